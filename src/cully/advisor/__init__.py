@@ -1,0 +1,1 @@
+"""Suggestions, apply, handoff and rescue."""

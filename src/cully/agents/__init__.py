@@ -1,0 +1,1 @@
+"""An adapter per agent. No code outside this package names one."""

@@ -1,0 +1,104 @@
+"""What Cully needs from an agent. docs/adding-an-agent.md walks through it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from cully.agents.headless import Headless
+    from cully.agents.history import History
+    from cully.agents.installer import Installer
+    from cully.agents.reports import Report
+
+Payload = dict[str, Any]
+
+
+class Wiring(NamedTuple):
+    """How an agent reaches Cully, whichever session it is in. The same on every launch."""
+
+    home: Path
+    hook: Path
+    """The shim: `HOOK AGENT` reads a payload on stdin and prints the reply, if there is one."""
+    mcp: Path
+    """An executable that serves memory over stdio. It takes no arguments."""
+    skills: Path
+    rules: Path
+    """One Markdown file with the rules of SKILL.md and a line for each other skill."""
+
+
+class LaunchContext(NamedTuple):
+    wiring: Wiring
+    session: str
+    cwd: Path
+    environment: Mapping[str, str]
+    folder: Path
+    """Private to this launch, and removed when it ends."""
+    http_url: str | None
+    """Where hooks may be posted, for adapters that ask for it with `posts_hooks`."""
+    http_headers: Mapping[str, str]
+
+
+class Launch(NamedTuple):
+    arguments: Sequence[str]
+    environment: Mapping[str, str] = {}
+    """Variables to add to the user's."""
+    interactive: bool = True
+    """False in the agent's print mode, where Cully draws nothing."""
+    silenced: bool = False
+    """The user's flags or settings turn off the hooks that Cully relies on."""
+
+
+class Decoder:
+    """Turns one session's payloads into reports. It may be replaced mid-session by a fresh one."""
+
+    def decode(self, payload: Payload) -> Iterable[Report]:
+        """An unknown tool is an `OtherCall`; an unknown event gives nothing."""
+        raise NotImplementedError
+
+    def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
+        """What the hook prints for a decoded payload. `nudge` is a line for the model."""
+        return None
+
+    def can_nudge(self, payload: Payload) -> bool:
+        """Whether a nudge in the reply to this payload would reach the model."""
+        return False
+
+    @property
+    def polling(self) -> bool:
+        """Whether `poll` could have news. While this is false the recorder sleeps."""
+        return False
+
+    def poll(self) -> Iterable[Report]:
+        """What fired no hook. Called about once a second."""
+        return ()
+
+    def flush(self) -> Iterable[Report]:
+        """Whatever is left when the session ends."""
+        return self.poll()
+
+
+class Adapter(Protocol):
+    """A package under `agents/`. Its `__init__` is on the start-up path, so each function imports late."""
+
+    NAME: str
+    TITLE: str
+    EXECUTABLES: tuple[str, ...]
+    INSTALL_COMMAND: str
+    POSTS_HOOKS: bool
+    INSTRUCTION_FILES: tuple[str, ...]
+    """Project files that the agent reads as instructions, the preferred one first."""
+
+    def launch(self, arguments: Sequence[str], context: LaunchContext) -> Launch: ...
+
+    def first_prompt(self, prompt: str) -> list[str]:
+        """Arguments that start an interactive session with this prompt."""
+
+    def decoder(self, wiring: Wiring) -> Decoder: ...
+
+    def installer(self) -> Installer: ...
+
+    def headless(self) -> Headless: ...
+
+    def history(self) -> History | None: ...

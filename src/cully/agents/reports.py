@@ -1,0 +1,97 @@
+"""What an adapter makes of a vendor's payload. These hold content, so they live in memory only."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cully.journal.event import Activity, FileOp, GapReason, MemoryOp
+
+
+@dataclass(kw_only=True, slots=True)
+class Report:
+    time: float | None = None
+    """When it happened, if the source says. Live hooks leave it to the recorder's clock."""
+
+
+@dataclass(kw_only=True, slots=True)
+class ToolCall(Report):
+    id: str | None = None
+    """The vendor's call id. A second report with the same id is dropped, unless it settles a pending one."""
+    actor: str | None = None
+    """A subagent's id; None for the main agent."""
+    cwd: str | None = None
+    """The absolute folder in which the call started."""
+    seconds: float | None = None
+    """How long before `time` the call started."""
+
+
+@dataclass(kw_only=True, slots=True)
+class ShellCall(ToolCall):
+    command: str = field(repr=False)
+    exit_code: int | None = None
+    output: str = field(default="", repr=False)
+    failure_hint: bool = False
+    """The agent itself saw a failure in the output."""
+    truncated: bool = False
+    """The end of the output is missing."""
+    pending: bool = False
+    """Still running. Report it again with the same id, and the same command, when it ends."""
+
+
+@dataclass(kw_only=True, slots=True)
+class FileCall(ToolCall):
+    """One file. A patch of three files is three calls, each with an id of its own."""
+
+    op: FileOp
+    path: str = field(repr=False)
+    to: str | None = field(default=None, repr=False)
+    ok: bool = True
+
+
+@dataclass(kw_only=True, slots=True)
+class MemoryCall(ToolCall):
+    op: MemoryOp
+    ok: bool = True
+
+
+@dataclass(kw_only=True, slots=True)
+class OtherCall(ToolCall):
+    kind: Literal["search", "other"] = "other"
+    ok: bool = True
+
+
+@dataclass(kw_only=True, slots=True)
+class StateChange(Report):
+    state: Activity
+
+
+@dataclass(kw_only=True, slots=True)
+class ContextUse(Report):
+    percent: float | None
+    """None when the agent no longer knows, as after clearing the conversation."""
+
+
+@dataclass(kw_only=True, slots=True)
+class Conversation(Report):
+    """The agent's own id for a conversation, so that an import can tell it was recorded live."""
+
+    id: str
+
+
+@dataclass(kw_only=True, slots=True)
+class Milestone(Report):
+    note: Literal["cleared", "compacted"]
+
+
+@dataclass(kw_only=True, slots=True)
+class Gap(Report):
+    """Something happened that could not be recorded."""
+
+    reason: GapReason
+    count: int = 1
+
+
+def memory_op(tool_name: str) -> MemoryOp | None:
+    """Recognise Cully's MCP tools under any agent's prefix."""
+    if tool_name.endswith("cully_log"):
+        return "save"
+    return "recall" if tool_name.endswith(("cully_context", "cully_get")) else None

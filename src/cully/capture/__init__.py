@@ -1,0 +1,1 @@
+"""The way in: the hook channel, and the step from a tool call to a private event."""

@@ -1,0 +1,1 @@
+"""A module per command, loaded on demand: parse, call, print."""

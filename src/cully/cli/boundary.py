@@ -1,0 +1,79 @@
+"""The one error boundary: a message and a next step, never a traceback."""
+
+import codecs
+import io
+import os
+import signal
+import sys
+
+import click
+
+from cully.cli.root import root
+from cully.errors import CullyError
+from cully.text import printable, printable_lines
+
+EXIT_DEFECT = 70
+
+_PLAIN_SYMBOLS = {
+    "✓": "+", "✕": "x", "⚠": "!", "×": "x", "→": "->", "←": "<-", "·": "-", "…": "...",
+    "█": "#", "░": ".", "│": "|", "─": "-", "●": "*", "•": "*", "–": "-", "—": "-",
+}  # fmt: skip
+
+
+def _plain_symbols(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    return "".join(
+        _PLAIN_SYMBOLS.get(symbol, "?") for symbol in error.object[error.start : error.end]
+    ), error.end
+
+
+def _tolerate_any_locale() -> None:
+    codecs.register_error("cully-plain", _plain_symbols)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="cully-plain")
+
+
+def _complain(message: str, next_step: str) -> None:
+    print(printable_lines(f"cully: {message}\n{next_step}".rstrip()), file=sys.stderr)
+
+
+def _describe_defect(error: Exception) -> str:
+    """The type and place only: an exception's own words may quote what Cully must not keep."""
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"internal error ({type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno})."
+
+
+def run(arguments: list[str]) -> int:
+    _tolerate_any_locale()
+    try:
+        status = root.main(arguments or ["--help"], prog_name="cully", standalone_mode=False)
+        sys.stdout.flush()
+    except CullyError as error:
+        _complain(error.message, error.next_step)
+        return error.exit_code
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nothing left to flush at exit
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        place = (
+            f": {printable(os.fsdecode(error.filename))}" if isinstance(error.filename, str | bytes) else ""
+        )
+        _complain(
+            f"{error.strerror or 'a system call failed'}{place}", "Check its permissions and free space."
+        )
+        return 1
+    except Exception as error:
+        _complain(
+            _describe_defect(error), "This is a defect in Cully. Please report it with the command you ran."
+        )
+        return EXIT_DEFECT
+    return status if isinstance(status, int) else 0

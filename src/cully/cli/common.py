@@ -1,0 +1,52 @@
+"""Options and printing that commands share."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Literal
+
+import click
+
+from cully.errors import CullyError
+from cully.settings import colour_allowed
+
+Tone = Literal["good", "caution", "bad", "quiet", "strong"]
+_SGR: dict[Tone, str] = {"good": "32", "caution": "33", "bad": "31", "quiet": "2", "strong": "1"}
+
+cwd_option = click.option(
+    "--cwd",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    metavar="DIR",
+    help="Use the project that holds this folder.",
+)
+session_option = click.option(
+    "--session", "session_id", metavar="ID", help="Use this session; a unique prefix is enough."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def paint(text: str, tone: Tone | None) -> str:
+    """Colour for a terminal that wants it. `text` must already be printable."""
+    if tone and sys.stdout.isatty() and colour_allowed():
+        return f"\x1b[{_SGR[tone]}m{text}\x1b[0m"
+    return text
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def confirm(question: str) -> bool:
+    """Ask on standard input; only `y` or `yes` agrees. With nothing to read, point to `--yes`."""
+    print(f"{question} [y/N] ", end="", flush=True)
+    answer = sys.stdin.readline()
+    if not sys.stdin.isatty() or not answer:
+        print()
+    if not answer and not sys.stdin.isatty():
+        raise CullyError("Nothing was written: there was nobody to ask.", "Pass --yes to approve it.")
+    return answer.strip().lower() in ("y", "yes")

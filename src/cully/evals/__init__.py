@@ -1,0 +1,1 @@
+"""Cully's evaluation of itself, a module per suite."""

@@ -1,0 +1,104 @@
+"""Live Git state, through Git's own command with a time limit and without taking locks."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+TIME_LIMIT = 5.0
+
+# A caller's variables (a Git hook's, for example) would point Git at another repository.
+_REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+ChangeKind = Literal["added", "modified", "deleted", "renamed", "untracked", "conflicted"]
+
+
+class Change(NamedTuple):
+    path: str
+    kind: ChangeKind
+    origin: str | None = None
+    """The old name of a renamed file."""
+
+
+class GitState(NamedTuple):
+    branch: str | None
+    """None when HEAD is detached."""
+    head: str | None
+    """None before the first commit."""
+    changes: tuple[Change, ...]
+
+    @property
+    def position(self) -> str:
+        """The branch, or the short commit id when there is none."""
+        return self.branch or (self.head or "")[:7]
+
+
+def run_git(root: Path, *words: str, feed: bytes = b"", time_limit: float = TIME_LIMIT) -> bytes | None:
+    """Git's output, or None if it is missing, fails or takes too long."""
+    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    try:
+        process = subprocess.Popen(
+            ["git", *words],
+            cwd=root,
+            env={**environment, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    except OSError:
+        return None
+    with process:
+        try:
+            output, _ = process.communicate(feed, timeout=time_limit)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            if process.returncode is None:
+                with contextlib.suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+    return output if process.returncode == 0 else None
+
+
+def split_names(output: bytes) -> list[str]:
+    """The fields of output that Git wrote with `-z`."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def _ordinary_change(entry: str) -> Change:
+    fields = entry.split(" ", 8)
+    flags = fields[1]
+    return Change(fields[8], "deleted" if "D" in flags else "added" if "A" in flags else "modified")
+
+
+def read_state(root: Path, time_limit: float = TIME_LIMIT) -> GitState | None:
+    """Branch, HEAD and uncommitted files, or None if Git cannot say."""
+    words = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--untracked-files=all")
+    output = run_git(root, *words, time_limit=time_limit)
+    if output is None:
+        return None
+    headers: dict[str, str] = {}
+    changes: dict[str, Change] = {}
+    entries = iter(split_names(output))
+    for entry in entries:
+        match entry[:1]:
+            case "#":
+                name, _, headers[name] = entry[2:].partition(" ")
+                continue
+            case "1":
+                change = _ordinary_change(entry)
+            case "2":
+                change = Change(entry.split(" ", 9)[9], "renamed", next(entries, None))
+            case "u":
+                change = Change(entry.split(" ", 10)[10], "conflicted")
+            case _:
+                change = Change(entry[2:], "untracked")
+        changes[change.path] = change
+    branch, head = headers.get("branch.head"), headers.get("branch.oid")
+    return GitState(
+        None if branch == "(detached)" else branch,
+        None if head == "(initial)" else head,
+        tuple(changes.values()),
+    )

@@ -1,0 +1,1 @@
+"""Pure functions of events: no I/O and no clock."""

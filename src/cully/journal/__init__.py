@@ -1,0 +1,1 @@
+"""The session journal: events, the file format, its bound and its retention."""

@@ -1,0 +1,123 @@
+"""One line of a journal. docs/formats.md is the specification; a field added here is added there."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+StepKind = Literal["edit", "check", "search", "other", "memory", "note", "start", "end"]
+Kind = StepKind | Literal["state", "context", "tree", "conversation", "gap", "summary"]
+STEP_KINDS = frozenset(("edit", "check", "search", "other", "memory", "note", "start", "end"))
+
+Result = Literal["passed", "failed", "unknown"]
+Family = Literal["test", "lint", "types", "build"]
+FileOp = Literal["read", "write", "edit", "create", "delete", "move"]
+MemoryOp = Literal["recall", "save"]
+Shipment = Literal["commit", "push"]
+Activity = Literal["working", "waiting", "permission"]
+"""`waiting` is the end of a turn; `permission` is a question in the middle of one."""
+NoteKind = Literal["loop", "nudge", "cleared", "compacted"]
+GapReason = Literal[
+    "oversized", "unreadable", "silenced", "restarted", "unwritable", "damaged-source", "late"
+]
+
+
+class TestCounts(NamedTuple):
+    __test__ = False  # type: ignore[misc]  # not a test class, whatever pytest makes of the name
+
+    passed: int
+    failed: int
+
+
+@dataclass(slots=True)
+class Check:
+    """One check within a shell call."""
+
+    hash: str
+    family: Family
+    result: Result
+    command: str | None = None
+    language: str | None = None
+    narrowed: bool = False
+    """It ran only some files or tests."""
+    unstarted: bool = False
+    """It failed before it could check anything."""
+    tests: TestCounts | None = None
+
+
+@dataclass(slots=True)
+class Event:
+    time: float
+    kind: Kind
+    agent: str = ""
+    result: Result | None = None
+    actor: str | None = None
+    """Keyed id of a subagent; None for the main agent."""
+    call: str | None = None
+    """Keyed id of the tool call."""
+    started: float | None = None
+    pending: bool = False
+    """The call was still running when it was recorded."""
+    amends: bool = False
+    """The late result of the pending step with the same `call`, and not a step of its own."""
+    worktree: str | None = None
+    """Set when the event happened in another worktree than the session started in."""
+
+    # File tools and memory calls
+    op: FileOp | MemoryOp | None = None
+    path: str | None = None
+    to: str | None = None
+    outside: bool = False
+    prose: bool = False
+
+    # Shell calls
+    command: str | None = None
+    hash: str | None = None
+    """The line without its filters and redirections. On a `conversation`, the agent's own id, keyed."""
+    view: str | None = None
+    """Keyed hash of the filters and redirections."""
+    checks: tuple[Check, ...] = ()
+    hidden: bool = False
+    """A check failed although the line's exit code said success."""
+    ships: Shipment | None = None
+
+    # Notes: what repeated, never why
+    note: NoteKind | None = None
+    rule: str | None = None
+    count: int | None = None
+    after_edits: bool = False
+    failing: tuple[int, ...] = ()
+
+    # Start and end
+    project: str | None = None
+    branch: str | None = None
+    head: str | None = None
+    changed: tuple[str, ...] | None = None
+    """Files that were already uncommitted, up to a limit; `count` says how many there were."""
+    nameless: bool = False
+    """Recorded with CULLY_JOURNAL_PATHS=0."""
+    imported: bool = False
+    exit_code: int | None = None
+
+    # Records that are not steps
+    state: Activity | None = None
+    percent: int | None = None
+    tree: str | None = None
+    """Keyed fingerprint of the work tree; with `call`, the one that this check saw."""
+    reason: GapReason | None = None
+    summary: dict[str, Any] | None = None
+
+    @property
+    def is_step(self) -> bool:
+        return self.kind in STEP_KINDS and not self.amends
+
+    @property
+    def changed_file(self) -> bool:
+        """An edit that took effect."""
+        return self.kind == "edit" and self.result != "failed"
+
+    @property
+    def tests(self) -> TestCounts | None:
+        """The runners' own counts, over all checks in the line."""
+        counts = [check.tests for check in self.checks if check.tests]
+        if not counts:
+            return None
+        return TestCounts(sum(count.passed for count in counts), sum(count.failed for count in counts))

@@ -1,0 +1,1 @@
+"""Notes that agents save on purpose, their stores, and the MCP server."""

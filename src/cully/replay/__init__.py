@@ -1,0 +1,1 @@
+"""A session as a transcript, a player, JSON and HTML."""

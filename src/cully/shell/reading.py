@@ -1,0 +1,38 @@
+"""What the reader says about one shell call. Identities hold arguments, so they stay in memory."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cully.journal.event import Family, Result, Shipment, TestCounts
+
+
+@dataclass(frozen=True, slots=True)
+class CheckReading:
+    label: str
+    identity: str
+    """The check's own words and folder, without filters or redirections."""
+    family: Family
+    result: Result
+    language: str | None = None
+    narrowed: bool = False
+    unstarted: bool = False
+    tests: TestCounts | None = None
+    why: str = ""
+    """How the result was decided, for `cully explain`. It is never stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    kind: Literal["check", "search", "other"]
+    label: str | None
+    """A program's base name and perhaps a subcommand from a fixed list. Never an argument."""
+    identity: str
+    """Every command of the line that does something, with its folder; no filters or redirections."""
+    filters: str
+    """The filters and redirections that `identity` leaves out."""
+    result: Result
+    checks: tuple[CheckReading, ...] = ()
+    hidden: bool = False
+    """A check failed although the exit code was 0."""
+    ships: Shipment | None = None
+    """The line committed or pushed, as far as can be told. A push outranks a commit."""

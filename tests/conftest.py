@@ -1,0 +1,35 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.sandbox import Sandbox
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def away_from_the_real_home(tmp_path_factory, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("CULLY_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("CULLY_HOME", str(tmp_path_factory.getbasetemp() / f"cully-{os.urandom(4).hex()}"))
+    monkeypatch.setenv("CULLY_EVAL_INTERVAL", "off")
+
+
+@pytest.fixture
+def sandbox(tmp_path, monkeypatch):
+    """A Sandbox whose environment this process shares, for tests that call Cully's functions."""
+    box = Sandbox(tmp_path)
+    for name in ("HOME", "CULLY_HOME"):
+        monkeypatch.setenv(name, box.env[name])
+    return box
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("FAIL_ON_SKIP") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nFAIL_ON_SKIP is set and tests were skipped.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,105 @@
+"""A scratch HOME, Cully directory and Git project, and the real `cully` command run inside them."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.support.programs import CULLY
+
+
+class Sandbox:
+    def __init__(self, folder):
+        self.folder = Path(os.path.realpath(folder))
+        self.home = self.folder / "home"
+        self.cully_home = self.home / ".cully"
+        self.project = self.folder / "project"
+        self.home.mkdir()
+        self.project.mkdir()
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "TERM": "xterm-256color",
+            "TZ": "UTC",
+            "CULLY_HOME": str(self.cully_home),
+            "CULLY_EVAL_INTERVAL": "off",
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_AUTHOR_NAME": "Test",
+            "GIT_AUTHOR_EMAIL": "test@example.invalid",
+            "GIT_COMMITTER_NAME": "Test",
+            "GIT_COMMITTER_EMAIL": "test@example.invalid",
+        }
+        self.git("init", "-qb", "main")
+
+    def write(self, path, content):
+        """Write a file in the project."""
+        target = self.project / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return target
+
+    def git(self, *words, cwd=None):
+        done = subprocess.run(
+            ["git", *words], cwd=cwd or self.project, env=self.env, capture_output=True, check=True
+        )
+        return os.fsdecode(done.stdout)
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-qm", "work", "--allow-empty")
+
+    def cully(self, *words, cwd=None, env=None, stdin="", check=True):
+        done = subprocess.run(
+            [CULLY, *map(str, words)],
+            cwd=cwd or self.project,
+            env={**self.env, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=120,
+        )
+        if check:
+            assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self.cully(*words, "--json", **options).stdout)
+
+    def record(self, *payloads, agent="generic", flags=(), **options):
+        """One whole session in which each payload goes through `cully hook AGENT`."""
+        lines = "".join(json.dumps(payload) + "\n" for payload in payloads)
+        return self.cully("run", *flags, "sh", "-c", f"cully hook {agent}", stdin=lines, **options)
+
+    def steps(self, **options):
+        """The tool steps of the newest session."""
+        steps = self.json("replay", **options)["steps"]
+        return [step for step in steps if step["kind"] not in ("start", "end", "note")]
+
+
+def shell(command, exit_code=0, output="", **more):
+    """A payload for the generic hook, like `edit`, `read` and `TURN`."""
+    return {"tool": "shell", "command": command, "exit_code": exit_code, "output": output, **more}
+
+
+def edit(path="src/app.py", **more):
+    return {"tool": "file", "op": "edit", "path": path, **more}
+
+
+def read(path="src/app.py", **more):
+    return {"tool": "file", "op": "read", "path": path, **more}
+
+
+TURN = {"tool": "turn"}
+
+
+def eventually(look, seconds=20):
+    """The first true value of `look()`. The limit only ends a test that would hang."""
+    deadline = time.monotonic() + seconds
+    while not (seen := look()):
+        assert time.monotonic() < deadline, "what the test waited for never happened"
+        time.sleep(0.03)
+    return seen
