@@ -1,0 +1,36 @@
+"""Claude Code is connected per launch, so this only says where its harness lives and what silences hooks."""
+
+from cully.agents.installer import PerLaunchInstaller, Source
+
+
+class ClaudeInstaller(PerLaunchInstaller):
+    folder = ".claude"
+    folder_variable = "CLAUDE_CONFIG_DIR"
+    sources = (
+        Source("instructions", "project", "CLAUDE.md"),
+        Source("instructions", "project", ".claude/CLAUDE.md"),
+        Source("instructions", "project", "CLAUDE.local.md"),
+        Source("instructions", "project", ".claude/rules/**/*.md"),
+        Source("instructions", "config", "CLAUDE.md"),
+        Source("guardrails", "project", ".claude/settings.json", "permissions.deny"),
+        Source("guardrails", "project", ".claude/settings.json", "permissions.ask"),
+        Source("guardrails", "project", ".claude/settings.json", "sandbox.enabled"),
+        Source("guardrails", "project", ".claude/settings.local.json", "permissions.deny"),
+        Source("guardrails", "project", ".claude/settings.local.json", "permissions.ask"),
+        Source("guardrails", "project", ".claude/settings.local.json", "sandbox.enabled"),
+        Source("guardrails", "config", "settings.json", "permissions.deny"),
+        Source("guardrails", "config", "settings.json", "permissions.ask"),
+        Source("guardrails", "config", "settings.json", "sandbox.enabled"),
+        Source("memory", "project", ".claude/agent-memory/*/MEMORY.md"),
+        Source("skills", "project", ".claude/skills/*/SKILL.md"),
+        Source("skills", "config", "skills/*/SKILL.md"),
+        Source("subagents", "project", ".claude/agents/**/*.md"),
+        Source("subagents", "config", "agents/**/*.md"),
+        Source("hooks", "project", ".claude/settings.json", "hooks"),
+        Source("hooks", "project", ".claude/settings.local.json", "hooks"),
+        Source("hooks", "config", "settings.json", "hooks"),
+        Source("plugins", "project", ".claude/settings.json", "enabledPlugins"),
+        Source("plugins", "project", ".claude/settings.local.json", "enabledPlugins"),
+        Source("plugins", "project", ".mcp.json", "mcpServers"),
+        Source("plugins", "config", "settings.json", "enabledPlugins"),
+    )

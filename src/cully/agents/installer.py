@@ -1,0 +1,108 @@
+"""What an adapter tells setup, doctor and the harness audit. It only plans: `install/` does the writing."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from cully.agents.adapter import Wiring
+
+Area = Literal["instructions", "guardrails", "memory", "skills", "subagents", "hooks", "plugins"]
+
+
+class Places(NamedTuple):
+    """Whose files are meant. Installers read nothing from the process, so a scratch home is a full stand-in."""
+
+    user_home: Path
+    wiring: Wiring
+    environment: Mapping[str, str] = {}
+    project: Path | None = None
+    """Where the user is working, for settings that a project can override. Nothing is written there."""
+
+
+class Change(NamedTuple):
+    """One file as it should be. A plan may list files that are right already: `install/` skips them."""
+
+    path: Path
+    content: bytes | None
+    """None removes the file."""
+    purpose: str
+    """A few words for the user, such as "hooks"."""
+    link: Path | None = None
+    """Make `path` a symbolic link to this, and ignore `content`."""
+
+
+class Finding(NamedTuple):
+    """One line of `cully doctor`."""
+
+    topic: Literal["found", "connected", "trusted", "events"]
+    ok: bool | None
+    """None when Cully cannot tell, or there is nothing to judge yet."""
+    detail: str
+    fix: str = ""
+
+
+class Source(NamedTuple):
+    """One place where the agent looks for a part of its harness."""
+
+    area: Area
+    scope: Literal["project", "config", "home"]
+    """What `pattern` is relative to: the project, the agent's own folder, or the user's home."""
+    pattern: str
+    """A glob for files, such as `skills/*/SKILL.md`. Blank files do not count."""
+    key: str = ""
+    """In a JSON or TOML file, the dotted key that must hold something, such as `permissions.deny`."""
+
+
+class Installer(Protocol):
+    sources: Sequence[Source]
+
+    def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
+        """The agent's own folder for this user. It may not exist."""
+
+    def setup(self, places: Places) -> Sequence[Change]:
+        """What cannot be injected per launch. Raises CullyError for a file that it cannot safely edit."""
+
+    def uninstall(self, places: Places) -> Sequence[Change]:
+        """Cully's parts alone, whichever Cully directory they point to."""
+
+    def needs_setup(self, places: Places) -> bool:
+        """Asked at every launch: it must be quick, and never raise."""
+
+    def after_setup(self, places: Places) -> str:
+        """What is left for the user to do, as a sentence; usually nothing."""
+
+    def examine(self, places: Places) -> Sequence[Finding]:
+        """Whether the agent is connected, and whether it will run Cully's hooks."""
+
+
+class PerLaunchInstaller:
+    """The base for an agent that `cully run` connects by itself, so that there is nothing to install."""
+
+    sources: Sequence[Source] = ()
+    folder: str
+    """The agent's own folder, relative to the user's home."""
+    folder_variable = ""
+    """The environment variable that names another one."""
+
+    def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
+        moved = environment.get(self.folder_variable)
+        return Path(os.path.abspath(moved)) if moved else user_home / self.folder
+
+    def setup(self, places: Places) -> Sequence[Change]:
+        return ()
+
+    def uninstall(self, places: Places) -> Sequence[Change]:
+        return ()
+
+    def needs_setup(self, places: Places) -> bool:
+        return False
+
+    def after_setup(self, places: Places) -> str:
+        return ""
+
+    def examine(self, places: Places) -> Sequence[Finding]:
+        return [Finding("connected", True, "at each launch; nothing to install"), self.trust(places)]
+
+    def trust(self, places: Places) -> Finding:
+        return Finding("trusted", True, "no approval needed")
