@@ -1,0 +1,20 @@
+"""One question to Claude Code."""
+
+from cully.agents.headless import ROLE, Call, last_json_object
+
+# `--safe-mode` turns off hooks, plugins and CLAUDE.md and, unlike `--bare`, keeps a subscription's login.
+_ARGUMENTS = (
+    *("-p", "--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence"),
+    *("--output-format", "json", "--system-prompt", ROLE),
+)
+_ENVIRONMENT = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "2"}
+
+
+class ClaudeHeadless:
+    def answer(self, prompt: str, call: Call) -> str:
+        done = call.run(_ARGUMENTS, feed=prompt, environment=_ENVIRONMENT)
+        reply = last_json_object(done.output)
+        words = str(reply.get("result") or "") if reply.get("type") == "result" else done.output
+        if done.status or reply.get("is_error"):
+            raise call.failure(words or done.errors, logged_out=reply.get("api_error") == "no_credential")
+        return words
