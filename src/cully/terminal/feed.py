@@ -1,0 +1,73 @@
+"""The companion, held at arm's length: it can neither crash the pump nor keep it busy."""
+
+import select
+import time
+from contextlib import suppress
+
+from cully.terminal.view import Companion, View
+
+_REST_SECONDS = 0.03
+"""Between refreshes, so that a burst of events does not come between a key and its echo."""
+_REST_AFTER_FAULT_SECONDS = 1.0
+
+
+class Feed:
+    def __init__(self, companion: Companion) -> None:
+        self._companion = companion
+        self._rest_until = 0.0
+        self._faulty = False
+        self.has_news = False
+
+    @property
+    def view(self) -> View:
+        view = self._companion.view
+        return view._replace(problem=view.problem or "not updating") if self._faulty else view
+
+    def wait(
+        self, readers: list[int], writers: list[int], seconds: float | None
+    ) -> tuple[list[int], list[int]]:
+        """A `select` that also ends when the companion has news. macOS cannot `poll` a terminal."""
+        rest = self._rest_until - time.monotonic()
+        if rest > 0:
+            return select.select(readers, writers, [], rest if seconds is None else min(rest, seconds))[:2]
+        try:
+            fd = self._companion.fileno()
+            readable, writable, _ = select.select(
+                readers if fd is None else [*readers, fd], writers, [], seconds
+            )
+        except Exception:
+            self._fault()
+            return [], []
+        self.has_news |= fd in readable
+        return readable, writable
+
+    def refresh(self) -> list[str]:
+        """New alerts, if there was news."""
+        if not self.has_news:
+            return []
+        self.has_news = False
+        if self._rest_until > time.monotonic():
+            return []
+        try:
+            alerts = list(self._companion.refresh())
+        except Exception:
+            self._fault()
+            self.has_news = False
+            return []
+        self._faulty = False
+        self._rest_until = time.monotonic() + _REST_SECONDS
+        return alerts
+
+    def dismiss(self, key: str) -> None:
+        with suppress(Exception):
+            self._companion.dismiss(key)
+
+    def typed(self, keys: bytes) -> None:
+        try:  # noqa: SIM105 (on the path of every key, where `suppress` is slow)
+            self._companion.typed(keys)
+        except Exception:
+            pass
+
+    def _fault(self) -> None:
+        self._faulty = self.has_news = True
+        self._rest_until = time.monotonic() + _REST_AFTER_FAULT_SECONDS

@@ -1,0 +1,30 @@
+"""Run a program in the user's terminal, above the bar."""
+
+import signal
+import termios
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+
+from cully.terminal.child import Child
+from cully.terminal.options import Options
+from cully.terminal.signals import FORWARDED, Signals
+from cully.terminal.view import Companion
+from cully.terminal.window import Window
+
+
+def host(argv: Sequence[str], env: Mapping[str, str], companion: Companion, options: Options) -> int:
+    """The program's exit code, negative for a signal. Raises OSError if it cannot be started.
+
+    Standard input and output must be a terminal, and `argv[0]` a path.
+    """
+    with suppress(termios.error):
+        termios.tcdrain(0)  # in the background this waits for `fg`, when the terminal's settings are ours
+    with (
+        Signals((*FORWARDED, signal.SIGWINCH, signal.SIGTSTP, signal.SIGCONT)) as signals,
+        closing(Window()) as window,
+        closing(Child(argv, env, window.size.without(window.size.bar_rows))) as child,
+    ):
+        window.make_raw()
+        from cully.terminal.pump import Pump  # loads while the agent does
+
+        return Pump(window, child, signals, companion, options).run()

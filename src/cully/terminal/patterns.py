@@ -1,0 +1,47 @@
+"""Regular expressions that find, in the agent's output, only what the guard has to look at."""
+
+import re
+from functools import lru_cache
+
+MAX_PARAMETER_BYTES = 128
+"""A longer control sequence is passed on unread."""
+
+UNFINISHED = re.compile(
+    rb"\x1b(?:\[[0-?]{0,%d}[ -/]?|[ -/]|P(?:t(?:m(?:ux?)?)?)?)?\Z" % (MAX_PARAMETER_BYTES + 1)
+)
+FRAME_END = b"\x1b[?2026l"
+PASSTHROUGH = b"\x1bPtmux;"
+"""Wraps sequences for the terminal outside tmux. Escapes end any other string, but are doubled in this."""
+ANY_ESCAPE = re.compile(rb"\x1b.?", re.DOTALL)
+
+# Colours and sideways moves are most of all sequences, so they are ruled out first.
+_COMMON = rb"(?!\[[0-9;]*+[mKGCD])"
+_CONTROLS = (
+    rb"[0-9;]*+[rJe]",  # scroll region, erase, move down past the region
+    rb"\?(?!25[hl]|2026[hl])[0-9;]*+[hlJ]",  # modes, except the two that every frame sets
+    rb"[<>=][0-9;]*+u|>4[0-9;]*+m",  # keyboard protocols
+    rb"[su]|6n|4[hl]|!p|[0-9]*+ q",  # save, restore, position query, insert, soft reset, cursor shape
+)
+_ESCAPES = rb"[78c=>]|[()][0-~]|#8|Ptmux;"
+
+
+@lru_cache(maxsize=32)
+def watched(rows: int, *, vertical_moves: bool, frame_ends: bool) -> re.Pattern[bytes]:
+    """Absolute moves past `rows` always match; the flags add every vertical move and each frame's end."""
+    controls = [_above(rows) + rb"(?:;[0-9;]*+)?[Hfd]", *_CONTROLS]
+    if frame_ends:
+        controls.append(rb"\?2026l")
+    if vertical_moves:
+        controls.append(rb"[0-9;]*+[HfdABEF]")
+        return re.compile(rb"\n|\x1b(?:\[(?:%s)|%s|[DEM])" % (b"|".join(controls), _ESCAPES))
+    return re.compile(rb"\x1b%s(?:\[(?:%s)|%s)" % (_COMMON, b"|".join(controls), _ESCAPES))
+
+
+def _above(limit: int) -> bytes:
+    """Matches the decimal numbers greater than `limit`."""
+    digits = b"%d" % limit
+    choices = [rb"[1-9][0-9]{%d,}+" % len(digits)]
+    for place, digit in enumerate(digits):
+        if digit < ord("9"):
+            choices.append(b"%s[%c-9][0-9]{%d}" % (digits[:place], digit + 1, len(digits) - place - 1))
+    return b"0*+(?:%s)" % b"|".join(choices)

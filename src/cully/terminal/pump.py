@@ -1,0 +1,165 @@
+"""The loop that carries bytes between the user's terminal and the agent's."""
+
+import select
+import signal
+import time
+
+from cully.terminal.child import Child
+from cully.terminal.display import MAX_HELD_BYTES, Display
+from cully.terminal.feed import Feed
+from cully.terminal.keyboard import CUT_SEQUENCE_SECONDS, Keyboard, Kind
+from cully.terminal.options import Options
+from cully.terminal.screen import Screen
+from cully.terminal.signals import Signals, stop_own_job
+from cully.terminal.view import Companion
+from cully.terminal.window import Window
+
+_MAX_UNSENT_INPUT = 16 * 1024 * 1024
+"""Past this the terminal is left to hold the rest of a paste."""
+_LAST_READS = 16
+"""More than a terminal buffers, and an end to the output of whatever the agent left running."""
+_BACKGROUND_POLL_SECONDS = 0.2
+"""A shell sends no signal when it brings a running job to the foreground."""
+_LAST_ANSWER_SECONDS = 0.3
+
+
+class Pump:
+    def __init__(
+        self, window: Window, child: Child, signals: Signals, companion: Companion, options: Options
+    ) -> None:
+        self._window, self._child, self._signals = window, child, signals
+        self._feed = Feed(companion)
+        self._screen = Screen(window)
+        self._display = Display(window, self._screen, child, self._feed, options)
+        self._keyboard = Keyboard(options.panel_key)
+        self._cut_until = 0.0
+
+    def run(self) -> int:
+        try:
+            self._display.update()
+            self._screen.enter()
+            while self._child.exit_code is None:
+                self._turn()
+            return self._child.exit_code
+        finally:
+            self._leave()
+
+    def _turn(self) -> None:
+        window, child, screen = self._window, self._child, self._screen
+        readable, writable = self._wait()
+        if 0 in readable and (keys := window.read()):
+            now = time.monotonic()
+            self._cut_until = now + CUT_SEQUENCE_SECONDS
+            self._route(self._keyboard.feed(keys, now))
+        if child.fd in readable and (output := child.read()):
+            screen.output(output)
+            if self._display.panel:
+                self._display.yield_to_agent(output)
+        if window.fd in writable:
+            window.write()
+        if child.fd in writable:
+            child.send()
+        if self._signals.fd in readable:
+            for number in self._signals.take():
+                self._on_signal(number)
+        if child.reports in readable:
+            self._on_report()
+        self._attend()
+
+    def _wait(self) -> tuple[list[int], list[int]]:
+        window, child, screen = self._window, self._child, self._screen
+        readers, writers = [self._signals.fd, child.reports], []
+        if window.unsent:
+            writers.append(window.fd)
+        elif child.connected and (not screen.away or len(screen.held) < MAX_HELD_BYTES):
+            readers.append(child.fd)
+        if child.unsent and child.connected:
+            writers.append(child.fd)
+        if not (screen.away or window.gone) and len(child.unsent) < _MAX_UNSENT_INPUT:
+            readers.append(0)
+        now = time.monotonic()
+        until = self._display.update_at
+        if screen.wake_at is not None:
+            until = min(until, screen.wake_at)
+        if self._keyboard.cut:
+            until = min(until, self._cut_until)
+        if screen.away:
+            until = min(until, now + _BACKGROUND_POLL_SECONDS)
+        return self._feed.wait(readers, writers, until - now if until > now else 0)
+
+    def _attend(self) -> None:
+        """Whatever is due that is not the carrying of bytes."""
+        now = time.monotonic()
+        if self._window.gone:
+            self._child.hang_up()
+        elif self._screen.away and self._child.exit_code is None and self._window.in_foreground():
+            self._return()
+        if self._keyboard.cut and now >= self._cut_until:
+            self._route(self._keyboard.give_up_on_cut(now))
+        if self._feed.has_news or now >= self._display.update_at:
+            self._display.refresh()
+        self._screen.draw()
+
+    def _route(self, parts: list[tuple[Kind, bytes]]) -> None:
+        display = self._display
+        for kind, received in parts:
+            if kind == "panel key":
+                display.toggle_panel()
+            elif kind == "report":
+                self._child.send(display.correct(received))
+            elif kind == "keys" and display.panel:
+                self._child.send(display.press(received))
+            else:
+                if display.panel:
+                    display.close_panel()
+                self._child.send(received)
+                self._feed.typed(received)
+
+    def _on_signal(self, number: int) -> None:
+        earlier = self._window.size
+        self._window.measure()
+        if self._window.size[:2] != earlier[:2] and not self._screen.away:
+            self._display.resized()
+        if number in (signal.SIGWINCH, signal.SIGCONT):
+            self._screen.repaint()
+            self._display.update()
+            if number == signal.SIGCONT and not self._screen.away and self._window.in_foreground():
+                self._window.make_raw()  # after a SIGSTOP, which gave no chance to leave
+        elif number == signal.SIGTSTP:
+            self._child.signal_job(number)
+        elif not (number == signal.SIGHUP and self._window.gone):  # hanging up sends its own
+            self._child.signal(number)
+
+    def _on_report(self) -> None:
+        self._child.take_report()
+        if self._child.exit_code is None:
+            self._leave()
+            if not self._window.gone:
+                stop_own_job()
+            if self._window.in_foreground():
+                self._return()
+            self._child.signal_job(signal.SIGCONT)
+
+    def _return(self) -> None:
+        self._window.make_raw()
+        self._window.measure()
+        self._screen.enter()
+        self._display.update()
+        if self._screen.modes.alternate_screen:
+            self._child.signal_job(signal.SIGWINCH)  # what it had drawn there is gone
+
+    def _leave(self) -> None:
+        window, screen = self._window, self._screen
+        # An answer that came after Cully had gone would be typed into the user's shell.
+        while screen.awaits_answer and not window.gone:
+            window.flush()
+            if not select.select([0], [], [], _LAST_ANSWER_SECONDS)[0]:
+                break
+            self._route(self._keyboard.feed(window.read(), time.monotonic()))
+        self._display.drop_panel()
+        for _ in range(_LAST_READS):
+            if not (output := self._child.read()):
+                break
+            screen.output(output)
+        screen.leave()
+        window.restore()

@@ -1,0 +1,217 @@
+"""What is on the user's screen: the agent's output, and the moments at which Cully may draw beside it."""
+
+import time
+from collections.abc import Sequence
+
+from cully.terminal.footer import draw, move
+from cully.terminal.guard import Guard
+from cully.terminal.modes import ORIGIN, Modes
+from cully.terminal.window import Window
+
+POSITION_QUERY = b"\x1b[6n"
+_ANSWER_SECONDS = 0.3
+"""How long the agent's output waits for the terminal to say where the cursor is."""
+_LATE_ANSWER_SECONDS = 5.0
+_BETWEEN_QUERIES_SECONDS = 0.05
+_HIDE_CURSOR, _SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
+
+
+class Screen:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._guard = Guard(window.size.rows, [b""] * window.size.bar_rows)
+        self.held = bytearray()
+        """The agent's output while the screen is covered, in the background or being measured."""
+        self.wake_at: float | None = None
+        """When `draw` should be called even if nothing happens."""
+        self.away = True
+        self._page: Sequence[bytes] | None = None
+        self._page_shown: Sequence[bytes] | None = None
+        self._signals = b""
+        self._needs_room = self._needs_sweep = False
+        self._asked_at: float | None = None
+        self._measuring = False
+        self._answers_ahead = 0
+        self._next_query_at = 0.0
+
+    @property
+    def modes(self) -> Modes:
+        return self._guard.footer.modes
+
+    @property
+    def footer_rows(self) -> int:
+        return len(self._guard.footer.lines)
+
+    @property
+    def awaits_answer(self) -> bool:
+        return self._measuring
+
+    def output(self, output: bytes) -> None:
+        if self._holding():
+            self.held += output
+            return
+        self._needs_sweep = False  # what is below the cursor may now be the agent's new frame
+        try:
+            output = self._guard.feed(output)
+        except Exception:  # the agent's output matters more than the bar
+            self._guard.damaged = True
+        self._window.write(output)
+
+    def _holding(self) -> bool:
+        return self.away or self._measuring or self._page_shown is not None
+
+    def _release(self) -> None:
+        if self.held and not self._holding():
+            held, self.held = bytes(self.held), bytearray()
+            self.output(held)
+            self.wake_at = 0  # that may have damaged the footer
+
+    def show(self, lines: Sequence[bytes], page: Sequence[bytes] | None = None) -> None:
+        """Set the footer, and a page that covers the agent's screen. `draw` puts them up."""
+        footer = self._guard.footer
+        self._page = page
+        if len(lines) != len(footer.lines):
+            if len(lines) < len(footer.lines) and self._may_interrupt() and self._guard.may_save_cursor():
+                self._window.write(footer.blank())
+            self._guard.lay_out(footer.height, lines)
+        elif lines == footer.lines:
+            return
+        footer.lines = lines
+        self._guard.damaged = True
+
+    def resized(self) -> None:
+        size = self._window.size
+        self._guard.lay_out(size.rows, [b""] * size.bar_rows)
+        self._guard.damaged = self._needs_room = True
+        self._needs_sweep = self._page_shown is None
+        self._next_query_at = 0
+
+    def repaint(self) -> None:
+        self._guard.damaged = True
+
+    def signal(self, sequence: bytes) -> None:
+        """Send something that draws nothing, such as a bell. Only the latest waits for its turn."""
+        self._signals = sequence
+
+    def _may_interrupt(self) -> bool:
+        return not self.away and not self._measuring and self._guard.at_boundary()
+
+    def draw(self) -> None:
+        """Bring the screen up to date, as far as that can be done without disturbing the agent."""
+        self.wake_at = None
+        if not (self._guard.damaged or self._signals or self._page is not self._page_shown):
+            return
+        now = time.monotonic()
+        if self._measuring and self._asked_at is not None:
+            if now < self._asked_at + _ANSWER_SECONDS:
+                self.wake_at = self._asked_at + _ANSWER_SECONDS
+                return
+            self._measured(None)
+        if not self._may_interrupt():
+            return
+        if self._signals:
+            self._window.write(self._signals)
+            self._signals = b""
+        if self._page is not None:
+            self._cover(self._page)
+        elif self._page_shown is not None:
+            self._uncover()
+        if self._guard.damaged:
+            self._paint_or_ask(now)
+        self._release()
+
+    def _paint_or_ask(self, now: float) -> None:
+        guard = self._guard
+        at_margin = guard.trail.may_be_about_to_wrap(self._window.size.columns) and not self._needs_room
+        if not self.footer_rows or (guard.may_save_cursor() and not at_margin):
+            self._paint()
+        elif self._asked_at is not None or self.modes.is_on(ORIGIN):  # no answer, or one of no use
+            self._measured(None)
+        elif now < self._next_query_at:
+            self.wake_at = self._next_query_at
+        else:
+            self._window.write(POSITION_QUERY)
+            self._asked_at, self._measuring = now, True
+            self._answers_ahead = guard.position_queries
+            self.wake_at = now + _ANSWER_SECONDS
+
+    def take_position(self, row: int, column: int) -> bool:
+        """Whether this report answers Cully's query. Terminals answer in order, so others are the agent's."""
+        now = time.monotonic()
+        if self._asked_at is None or self._answers_ahead or now > self._asked_at + _LATE_ANSWER_SECONDS:
+            self._answers_ahead = max(self._answers_ahead - 1, 0)
+            self._guard.position_queries = max(self._guard.position_queries - 1, 0)
+            self._asked_at = self._asked_at if self._measuring or self._answers_ahead else None
+            return False
+        self._asked_at, self._next_query_at = None, now + _BETWEEN_QUERIES_SECONDS
+        if self._measuring:
+            self._measured((row, column))
+        return True
+
+    def _measured(self, position: tuple[int, int] | None) -> None:
+        self._measuring, self.wake_at = False, None
+        if self._guard.may_save_cursor():
+            self._paint()
+        elif position:
+            self._paint_and_return_to(*position)
+        if position and position[1] > self._window.size.columns:
+            # The terminals that report a pending wrap this way forget it when the cursor moves.
+            character, cells = self._guard.trail.last_character()
+            if character:
+                self._window.write(b"\x1b[%dG" % (self._window.size.columns - cells + 1) + character)
+        self._release()
+
+    def _paint(self) -> None:
+        footer = self._guard.footer
+        room = footer.make_room() if self._needs_room else b""
+        self._window.write(room + (footer.sweep() if self._needs_sweep else b"") + footer.paint())
+        self._guard.damaged = self._needs_room = self._needs_sweep = False
+
+    def _paint_and_return_to(self, row: int, column: int) -> None:
+        """Paint while the saved cursor is the agent's."""
+        footer = self._guard.footer
+        first = b""
+        if self._needs_room and row >= footer.height:
+            first, row = b"\x1b[r" + move(row) + b"\x1bD", row - 1
+        if self._needs_sweep:
+            first += move(row + 1) + b"\x1b[0m\x1b[J"
+        self._window.write(first + footer.paint(move(row, column) + self._guard.trail.pen()))
+        self._guard.damaged = self._needs_room = self._needs_sweep = False
+
+    def _cover(self, page: Sequence[bytes]) -> None:
+        if self._page_shown is None:
+            blank = self._guard.footer.blank() if self._guard.may_save_cursor() else b""
+            self._window.write(blank + b"\x1b[?1049h" + _HIDE_CURSOR + self.modes.around_drawing()[0])
+        self._window.write(draw(page, 1))
+        self._page_shown, self._guard.damaged = page, False
+
+    def _uncover(self) -> None:
+        cursor = b"" if self._guard.trail.cursor_hidden() else _SHOW_CURSOR
+        self._window.write(self.modes.around_drawing()[1] + b"\x1b[?1049l" + cursor)
+        self._page = self._page_shown = None
+        self._guard.damaged = True
+
+    def enter(self) -> None:
+        """Take the window, at the start or after a suspension, with the agent's modes as it left them."""
+        size = self._window.size
+        if size.rows != self._guard.footer.height or size.bar_rows != self.footer_rows:
+            self._guard.lay_out(size.rows, [b""] * size.bar_rows)
+        cursor = _HIDE_CURSOR if self._guard.trail.cursor_hidden() else b""
+        self._window.write(self._guard.footer.make_room() + self.modes.redo() + cursor)
+        self.away = False
+        self._paint()
+        self._release()
+
+    def leave(self) -> None:
+        """Give the window back as it was found, whatever state the agent left it in."""
+        if self.away:
+            if not self.held:
+                return
+            self.enter()
+        self._measuring = False
+        if self._page_shown is not None:
+            self._uncover()
+        self._release()
+        end_string = b"" if self._guard.at_boundary() else b"\x1b\\"
+        self._window.write(end_string + self._guard.footer.remove())
+        self.away = True
