@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 StepKind = Literal["edit", "check", "search", "other", "memory", "note", "start", "end"]
-Kind = StepKind | Literal["state", "context", "tree", "conversation", "gap", "summary"]
+Kind = StepKind | Literal["state", "context", "tree", "conversation", "gap", "dismissal", "summary"]
 STEP_KINDS = frozenset(("edit", "check", "search", "other", "memory", "note", "start", "end"))
 
 Result = Literal["passed", "failed", "unknown"]
@@ -19,10 +19,11 @@ GapReason = Literal[
     "oversized", "unreadable", "silenced", "restarted", "unwritable", "damaged-source", "late"
 ]
 
+TREE_MOVED = "moved"
+"""Stands for a check's fingerprint when files changed before it could be taken."""
+
 
 class TestCounts(NamedTuple):
-    __test__ = False  # type: ignore[misc]  # not a test class, whatever pytest makes of the name
-
     passed: int
     failed: int
 
@@ -71,7 +72,7 @@ class Event:
     # Shell calls
     command: str | None = None
     hash: str | None = None
-    """The line without its filters and redirections. On a `conversation`, the agent's own id, keyed."""
+    """The line without its filters and redirections. Also names a `conversation` or a `dismissal`."""
     view: str | None = None
     """Keyed hash of the filters and redirections."""
     checks: tuple[Check, ...] = ()

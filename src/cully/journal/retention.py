@@ -1,0 +1,34 @@
+"""Remove journals 30 days after their last write, and what killed processes left behind."""
+
+import contextlib
+from pathlib import Path
+
+from cully.journal import live, store
+
+KEPT_SECONDS = 30 * 24 * 3600
+_LEFTOVER_SECONDS = 3600  # long enough that a launch or a fold in progress is never mistaken for one
+
+
+def _expired(path: Path, running: set[str], now: float) -> bool:
+    session = store.describe(path)
+    if session is None:
+        return path.suffix in (".link", ".tmp") and now - path.stat().st_mtime > _LEFTOVER_SECONDS
+    return session.id not in running and now - session.path.stat().st_mtime > KEPT_SECONDS
+
+
+def prune(home: Path, now: float) -> list[str]:
+    """Returns the ids of the dead sessions whose run folders were removed."""
+    running = {session.id for session in live.running_sessions(home)}
+    top = store.journals_folder(home)
+    for folder in (top / name for name in store.names_in(top)):
+        for name in store.names_in(folder):
+            with contextlib.suppress(OSError):  # another session may be pruning too
+                if _expired(folder / name, running, now):
+                    (folder / name).unlink()
+    dead = []
+    for session_id in set(store.names_in(home / "run")) - running:
+        with contextlib.suppress(OSError):
+            if now - live.run_folder(home, session_id).stat().st_mtime > _LEFTOVER_SECONDS:
+                live.release(home, session_id)
+                dead.append(session_id)
+    return dead
