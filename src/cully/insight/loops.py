@@ -1,0 +1,208 @@
+"""The two loop rules. They state what repeated, never why."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cully.insight.failures import clears
+from cully.journal.event import Check, Event
+
+REPEATS = 3
+WINDOW_STEPS = 20
+WINDOW_SECONDS = 15 * 60
+
+SAME_COMMAND = "same-command"
+EDIT_CYCLES = "edit-cycles"
+
+_TRACKED_LIMIT = 200
+_COUNTS_SHOWN = 5
+
+
+class Loop(NamedTuple):
+    number: int
+    """Which of the session's loops this is, from 1."""
+    rule: str
+    repeats: int
+    after_edits: bool
+    command: str | None = None
+    failing: tuple[int, ...] = ()
+    """Failing tests in the latest runs, where the runner counted them."""
+    is_check: bool = True
+
+
+def describe_repeat(rule: str | None, repeats: int, after_edits: bool, failing: tuple[int, ...]) -> str:
+    if rule == EDIT_CYCLES:
+        fact = f"an edit was followed by a failed check {repeats} times"
+    else:
+        fact = f"the same command failed {repeats} times{' after edits' if after_edits else ''}"
+    return f"{fact} (failing tests {' → '.join(map(str, failing))})" if len(failing) > 1 else fact
+
+
+def loop_fact(loop: Loop) -> str:
+    return describe_repeat(loop.rule, loop.repeats, loop.after_edits, loop.failing)
+
+
+def loop_message(loop: Loop) -> str:
+    """The sentence stays the same for every loop of a rule; the runner's counts follow it."""
+    fact = describe_repeat(loop.rule, loop.repeats, loop.after_edits, ())
+    again = "editing again" if loop.after_edits else "running it again"
+    counts = f" (failing tests {' → '.join(map(str, loop.failing))})" if len(loop.failing) > 1 else ""
+    return f"Cully noticed something: {fact}. Inspect the first failure before {again}.{counts}"
+
+
+@dataclass(slots=True)
+class Failure:
+    step: int
+    time: float
+    edits: int
+    """How many edits the session had made by then."""
+    failing: int | None
+
+
+@dataclass(slots=True)
+class Streak:
+    """One actor's failures under one rule."""
+
+    recent: list[Failure] = field(default_factory=list)
+    repeats: int = 0
+    loop: int | None = None
+    first_edits: int = 0
+    command: str | None = None
+    check: Check | None = None
+    line: str | None = None
+    view: str | None = None
+    changes: int = 0
+
+    def add(self, failure: Failure) -> None:
+        self.recent = [*self.recent[1 - _COUNTS_SHOWN :], failure]
+        self.repeats += 1
+
+    def as_loop(self, rule: str) -> Loop:
+        counts = [failure.failing for failure in self.recent[-self.repeats :]]
+        failing = tuple(count for count in counts if count)
+        after_edits = rule == EDIT_CYCLES or self.recent[-1].edits > self.first_edits
+        is_check = rule == EDIT_CYCLES or self.check is not None
+        return Loop(self.loop or 0, rule, self.repeats, after_edits, self.command, failing, is_check)
+
+
+def _within_a_window(earlier: Failure, step: int, time: float) -> bool:
+    return step - earlier.step < WINDOW_STEPS or time - earlier.time <= WINDOW_SECONDS
+
+
+def _remember(table: dict[str, Streak], key: str, streak: Streak) -> None:
+    table.pop(key, None)
+    table[key] = streak
+    if len(table) > _TRACKED_LIMIT:
+        del table[next(iter(table))]
+
+
+@dataclass(slots=True)
+class LoopWatch:
+    total: int = 0
+    step: int = 0
+    edits: int = 0
+    changes: int = 0
+    """Edits, and changes to the work tree that no file tool made."""
+    commands: dict[str, Streak] = field(default_factory=dict)
+    """By actor and command hash."""
+    cycles: dict[str, Streak] = field(default_factory=dict)
+    """By actor."""
+    edited: list[str] = field(default_factory=list)
+    """Actors that have edited since their last passed or failed check."""
+
+    def see_edit(self, event: Event) -> None:
+        self.edits += 1
+        self.changes += 1
+        if (event.actor or "") not in self.edited:
+            self.edited = [*self.edited[-_TRACKED_LIMIT:], event.actor or ""]
+
+    def see_command(self, event: Event) -> Loop | None:
+        """Returns the loop that this shell call starts, if it does."""
+        if self.commands:
+            self._reset(event)
+        if event.kind == "check" and event.result == "passed":
+            self.cycles.clear()
+            self.edited.clear()
+        if event.result != "failed":
+            return None
+        failed: list[Check | None] = [check for check in event.checks if check.result == "failed"]
+        streaks = [(SAME_COMMAND, self._fail_command(event, check)) for check in failed or [None]]
+        if event.kind == "check" and (cycle := self._fail_cycle(event)):
+            streaks.append((EDIT_CYCLES, cycle))
+        return self._join([(rule, streak) for rule, streak in streaks if streak.repeats >= REPEATS])
+
+    def _reset(self, event: Event) -> None:
+        passed = [check for check in event.checks if check.result == "passed"]
+        if not passed and event.result != "passed":
+            return
+        over = [
+            key
+            for key, streak in self.commands.items()
+            if (any(clears(check, streak.check) for check in passed) if streak.check else False)
+            or (streak.check is None and streak.line == event.hash and event.result == "passed")
+        ]
+        for key in over:
+            del self.commands[key]
+
+    def _fail_command(self, event: Event, check: Check | None) -> Streak:
+        key = f"{event.actor or ''}/{check.hash if check else event.hash}"
+        streak = self.commands.get(key)
+        if streak is None or self._lapsed(streak, event.time):
+            streak = Streak()
+        another_look = (streak.line, streak.changes) == (
+            event.hash,
+            self.changes,
+        ) and streak.view != event.view
+        if not (streak.recent and another_look):
+            streak.add(
+                Failure(
+                    self.step, event.time, self.edits, check.tests.failed if check and check.tests else None
+                )
+            )
+        if streak.loop is None:
+            near = [
+                old for old in streak.recent if _within_a_window(old, self.step, event.time)
+            ] or streak.recent[-1:]
+            streak.repeats, streak.first_edits = len(near), near[0].edits
+        streak.check, streak.command = check, check.command if check else event.command
+        streak.line, streak.view, streak.changes = event.hash, event.view, self.changes
+        _remember(self.commands, key, streak)
+        return streak
+
+    def _fail_cycle(self, event: Event) -> Streak | None:
+        actor = event.actor or ""
+        streak = self.cycles.get(actor)
+        if actor in self.edited:
+            self.edited.remove(actor)
+            streak = streak or Streak()
+            streak.add(
+                Failure(self.step, event.time, self.edits, event.tests.failed if event.tests else None)
+            )
+            streak.command = event.command
+            _remember(self.cycles, actor, streak)
+        return streak
+
+    def _join(self, fired: list[tuple[str, Streak]]) -> Loop | None:
+        """Rules that fire on the same failure are one loop."""
+        if not fired:
+            return None
+        known = next((streak.loop for _, streak in fired if streak.loop), None)
+        if not known:
+            self.total += 1
+        for _, streak in fired:
+            streak.loop = streak.loop or known or self.total
+        return None if known else fired[0][1].as_loop(fired[0][0])
+
+    def _lapsed(self, streak: Streak, now: float) -> bool:
+        """Nothing clears a command that is no check, so its loop ends by being left behind."""
+        return not streak.recent or not (streak.check or _within_a_window(streak.recent[-1], self.step, now))
+
+    def active(self, now: float) -> tuple[Loop, ...]:
+        """The loops that have not ended, the most repeated first."""
+        candidates = [
+            *(s.as_loop(SAME_COMMAND) for s in self.commands.values() if s.loop and not self._lapsed(s, now)),
+            *(s.as_loop(EDIT_CYCLES) for s in self.cycles.values() if s.loop and s.recent),
+        ]
+        loops: dict[int, Loop] = {}
+        for loop in sorted(candidates, key=lambda loop: -loop.repeats):
+            loops.setdefault(loop.number, loop)
+        return tuple(loops.values())

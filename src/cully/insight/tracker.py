@@ -1,0 +1,189 @@
+"""Everything that is derived from a session's events, kept up to date at a constant cost for each.
+
+The recorder feeds it live events and commands feed it the journal, so every view agrees.
+"""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from cully.insight.loops import Loop, LoopWatch
+from cully.insight.verification import Verifier
+from cully.journal.event import Activity, Event
+
+_REMEMBERED = 1000
+_TOOL_KINDS = frozenset(("edit", "check", "search", "other", "memory"))
+
+
+@dataclass(slots=True)
+class Totals:
+    steps: int = 0
+    """Tool calls."""
+    edits: int = 0
+    passed: int = 0
+    failed: int = 0
+    unknown: int = 0
+    hidden: int = 0
+    """Failed checks whose exit code said success."""
+    recalls: int = 0
+    saves: int = 0
+
+
+@dataclass(slots=True)
+class Tracker:
+    agent: str = ""
+    project: str | None = None
+    branch: str | None = None
+    nameless: bool = False
+    imported: bool = False
+    started: float | None = None
+    latest: float | None = None
+    ended: bool = False
+    totals: Totals = field(default_factory=Totals)
+    loops: LoopWatch = field(default_factory=LoopWatch)
+    verifiers: dict[str, Verifier] = field(default_factory=dict)
+    """By worktree; the empty name is the one where the session started."""
+    worktree: str = ""
+    """Where the main agent is now."""
+    verifying: str = ""
+    """Where it last edited or checked."""
+    activity: Activity | None = None
+    activity_since: float | None = None
+    doubt_at_turn_end: str | None = None
+    context_percent: int | None = None
+    context_resets: int = 0
+    """How often the conversation was cleared or compacted."""
+    edited: dict[str, float] = field(default_factory=dict)
+    """The files edited most recently, and when."""
+    heard: bool = False
+    silenced: bool = False
+    gaps: dict[str, int] = field(default_factory=dict)
+    dismissed: list[str] = field(default_factory=list)
+    folded_steps: int = 0
+
+    @property
+    def verifier(self) -> Verifier:
+        return self._verifier_of(self.verifying)
+
+    def _verifier_of(self, worktree: str | None) -> Verifier:
+        return self.verifiers.get(worktree or "") or self.verifiers.setdefault(worktree or "", Verifier())
+
+    def feed(self, event: Event) -> Loop | None:
+        """Take in the next event. Returns the loop that it starts, if it does."""
+        if self.started is None:
+            self.started = event.time
+        if self.latest is None or event.time > self.latest:
+            self.latest = event.time
+        self.agent = self.agent or event.agent
+        if event.kind in _TOOL_KINDS:
+            return self._see_tool(event)
+        self._see_record(event)
+        return None
+
+    def _see_tool(self, event: Event) -> Loop | None:
+        worktree = event.worktree or ""
+        if not event.amends:
+            self.totals.steps += 1
+            self.loops.step += 1
+            self.heard, self.silenced = True, False
+            if event.actor is None:
+                self.worktree = worktree
+            # A subagent may work on while the main agent waits for its user.
+            if self.activity != "working" and (event.actor is None or self.activity != "waiting"):
+                self.activity, self.activity_since = "working", event.time
+        if event.kind == "check":
+            self._see_check(event, worktree)
+        elif event.kind == "edit" and event.result != "failed":
+            self._see_edit(event, worktree)
+        elif event.kind == "memory" and event.result != "failed":
+            self.totals.saves += event.op == "save"
+            self.totals.recalls += event.op == "recall"
+        if event.ships:
+            self._verifier_of(worktree).see_shipment(event.ships, event.time)
+        return self.loops.see_command(event) if event.hash else None
+
+    def _see_edit(self, event: Event, worktree: str) -> None:
+        self.totals.edits += 1
+        self.loops.see_edit(event)
+        if path := event.to or event.path:
+            self.edited.pop(path, None)
+            self.edited[path] = event.time
+            if len(self.edited) > _REMEMBERED:
+                del self.edited[next(iter(self.edited))]
+        if not event.prose and not event.outside:
+            self._verifier_of(worktree).see_edit(event)
+            if worktree == self.worktree:
+                self.verifying = worktree
+
+    def _see_check(self, event: Event, worktree: str) -> None:
+        totals = self.totals
+        if event.amends and totals.unknown:
+            totals.unknown -= 1
+        totals.passed += event.result == "passed"
+        totals.failed += event.result == "failed"
+        totals.unknown += event.result not in ("passed", "failed")
+        totals.hidden += event.hidden
+        self._verifier_of(worktree).see_check(event)
+        if worktree == self.worktree:
+            self.verifying = worktree
+
+    def _see_record(self, event: Event) -> None:
+        match event.kind:
+            case "start":
+                self.project, self.branch = event.project or self.project, event.branch or self.branch
+                self.nameless |= event.nameless
+                self.imported |= event.imported
+            case "end":
+                self.ended = True
+            case "state":
+                self.heard, self.silenced = True, False
+                self.activity, self.activity_since = event.state, event.time
+            case "context":
+                self.context_percent = event.percent
+            case "note" if event.note in ("cleared", "compacted"):
+                self.context_resets += 1
+            case "tree":
+                self.loops.changes += self._verifier_of(event.worktree).see_tree(event)
+            case "gap" if event.reason == "silenced":
+                self.silenced = True
+            case "gap" if event.reason:
+                self.gaps[event.reason] = self.gaps.get(event.reason, 0) + (event.count or 1)
+            case "dismissal" if event.hash:
+                self.dismissed = [*self.dismissed[-_REMEMBERED:], event.hash]
+            case "summary":
+                self._restore(event)
+        if self.activity == "waiting":
+            self.doubt_at_turn_end = self.doubt()
+
+    def doubt(self, live_tree: str | None = None) -> str | None:
+        """Names what keeps the work from being verified. The name changes when the cause does."""
+        verification = self.verifier.verification(live_tree)
+        if verification is None or verification.settled:
+            return None
+        return f"{verification.status}:{verification.last.call if verification.last else ''}"
+
+    def _restore(self, event: Event) -> None:
+        from cully.insight.summary import from_plain
+
+        restored = from_plain(Tracker, event.summary)
+        if restored is None:
+            self.gaps["unreadable"] = self.gaps.get("unreadable", 0) + 1
+            return
+        for part in dataclasses.fields(self):
+            setattr(self, part.name, getattr(restored, part.name))
+        self.folded_steps = self.totals.steps
+
+
+def track(events: Iterable[Event]) -> Tracker:
+    tracker = Tracker()
+    for event in events:
+        tracker.feed(event)
+    return tracker
+
+
+def summarise(events: Sequence[Event]) -> Event:
+    """The one record that can stand in for these events."""
+    from cully.insight.summary import to_plain
+
+    tracker = track(events)
+    return Event(events[-1].time, "summary", tracker.agent, summary=to_plain(tracker))
