@@ -80,7 +80,10 @@ class Decoder:
 
 
 class Adapter(Protocol):
-    """A package under `agents/`. Its `__init__` is on the start-up path, so each function imports late."""
+    """A package under `agents/`. Its `__init__` is on the start-up path, so each function imports late.
+
+    The factories are named `make_*` because importing a submodule replaces an attribute of the same name.
+    """
 
     NAME: str
     TITLE: str
@@ -95,10 +98,10 @@ class Adapter(Protocol):
     def first_prompt(self, prompt: str) -> list[str]:
         """Arguments that start an interactive session with this prompt."""
 
-    def decoder(self, wiring: Wiring) -> Decoder: ...
+    def make_decoder(self, wiring: Wiring) -> Decoder: ...
 
-    def installer(self) -> Installer: ...
+    def make_installer(self) -> Installer: ...
 
-    def headless(self) -> Headless: ...
+    def make_headless(self) -> Headless: ...
 
-    def history(self) -> History | None: ...
+    def make_history(self) -> History | None: ...

@@ -40,4 +40,4 @@ def decoder(name: str, wiring: Wiring) -> Decoder | None:
         from cully.agents.generic import GenericDecoder
 
         return GenericDecoder()
-    return found.decoder(wiring) if (found := adapter(name)) else None
+    return found.make_decoder(wiring) if (found := adapter(name)) else None

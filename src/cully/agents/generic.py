@@ -1,0 +1,77 @@
+"""`cully hook generic`: the payloads by which any agent can report. See docs/generic-hook.md."""
+
+from collections.abc import Iterable
+from typing import Any, get_args
+
+from cully.agents.adapter import Decoder, Payload
+from cully.agents.fields import number_at, text_at
+from cully.agents.reports import (
+    ContextUse,
+    FileCall,
+    Gap,
+    MemoryCall,
+    OtherCall,
+    Report,
+    ShellCall,
+    StateChange,
+)
+from cully.journal.event import Activity, FileOp, MemoryOp
+
+_STATES: dict[str, Activity] = {"turn": "waiting", "permission": "permission", "working": "working"}
+_FILE_OPS: dict[str, FileOp] = {op: op for op in get_args(FileOp)}
+_MEMORY_OPS: dict[str, MemoryOp] = {op: op for op in get_args(MemoryOp)}
+
+
+def _name(payload: Payload, field: str) -> str | None:
+    value = payload.get(field)
+    return str(value) if isinstance(value, str | int) and value != "" else None
+
+
+def _exit_code(payload: Payload) -> int | None:
+    code = payload.get("exit_code")
+    if isinstance(code, str):  # as a shell script that quotes everything sends it
+        return int(code) if code.isascii() and code.isdigit() and len(code) < 4 else None
+    number = number_at(payload, "exit_code")
+    return int(number) if number is not None and number == int(number) else None
+
+
+def _tool_call(tool: str, payload: Payload) -> Report | None:
+    common: dict[str, Any] = {
+        "id": _name(payload, "id"),
+        "actor": _name(payload, "actor"),
+        "cwd": text_at(payload, "cwd") or None,
+        "seconds": number_at(payload, "seconds"),
+    }
+    ok, op = payload.get("ok") is not False, text_at(payload, "op").lower()
+    if tool == "shell":
+        command, output = text_at(payload, "command"), text_at(payload, "output")
+        if not isinstance(payload.get("command"), str):
+            return None
+        pending = payload.get("pending") is True
+        return ShellCall(
+            command=command, exit_code=_exit_code(payload), output=output, pending=pending, **common
+        )
+    if tool == "file":
+        path, to = text_at(payload, "path"), text_at(payload, "to") or None
+        if not path or op not in _FILE_OPS:
+            return None
+        return FileCall(op=_FILE_OPS[op], path=path, to=to if op == "move" else None, ok=ok, **common)
+    if tool == "memory":
+        return MemoryCall(op=_MEMORY_OPS[op], ok=ok, **common) if op in _MEMORY_OPS else None
+    return OtherCall(kind="search" if tool == "search" else "other", ok=ok, **common) if tool else None
+
+
+class GenericDecoder(Decoder):
+    def decode(self, payload: Payload) -> Iterable[Report]:
+        tool = text_at(payload, "tool").lower()
+        if tool in _STATES:
+            return () if _name(payload, "actor") and tool == "turn" else [StateChange(state=_STATES[tool])]
+        if tool == "context":
+            return () if _name(payload, "actor") else [ContextUse(percent=number_at(payload, "percent"))]
+        return [_tool_call(tool, payload) or Gap(reason="unreadable")]
+
+    def can_nudge(self, payload: Payload) -> bool:
+        return True
+
+    def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
+        return {"nudge": nudge} if nudge else None

@@ -1,0 +1,130 @@
+"""The privacy boundary: a report holds content, and the event made from it holds none."""
+
+import hashlib
+import os
+
+from cully.agents import reports
+from cully.agents.reports import Report
+from cully.capture.places import Places
+from cully.config import ProjectConfig
+from cully.journal.event import Check, Event, Result
+from cully.journal.format import LATEST_TIME
+from cully.project import Project
+from cully.shell.reader import read_call
+from cully.shell.reading import CheckReading
+
+CHECKS_PER_LINE = 32
+
+
+def _outcome(ok: bool) -> Result:
+    return "passed" if ok else "failed"
+
+
+class EventMaker:
+    """Makes the events of one session. With `names` off, it leaves out file and command names."""
+
+    def __init__(
+        self, key: bytes, project: Project, agent: str, config: ProjectConfig, *, names: bool
+    ) -> None:
+        self.config = config
+        self._key = key
+        self._root = str(project.root)
+        self._places = Places(project)
+        self._agent = agent
+        self._names = names
+
+    def keyed(self, purpose: str, text: str) -> str:
+        """A hash that only this installation can make, so that a guess cannot be confirmed from a journal."""
+        data = f"{purpose}\0{text}".encode(errors="surrogatepass")
+        return hashlib.blake2b(data, key=self._key, digest_size=8).hexdigest()
+
+    def event(self, report: Report, now: float) -> Event:
+        time = round(report.time if report.time and 0 < report.time < LATEST_TIME else now, 3)
+        match report:
+            case reports.ToolCall():
+                return self._tool_event(report, time)
+            case reports.StateChange():
+                return Event(time, "state", self._agent, state=report.state)
+            case reports.ContextUse(percent=percent):
+                # Usage above the window means that the window is wrong, so nothing is known.
+                known = round(percent) if percent is not None and 0 <= percent <= 100 else None
+                return Event(time, "context", self._agent, percent=known)
+            case reports.Conversation():
+                return Event(time, "conversation", self._agent, hash=self.keyed("conversation", report.id))
+            case reports.Milestone():
+                return Event(time, "note", self._agent, note=report.note)
+            case reports.Gap():
+                return Event(time, "gap", self._agent, reason=report.reason, count=report.count)
+        raise TypeError(type(report).__name__)
+
+    def _tool_event(self, call: reports.ToolCall, time: float) -> Event:
+        event = Event(time, "other", self._agent)
+        event.call = self.keyed("call", call.id) if call.id else os.urandom(8).hex()
+        event.actor = self.keyed("actor", call.actor) if call.actor else None
+        if call.seconds and 0 < call.seconds < time:
+            event.started = round(time - call.seconds, 3)
+        cwd = os.path.join(self._root, call.cwd) if call.cwd else self._root
+        place = self._places.folder(cwd)
+        worktree = place.worktree if place else self._root
+        match call:
+            case reports.ShellCall():
+                self._describe_shell(
+                    event, call, os.path.join(worktree, place.path) if place else cwd, worktree
+                )
+            case reports.FileCall():
+                worktree = self._describe_file(event, call, cwd) or worktree
+            case reports.MemoryCall():
+                event.kind, event.op, event.result = "memory", call.op, _outcome(call.ok)
+            case reports.OtherCall():
+                event.kind, event.result = call.kind, _outcome(call.ok)
+        event.worktree = None if worktree == self._root else worktree
+        return event
+
+    def _describe_file(self, event: Event, call: reports.FileCall, cwd: str) -> str | None:
+        """Returns the worktree that an edit changed."""
+        event.kind = "search" if call.op == "read" else "edit"
+        event.op, event.result = call.op, _outcome(call.ok)
+        source = self._places.file(call.path, cwd)
+        target = self._places.file(call.to, cwd) if call.to else None
+        inside = [place for place in (source, target) if place]
+        event.outside = not inside
+        if self._names:
+            event.path, event.to = source and source.path, target and target.path
+        if call.op == "read" or not inside:
+            return None
+        event.prose = all(self.config.is_prose(place.path) for place in inside)
+        return inside[-1].worktree
+
+    def _describe_shell(self, event: Event, call: reports.ShellCall, cwd: str, worktree: str) -> None:
+        reading = read_call(
+            call.command,
+            None if call.pending else call.exit_code,
+            "" if call.pending else call.output,
+            cwd=os.path.normpath(cwd),
+            root=worktree,
+            own_checks=self.config.checks,
+            failure_hint=call.failure_hint,
+            truncated=call.truncated,
+        )
+        event.kind, event.pending = reading.kind, call.pending
+        event.result = "unknown" if call.pending else reading.result
+        event.command = reading.label if self._names else None
+        event.hash = self.keyed("command", reading.identity)
+        event.view = self.keyed("view", reading.filters) if reading.filters else None
+        event.hidden, event.ships = reading.hidden, None if call.pending else reading.ships
+        checks = reading.checks
+        if len(checks) > CHECKS_PER_LINE:
+            checks = tuple(sorted(checks, key=lambda check: check.result != "failed")[:CHECKS_PER_LINE])
+        event.checks = tuple(map(self._check, checks))
+
+    def _check(self, check: CheckReading) -> Check:
+        return Check(
+            self.keyed("command", check.identity),
+            check.family,
+            check.result,
+            check.label if self._names else None,
+            check.language,
+            check.narrowed,
+            check.unstarted,
+            check.tests,
+        )

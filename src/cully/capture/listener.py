@@ -1,0 +1,150 @@
+"""Take hooks from many connections at once, on one thread. A reply means that the event is written."""
+
+import contextlib
+import hmac
+import selectors
+import socket
+from collections.abc import Callable, Iterable
+
+from cully.agents.adapter import Payload
+from cully.agents.reports import Gap
+from cully.capture.channel import SECRET_HEADER
+from cully.capture.payloads import PAYLOAD_LIMIT, PayloadStream, parse_payload
+
+Handler = Callable[[str, Iterable[Payload | Gap]], bytes]
+"""Records an agent's payloads and returns the reply."""
+
+_HEAD_LIMIT = 16 << 10
+_STRANGER_LIMIT = 64  # connections that have not shown the secret yet
+_SEND_SECONDS = 0.5
+
+
+class ShimRequest:
+    """The agent's name on a line, then payloads until the client stops writing."""
+
+    trusted = True
+
+    def __init__(self, handle: Handler) -> None:
+        self._handle = handle
+        self._head = b""
+        self._agent: str | None = None
+        self._stream = PayloadStream()
+        self._reply = b""
+
+    def feed(self, data: bytes) -> bytes | None:
+        """Returns the response once the request is over. Empty data is the end of the stream."""
+        ended = not data
+        if self._agent is None:
+            name, newline, data = (self._head + data).partition(b"\n")
+            if not newline:
+                self._head = name
+                return b"" if ended or len(name) > _HEAD_LIMIT else None
+            self._agent = name.decode(errors="replace").lower()
+        self._reply += self._handle(self._agent, self._stream.finish() if ended else self._stream.feed(data))
+        return self._reply if ended else None
+
+
+def _response(status: str, body: bytes = b"{}") -> bytes:
+    # Never kept alive: a connection that outlived its recorder would show the user an error.
+    head = f"HTTP/1.1 {status}\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+    return head.encode() + b"Connection: close\r\n\r\n" + body
+
+
+class HttpRequest:
+    """One POST with a length. Without the secret, nothing of it is read past the headers."""
+
+    def __init__(self, handle: Handler, agent: str, secret: str) -> None:
+        self._handle = handle
+        self._agent = agent
+        self._secret = secret.encode()
+        self._buffer = bytearray()
+        self._length = self._received = 0
+        self.trusted = False
+
+    def _admit(self, head: bytes) -> bytes | None:
+        fields = (line.partition(b":") for line in head.split(b"\r\n")[1:])
+        headers = {name.strip().lower(): value.strip() for name, _, value in fields}
+        if not hmac.compare_digest(headers.get(SECRET_HEADER.lower().encode(), b""), self._secret):
+            return _response("403 Forbidden")
+        length = headers.get(b"content-length", b"")
+        if not head.startswith(b"POST ") or not length.isdigit() or len(length) > 12:
+            self._handle(self._agent, [Gap(reason="unreadable")])
+            return _response("411 Length Required")
+        self.trusted, self._length = True, int(length)
+        return None
+
+    def feed(self, data: bytes) -> bytes | None:
+        if not data:
+            if self.trusted:
+                self._handle(self._agent, [Gap(reason="unreadable")])
+            return b""
+        if not self.trusted:
+            head, blank_line, data = bytes(self._buffer + data).partition(b"\r\n\r\n")
+            if not blank_line:
+                self._buffer[:] = head
+                return _response("431 Request Header Fields Too Large") if len(head) > _HEAD_LIMIT else None
+            self._buffer.clear()
+            if refusal := self._admit(head):
+                return refusal
+        self._received += len(data)
+        oversized = self._length > PAYLOAD_LIMIT
+        if not oversized:
+            self._buffer += data
+        if self._received < self._length:
+            return None
+        payload = Gap(reason="oversized") if oversized else parse_payload(self._buffer[: self._length])
+        return _response("200 OK", self._handle(self._agent, [payload]) or b"{}")
+
+
+Request = ShimRequest | HttpRequest
+
+
+class Listener:
+    """Registers callbacks with a selector that the caller runs."""
+
+    def __init__(self, selector: selectors.BaseSelector) -> None:
+        self._selector = selector
+        self._requests: dict[socket.socket, Request] = {}
+
+    def serve(self, listener: socket.socket, new_request: Callable[[], Request]) -> None:
+        listener.setblocking(False)
+        self._selector.register(listener, selectors.EVENT_READ, lambda: self._accept(listener, new_request))
+
+    def _accept(self, listener: socket.socket, new_request: Callable[[], Request]) -> None:
+        try:
+            connection, _ = listener.accept()
+        except OSError:
+            return
+        connection.setblocking(False)
+        self._requests[connection] = new_request()
+        self._selector.register(connection, selectors.EVENT_READ, lambda: self._read(connection))
+        self._read(connection)
+        if len(self._requests) > _STRANGER_LIMIT:
+            strangers = [old for old, request in self._requests.items() if not request.trusted]
+            for stranger in strangers[:-_STRANGER_LIMIT]:
+                self._close(stranger)
+
+    def _read(self, connection: socket.socket) -> None:
+        request = self._requests.get(connection)
+        if request is None:
+            return
+        try:
+            data = connection.recv(65536)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        response = request.feed(data)
+        with contextlib.suppress(OSError):
+            if response:
+                connection.settimeout(_SEND_SECONDS)
+                connection.sendall(response)
+            elif response is None and isinstance(request, ShimRequest) and len(data) > 4096:
+                connection.send(b" ")  # a sign of life during a long batch
+        if response is not None:
+            self._close(connection)
+
+    def _close(self, connection: socket.socket) -> None:
+        del self._requests[connection]
+        self._selector.unregister(connection)
+        connection.close()

@@ -1,0 +1,52 @@
+"""Where a path lies: in the session's worktree, in another of the same repository, or outside."""
+
+import functools
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from cully.project import Project, find_project
+
+PATH_LIMIT = 4096
+
+
+class Place(NamedTuple):
+    worktree: str
+    path: str
+    """Relative to the worktree; empty for its root."""
+
+
+class Places:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.folder = functools.lru_cache(maxsize=512)(self._locate_folder)
+
+    def _worktree_of(self, folder: Path) -> Path | None:
+        candidate = find_project(folder) if self._project.repository else None
+        while candidate and candidate.repository:
+            if candidate.repository == self._project.repository:
+                return candidate.root
+            # A submodule or a vendored clone belongs to whatever holds it.
+            parent = candidate.root.parent
+            candidate = find_project(parent) if parent != candidate.root else None
+        return self._project.root if folder.is_relative_to(self._project.root) else None
+
+    def _locate_folder(self, folder: str) -> Place | None:
+        if len(folder) > PATH_LIMIT:
+            return None
+        try:
+            real = Path(os.path.realpath(folder))
+            worktree = self._worktree_of(real)
+        except (OSError, ValueError):
+            return None
+        if worktree is None:
+            return None
+        return Place(str(worktree), "" if real == worktree else real.relative_to(worktree).as_posix())
+
+    def file(self, path: str, cwd: str) -> Place | None:
+        """None for a path outside the project, which is never recorded."""
+        if len(path) > PATH_LIMIT or path.startswith("~/") or "://" in path:
+            return None
+        folder, name = os.path.split(os.path.normpath(os.path.join(cwd, path)))
+        place = self.folder(folder)
+        return Place(place.worktree, os.path.join(place.path, name)) if place and name else None
