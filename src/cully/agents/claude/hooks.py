@@ -1,0 +1,158 @@
+"""Claude Code's hooks and status line, and the little that only its transcript tells."""
+
+import contextlib
+import json
+from collections.abc import Iterable, Iterator
+
+from cully.agents.adapter import Decoder, Payload, Wiring
+from cully.agents.claude.tools import notifications, settled, starting_folder, tool_call
+from cully.agents.fields import number_at, object_at, text_at
+from cully.agents.reports import ContextUse, Conversation, Gap, Milestone, Report, ShellCall, StateChange
+from cully.agents.tail import Tail, read_end
+from cully.journal.event import Activity
+
+_TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
+_STATES: dict[str, Activity] = {
+    "UserPromptSubmit": "working",
+    "PermissionRequest": "permission",
+    "Stop": "waiting",
+    "StopFailure": "waiting",
+    "permission_prompt": "permission",
+    "elicitation_dialog": "permission",
+    "idle_prompt": "waiting",
+}
+_INTERRUPTED = "[Request interrupted by user"
+_TRACKED_LIMIT = 500
+
+
+class ClaudeDecoder(Decoder):
+    def __init__(self, wiring: Wiring) -> None:
+        self._rules = wiring.rules
+        self._conversation = ""
+        self._folders: dict[str | None, str] = {}
+        self._background: dict[str, ShellCall] = {}
+        self._transcript: Tail | None = None
+        self._in_turn = False
+        self._heard_a_turn = False
+        self._api_milliseconds: float | None = None
+
+    def decode(self, payload: Payload) -> Iterator[Report]:
+        if "cursor_version" in payload:  # Cursor runs Claude Code's hooks as well as its own
+            return
+        event = text_at(payload, "hook_event_name")
+        if not event or event == "Status":
+            yield from self._status_line(payload)
+            return
+        first = not self._conversation
+        yield from self._follow(payload)
+        self._heard_a_turn |= event != "SessionStart"
+        actor, cwd = text_at(payload, "agent_id") or None, text_at(payload, "cwd")
+        if event in _TOOL_EVENTS:
+            self._in_turn |= actor is None
+            yield from self._tool(payload, actor, cwd, failed=event == "PostToolUseFailure")
+        elif event == "SessionStart":
+            yield from self._session_start(text_at(payload, "source"), first)
+        elif state := _STATES.get(text_at(payload, "notification_type") or event):
+            yield from self._settle(text_at(payload, "prompt"))
+            self._in_turn = state != "waiting"
+            yield StateChange(state=state)
+        if cwd and (actor in self._folders or len(self._folders) < _TRACKED_LIMIT):
+            self._folders[actor] = cwd
+
+    def _follow(self, payload: Payload) -> Iterator[Report]:
+        conversation, path = text_at(payload, "session_id"), text_at(payload, "transcript_path")
+        if conversation and conversation != self._conversation:
+            self._conversation = conversation
+            yield Conversation(id=conversation)
+        if path and (self._transcript is None or self._transcript.path != path):
+            self._transcript = Tail(path, from_end=True)
+        elif payload.get("hook_event_name") == "UserPromptSubmit":
+            yield from self.poll()  # an interruption that is still unread belongs to the turn before
+
+    def _session_start(self, source: str, first: bool) -> Iterator[Report]:
+        if source == "compact":  # it can happen in the middle of a turn
+            yield Milestone(note="compacted")
+            return
+        if source == "clear":
+            yield Milestone(note="cleared")
+            yield ContextUse(percent=None)
+        elif first and source in ("resume", "fork"):
+            yield Gap(reason="late")
+        yield StateChange(state="waiting")
+
+    def _status_line(self, payload: Payload) -> Iterator[Report]:
+        if "context_window" not in payload:
+            yield Gap(reason="unreadable")
+            return
+        # Its own figure is measured against the compaction window, which the reported size is not.
+        yield ContextUse(percent=number_at(object_at(payload, "context_window"), "used_percentage"))
+        before, self._api_milliseconds = (
+            self._api_milliseconds,
+            number_at(object_at(payload, "cost"), "total_api_duration_ms"),
+        )
+        if before == 0 and self._api_milliseconds and not self._heard_a_turn:
+            yield Gap(reason="silenced")  # the model answered a prompt that no hook announced
+
+    def _tool(self, payload: Payload, actor: str | None, cwd: str, *, failed: bool) -> Iterator[Report]:
+        tool_input, milliseconds = payload.get("tool_input"), number_at(payload, "duration_ms")
+        before = self._folders.get(actor) or self._folders.get(None)
+        call = tool_call(
+            text_at(payload, "tool_name"),
+            tool_input,
+            response=payload.get("tool_response"),
+            error=text_at(payload, "error") if failed else None,
+            interrupted=payload.get("is_interrupt") is True,
+            read_files=True,
+            id=text_at(payload, "tool_use_id") or None,
+            actor=actor,
+            cwd=cwd if failed else starting_folder(tool_input, before, cwd),
+            seconds=milliseconds and milliseconds / 1000,
+        )
+        if (
+            isinstance(call, ShellCall)
+            and call.pending
+            and call.id
+            and len(self._background) < _TRACKED_LIMIT
+        ):
+            self._background[call.id] = call
+        if call:
+            yield call
+
+    def _settle(self, text: str) -> Iterator[Report]:
+        for notification in notifications(text) if self._background else ():
+            if pending := self._background.pop(notification.call_id, None):
+                yield settled(pending, notification, read_files=True)
+
+    @property
+    def polling(self) -> bool:
+        return self._transcript is not None and (self._in_turn or bool(self._background))
+
+    def poll(self) -> Iterable[Report]:
+        """Esc and a refusal end a turn without a hook, and so can a background command in mid-turn."""
+        for line in self._transcript.lines() if self._transcript else ():
+            if b"<task-notification>" in line or _INTERRUPTED.encode() in line:
+                with contextlib.suppress(ValueError, RecursionError):
+                    yield from self._transcript_row(json.loads(line))
+
+    def _transcript_row(self, row: object) -> Iterator[Report]:
+        if text_at(row, "type") == "queue-operation":
+            yield from self._settle(text_at(row, "content"))
+        blocks = object_at(row, "message").get("content") if text_at(row, "type") == "user" else None
+        if isinstance(blocks, list) and any(
+            text_at(block, "text").startswith(_INTERRUPTED) for block in blocks
+        ):
+            self._in_turn = False
+            yield StateChange(state="waiting")
+
+    def can_nudge(self, payload: Payload) -> bool:
+        event = payload.get("hook_event_name")
+        return event in (*_TOOL_EVENTS, "UserPromptSubmit") and "cursor_version" not in payload
+
+    def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
+        event = payload.get("hook_event_name")
+        text = (
+            read_end(str(self._rules))
+            if event == "SessionStart" and "cursor_version" not in payload
+            else nudge
+        )
+        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}} if text else None

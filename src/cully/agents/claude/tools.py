@@ -1,0 +1,136 @@
+"""Claude Code's tool calls, read the same way from a hook and from a transcript."""
+
+import dataclasses
+import re
+from typing import Any, NamedTuple
+
+from cully.agents.fields import text_at
+from cully.agents.reports import FileCall, MemoryCall, OtherCall, ShellCall, ToolCall, memory_op
+from cully.agents.tail import read_end
+from cully.journal.event import FileOp
+
+_FILE_TOOLS: dict[str, FileOp] = {
+    "Read": "read",
+    "NotebookRead": "read",
+    "Write": "write",
+    "Edit": "edit",
+    "MultiEdit": "edit",
+    "NotebookEdit": "edit",
+}
+_SEARCH_TOOLS = ("Grep", "Glob", "LS", "WebSearch")
+
+_EXIT_LINE = re.compile(r"(?:Error: )?Exit code (-?\d{1,3})\b\n?")
+_CUT_SHORT = re.compile(r"Command timed out after|\[Request interrupted by user")
+_STDOUT_KEPT = 30_000  # Claude Code keeps the head of longer output, so the runner's summary is lost
+_ERROR_KEPT = 10_000
+_CHANGES_FOLDER = re.compile(r"\b(?:cd|pushd|popd)\b")
+
+
+class Notification(NamedTuple):
+    """The end of a command that ran in the background."""
+
+    call_id: str
+    exit_code: int | None
+    output_file: str
+
+
+def starting_folder(tool_input: Any, before: str | None, after: str | None) -> str | None:
+    """Claude Code reports the folder that a command ended in."""
+    return (before or after) if _CHANGES_FOLDER.search(text_at(tool_input, "command")) else after
+
+
+def _finished_shell(call: ShellCall, response: Any, read_files: bool) -> ShellCall:
+    stdout = response if isinstance(response, str) else text_at(response, "stdout")
+    details = response if isinstance(response, dict) else {}
+    call.pending = bool(details.get("backgroundTaskId"))
+    if call.pending or details.get("interrupted"):
+        return call
+    saved = text_at(details, "persistedOutputPath")
+    ending = read_end(saved) if saved and read_files else None
+    call.output = ending or "\n".join(filter(None, (stdout, text_at(details, "stderr"))))
+    call.truncated = not ending and (bool(saved) or len(stdout) >= _STDOUT_KEPT)
+    # An exit code of 1 comes back as success, with its meaning, when the line ends in grep, diff or test.
+    call.exit_code = 1 if details.get("exitMeaning") or details.get("returnCodeInterpretation") else 0
+    call.failure_hint = bool(details.get("hiddenRunFailure"))
+    return call
+
+
+def _failed_shell(call: ShellCall, error: str, interrupted: bool) -> ShellCall | None:
+    exit_line = _EXIT_LINE.match(error)
+    if interrupted or _CUT_SHORT.match(error, exit_line.end() if exit_line else 0):
+        return call
+    if exit_line is None:
+        return None
+    call.exit_code, call.output = int(exit_line[1]), error[exit_line.end() :]
+    call.truncated = len(error) >= _ERROR_KEPT
+    return call
+
+
+def _file_op(name: str, tool_input: Any, response: Any) -> FileOp:
+    if name == "Write" and text_at(response, "type") == "create":
+        return "create"
+    if name == "Edit" and isinstance(tool_input, dict) and tool_input.get("old_string") == "":
+        return "create"
+    return _FILE_TOOLS[name]
+
+
+def tool_call(
+    name: str,
+    tool_input: Any,
+    *,
+    response: Any = None,
+    error: str | None = None,
+    interrupted: bool = False,
+    read_files: bool = False,
+    **common: Any,
+) -> ToolCall | None:
+    """None for a call that never ran.
+
+    `error` is set if it failed. `read_files` allows reading output that Claude Code saved aside.
+    `common` holds the fields that every `ToolCall` has.
+    """
+    if error is not None and error.startswith("<tool_use_error>"):
+        return None
+    if name == "Bash":
+        call = ShellCall(command=text_at(tool_input, "command"), **common)
+        return (
+            _finished_shell(call, response, read_files)
+            if error is None
+            else _failed_shell(call, error, interrupted)
+        )
+    if interrupted:
+        return None
+    ok = error is None
+    path = text_at(tool_input, "file_path") or text_at(tool_input, "notebook_path")
+    if name in _FILE_TOOLS and path:
+        return FileCall(op=_file_op(name, tool_input, response), path=path, ok=ok, **common)
+    if name.startswith("mcp__") and (op := memory_op(name)):
+        return MemoryCall(op=op, ok=ok, **common)
+    return OtherCall(kind="search" if name in _SEARCH_TOOLS else "other", ok=ok, **common)
+
+
+def _tag(text: str, name: str) -> str:
+    return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0]
+
+
+def notifications(text: str) -> list[Notification]:
+    """The background results in a prompt, or in a transcript's queue row."""
+    found = []
+    for block in text.split("<task-notification>")[1:]:
+        status = _tag(block, "status")
+        codes = re.findall(r"exit code (\d{1,3})\b", _tag(block, "summary"))
+        exit_code = int(codes[-1]) if codes and status in ("completed", "failed") else None
+        if status:
+            found.append(Notification(_tag(block, "tool-use-id"), exit_code, _tag(block, "output-file")))
+    return found
+
+
+def settled(pending: ShellCall, notification: Notification, *, read_files: bool = False) -> ShellCall:
+    output = read_end(notification.output_file) if read_files and notification.exit_code is not None else None
+    return dataclasses.replace(
+        pending,
+        pending=False,
+        exit_code=notification.exit_code,
+        output=output or "",
+        truncated=output is None,
+    )
