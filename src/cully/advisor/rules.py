@@ -1,0 +1,261 @@
+"""The advisor's rules: pure functions of a session's facts. A healthy session trips none of them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from cully.advisor.surroundings import RECENT_SECONDS, Neighbour
+from cully.insight.habits import Habit
+from cully.insight.health import Health
+from cully.insight.loops import EDIT_CYCLES, WINDOW_SECONDS, WINDOW_STEPS, loop_fact, loop_message
+from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM, MANY_UNCOMMITTED, standing_failure
+from cully.insight.tracker import Tracker
+from cully.insight.verification import Verification
+from cully.text import counted
+
+Severity = Literal["info", "caution", "warning"]
+FixName = Literal["check-after-edits", "visible-results", "check-before-commit"]
+
+ROUNDS_ON_ONE_FILE = 4
+UNKNOWN_RESULTS_FOR_A_FIX = 2
+_NAMES_SHOWN = 3
+
+
+class Facts(NamedTuple):
+    health: Health
+    tracker: Tracker
+    now: float
+    habit: Habit = Habit()
+    neighbours: Sequence[Neighbour] = ()
+    live_tree: str | None = None
+
+
+class Finding(NamedTuple):
+    instance: str
+    """Tells one occurrence from the next, so that a dismissal covers just this one. It holds no names."""
+    text: str
+    evidence: str
+    prompt: str
+    fix: FixName | None = None
+    """The lasting change that `cully apply` can make."""
+
+
+class Rule(NamedTuple):
+    name: str
+    severity: Severity
+    cause: str
+    """Rules with one cause make one announcement."""
+    waits_for_turn_end: bool
+    """Failing and then fixing within a turn is normal work."""
+    find: Callable[[Facts], Iterator[Finding]]
+
+
+class Suggestion(NamedTuple):
+    rule: Rule
+    key: str
+    text: str
+    evidence: str
+    prompt: str
+    fix: FixName | None
+
+    @property
+    def severity(self) -> Severity:
+        return self.rule.severity
+
+
+def _tally(health: Health) -> str:
+    totals = health.totals
+    checks = f"{totals.passed} passed and {totals.failed} failed checks"
+    return f"This session: {counted(totals.edits, 'edit')}, {checks}."
+
+
+def _loop(facts: Facts) -> Iterator[Finding]:
+    for loop in facts.health.active_loops:
+        name = loop.command or ("the check" if loop.is_check else "the command")
+        if loop.rule == EDIT_CYCLES:
+            evidence = (
+                f"{loop.repeats} edit-and-fail cycles with no passing check between; the last ran {name}."
+            )
+        else:
+            window = f"{WINDOW_STEPS} steps or {WINDOW_SECONDS // 60} minutes"
+            evidence = f"{loop.repeats} failures of {name} with no pass since, three of them within {window}."
+        fact = loop_fact(loop)
+        prompt = (
+            f"{fact[0].upper()}{fact[1:]}. Stop, run {name} once more and read its first failure in full. "
+        )
+        yield Finding(
+            str(loop.number), loop_message(loop), evidence, prompt + "Explain the cause before you edit."
+        )
+
+
+def _at_turn_end(facts: Facts) -> Verification | None:
+    """The verification, if a turn ended on it and it has not changed since."""
+    doubt = facts.tracker.doubt(facts.live_tree)
+    if doubt and (facts.tracker.activity == "waiting" or doubt == facts.tracker.doubt_at_turn_end):
+        return facts.health.verification
+    return None
+
+
+def _last_call(verification: Verification) -> str:
+    return (verification.last and verification.last.call) or "none"
+
+
+def _ended_failing(facts: Facts) -> Iterator[Finding]:
+    verification = _at_turn_end(facts)
+    if verification and verification.failing:
+        check = verification.failing[0]
+        counts = (
+            f" ({counted(check.tests.failed, 'test')} failed)" if check.tests and check.tests.failed else ""
+        )
+        yield Finding(
+            _last_call(verification),
+            f"The turn ended with a failing check: {standing_failure(check)}{counts}.",
+            _tally(facts.health),
+            f"{check.command or 'A check'} failed and has not passed since. Fix it, or tell me why not.",
+        )
+
+
+def _ended_unknown(facts: Facts) -> Iterator[Finding]:
+    verification, totals = _at_turn_end(facts), facts.health.totals
+    last = verification.last if verification and verification.status == "unknown" else None
+    if last and not last.pending and facts.tracker.verifier.edits:
+        name, checks = last.command or "the last check", totals.passed + totals.failed + totals.unknown
+        yield Finding(
+            last.call or "none",
+            f"The turn ended without a known result: {name}'s exit code and output showed none.",
+            f"{totals.unknown} of {counted(checks, 'check')} in this session had no visible result.",
+            f"Run {name} again with no pipe or filter after it, and tell me whether it passes.",
+            "visible-results" if totals.unknown >= UNKNOWN_RESULTS_FOR_A_FIX else None,
+        )
+
+
+def _unchecked(verification: Verification) -> str:
+    if not verification.unchecked_edits:
+        return "files that changed after the last check"
+    return f"{counted(verification.unchecked_edits, 'edit')} that no check has covered"
+
+
+_RUN_CHECKS = "Run this project's checks on the current changes, and tell me the result."
+
+
+def _ended_unchecked(facts: Facts) -> Iterator[Finding]:
+    verification = _at_turn_end(facts)
+    # Without edits of its own, the change may be the user's. With a habit, the workflow hint says it better.
+    if not verification or verification.status != "unchecked" or not facts.tracker.verifier.edits:
+        return
+    if not (facts.habit.established and verification.unchecked_edits):
+        text = f"The turn ended with {_unchecked(verification)}."
+        yield Finding(_last_call(verification), text, _tally(facts.health), _RUN_CHECKS, "check-after-edits")
+
+
+def _workflow_hint(facts: Facts) -> Iterator[Finding]:
+    verification, habit = facts.health.verification, facts.habit
+    if habit.established and verification and verification.unchecked_edits:
+        yield Finding(
+            _last_call(verification),
+            f"A check followed the last edit in {habit.checked} of {habit.sessions} earlier sessions here. "
+            f"This one has {counted(verification.unchecked_edits, 'edit')} with no check since.",
+            f"{habit.checked * 100 // habit.sessions}% of recent sessions with edits ended checked.",
+            _RUN_CHECKS,
+            "check-after-edits",
+        )
+
+
+def _shipped(facts: Facts) -> Iterator[Finding]:
+    if shipped := facts.tracker.verifier.shipped:
+        verb = "pushed" if shipped.how == "push" else "committed"
+        state = (
+            "while a check was failing"
+            if shipped.status == "failed"
+            else "with changes that no check had covered"
+        )
+        yield Finding(
+            f"{shipped.how}-{shipped.time:.0f}",
+            f"Code was {verb} {state}.",
+            _tally(facts.health),
+            f"You {verb} {state}. Run this project's checks now, and fix what fails.",
+            "check-before-commit",
+        )
+
+
+def _context(lowest: int, below: int) -> Callable[[Facts], Iterator[Finding]]:
+    def find(facts: Facts) -> Iterator[Finding]:
+        percent = facts.health.context_percent
+        if percent is not None and lowest <= percent < below:
+            yield Finding(
+                str(facts.tracker.context_resets),
+                f"Context is {percent}% used. Save progress, then start afresh with `cully handoff AGENT`.",
+                f"The agent reported {percent}%; this advice starts at {lowest}%.",
+                "Save the task, your decisions and the next steps with cully_log, for a fresh session.",
+            )
+
+    return find
+
+
+def _rounds(facts: Facts) -> Iterator[Finding]:
+    verifier = facts.tracker.verifier
+    path, rounds = max(verifier.rounds.items(), key=lambda item: item[1], default=("", 0))
+    if rounds >= ROUNDS_ON_ONE_FILE:
+        yield Finding(
+            next(iter(verifier.failing), "none"),
+            f"{path} has been through {rounds} edit-and-fail rounds. The cause may lie elsewhere.",
+            _tally(facts.health),
+            f"{rounds} rounds of edits to {path} have not fixed the check. Look for the cause outside it.",
+        )
+
+
+def _overlap(facts: Facts) -> Iterator[Finding]:
+    for neighbour in facts.neighbours:
+        edited = facts.tracker.edited
+        shared = sorted(
+            p for p in neighbour.edited if p in edited and facts.now - edited[p] <= RECENT_SECONDS
+        )
+        if shared:
+            names = ", ".join(shared[:_NAMES_SHOWN]) + (" and more" if len(shared) > _NAMES_SHOWN else "")
+            yield Finding(
+                neighbour.id,
+                f"Another running session has also edited {names}. Give each its own worktree.",
+                f"Session {neighbour.id} ({neighbour.agent}) and this one both edited "
+                f"{counted(len(shared), 'file')} in the last hour.",
+                f"Another agent is editing {names} too. Read them again before you change them.",
+            )
+
+
+def _uncommitted(facts: Facts) -> Iterator[Finding]:
+    files = facts.health.uncommitted or 0
+    if files >= MANY_UNCOMMITTED:
+        yield Finding(
+            "many",
+            f"{files:,} files are uncommitted. Commit what works, so that there is a point to go back to.",
+            f"`git status` lists {files:,} files; this advice starts at {MANY_UNCOMMITTED}.",
+            "Review the uncommitted changes, and propose how to commit the finished parts.",
+        )
+
+
+RULES = (
+    Rule("loop", "caution", "verification", False, _loop),
+    Rule("shipped-unverified", "warning", "verification", False, _shipped),
+    Rule("turn-failing", "warning", "verification", True, _ended_failing),
+    Rule("context-full", "warning", "context", False, _context(CONTEXT_HIGH, 101)),
+    Rule("file-rounds", "caution", "verification", True, _rounds),
+    Rule("turn-unknown", "caution", "verification", True, _ended_unknown),
+    Rule("turn-unchecked", "caution", "verification", True, _ended_unchecked),
+    Rule("workflow-hint", "caution", "verification", True, _workflow_hint),
+    Rule("shared-files", "caution", "neighbour", False, _overlap),
+    Rule("context-high", "info", "context", False, _context(CONTEXT_MEDIUM, CONTEXT_HIGH)),
+    Rule("uncommitted", "info", "uncommitted", True, _uncommitted),
+)
+
+
+def advise(facts: Facts) -> list[Suggestion]:
+    """What holds now and was not dismissed, the most pressing first."""
+    found = ((rule, finding) for rule in RULES for finding in rule.find(facts))
+    suggestions = (
+        Suggestion(rule, f"{rule.name}:{finding.instance}", *finding[1:]) for rule, finding in found
+    )
+    return [suggestion for suggestion in suggestions if suggestion.key not in facts.tracker.dismissed]
+
+
+def announcements(suggestions: Sequence[Suggestion], facts: Facts) -> int:
+    """How many causes the bar should point to."""
+    waiting = facts.tracker.activity == "waiting"
+    return len({s.rule.cause for s in suggestions if waiting or not s.rule.waits_for_turn_end})
