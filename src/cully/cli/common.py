@@ -1,7 +1,9 @@
 """Options and printing that commands share."""
 
 import json
+import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +11,7 @@ import click
 
 from cully.errors import CullyError
 from cully.settings import colour_allowed
+from cully.text import printable, width
 
 Tone = Literal["good", "caution", "bad", "quiet", "strong"]
 _SGR: dict[Tone, str] = {"good": "32", "caution": "33", "bad": "31", "quiet": "2", "strong": "1"}
@@ -31,6 +34,28 @@ def paint(text: str, tone: Tone | None) -> str:
     if tone and sys.stdout.isatty() and colour_allowed():
         return f"\x1b[{_SGR[tone]}m{text}\x1b[0m"
     return text
+
+
+def print_wrapped(lead: str, text: str, tone: Tone | None = None) -> None:
+    """Printable text after `lead`. In a narrow window it wraps under itself; in a pipe it stays one line."""
+    room = max(shutil.get_terminal_size().columns - len(lead), 16)
+    lines = [text]
+    if sys.stdout.isatty() and width(text) > room:
+        import textwrap
+
+        lines = textwrap.wrap(text, room, break_on_hyphens=False, break_long_words=False)
+    print(lead + f"\n{' ' * len(lead)}".join(paint(line, tone) for line in lines))
+
+
+def print_table(headings: Sequence[str], rows: Sequence[tuple[Sequence[str], Tone | None]]) -> None:
+    """Cells may be untrusted. A row's tone colours its last cell."""
+    table = [(list(headings), None), *((list(map(printable, cells)), tone) for cells, tone in rows)]
+    widths = [max(width(cells[column]) for cells, _ in table) for column in range(len(headings) - 1)]
+    for number, (cells, tone) in enumerate(table):
+        lead = "".join(
+            cell + " " * (room - width(cell) + 2) for cell, room in zip(cells, widths, strict=False)
+        )
+        print(lead + paint(cells[-1], tone) if number else paint(lead + cells[-1], "quiet"))
 
 
 def print_json(document: object) -> None:

@@ -1,0 +1,35 @@
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+
+def exit_as(code: int) -> NoReturn:
+    """End the way the agent did, so that a shell or a parent process cannot tell the difference."""
+    if code < 0:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the crash was not ours, and our memory is private
+        if -code != signal.SIGKILL:
+            signal.signal(-code, signal.SIG_DFL)
+        os.kill(os.getpid(), -code)
+    sys.exit(code if code >= 0 else 128 - code)
+
+
+@click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+@click.option("--nudge", is_flag=True, help="Also tell the agent when it loops or misses a failure.")
+@click.argument("agent")
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[ARGS]...")
+def command(nudge: bool, agent: str, arguments: tuple[str, ...]) -> None:
+    """Run an agent with a health bar, and keep its journal.
+
+    AGENT is claude, codex, cursor, gemini, opencode, or any other program. ARGS go to it unchanged, and
+    Cully exits as it does. Without a terminal, or in the agent's print mode, Cully only records.
+    """
+    from cully.session.launch import run_agent
+
+    if agent.startswith("-"):
+        raise click.UsageError(f"No such option: {agent}. The agent's own options go after its name.")
+    exit_as(run_agent(agent, arguments, nudge=nudge))

@@ -1,0 +1,110 @@
+from pathlib import Path
+
+import click
+
+from cully.agents import registry
+from cully.cli.common import (
+    cwd_option,
+    json_option,
+    paint,
+    print_json,
+    print_table,
+    print_wrapped,
+    session_option,
+)
+from cully.errors import CullyError
+from cully.home import cully_home
+from cully.insight.status import ACTIVITIES, RISK_TONES, Row, status_document, status_rows
+from cully.journal import live, store
+from cully.session.current import Session, current_session, how_to_start, open_session
+from cully.text import duration, printable
+
+_RISK_ORDER = {"HIGH": 0, "MEDIUM": 1, "LOW": 2}
+
+
+def _document(session: Session) -> dict[str, object]:
+    return status_document(session.health, session.id, str(session.worktree))
+
+
+def _side_rows(session: Session) -> list[Row]:
+    running = live.running_sessions(cully_home())
+    others = [other.id for other in running if other.id != session.id and other.worktree == session.worktree]
+    rows = [Row("Also running", f"{', '.join(others)} (choose with --session)")] if others else []
+    return (
+        [*rows, Row("Configuration", session.config.problem, "caution")] if session.config.problem else rows
+    )
+
+
+def show_status(session: Session) -> None:
+    rows = status_rows(session.health, registry.title(session.health.agent), session.id)
+    print(paint("CULLY", "strong"), end="\n\n")
+    for row in (*rows, *_side_rows(session)):
+        print_wrapped(f"  {row.label:<15}", printable(row.value), row.tone)
+
+
+def _urgency(session: Session) -> tuple[bool, bool, int, float]:
+    health = session.health
+    working = health.activity == "working"
+    return (
+        working and health.risk.level != "HIGH",
+        working,
+        _RISK_ORDER[health.risk.level],
+        -health.activity_seconds,
+    )
+
+
+def _running_sessions() -> list[Session]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    def read(running: live.Running) -> Session | None:
+        file = store.describe(running.journal)
+        try:
+            return file and open_session(cully_home(), file, running.root)
+        except (CullyError, OSError) as error:
+            click.echo(f"cully: left out session {running.id}: {printable(str(error))}", err=True)
+            return None
+
+    with ThreadPoolExecutor(8) as pool:  # each waits for its own Git
+        sessions = [s for s in pool.map(read, live.running_sessions(cully_home())) if s and s.health.running]
+    return sorted(sessions, key=_urgency)
+
+
+def _show_running(sessions: list[Session]) -> None:
+    if not sessions:
+        print(f"No session is running. {how_to_start()}")
+        return
+    rows = []
+    for session in sessions:
+        health = session.health
+        doing = ACTIVITIES[health.activity or "working"] if health.heard else "nothing reported"
+        state = "not recording" if health.silenced else f"{doing} {duration(health.activity_seconds)}"
+        place = f"{session.worktree.name}:{health.branch}" if health.branch else session.worktree.name
+        risk = (
+            health.risk.level if health.risk.level == "LOW" else f"{health.risk.level} · {health.risk.reason}"
+        )
+        cells = (session.id[:8], place, registry.title(health.agent), state, risk)
+        rows.append((cells, RISK_TONES[health.risk.level]))
+    print_table(("SESSION", "PROJECT", "AGENT", "STATE", "RISK"), rows)
+
+
+@click.command()
+@click.option("--all", "show_all", is_flag=True, help="A row for each running session, in any project.")
+@session_option
+@cwd_option
+@json_option
+def command(show_all: bool, session_id: str | None, cwd: Path, as_json: bool) -> None:
+    """Show a session's checks, loops and risk.
+
+    It shows the newest session of this project. With --all it shows which running session needs you: the
+    waiting and the risky ones come first.
+    """
+    if show_all and session_id:
+        raise click.UsageError("--all and --session cannot be used together.")
+    if show_all and as_json:
+        print_json({"version": 1, "sessions": [_document(session) for session in _running_sessions()]})
+    elif show_all:
+        _show_running(_running_sessions())
+    elif as_json:
+        print_json(_document(current_session(cwd, session_id)))
+    else:
+        show_status(current_session(cwd, session_id))

@@ -1,0 +1,107 @@
+"""From an agent's payloads to the journal, and the reply that the agent gets."""
+
+import json
+from collections.abc import Callable, Iterable
+
+from cully.agents import registry
+from cully.agents.adapter import Decoder, Payload, Wiring
+from cully.agents.reports import Gap, Report
+from cully.capture.events import EventMaker
+from cully.journal.event import Event
+from cully.session.clock import Clock
+from cully.session.ledger import Ledger
+from cully.session.nudges import Nudge, nudge_for
+
+
+class Intake:
+    def __init__(
+        self,
+        ledger: Ledger,
+        maker: EventMaker,
+        wiring: Wiring,
+        *,
+        nudging: bool,
+        on_event: Callable[[Event], None],
+    ) -> None:
+        self.clock = Clock(ledger.tracker.latest or 0)
+        self.stopped = False
+        """The last write failed."""
+        self._ledger = ledger
+        self._maker = maker
+        self._wiring = wiring
+        self._nudging = nudging
+        self._on_event = on_event
+        self._decoders: dict[str, Decoder] = {}
+        self._nudges: dict[str | None, Nudge] = {}
+        self._last_actor: str | None = None
+
+    def decoder(self, agent: str) -> Decoder | None:
+        if agent not in self._decoders and (found := registry.decoder(agent, self._wiring)):
+            self._decoders[agent] = found
+        return self._decoders.get(agent)
+
+    def handle(self, agent: str, payloads: Iterable[Payload | Gap]) -> bytes:
+        decoder, replies = self.decoder(agent), b""
+        for payload in payloads:
+            if isinstance(payload, Gap) or decoder is None:
+                self.report(payload if isinstance(payload, Gap) else Gap(reason="unreadable"))
+                continue
+            self._last_actor = None
+            try:
+                for report in decoder.decode(payload):
+                    self.report(report)
+                replies += self._reply(decoder, payload)
+            except Exception:  # a payload that trips a decoder costs that payload alone
+                self.report(Gap(reason="unreadable"))
+        self.write()
+        return replies
+
+    def _reply(self, decoder: Decoder, payload: Payload) -> bytes:
+        nudge = (
+            self._nudges.pop(self._last_actor, None) if self._nudges and decoder.can_nudge(payload) else None
+        )
+        reply = decoder.reply(payload, nudge.text if nudge else None)
+        if nudge and reply:
+            self.note(Event(0, "note", actor=nudge.actor, note="nudge", rule=nudge.rule))
+        return b"" if reply is None else json.dumps(reply).encode() + b"\n"
+
+    def report(self, report: Report) -> None:
+        event = self._maker.event(report, self.clock.now())
+        self._last_actor = event.actor or self._last_actor
+        admitted = self._admit(event)
+        if self._nudging and admitted:
+            if nudge := nudge_for(admitted):
+                self._nudges[nudge.actor] = nudge
+            elif event.kind == "check" and event.result == "passed":
+                self._nudges.clear()  # one that is still waiting for a hook to carry it is out of date
+
+    def note(self, event: Event) -> None:
+        """Add an event of Cully's own, stamped now."""
+        event.time, event.agent = round(self.clock.now(), 3), self._ledger.tracker.agent
+        self._admit(event)
+
+    def _admit(self, event: Event) -> list[Event]:
+        admitted = self._ledger.admit(event)
+        for new in admitted:
+            self._on_event(new)
+        return admitted
+
+    @property
+    def polling(self) -> bool:
+        return any(decoder.polling for decoder in self._decoders.values())
+
+    def poll(self, *, last: bool = False) -> None:
+        for decoder in self._decoders.values():
+            try:
+                for report in decoder.flush() if last else decoder.poll():
+                    self.report(report)
+            except Exception:
+                self.report(Gap(reason="unreadable"))
+
+    def write(self) -> None:
+        try:
+            self._ledger.write()
+        except OSError:
+            self.stopped = True
+        else:
+            self.stopped = False
