@@ -1,0 +1,53 @@
+"""Codex: hooks and memory are injected per launch, and results are read from its rollout file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
+    from cully.agents.headless import Headless
+    from cully.agents.history import History
+    from cully.agents.installer import Installer
+
+NAME = "codex"
+TITLE = "Codex"
+EXECUTABLES = ("codex",)
+INSTALL_COMMAND = "npm install -g @openai/codex"
+POSTS_HOOKS = False
+INSTRUCTION_FILES = ("AGENTS.md",)
+
+
+def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
+    from cully.agents.codex.launching import prepare
+
+    return prepare(arguments, context)
+
+
+def first_prompt(prompt: str) -> list[str]:
+    return ["--", prompt]
+
+
+def make_decoder(wiring: Wiring) -> Decoder:
+    from cully.agents.codex.decoding import CodexDecoder
+
+    return CodexDecoder(wiring.rules)
+
+
+def make_installer() -> Installer:
+    from cully.agents.codex.installer import CodexInstaller
+
+    return CodexInstaller()
+
+
+def make_headless() -> Headless:
+    from cully.agents.codex.headless import CodexHeadless
+
+    return CodexHeadless()
+
+
+def make_history() -> History:
+    from cully.agents.codex.history import CodexHistory
+
+    return CodexHistory()

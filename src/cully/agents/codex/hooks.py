@@ -1,0 +1,40 @@
+"""The hooks that Cully gives Codex.
+
+Codex remembers the user's approval by a hash of each definition. Change a byte here, or add an event,
+and every user is asked again, while their `codex exec` runs go unrecorded until they answer.
+"""
+
+import json
+import shlex
+
+from cully.agents.adapter import Wiring
+
+EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "PostCompact",
+    "Stop",
+    "Interrupt",
+)
+
+
+def toml_string(text: str) -> str:
+    # JSON's escapes are TOML's too, except the surrogate pairs that `ensure_ascii` would write.
+    return json.dumps(text, ensure_ascii=False)
+
+
+def command(wiring: Wiring) -> str:
+    return f"{shlex.quote(str(wiring.hook))} codex"
+
+
+def overrides(wiring: Wiring, theirs: dict[str, str] | None = None) -> list[str]:
+    """Flags that add the hooks. `theirs` holds the user's own groups for an event, which go after Cully's."""
+    group = f'{{hooks=[{{type="command",command={toml_string(command(wiring))},timeout=3}}]}}'
+    flags = []
+    for event in EVENTS:
+        groups = ",".join(filter(None, (group, (theirs or {}).get(event))))
+        flags += ["-c", f"hooks.{event}=[{groups}]"]
+    return flags

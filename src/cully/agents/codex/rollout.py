@@ -1,0 +1,135 @@
+"""Reads the rows of a rollout, Codex's own record of a thread, for live sessions and imports alike.
+
+A rollout has up to two accounts of a call. Codex's record of running it is the better one, and is read
+here. What the model asked and was told fills in for a call that has no such record: see exchanges.py.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from cully.agents.codex import patches, results
+from cully.agents.codex.calls import Origin, command_line, file_calls, named_call
+from cully.agents.codex.exchanges import Exchanges, NameCall
+from cully.agents.fields import number_at, object_at, text_at
+from cully.agents.history import Row, row_time
+from cully.agents.reports import ContextUse, Gap, Milestone, Report, ShellCall, StateChange
+from cully.journal.event import Activity
+
+# Codex's own percentage leaves out this much, for its instructions and tools.
+_BASELINE_TOKENS = 12_000
+_STATES: dict[str, Activity] = {
+    "task_started": "working",
+    "task_complete": "waiting",
+    "turn_aborted": "waiting",
+}
+# The older layout's events, by the names of the items that replaced them.
+_RECORDS = {
+    "exec_command_end": "CommandExecution",
+    "patch_apply_end": "FileChange",
+    "mcp_tool_call_end": "McpToolCall",
+    "web_search_end": "WebSearch",
+}
+_NOT_THE_MODELS_COMMAND = ("user_shell", "unified_exec_interaction")
+
+
+class Rollout:
+    def __init__(self, actor: str | None = None, name_call: NameCall | None = None) -> None:
+        self._actor = actor
+        self._exchanges = Exchanges(actor, name_call)
+        self._own_rows_from = 0.0
+        self._opened = False
+
+    def read(self, row: Row) -> list[Report]:
+        try:
+            return list(self._read(row))
+        except (LookupError, TypeError, ValueError, AttributeError):
+            return [Gap(reason="damaged-source", time=row_time(row))]
+
+    def unfinished(self) -> Iterator[Report]:
+        return self._exchanges.unanswered()
+
+    def _read(self, row: Row) -> Iterator[Report]:
+        if self._own_rows_from and row.get("ordinal", self._own_rows_from) < self._own_rows_from:
+            return  # a subagent's copy of its parent's history
+        match row.get("type"):
+            case "response_item":
+                yield from self._exchanges.read(row["payload"], row)
+            case "event_msg":
+                yield from self._event(row["payload"], row)
+            case "turn_context":
+                self._exchanges.cwd = text_at(row["payload"], "cwd") or self._exchanges.cwd
+            case "session_meta" if not self._opened:
+                self._opened = True
+                self._exchanges.cwd = text_at(row["payload"], "cwd") or None
+                self._exchanges.commands_are_recorded = row["payload"].get("history_mode") == "paginated"
+                self._own_rows_from = number_at(row["payload"], "subagent_history_start_ordinal") or 0
+            case "compacted" if not self._actor:
+                yield Milestone(note="compacted", time=row_time(row))
+
+    def _event(self, event: dict[str, Any], row: Row) -> Iterator[Report]:
+        kind = event.get("type")
+        if kind == "item_completed":
+            item = event["item"]
+            began, ended = number_at(event, "started_at_ms"), number_at(event, "completed_at_ms")
+            seconds = (ended - began) / 1000 if began and ended else None
+            yield from self._record(item["type"], item, self._origin(item, "id", row, seconds))
+        elif kind in _RECORDS:
+            seconds = number_at(object_at(event, "duration"), "secs")
+            yield from self._record(_RECORDS[kind], event, self._origin(event, "call_id", row, seconds))
+        elif self._actor:
+            return
+        elif kind in _STATES:
+            yield StateChange(state=_STATES[kind], time=row_time(row))
+        elif kind == "token_count" and event.get("info"):
+            yield ContextUse(percent=_context_percent(event["info"]), time=row_time(row))
+
+    def _origin(self, record: dict[str, Any], id_field: str, row: Row, seconds: float | None) -> Origin:
+        folder = text_at(record, "cwd") or self._exchanges.cwd
+        if folder and folder.startswith("file://"):
+            folder = unquote(urlsplit(folder).path, errors="surrogateescape")
+        call_id = text_at(record, id_field) or None
+        return Origin(id=call_id, actor=self._actor, cwd=folder, time=row_time(row), seconds=seconds)
+
+    def _record(self, kind: str, record: dict[str, Any], origin: Origin) -> Iterator[Report]:
+        status = record.get("status")
+        match kind:
+            case "CommandExecution" if record.get("source") not in _NOT_THE_MODELS_COMMAND:
+                yield from self._command(record, origin)
+            case "FileChange":
+                self._exchanges.recorded("patch", origin["id"])
+                if status != "declined":
+                    ok = status == "completed" or record.get("success") is True
+                    yield from file_calls(patches.from_changes(record["changes"]), origin, ok=ok)
+            case "McpToolCall":
+                self._exchanges.recorded("mcp", origin["id"])
+                tool = text_at(record, "tool") or text_at(record.get("invocation"), "tool")
+                result = object_at(record, "result")
+                ok = status == "completed" or ("Ok" in result and not result["Ok"].get("isError"))
+                yield named_call(f"mcp__{tool}", None, origin, ok=ok)
+            case "WebSearch":
+                yield named_call("web_search", None, origin)
+
+    def _command(self, record: dict[str, Any], origin: Origin) -> Iterator[Report]:
+        self._exchanges.recorded("shell", origin["id"])
+        origin["id"] = self._exchanges.ended(str(record.get("process_id"))) or origin["id"]
+        code = results.exit_code(record)
+        if record.get("status") == "declined" or code is None:
+            return  # refused, so it never ran
+        cut_short = code < 0
+        yield ShellCall(
+            **origin,
+            command=command_line(record["command"]),
+            exit_code=None if cut_short else code,
+            output=text_at(record, "aggregated_output")
+            or text_at(record, "stdout") + text_at(record, "stderr"),
+            truncated=cut_short,
+        )
+
+
+def _context_percent(info: dict[str, Any]) -> float | None:
+    used = number_at(object_at(info, "last_token_usage"), "total_tokens")
+    window = number_at(info, "model_context_window")
+    if used is None or window is None or window <= _BASELINE_TOKENS or used > window:
+        return None
+    return 100 * max(used - _BASELINE_TOKENS, 0) / (window - _BASELINE_TOKENS)

@@ -1,0 +1,82 @@
+"""Ask Codex whether the user has approved Cully's hooks. Only Codex's own dialog ever grants that."""
+
+import contextlib
+import json
+import os
+import select
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from cully import __version__
+from cully.agents.adapter import Wiring
+from cully.agents.codex import hooks
+
+Trust = Literal["trusted", "untrusted", "modified", "off", "unknown"]
+
+TIME_LIMIT = 10.0
+_QUESTION_ID = 2
+
+
+def hook_trust(wiring: Wiring, environment: Mapping[str, str], cwd: Path, flags: Sequence[str] = ()) -> Trust:
+    program = shutil.which("codex", path=environment.get("PATH"))
+    if not program:
+        return "unknown"
+    try:
+        answer = _list_hooks([program, *hooks.overrides(wiring), *flags, "app-server"], environment, cwd)
+        ours = [hook for hook in answer["data"][0]["hooks"] if hook.get("command") == hooks.command(wiring)]
+        states = {hook["trustStatus"] if hook["enabled"] else "off" for hook in ours} or {"off"}
+    except (OSError, LookupError, TypeError, AttributeError):
+        return "unknown"
+    worst_first: tuple[Trust, ...] = ("off", "modified", "untrusted", "trusted")
+    return next((state for state in worst_first if state in states), "unknown")
+
+
+def _list_hooks(command: list[str], environment: Mapping[str, str], cwd: Path) -> Any:
+    messages = [
+        {
+            "id": 1,
+            "method": "initialize",
+            "params": {"clientInfo": {"name": "cully", "version": __version__}},
+        },
+        {"method": "initialized"},
+        {"id": _QUESTION_ID, "method": "hooks/list", "params": {"cwds": [str(cwd)]}},
+    ]
+    with subprocess.Popen(
+        command,
+        cwd=cwd,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+        start_new_session=True,
+    ) as server:
+        assert server.stdin and server.stdout  # noqa: PT018
+        try:
+            server.stdin.write("".join(json.dumps(message) + "\n" for message in messages).encode())
+            for line in _lines(server.stdout.fileno()):
+                with contextlib.suppress(ValueError):
+                    if (reply := json.loads(line)).get("id") == _QUESTION_ID:
+                        return reply["result"]
+            return None
+        finally:
+            server.stdin.close()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                server.wait(0.5)
+            if server.returncode is None:
+                os.killpg(server.pid, signal.SIGKILL)
+
+
+def _lines(descriptor: int) -> Iterator[bytes]:
+    deadline = time.monotonic() + TIME_LIMIT
+    rest = b""
+    while (left := deadline - time.monotonic()) > 0 and select.select([descriptor], [], [], left)[0]:
+        if not (chunk := os.read(descriptor, 65536)):
+            return
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield from lines

@@ -1,0 +1,129 @@
+from __future__ import annotations
+
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cully.cli.common import cwd_option, json_option, paint, print_json
+from cully.errors import CullyError
+from cully.home import cully_home
+from cully.project import find_project
+from cully.text import counted, printable
+
+if TYPE_CHECKING:
+    from cully.session.importing import Outcome
+
+_SKIPPED = {
+    "unchanged": "already imported",
+    "live": "recorded live",
+    "copy": "repeating another session",
+    "empty": "without a tool call",
+}
+
+
+class _Progress:
+    """One line on a terminal, rewritten in place. Elsewhere the line for each session is the progress."""
+
+    def __init__(self, total: int) -> None:
+        self._total, self._done, self._shown = max(total, 1), 0, ""
+
+    def advance(self, size: int) -> None:
+        self._done += size
+        share = min(100 * self._done // self._total, 100)
+        self._show(f"Reading {self._total / 1e6:,.1f} MB of history: {share}%")
+
+    def clear(self) -> None:
+        self._show("")
+
+    def _show(self, line: str) -> None:
+        if line != self._shown and sys.stderr.isatty():
+            print(f"\r{line.ljust(len(self._shown))}\r", end="", file=sys.stderr, flush=True)
+            self._shown = line
+
+
+def _session_line(outcome: Outcome) -> str:
+    from cully.agents.registry import title
+
+    assert outcome.tracker
+    totals, loops = outcome.tracker.totals, outcome.tracker.loops.total
+    checks = counted(totals.passed + totals.failed + totals.unknown, "check")
+    facts = [
+        counted(totals.steps, "step"),
+        counted(totals.edits, "edit"),
+        f"{checks} ({totals.failed:,} failed)" if totals.failed else checks,
+        paint(counted(loops, "loop"), "caution") if loops else "",
+        paint(f"{counted(outcome.damaged, 'damaged line')} skipped", "caution") if outcome.damaged else "",
+        "updated" if outcome.status == "updated" else "",
+    ]
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(outcome.tracker.started))
+    return f"{outcome.session}  {when}  {title(outcome.thread.agent):<11}  {', '.join(filter(None, facts))}"
+
+
+def _print_summary(outcomes: list[Outcome]) -> None:
+    counts = Counter(outcome.status for outcome in outcomes)
+    written = [outcome for outcome in outcomes if outcome.tracker]
+    sentences = [f"Imported {counted(len(written), 'session')}." if written else "Nothing new to import."]
+    if skipped := [f"{counts[s]:,} {_SKIPPED[s]}" for s in counts if s in _SKIPPED]:
+        sentences.append(f"Skipped {', '.join(skipped)}.")
+    if damaged := sum(outcome.damaged for outcome in outcomes if not outcome.tracker):
+        sentences.append(f"{counted(damaged, 'damaged line')} could not be read.")
+    print("\n" * bool(written) + " ".join(sentences))
+    if written:
+        print(f"See the latest with: cully replay --session {written[-1].session}")
+
+
+def _entry(outcome: Outcome) -> dict[str, object]:
+    entry = {
+        "file": str(outcome.thread.main.path),
+        "agent": outcome.thread.agent,
+        "status": outcome.status,
+        "id": outcome.session,
+        "steps": outcome.tracker.totals.steps if outcome.tracker else None,
+        "damaged_lines": outcome.damaged or None,
+    }
+    return {name: value for name, value in entry.items() if value is not None}
+
+
+@click.command("import")
+@click.argument("files", nargs=-1, type=click.Path(path_type=Path, readable=False), metavar="[FILE]...")
+@cwd_option
+@json_option
+def command(files: tuple[Path, ...], cwd: Path, as_json: bool) -> None:
+    """Turn this project's past agent sessions into journals.
+
+    It reads the history that your agents kept, or each FILE that you name, and keeps no more than a
+    live session does: no prompts, contents, arguments or output. Running it again adds only what is new.
+    """
+    from cully.session.import_sources import history_titles, local_threads, named_threads
+    from cully.session.importing import import_threads
+
+    project = find_project(cwd)
+    threads, refusals = named_threads(files) if files else (local_threads(project), [])
+    outcomes = []
+    progress = _Progress(sum(thread.size for thread in threads))
+    try:
+        for outcome in import_threads(cully_home(), project, threads, progress.advance) if threads else ():
+            outcomes.append(outcome)
+            if outcome.problem:
+                name = printable(str(outcome.thread.main.path))
+                refusals.append(CullyError(f"{name} was not imported. {printable(outcome.problem)}"))
+            elif outcome.tracker and not as_json:
+                progress.clear()
+                print(_session_line(outcome), flush=True)
+    finally:
+        progress.clear()
+
+    if as_json:
+        print_json({"version": 1, "sessions": list(map(_entry, outcomes))})
+    elif any(not outcome.problem for outcome in outcomes):
+        _print_summary(outcomes)
+    elif not refusals:
+        print(f"No {history_titles('or')} history was found for {printable(str(project.root))}.")
+        print("Name a transcript with `cully import FILE`, or start a session with `cully run AGENT`.")
+    if refusals:
+        sys.stdout.flush()
+        raise CullyError("\n".join(refusal.message for refusal in refusals), refusals[-1].next_step)
