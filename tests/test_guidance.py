@@ -40,7 +40,7 @@ def test_the_users_text_is_never_replaced(home, text):
 
 
 def test_a_reworded_rule_stays_and_a_deleted_emptied_or_commented_one_goes():
-    text = "* [Recall] Look first.\n- [save]\n<!--\n- [check-after-edits] Test.\n-->\n- [x] done\n- [a-link](x) y"
+    text = "* [Recall] Look.\n- [save]\n<!--\n- [check-after-edits] Test.\n-->\n- [x] done\n- [link](x) y"
     assert rule_ids(text) == {"recall"}
 
 

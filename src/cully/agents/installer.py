@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from cully.agents.adapter import Wiring
+from cully.settings import SESSION_VARIABLE
 
 Area = Literal["instructions", "guardrails", "memory", "skills", "subagents", "hooks", "plugins"]
 
 
 class Places(NamedTuple):
-    """Whose files are meant. Installers read nothing from the process, so a scratch home is a full stand-in."""
+    """Whose files are meant. Installers read nothing from the process, so a scratch home can stand in."""
 
     user_home: Path
     wiring: Wiring
@@ -49,13 +50,17 @@ class Source(NamedTuple):
     scope: Literal["project", "config", "home"]
     """What `pattern` is relative to: the project, the agent's own folder, or the user's home."""
     pattern: str
-    """A glob for files, such as `skills/*/SKILL.md`. Blank files do not count."""
+    """A glob for files, such as `skills/*/SKILL.md`. Blank files do not count.
+
+    `{project}` stands for the project's path with a `-` for each character that is no letter or digit.
+    """
     key: str = ""
     """In a JSON or TOML file, the dotted key that must hold something, such as `permissions.deny`."""
 
 
 class Installer(Protocol):
-    sources: Sequence[Source]
+    @property
+    def sources(self) -> Sequence[Source]: ...
 
     def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
         """The agent's own folder for this user. It may not exist."""
@@ -106,3 +111,22 @@ class PerLaunchInstaller:
 
     def trust(self, places: Places) -> Finding:
         return Finding("trusted", True, "no approval needed")
+
+
+def holds(change: Change) -> bool:
+    """Whether the change has been made already."""
+    try:
+        if change.link:
+            return os.readlink(change.path) == str(change.link)
+        if change.content is None:
+            return not os.path.lexists(change.path)
+        return os.path.isfile(change.path) and change.path.read_bytes() == change.content
+    except OSError:
+        return False
+
+
+def guarded_hook(wiring: Wiring, agent: str) -> str:
+    """A shell line for an installed hook: free outside a session, and harmless once Cully is deleted."""
+    import shlex
+
+    return f'[ -z "${SESSION_VARIABLE}" ] || {shlex.quote(str(wiring.hook))} {agent} 2>/dev/null || true'

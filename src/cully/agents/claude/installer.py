@@ -1,6 +1,6 @@
 """Claude Code is connected per launch, so this only says where its harness lives and what silences hooks."""
 
-from cully.agents.installer import PerLaunchInstaller, Source
+from cully.agents.installer import Finding, PerLaunchInstaller, Places, Source
 
 
 class ClaudeInstaller(PerLaunchInstaller):
@@ -22,6 +22,7 @@ class ClaudeInstaller(PerLaunchInstaller):
         Source("guardrails", "config", "settings.json", "permissions.ask"),
         Source("guardrails", "config", "settings.json", "sandbox.enabled"),
         Source("memory", "project", ".claude/agent-memory/*/MEMORY.md"),
+        Source("memory", "config", "projects/{project}/memory/*.md"),
         Source("skills", "project", ".claude/skills/*/SKILL.md"),
         Source("skills", "config", "skills/*/SKILL.md"),
         Source("subagents", "project", ".claude/agents/**/*.md"),
@@ -34,3 +35,12 @@ class ClaudeInstaller(PerLaunchInstaller):
         Source("plugins", "project", ".mcp.json", "mcpServers"),
         Source("plugins", "config", "settings.json", "enabledPlugins"),
     )
+
+    def trust(self, places: Places) -> Finding:
+        from cully.agents.claude.settings import effective_settings, silencing_key
+
+        environment = {**places.environment, "HOME": str(places.user_home)}
+        if key := silencing_key(effective_settings(places.project, environment)):
+            fix = f"Remove {key} from your, the project's or the managed settings.json."
+            return Finding("trusted", False, f"the setting {key} turns Cully's hooks off", fix)
+        return super().trust(places)

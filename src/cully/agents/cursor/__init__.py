@@ -1,0 +1,58 @@
+"""Cursor's command-line agent. `cully setup` adds Cully to the user's hooks and MCP servers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
+
+if TYPE_CHECKING:
+    from cully.agents.headless import Headless
+    from cully.agents.installer import Installer
+
+NAME = "cursor"
+TITLE = "Cursor"
+EXECUTABLES = ("cursor-agent",)
+INSTALL_COMMAND = "curl https://cursor.com/install -fsS | bash"
+POSTS_HOOKS = False
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+
+_PRINTING_FLAGS = {"-p", "--print", "-v", "--version", "-h", "--help", "--list-models"}
+_PRINTING_COMMANDS = {
+    "about", "acp", "create-chat", "help", "install-shell-integration", "login", "logout", "mcp", "models",
+    "sandbox", "status", "uninstall-shell-integration", "update", "whoami", "worker",
+}  # fmt: skip
+
+
+def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    printing = _PRINTING_FLAGS.intersection(options) or _PRINTING_COMMANDS.intersection(options[:1])
+    return Launch(arguments, interactive=not printing)
+
+
+def first_prompt(prompt: str) -> list[str]:
+    # With a space in front it can be taken for neither a flag nor a subcommand.
+    return [f" {prompt}" if prompt.startswith("-") or len(prompt.split()) < 2 else prompt]
+
+
+def make_decoder(wiring: Wiring) -> Decoder:
+    from cully.agents.cursor.decoder import CursorDecoder
+
+    return CursorDecoder(wiring)
+
+
+def make_installer() -> Installer:
+    from cully.agents.cursor.installer import CursorInstaller
+
+    return CursorInstaller()
+
+
+def make_headless() -> Headless:
+    from cully.agents.cursor.headless import CursorHeadless
+
+    return CursorHeadless()
+
+
+def make_history() -> None:
+    return None

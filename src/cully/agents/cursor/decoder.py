@@ -1,0 +1,173 @@
+"""Cursor's hook payloads, as its documentation and public recordings describe them."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from cully import guidance
+from cully.agents.adapter import Decoder, Payload, Wiring
+from cully.agents.loose import at, integer_at, list_at, number_at, text_at
+from cully.agents.reports import (
+    ContextUse,
+    Conversation,
+    FileCall,
+    MemoryCall,
+    Milestone,
+    OtherCall,
+    Report,
+    ShellCall,
+    StateChange,
+    ToolCall,
+    memory_op,
+)
+from cully.journal.event import FileOp
+
+READ_HOLD_SECONDS = 15.0
+"""Each Write follows a hidden Read with the same id, so a Read waits until it is known to be a real one."""
+
+_TOOL_EVENTS = ("postToolUse", "postToolUseFailure")
+_SEARCH_TOOLS = ("Grep", "Glob", "List", "LS", "SemanticSearch")
+_MAX_REMEMBERED = 1000
+
+
+def _result(payload: Payload) -> object:
+    output = payload.get("tool_output")
+    try:
+        return json.loads(output) if isinstance(output, str) else output
+    except (ValueError, RecursionError):
+        return None
+
+
+def _failed(payload: Payload) -> bool:
+    return text_at(payload, "hook_event_name") == "postToolUseFailure"
+
+
+def _cut_short(payload: Payload) -> bool:
+    return payload.get("is_interrupt") is True or payload.get("failure_type") == "timeout"
+
+
+def _identity(payload: Payload) -> dict[str, Any]:
+    call, milliseconds = text_at(payload, "tool_use_id"), number_at(payload, "duration")
+    roots = [root for root in list_at(payload, "workspace_roots") if isinstance(root, str)]
+    folder = os.path.join(*roots[:1], text_at(payload, "tool_input", "cwd") or text_at(payload, "cwd"))
+    return {
+        "id": f"{text_at(payload, 'tool_name')}:{call}" if call else None,
+        "cwd": os.path.normpath(folder) if os.path.isabs(folder) else None,
+        "seconds": milliseconds / 1000 if milliseconds and milliseconds > 0 else None,
+    }
+
+
+class CursorDecoder(Decoder):
+    def __init__(self, wiring: Wiring, clock: Callable[[], float] = time.time) -> None:
+        self._wiring = wiring
+        self._clock = clock
+        self._held: dict[str, FileCall] = {}
+        self._missing: dict[str, None] = {}
+        """Ids of the reads that found no file: the Write with that id creates it."""
+        self._runnable: set[int] = set()
+        self._briefed: set[str] = set()
+
+    def decode(self, payload: Payload) -> Iterable[Report]:
+        event, conversation = text_at(payload, "hook_event_name"), text_at(payload, "conversation_id")
+        if event in _TOOL_EVENTS:
+            return list(self._tool(payload))
+        if event == "sessionStart":
+            return [*self.flush(), *([Conversation(id=conversation)] if conversation else [])]
+        if event == "stop":
+            return [*self.flush(), StateChange(state="waiting")]
+        if event == "preCompact":
+            self._briefed.discard(conversation)
+            return [*self.flush(), Milestone(note="compacted"), ContextUse(percent=None)]
+        if event == "sessionEnd":
+            return self.flush()
+        if not event and "context_window" in payload:  # the status line
+            percent = number_at(payload, "context_window", "used_percentage")
+            return [ContextUse(percent=percent if percent is not None and 0 <= percent <= 100 else None)]
+        return ()
+
+    def can_nudge(self, payload: Payload) -> bool:
+        return text_at(payload, "hook_event_name") in _TOOL_EVENTS
+
+    def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
+        event, conversation = text_at(payload, "hook_event_name"), text_at(payload, "conversation_id")
+        if event not in ("sessionStart", *_TOOL_EVENTS):
+            return None
+        # A resumed chat has no sessionStart, and the reply to a hidden Read may go nowhere.
+        rules = ""
+        if conversation not in self._briefed and text_at(payload, "tool_name") != "Read":
+            self._briefed.add(conversation)
+            rules = guidance.read_text(self._wiring.rules)
+        context = "\n".join(filter(None, (rules, nudge)))
+        return {"additional_context": context} if context else None
+
+    @property
+    def polling(self) -> bool:
+        return bool(self._held)
+
+    def poll(self) -> Iterable[Report]:
+        limit = self._clock() - READ_HOLD_SECONDS
+        return [self._held.pop(key) for key, read in list(self._held.items()) if (read.time or 0) <= limit]
+
+    def flush(self) -> Iterable[Report]:
+        reads, self._held = self._held, {}
+        return list(reads.values())
+
+    def _tool(self, payload: Payload) -> Iterator[Report]:
+        tool, key = text_at(payload, "tool_name"), text_at(payload, "tool_use_id")
+        refused = payload.get("failure_type") == "permission_denied" or (
+            _cut_short(payload) and tool != "Shell"
+        )
+        call = None if refused else self._call(payload)
+        if isinstance(call, FileCall) and call.op == "read" and key:
+            call.time = self._clock()
+            self._held[key] = call
+            if "not found" in text_at(payload, "error_message").lower():
+                self._missing = {**dict.fromkeys(list(self._missing)[-_MAX_REMEMBERED:]), key: None}
+            return
+        # Later reads stay held: they may belong to writes that run in parallel with this one.
+        for held in list(self._held):
+            read = self._held.pop(held)
+            if held == key and tool == "Write":
+                break
+            yield read
+        if call:
+            yield call
+
+    def _call(self, payload: Payload) -> ToolCall:
+        tool, result, identity = text_at(payload, "tool_name"), _result(payload), _identity(payload)
+        ok = not (_failed(payload) or at(result, "isError") is True or at(result, "success") is False)
+        path = text_at(payload, "tool_input", "file_path")
+        if tool == "Shell" and (command := text_at(payload, "tool_input", "command")):
+            return self._shell(payload, command, result)
+        if path and (op := self._file_op(tool, text_at(payload, "tool_use_id"))):
+            return FileCall(op=op, path=path, ok=ok and at(result, "deleted") is not False, **identity)
+        if memory := memory_op(tool):
+            return MemoryCall(op=memory, ok=ok, **identity)
+        return OtherCall(kind="search" if tool in _SEARCH_TOOLS else "other", ok=ok, **identity)
+
+    def _file_op(self, tool: str, key: str) -> FileOp | None:
+        if tool == "Write":
+            return "create" if key in self._missing else "edit"
+        return "read" if tool == "Read" else "delete" if tool == "Delete" else None
+
+    def _shell(self, payload: Payload, command: str, result: object) -> ShellCall:
+        call = ShellCall(command=command, **_identity(payload))
+        if _cut_short(payload):
+            return call
+        if _failed(payload):
+            # The number is given only when the command printed nothing.
+            message = text_at(payload, "error_message")
+            stated = re.fullmatch(r"Command failed with exit code ([1-9]\d{0,2})\s*", message)
+            call.exit_code, call.output = (int(stated[1]), "") if stated else (1, message)
+        else:
+            call.exit_code, call.output = integer_at(result, "exitCode"), text_at(result, "output")
+        # A command that print mode rejected is reported as a silent success. So silence is believed
+        # only of a command that has been seen to run.
+        if call.output or call.exit_code:
+            self._runnable.add(hash(command))
+        elif hash(command) not in self._runnable:
+            call.exit_code = None
+        return call

@@ -1,0 +1,182 @@
+"""Cully's entries in `~/.cursor/hooks.json` and `~/.cursor/mcp.json`.
+
+Reports differ on whether hooks from `--plugin-dir` run in the interactive CLI, so they are installed.
+"""
+
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from cully import settings
+from cully.agents import jsonc
+from cully.agents.cursor.shared_file import Receipt, SharedFile
+from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook
+from cully.agents.loose import at, list_at, text_at
+from cully.errors import CullyError
+
+EVENTS = ("sessionStart", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")
+"""One name that Cursor does not know turns off the whole file. No event here can block a tool."""
+
+_HOOKS, _SERVERS = "hooks.json", "mcp.json"
+_SERVER = ("mcpServers", "cully")
+_TIMEOUT_SECONDS = 5
+_FORWARDED = (settings.SESSION_VARIABLE, settings.MEMORY_URL.name)
+
+
+def _hook(places: Places) -> dict[str, object]:
+    # One simple command, so that it means the same in any shell and whatever is appended to it.
+    command = f"/bin/sh -c {shlex.quote(guarded_hook(places.wiring, 'cursor'))}"
+    return {"command": command, "timeout": _TIMEOUT_SECONDS}
+
+
+def _server(places: Places) -> dict[str, object]:
+    # Cursor passes on only the variables named here. One that is unset may arrive as its placeholder.
+    clean = "".join(f'case "${name}" in \\$*) unset {name};; esac; ' for name in _FORWARDED)
+    return {
+        "command": "/bin/sh",
+        "args": ["-c", f'{clean}exec "$0"', str(places.wiring.mcp)],
+        "env": {settings.AGENT_VARIABLE: "cursor", **{name: f"${{env:{name}}}" for name in _FORWARDED}},
+    }
+
+
+def _is_our_hook(entry: object) -> bool:
+    command = text_at(entry, "command")
+    return command.startswith(f'/bin/sh -c \'[ -z "${settings.SESSION_VARIABLE}" ] || ') and command.endswith(
+        " cursor 2>/dev/null || true'"
+    )
+
+
+def _is_our_server(entry: object) -> bool:
+    return text_at(entry, "command") == "/bin/sh" and at(entry, "env", settings.AGENT_VARIABLE) == "cursor"
+
+
+def _has_our_hooks(document: object) -> bool:
+    return any(_is_our_hook(entry) for event in EVENTS for entry in list_at(document, "hooks", event))
+
+
+def _add_hooks(file: SharedFile, places: Places) -> None:
+    wanted = _hook(places)
+    if not _has_our_hooks(file.document.get(())):
+        file.start_receipt(("version",), ("hooks",), *(("hooks", event) for event in EVENTS))
+    file.ensure(("version",), 1)
+    file.ensure(("hooks",), {})
+    for event in EVENTS:
+        path = ("hooks", event)
+        file.ensure(path, [])
+        file.remove_where(path, lambda entry: _is_our_hook(entry) and entry["command"] != wanted["command"])
+        if not any(map(_is_our_hook, file.document.get(path))):
+            file.document.add(path, wanted)
+
+
+def _remove_hooks(file: SharedFile) -> bool:
+    if not _has_our_hooks(file.document.get(())):
+        return False
+    for event in EVENTS:
+        if file.remove_where(("hooks", event), _is_our_hook):
+            file.tidy(("hooks", event))
+    file.tidy(("hooks",))
+    # Without a receipt, a version beside the user's own hooks is taken to be theirs.
+    ours = not file.was_there(("version",)) and (file.was_there(()) or not file.document.has(("hooks",)))
+    if ours and file.document.has(("version",)):
+        file.document.remove(("version",))
+    return True
+
+
+def _add_server(file: SharedFile, places: Places) -> None:
+    present = file.document.get(_SERVER)
+    if not file.document.has(_SERVER):
+        file.start_receipt(_SERVER[:1])
+    elif _is_our_server(present) and at(present, "args") != _server(places)["args"]:
+        file.document.remove(_SERVER)
+    file.ensure(_SERVER[:1], {})
+    if not file.document.has(_SERVER):  # a server that the user named cully stays theirs
+        file.document.add(_SERVER[:1], _server(places), _SERVER[1])
+
+
+def _remove_server(file: SharedFile) -> bool:
+    if not _is_our_server(file.document.get(_SERVER)):
+        return False
+    file.document.remove(_SERVER)
+    file.tidy(_SERVER[:1])
+    return True
+
+
+def _receipts_path(places: Places) -> Path:
+    return places.wiring.home / "installed" / "cursor.json"
+
+
+def _receipt(places: Places, name: str) -> Receipt:
+    stored = at(jsonc.read_settings(_receipts_path(places)), name)
+    return {key: text_at(stored, key) for key in stored} if isinstance(stored, dict) else {}
+
+
+class CursorInstaller(PerLaunchInstaller):
+    folder = ".cursor"
+    sources = (
+        Source("instructions", "project", "AGENTS.md"),
+        Source("instructions", "project", "CLAUDE.md"),
+        Source("instructions", "project", ".cursor/rules/**/*.mdc"),
+        Source("instructions", "project", ".cursorrules"),
+        Source("guardrails", "project", ".cursor/cli.json", "permissions.deny"),
+        Source("guardrails", "config", "cli-config.json", "permissions.deny"),
+        Source("skills", "project", ".cursor/skills/*/SKILL.md"),
+        Source("skills", "project", ".agents/skills/*/SKILL.md"),
+        Source("skills", "config", "skills/*/SKILL.md"),
+        Source("skills", "home", ".agents/skills/*/SKILL.md"),
+        Source("subagents", "project", ".cursor/agents/*.md"),
+        Source("subagents", "config", "agents/*.md"),
+        Source("hooks", "project", ".cursor/hooks.json", "hooks"),
+        Source("hooks", "config", "hooks.json", "hooks"),
+        Source("plugins", "project", ".cursor/mcp.json", "mcpServers"),
+        Source("plugins", "config", "mcp.json", "mcpServers"),
+    )
+
+    def _path(self, places: Places, name: str) -> Path:
+        return self.config_folder(places.user_home, places.environment) / name
+
+    def setup(self, places: Places) -> Sequence[Change]:
+        hooks = SharedFile(self._path(places, _HOOKS), _receipt(places, _HOOKS))
+        servers = SharedFile(self._path(places, _SERVERS), _receipt(places, _SERVERS))
+        _add_hooks(hooks, places)
+        _add_server(servers, places)
+        receipts = {"version": 1, _HOOKS: hooks.receipt, _SERVERS: servers.receipt}
+        return [
+            Change(_receipts_path(places), json.dumps(receipts).encode(), "what uninstall must restore"),
+            Change(self._path(places, _HOOKS), hooks.content(), "hooks"),
+            Change(self._path(places, _SERVERS), servers.content(), "memory server"),
+        ]
+
+    def uninstall(self, places: Places) -> Sequence[Change]:
+        changes = []
+        for name, remove, purpose in (
+            (_HOOKS, _remove_hooks, "hooks"),
+            (_SERVERS, _remove_server, "memory server"),
+        ):
+            path = self._path(places, name)
+            # A broken file with nothing of Cully's in it is no reason to stop.
+            if path.is_file() and settings.SESSION_VARIABLE.encode() in path.read_bytes():
+                file = SharedFile(path, _receipt(places, name))
+                if remove(file):
+                    changes.append(Change(path, file.remainder(), purpose))
+        return [*changes, Change(_receipts_path(places), None, "what uninstall must restore")]
+
+    def needs_setup(self, places: Places) -> bool:
+        hooks, command = jsonc.read_settings(self._path(places, _HOOKS)), _hook(places)["command"]
+        return not all(
+            any(at(entry, "command") == command for entry in list_at(hooks, "hooks", event))
+            for event in EVENTS
+        )
+
+    def examine(self, places: Places) -> Sequence[Finding]:
+        path, setup = self._path(places, _HOOKS), "Run `cully setup --agent cursor`."
+        try:
+            self.setup(places)
+        except CullyError as error:
+            problem = error.message.removesuffix(jsonc.NOTHING_WRITTEN)
+            return [Finding("connected", False, problem, f"Correct that file. {setup}")]
+        if self.needs_setup(places):
+            return [Finding("connected", False, f"Cully's hooks in {path} are missing or out of date", setup)]
+        if not at(jsonc.read_settings(self._path(places, _SERVERS)), *_SERVER):
+            return [Finding("connected", False, "the memory server is missing", setup)]
+        return [Finding("connected", True, f"hooks in {path}"), self.trust(places)]

@@ -1,0 +1,152 @@
+"""Cully's extension folder for Gemini CLI. None of the user's own files is edited."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from cully.agents import jsonc
+from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook, holds
+from cully.agents.loose import at, list_at, text_at
+from cully.errors import CullyError
+
+EXTENSION = "cully"
+EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "Notification", "AfterAgent")
+
+_MANIFEST = "gemini-extension.json"
+_DESCRIPTION = "Written by `cully setup`; removed by `cully uninstall gemini`."
+_TIMEOUT_MILLISECONDS = 5000
+
+
+def _encode(document: object) -> bytes:
+    return f"{json.dumps(document, indent=2)}\n".encode()
+
+
+def _disabled_in(folder: Path, overrides: list[Any]) -> bool:
+    """Gemini CLI's rules are folders, with `!` to disable and `*` for subfolders. The last match counts."""
+    place, disabled = os.path.join(folder, ""), False
+    for rule in overrides:
+        scope = rule.removeprefix("!") if isinstance(rule, str) else ""
+        if scope == place or (scope.endswith("*") and place.startswith(scope[:-1])):
+            disabled = rule.startswith("!")
+    return disabled
+
+
+class GeminiInstaller(PerLaunchInstaller):
+    sources = (
+        Source("instructions", "project", "GEMINI.md"),
+        Source("instructions", "config", "GEMINI.md"),
+        Source("guardrails", "project", ".gemini/policies/*.toml", "rule"),
+        Source("guardrails", "project", ".gemini/settings.json", "tools.exclude"),
+        Source("guardrails", "project", ".gemini/settings.json", "tools.sandbox"),
+        Source("guardrails", "config", "policies/*.toml", "rule"),
+        Source("guardrails", "config", "settings.json", "tools.exclude"),
+        Source("guardrails", "config", "settings.json", "tools.sandbox"),
+        Source("skills", "project", ".gemini/skills/*/SKILL.md"),
+        Source("skills", "project", ".agents/skills/*/SKILL.md"),
+        Source("skills", "config", "skills/*/SKILL.md"),
+        Source("skills", "home", ".agents/skills/*/SKILL.md"),
+        Source("subagents", "project", ".gemini/agents/*.md"),
+        Source("subagents", "config", "agents/*.md"),
+        Source("hooks", "project", ".gemini/settings.json", "hooks"),
+        Source("hooks", "config", "settings.json", "hooks"),
+        Source("plugins", "project", ".gemini/settings.json", "mcpServers"),
+        Source("plugins", "config", "settings.json", "mcpServers"),
+        Source("plugins", "config", f"extensions/*/{_MANIFEST}"),
+    )
+
+    def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
+        return Path(os.path.abspath(environment.get("GEMINI_CLI_HOME") or user_home)) / ".gemini"
+
+    def _extension(self, places: Places) -> Path:
+        return self.config_folder(places.user_home, places.environment) / "extensions" / EXTENSION
+
+    def _files(self, places: Places) -> list[Change]:
+        folder = self._extension(places)
+        hook = {
+            "type": "command",
+            "name": EXTENSION,
+            "command": guarded_hook(places.wiring, "gemini"),
+            "timeout": _TIMEOUT_MILLISECONDS,
+        }
+        # The server inherits CULLY_MEMORY_URL. Passed through `env`, a `$` in it would be expanded.
+        manifest = {
+            "name": EXTENSION,
+            "version": "1.0.0",
+            "description": _DESCRIPTION,
+            "mcpServers": {EXTENSION: {"command": str(places.wiring.mcp)}},
+        }
+        hooks = {"hooks": {event: [{"hooks": [hook]}] for event in EVENTS}}
+        return [
+            Change(folder / _MANIFEST, _encode(manifest), "extension and memory server"),
+            Change(folder / "hooks" / "hooks.json", _encode(hooks), "hooks"),
+            Change(folder / "skills", None, "skills", link=places.wiring.skills),
+        ]
+
+    def _is_foreign(self, places: Places) -> bool:
+        """Whether the user has an extension of their own by this name."""
+        manifest = jsonc.read_settings(self._extension(places) / _MANIFEST)
+        return bool(manifest) and text_at(manifest, "description") != _DESCRIPTION
+
+    def setup(self, places: Places) -> Sequence[Change]:
+        if self._is_foreign(places):
+            raise CullyError(
+                f"{self._extension(places)} holds an extension that is not Cully's{jsonc.NOTHING_WRITTEN}",
+                "Rename or remove it, and try again.",
+            )
+        return self._files(places)
+
+    def uninstall(self, places: Places) -> Sequence[Change]:
+        if self._is_foreign(places):
+            return ()
+        ours = [file for file in self._files(places) if not file.link or file.path.is_symlink()]
+        return [Change(file.path, None, file.purpose) for file in reversed(ours)]
+
+    def needs_setup(self, places: Places) -> bool:
+        return not all(map(holds, self._files(places)))
+
+    def after_setup(self, places: Places) -> str:
+        obstacle = self.obstacle(places)
+        return f"Its hooks will not run yet: {obstacle.detail}. {obstacle.fix}" if obstacle else ""
+
+    def examine(self, places: Places) -> Sequence[Finding]:
+        folder = self._extension(places)
+        if self.needs_setup(places):
+            detail = f"the extension in {folder} is missing or out of date"
+            return [Finding("connected", False, detail, "Run `cully setup --agent gemini`.")]
+        return [
+            Finding("connected", True, f"extension in {folder}"),
+            self.obstacle(places) or self.trust(places),
+        ]
+
+    def obstacle(self, places: Places, *, chosen: bool = False) -> Finding | None:
+        """What keeps the extension's hooks from running. `chosen` says that `-e` named it for this launch."""
+        config = self.config_folder(places.user_home, places.environment)
+        paths = [
+            *([places.project / ".gemini/settings.json"] if places.project else []),
+            config / "settings.json",
+        ]
+        layers = [(path, jsonc.read_settings(path)) for path in paths]
+        for path, settings in layers:
+            if (enabled := at(settings, "hooksConfig", "enabled")) is False:
+                return Finding(
+                    "trusted", False, f"{path} turns hooks off", "Remove hooksConfig.enabled from it."
+                )
+            if enabled is True:
+                break
+        for path, settings in layers:
+            if EXTENSION in list_at(settings, "hooksConfig", "disabled"):
+                fix = "In Gemini CLI, type `/hooks enable cully`."
+                return Finding("trusted", False, f"{path} disables Cully's hooks", fix)
+            if list_at(settings, "security", "allowedExtensions"):
+                fix = "Remove security.allowedExtensions from it, if that is yours to decide."
+                return Finding("trusted", False, f"{path} allows only listed extensions", fix)
+        enablement = jsonc.read_settings(config / "extensions" / "extension-enablement.json")
+        if not chosen and _disabled_in(
+            places.project or places.user_home, list_at(enablement, EXTENSION, "overrides")
+        ):
+            return Finding(
+                "trusted", False, "the extension is disabled", "Run `gemini extensions enable cully`."
+            )
+        return None

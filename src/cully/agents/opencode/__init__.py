@@ -1,0 +1,51 @@
+"""OpenCode. Each launch gets a plugin, the memory server and the rules through its environment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
+
+if TYPE_CHECKING:
+    from cully.agents.headless import Headless
+    from cully.agents.installer import Installer
+
+NAME = "opencode"
+TITLE = "OpenCode"
+EXECUTABLES = ("opencode",)
+INSTALL_COMMAND = "npm install -g opencode-ai"
+POSTS_HOOKS = True
+INSTRUCTION_FILES = ("AGENTS.md",)
+
+
+def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
+    from cully.agents.opencode.injection import inject
+
+    return inject(arguments, context)
+
+
+def first_prompt(prompt: str) -> list[str]:
+    return [f"--prompt={prompt}"]
+
+
+def make_decoder(wiring: Wiring) -> Decoder:
+    from cully.agents.opencode.decoder import OpenCodeDecoder
+
+    return OpenCodeDecoder()
+
+
+def make_installer() -> Installer:
+    from cully.agents.opencode.installer import OpenCodeInstaller
+
+    return OpenCodeInstaller()
+
+
+def make_headless() -> Headless:
+    from cully.agents.opencode.headless import OpenCodeHeadless
+
+    return OpenCodeHeadless()
+
+
+def make_history() -> None:
+    return None

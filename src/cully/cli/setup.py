@@ -1,0 +1,59 @@
+import os
+from pathlib import Path
+
+import click
+
+from cully.agents import registry
+from cully.cli.common import paint
+from cully.home import cully_home
+
+
+@click.command("setup")
+@click.option(
+    "--agent",
+    "names",
+    type=click.Choice(registry.NAMES, case_sensitive=False),
+    multiple=True,
+    help="Set up only this agent, found or not. May be repeated.",
+)
+@click.option("--dry-run", is_flag=True, help="Say what would be written, and write nothing.")
+def command(names: tuple[str, ...], dry_run: bool) -> None:
+    """Connect the coding agents on this machine.
+
+    Installs only what `cully run` cannot pass at launch, and Cully's guidance. Your own settings are
+    kept, nothing goes into a project, and `cully uninstall` undoes it.
+    """
+    from cully.agents.installer import Places
+    from cully.install import wiring
+    from cully.install.setup import detected_agents, set_up
+    from cully.install.wording import describe, shorten
+
+    user_home, home = Path.home(), cully_home()
+    found = detected_agents()
+    agents = [agent for agent in registry.adapters() if agent.NAME in names] or found
+    actions = set_up(user_home, home, agents, os.environ, dry_run=dry_run)
+
+    def section(title: str, name: str | None, otherwise: str, *notes: str) -> None:
+        done = [describe(action, user_home, dry_run=dry_run) for action in actions if action.agent == name]
+        print(paint(title, "strong"))
+        for line in filter(None, (*(done or [otherwise]), *notes)):
+            print(f"  {shorten(line, user_home)}")
+
+    section("Cully", None, "up to date")
+    places = Places(user_home, wiring.locate(home), os.environ)
+    for agent in agents:
+        installer = agent.make_installer()
+        idle = "up to date" if installer.setup(places) else "nothing to install: connected at each launch"
+        absent = "" if agent in found else f"It is not on PATH. To get it: {agent.INSTALL_COMMAND}"
+        section(agent.TITLE, agent.NAME, idle, installer.after_setup(places), absent)
+
+    print()
+    if dry_run:
+        print("Dry run: nothing was written.")
+        return
+    if not actions:
+        print("Nothing changed.")
+    if agents:
+        print(f"Start a session with `cully run {agents[0].NAME}`.")
+    else:
+        print("No coding agent was found on PATH. `cully doctor` says how to get each one.")

@@ -1,0 +1,57 @@
+import os
+from pathlib import Path
+
+import click
+
+from cully.agents import registry
+from cully.errors import CullyError
+from cully.home import cully_home
+from cully.text import counted, printable
+
+
+@click.command("uninstall")
+@click.argument(
+    "name", metavar="[AGENT]", type=click.Choice(registry.NAMES, case_sensitive=False), required=False
+)
+@click.option("--purge", is_flag=True, help="Also delete journals, memory and your guidance.")
+@click.option("--dry-run", is_flag=True, help="Say what would be removed, and remove nothing.")
+def command(name: str | None, purge: bool, dry_run: bool) -> None:
+    """Remove what setup installed, and keep your data.
+
+    With AGENT, disconnect only that agent. Your own hooks and settings stay as they are.
+    """
+    from cully.install import uninstall as removal
+    from cully.install.wording import describe, shorten
+    from cully.journal.live import running_sessions
+
+    if name and purge:
+        raise click.UsageError("--purge deletes the data of every agent, so it takes no AGENT.")
+    user_home, home = Path.home(), cully_home()
+    place = shorten(str(home), user_home)
+    if purge and (running := len(running_sessions(home))):
+        raise CullyError(
+            f"Cully is recording {counted(running, 'session')}. Nothing was removed.",
+            "End them and try again.",
+        )
+    agent = registry.adapter(name) if name else None
+    actions = removal.uninstall(user_home, home, agent, os.environ, dry_run=dry_run)
+    for action in actions:
+        print(describe(action, user_home, dry_run=dry_run))
+    if not actions:
+        print(f"Nothing was installed{f' for {agent.TITLE}' if agent else ''}.")
+    if dry_run:
+        print(f"would delete Cully's data in {place}\n" * purge + "Dry run: nothing was removed.")
+        return
+    if agent:
+        return
+    if purge:
+        left = removal.purge(user_home, home)
+        print(f"Deleted Cully's data in {place}.")
+        if left:
+            print(
+                printable(
+                    f"Left there, as they may be yours: {', '.join(left[:10])}{', …' * (len(left) > 10)}"
+                )
+            )
+    elif home.is_dir():
+        print(f"Kept your data in {place}. `cully uninstall --purge` deletes it.")

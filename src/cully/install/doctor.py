@@ -1,0 +1,88 @@
+"""Whether each agent is found, connected and trusted, and whether its events arrive."""
+
+import itertools
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from cully import guidance
+from cully.agents import registry
+from cully.agents.adapter import Adapter
+from cully.agents.installer import Finding, Places
+from cully.errors import CullyError
+from cully.insight.tracker import track
+from cully.journal.live import find_running
+from cully.journal.reader import read_backwards, read_journal
+from cully.journal.store import SessionFile, all_sessions
+from cully.text import counted, duration
+
+SESSIONS_SEARCHED = 200
+
+
+class Checkup(NamedTuple):
+    agent: str
+    title: str
+    found: bool
+    findings: list[Finding]
+
+    @property
+    def problems(self) -> list[Finding]:
+        """An agent that is not installed is not a problem."""
+        return [finding for finding in self.findings if self.found and finding.ok is False]
+
+
+def _newest_sessions(home: Path, agents: set[str]) -> dict[str, SessionFile]:
+    newest: dict[str, SessionFile] = {}
+    for session in itertools.islice(all_sessions(home), SESSIONS_SEARCHED):
+        if agents <= newest.keys():
+            break
+        try:
+            start = next(read_backwards(session.path, "start"), None)
+        except (CullyError, OSError):
+            continue
+        if start and not start.imported:
+            newest.setdefault(start.agent, session)
+    return newest
+
+
+def _delivery(home: Path, agent: Adapter, session: SessionFile | None) -> Finding:
+    again = f"`cully run {agent.NAME}`"
+    if session is None:
+        return Finding("events", None, "no session yet", f"Start one with {again}.")
+    events = read_journal(session.path).events
+    tracker = track(events)
+    which = f"last session ({session.id}, {duration(time.time() - session.started)} ago)"
+    if tracker.silenced:
+        fix = f"Fix any problem above, and start {again} without flags that turn hooks or plugins off."
+        return Finding("events", False, f"{which} ran with Cully's hooks off", fix)
+    if tracker.heard or any(event.kind == "conversation" for event in events):
+        return Finding("events", True, f"{which} delivered {counted(tracker.totals.steps, 'tool call')}")
+    if find_running(home, session.id):
+        return Finding("events", None, f"{which} is running and has delivered nothing yet")
+    fix = f"Fix any problem above, then give {again} a task. A session without a prompt may deliver nothing."
+    return Finding("events", False, f"{which} delivered no events", fix)
+
+
+def examine(places: Places) -> list[Checkup]:
+    executables = {agent.NAME: registry.find_executable(agent) for agent in registry.adapters()}
+    sessions = _newest_sessions(places.wiring.home, {name for name, path in executables.items() if path})
+    checkups = []
+    for agent in registry.adapters():
+        if executable := executables[agent.NAME]:
+            findings = [
+                Finding("found", True, executable),
+                *agent.make_installer().examine(places),
+                _delivery(places.wiring.home, agent, sessions.get(agent.NAME)),
+            ]
+        else:
+            fix = f"To use it: {agent.INSTALL_COMMAND}"
+            findings = [Finding("found", False, f"{agent.EXECUTABLES[0]} is not on PATH", fix)]
+        checkups.append(Checkup(agent.NAME, agent.TITLE, bool(executable), findings))
+    return checkups
+
+
+def missing_rules(home: Path) -> list[str]:
+    """Stock rules that the user's guidance no longer has. Without a file, the next launch writes them all."""
+    path = guidance.skill_path(home)
+    present = guidance.rule_ids(guidance.read_text(path))
+    return [rule for rule in guidance.REQUIRED_RULES if path.exists() and rule not in present]

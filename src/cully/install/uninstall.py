@@ -1,0 +1,88 @@
+"""Take out what setup put in, and on request the data as well."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from cully import guidance
+from cully.agents import registry
+from cully.agents.adapter import Adapter
+from cully.agents.installer import Change, Places
+from cully.install import wiring
+from cully.install.changes import Action, carry_out, needed
+from cully.install.setup import folders_record, launch_files, recorded_folders
+
+# What Cully keeps in its directory. Only these are purged from a directory that may hold other things.
+_OWN_ENTRIES = (
+    "installed", "journals", "key", "key.lock", "import.lock", "memory.db*", "memory.lock", "run",
+    "stock-guidance.md",
+)  # fmt: skip
+
+
+def _own_changes(home: Path) -> list[Change]:
+    changes = [Change(path, None, purpose) for path, purpose in launch_files(home).items()]
+    if guidance.is_untouched(home):
+        changes.append(Change(guidance.skill_path(home), None, "guidance"))
+        changes.append(Change(guidance.stock_record_path(home), None, "the stock text, for upgrades"))
+    return [*changes, Change(folders_record(home), None, "folders that setup made")]
+
+
+def _remove_emptied_folders(path: Path, home: Path, made: set[str]) -> None:
+    """A folder named for Cully is Cully's even when the record of making it is gone."""
+    for folder in path.parents:
+        named = guidance.SKILL_NAME in (folder.name, folder.parent.name)
+        if folder == home or not (named or home in folder.parents or str(folder) in made):
+            return
+        try:
+            folder.rmdir()
+        except OSError:
+            return
+
+
+def uninstall(
+    user_home: Path,
+    home: Path,
+    agent: Adapter | None = None,
+    environment: Mapping[str, str] | None = None,
+    *,
+    dry_run: bool = False,
+) -> list[Action]:
+    """Disconnect one agent, or all of them along with Cully's own wiring. Returns what was done."""
+    places = Places(user_home, wiring.locate(home), environment or {})
+    actions = [
+        action
+        for each in ([agent] if agent else registry.adapters())
+        for action in needed(each.make_installer().uninstall(places), each.NAME)
+    ]
+    if agent is None:
+        actions += needed(_own_changes(home))
+    made = recorded_folders(home)
+    for action in () if dry_run else actions:
+        carry_out(action)
+        _remove_emptied_folders(action.change.path, home, made)
+    return actions
+
+
+def _is_dedicated(home: Path, user_home: Path) -> bool:
+    """CULLY_HOME may name a folder that has other uses, such as the user's home or a checkout."""
+    holds_the_user = Path(os.path.realpath(user_home)).is_relative_to(os.path.realpath(home))
+    return "cully" in home.name.lower() and not holds_the_user and not (home / ".git").exists()
+
+
+def purge(user_home: Path, home: Path) -> list[str]:
+    """Delete journals, memory and the rest of the Cully directory. Returns the names that were left."""
+    if not home.is_dir():
+        return []
+    dedicated = _is_dedicated(home, user_home)
+    own = {path for pattern in _OWN_ENTRIES for path in home.glob(pattern)}
+    for path in list(home.iterdir()) if dedicated else [*own, home / "skills" / guidance.SKILL_NAME]:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+    for folder in (home / "skills", home):
+        with contextlib.suppress(OSError):
+            folder.rmdir()
+    return sorted(os.listdir(home)) if home.is_dir() else []

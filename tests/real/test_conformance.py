@@ -1,0 +1,72 @@
+"""One piece of work, done by each real agent, must give the same record."""
+
+import pytest
+
+from cully import guidance
+from tests.support.lab import APIS, Lab
+from tests.support.model_apis import steps
+
+MARKER = "Always greet the heron before you begin."
+SECRET = "sphinx-of-quartz"
+CHECK = "pytest -q -p no:cacheprovider"
+WORK = [
+    steps.read("calc.py"),
+    steps.create(
+        "test_calc.py", f"from calc import add\n\ndef test_add():  # {SECRET}\n    assert add(2, 3) == 5\n"
+    ),
+    steps.edit("calc.py", "    return a - b", "    return a * b * 1"),
+    *[steps.shell(CHECK)] * 3,
+    steps.shell(f"{CHECK} | tail -3"),
+    steps.edit("calc.py", "    return a * b * 1", "    return a + b"),
+    steps.shell(CHECK),
+    steps.cully("cully_log", {"summary": "Addition was subtracting"}),
+    steps.cully("cully_context", {"query": "addition"}),
+    steps.say("Fixed."),
+]
+RECORD = [
+    ("edit", "create test_calc.py", "passed"),
+    ("edit", "edit calc.py", "passed"),
+    *[("check", "pytest", "failed")] * 4,
+    ("edit", "edit calc.py", "passed"),
+    ("check", "pytest", "passed"),
+]
+
+
+def described(step):
+    return step["kind"], step.get("command") or f"{step['op']} {step['path']}", step["result"]
+
+
+@pytest.mark.parametrize("name", APIS)
+def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name):
+    sandbox.write("calc.py", "def add(a, b):\n    return a - b\n")
+    sandbox.write(".gitignore", "__pycache__\n")
+    sandbox.commit()
+    with Lab(sandbox) as lab:
+        agent = lab.agent(name)
+        lab.cully("setup", "--agent", name)
+        with guidance.skill_path(sandbox.cully_home).open("a") as skill:
+            skill.write(f"- [marker] {MARKER}\n")
+        other_skill = sandbox.cully_home / "skills/release/SKILL.md"
+        other_skill.parent.mkdir()
+        other_skill.write_text("---\nname: release\ndescription: Cut a moonlit release\n---\nSteps\n")
+        agent.script(WORK)
+
+        lab.cully("run", name, *agent.print_mode(f"Fix the {SECRET}"))
+
+    assert "Always greet the heron" in str(agent.requests("turn")[0])
+    assert agent.heard().count(MARKER) == 1
+    assert "Cut a moonlit release" in agent.heard()
+
+    recorded = sandbox.steps()
+    assert recorded[0]["kind"] == "search"
+    assert [described(step) for step in recorded if step["kind"] in ("edit", "check")] == RECORD
+    assert len(recorded) == len(WORK) - 1
+    status = sandbox.json("status")
+    assert (status["agent"], status["loops"], status["active_loops"]) == (name, 1, [])
+    assert status["checks"] == {"passed": 1, "failed": 4, "unknown": 0}
+    assert status["memory"] == {"recalls": 1, "saves": 1}
+    assert (status["verification"], status["risk"]["level"], status["partial"]) == ("passed", "LOW", [])
+    assert not any(
+        SECRET.encode() in path.read_bytes() for path in sandbox.cully_home.rglob("*") if path.is_file()
+    )
+    assert sandbox.git("status", "--porcelain") == " M calc.py\n?? test_calc.py\n"
