@@ -14,8 +14,8 @@ _SEPARATOR = (" │ ", _FAINT)
 
 # Each mention moves a part to its next, shorter wording, or drops it if it has none.
 _GIVING_UP = (
-    *("check", "advice", "context", "edits", "project", "time", "project", "agent", "check", "project"),
-    *("context", "advice", "edits", "check", "project", "advice", "loop"),
+    *("check", "advice", "context", "edits", "project", "time", "project", "agent", "check"),
+    *("advice", "context", "edits", "check", "project", "project", "advice", "loop"),
 )
 
 

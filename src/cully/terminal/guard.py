@@ -37,13 +37,14 @@ class Guard:
         """How many the agent has sent that the terminal has yet to answer."""
         self._frames_to_keep_save = 0
         self._row_below_region: int | None = None
+        self._saved_row: int | None = None
         self._in_passthrough = self._escaped = False
         self._place = 0
         self._choose_pattern()
 
     def lay_out(self, height: int, lines: Sequence[bytes]) -> None:
         self.footer.lay_out(height, lines)
-        self._row_below_region = None
+        self._row_below_region = self._saved_row = None
         self._choose_pattern()
 
     def at_boundary(self) -> bool:
@@ -103,7 +104,7 @@ class Guard:
         match sequence[1:]:
             case b"7":
                 modes.save_cursor()
-                self._keep_save(_FRAMES_UNTIL_ABANDONED)
+                self._saved()
             case b"8":
                 modes.restore_cursor()
                 return sequence + self._restored()
@@ -147,7 +148,7 @@ class Guard:
         modes = self.footer.modes
         match sequence[-1:]:
             case b"s":
-                self._keep_save(_FRAMES_UNTIL_ABANDONED)
+                self._saved()
             case b"n":
                 self.position_queries += 1
             case b"u":
@@ -240,10 +241,14 @@ class Guard:
         self._frames_to_keep_save = frames
         self._choose_pattern()
 
+    def _saved(self) -> None:
+        self._saved_row = self._row_below_region
+        self._keep_save(_FRAMES_UNTIL_ABANDONED)
+
     def _restored(self) -> bytes:
         """The agent may restore the same save again, unless it was only stepping over a region change."""
         spent = _SAVED_ONLY_TO_SET_REGION.search(self.trail.before(self._place))
-        self._row_below_region = None
+        self._row_below_region = self._saved_row if (self._saved_row or 0) > self.footer.region[1] else None
         self._keep_save(0 if spent else _FRAMES_UNTIL_ABANDONED)
         return self._paint() if self.damaged else b""
 

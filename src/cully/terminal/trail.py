@@ -11,13 +11,12 @@ _KEEP = 32 * 1024
 _TRIM_AT = 8 * _KEEP
 _RECENT = 2048
 
-_OPEN_STRING = re.compile(rb"\x1b(?:\][^\x07\x18\x1a]*+|[PX^_][^\x18\x1a]*+)\Z")
-_OPEN_SEQUENCE = re.compile(rb"\x1b(?:\[[^@-~\x18\x1a]*+|[ -/]*+)\Z")
+_OPEN_SEQUENCE = re.compile(rb"\x1b(?:\][^\x07\x18\x1a]*+|[PX^_][^\x18\x1a]*+|\[[^@-~\x18\x1a]*+|[ -/]*+)\Z")
 _OPEN_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
 _MOVES_NOTHING = re.compile(rb"\x1b(?:\[[0-?]*[ -/]?[mhlKJqnpct]|\][^\x07\x1b]*\x07?|[\\7]|\(B)|\x07")
 _ENDS_IN_MOVE = re.compile(rb"(?:[\n\b]|\x1b\[[0-9;]*[A-Hdfr])\Z")
-_PEN_CHANGE = re.compile(rb"\x1b(?:\[[0-9;:]*m|[78c])")
-_PLAIN_PEN = (b"\x1b[m", b"\x1b[0m", b"\x1bc")
+_PEN_CHANGE = re.compile(rb"\x1b(?:\[[0-9;:]*m|\[!p|[78c])")
+_PLAIN_PEN = (b"\x1b[m", b"\x1b[0m", b"\x1b[!p", b"\x1bc")
 
 
 class Trail:
@@ -36,7 +35,7 @@ class Trail:
         self._hidden_earlier = self.cursor_hidden()
         escape = self._bytes.rfind(b"\x1b")
         cut = len(self._bytes) - _KEEP
-        still_open = 0 <= escape < cut - 2 and self.in_string()
+        still_open = 0 <= escape < cut - 2 and self._in_sequence()
         self._bytes[:cut] = self._bytes[escape : escape + 2] if still_open else b""
 
     def before(self, place: int | None = None) -> bytes:
@@ -44,17 +43,12 @@ class Trail:
         end = len(self._bytes) if place is None else place
         return bytes(self._bytes[max(end - 32, 0) : end])
 
-    def in_string(self) -> bool:
-        """Inside a title, link, image or the like."""
-        return bool(_OPEN_STRING.match(self._bytes, max(self._bytes.rfind(b"\x1b"), 0)))
+    def _in_sequence(self) -> bool:
+        return bool(_OPEN_SEQUENCE.match(self._bytes, max(self._bytes.rfind(b"\x1b"), 0)))
 
     def at_boundary(self) -> bool:
         """Between whole sequences and characters."""
-        return not (
-            self.in_string()
-            or _OPEN_SEQUENCE.match(self._bytes, max(self._bytes.rfind(b"\x1b"), 0))
-            or _OPEN_CHARACTER.search(self._bytes[-3:])
-        )
+        return not (self._in_sequence() or _OPEN_CHARACTER.search(self._bytes[-3:]))
 
     def may_be_about_to_wrap(self, columns: int) -> bool:
         """False only if the last thing written cannot have filled the last column."""

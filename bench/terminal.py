@@ -1,0 +1,128 @@
+"""Output throughput and keystroke echo through `cully run`, beside tmux.
+
+Each host runs the same program in a pseudo-terminal whose other end is this process, reading as
+fast as it can. The hosts take turns, so that a busy machine slows both.
+"""
+
+import fcntl
+import os
+import select
+import shlex
+import shutil
+import statistics
+import struct
+import subprocess
+import sys
+import termios
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from bench.figure import Figure
+
+CULLY = str(Path(sys.executable).with_name("cully"))
+RECORDINGS = Path(__file__).resolve().parents[1] / "tests/terminal/recordings"
+PAYLOAD_BYTES = 8_000_000
+FLOODS, KEYS = 7, 600
+HOOKS = """while :; do echo '{"tool":"file","op":"edit","path":"src/app.py"}' | cully hook generic; done"""
+
+
+class Terminal:
+    def __init__(self, argv: list[str], folder: Path, env: dict[str, str]) -> None:
+        self._fd, far_end = os.openpty()
+        fcntl.ioctl(self._fd, termios.TIOCSWINSZ, struct.pack("4H", 31, 100, 0, 0))
+        self._process = subprocess.Popen(argv, cwd=folder, env=env, preexec_fn=lambda: os.login_tty(far_end))
+        os.close(far_end)
+
+    def seconds_until(self, keys: bytes, expected: bytes) -> float:
+        while select.select([self._fd], [], [], 0)[0]:
+            os.read(self._fd, 65536)
+        start = time.perf_counter()
+        os.write(self._fd, keys)
+        self.wait_for(expected)
+        return time.perf_counter() - start
+
+    def wait_for(self, expected: bytes) -> None:
+        seen = b""
+        while expected not in seen:
+            if not select.select([self._fd], [], [], 60)[0]:
+                raise TimeoutError(f"{expected!r} never came; the last output was {seen[-200:]!r}")
+            seen = seen[-len(expected) :] + os.read(self._fd, 65536)
+
+    def close(self) -> None:
+        os.close(self._fd)
+        self._process.wait(30)
+
+
+@contextmanager
+def hosts(scratch: Path, script: str) -> Iterator[tuple[Terminal, Terminal]]:
+    """Cully and tmux, each running the script in raw mode, as an agent runs."""
+    env = {
+        "PATH": f"{Path(CULLY).parent}{os.pathsep}{os.environ['PATH']}",
+        "HOME": str(scratch),
+        "CULLY_HOME": str(scratch / "cully"),
+        "CULLY_EVAL_INTERVAL": "off",
+        "TERM": "xterm-256color",
+        "LANG": "C.UTF-8",
+    }
+    program = ["sh", "-c", f"stty raw -echo; printf READY; {script}"]
+    tmux = ["tmux", "-u", "-S", "tmux.socket", "-f", os.devnull]
+    with ExitStack() as stack:
+        # Without the status line's clock, tmux sends nothing that was not asked for.
+        commands = ([CULLY, "run", *program], [*tmux, "set", "-g", "status", "off", ";", "new", *program])
+        first, second = (stack.enter_context(closing(Terminal(argv, scratch, env))) for argv in commands)
+        stack.callback(subprocess.run, [*tmux, "kill-server"], cwd=scratch, capture_output=True)
+        for terminal in (first, second):
+            terminal.wait_for(b"READY")
+        time.sleep(1)
+        yield first, second
+
+
+def coloured_logs() -> bytes:
+    line = "\x1b[2m12:00:{0:02}\x1b[0m \x1b[{1}mINFO\x1b[0m tests/test_module_{2}.py::test_case_{2} "
+    line += "\x1b[1;32mPASSED\x1b[0m in {0} ms\r\n"
+    return "".join(line.format(n % 60, 31 + n % 6, n) for n in range(5000)).encode()
+
+
+def recordings() -> bytes:
+    return b"".join(path.read_bytes() for path in sorted(RECORDINGS.glob("*.raw")))
+
+
+def throughput(scratch: Path, name: str, sample: bytes) -> Figure:
+    payload = sample * (PAYLOAD_BYTES // len(sample))
+    (scratch / "payload").write_bytes(payload)
+    # The recordings ask tmux questions, so its answers are skipped on the way to the next `go`.
+    script = """while read -r line; do case $line in *go*) n=${line##*go}
+        cat payload; printf '\\033[0m\\033[H\\033[2J%s' "END$n";; esac; done"""
+    with hosts(scratch, script) as terminals:
+        rounds = [
+            [terminal.seconds_until(b"go%d\n" % n, b"END%d" % n) for terminal in terminals]
+            for n in range(FLOODS)
+        ]
+    ours, theirs = (len(payload) / 1e6 / statistics.median(times) for times in zip(*rounds, strict=True))
+    return Figure(f"Output through the terminal, {name}", ours, "MB/s", theirs, "tmux", 3, "at least")
+
+
+def echo(scratch: Path, name: str, background: str) -> Figure:
+    """The hooks run under Cully only, but both hosts are timed while they do."""
+    script = f'if [ -n "$CULLY_SESSION" ]; then sh -c {shlex.quote(background)} & fi; cat'
+    rounds = []
+    with hosts(scratch, f"trap 'kill 0' HUP; {script}") as terminals:
+        for _ in range(KEYS):
+            times = []
+            for terminal in terminals:
+                time.sleep(0.002)
+                times.append(terminal.seconds_until(b"~", b"~"))
+            rounds.append(times)
+    ours, theirs = (statistics.median(times) * 1e6 for times in zip(*rounds, strict=True))
+    return Figure(name, ours, "µs", theirs, "tmux", 1)
+
+
+def measure(scratch: Path) -> Iterable[Figure]:
+    if not shutil.which("tmux"):
+        raise RuntimeError("The terminal's benchmarks need tmux as their baseline.")
+    yield throughput(scratch, "coloured logs", coloured_logs())
+    yield throughput(scratch, "agents' recordings", recordings())
+    yield echo(scratch, "Keystroke echo", ":")
+    yield echo(scratch, "Keystroke echo while hooks pour in", HOOKS)

@@ -1,0 +1,148 @@
+import random
+import re
+import tracemalloc
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cully.terminal.guard import Guard, guarded
+from tests.terminal.rig import RECORDINGS, in_xterm
+
+TEXT = [b"text", b"\r\n", b"\n", b"\r", "日本語".encode(), b"w" * 130, b"\x1b[31m", b"\x1b[1;44m", b"\x1b[m"]
+MOVES = [b"\x1b[%s" % move for move in b"H 30;5H 31;1H 999;9H 12;3f 99d 25d 99B 3B 4A 99E 2F".split()]
+SCROLLS = [b"\x1b[%s" % scroll for scroll in b"r 1;20r 5;99r 2;25r 9;3r 2S T 2L M".split()] + [
+    b"\x1bM",
+    b"\x1bD",
+]
+ERASES = [b"\x1b[J", b"\x1b[1J", b"\x1b[2J", b"\x1b[3J", b"\x1b[K", b"\x1bc", b"\x1b[!p"]
+STATE = [b"\x1b[?7l", b"\x1b[?7h", b"\x1b(0", b"\x1b(B", b"\x1b[4h", b"\x1b[4l", b"\x1b]0;[r [J\x07"]
+SWITCHES = [
+    b"\x1b[?1049h",
+    b"\x1b[?1049l",
+    b"\x1b[?47h",
+    b"\x1b[?1000;1006h",
+    b"\x1b[?6h",
+    b"\x1b[>5u",
+    b"\x1b[<u",
+]
+SAVES = [b"\x1b7", b"\x1b8", b"\x1b[s", b"\x1b[u", b"\x1b[?2026l"]
+SCRAPS = [
+    b"\x1b",
+    b"\x1b[",
+    b"\x1bPtmux;",
+    b"\x1bP",
+    b"\x1b\\",
+    b"\x1b]",
+    b"1" * 127,
+    b";",
+    b"?",
+    b"J",
+    b"r",
+    b" q",
+]
+PIECES = TEXT + MOVES + SCROLLS + ERASES + STATE + SWITCHES + SAVES + SCRAPS
+
+
+def cut(stream, places):
+    return [stream[start:end] for start, end in pairwise([0, *sorted(places), len(stream)])]
+
+
+def after_start(*pieces):
+    return guarded(pieces).removeprefix(guarded([]))
+
+
+@settings(max_examples=600)
+@given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=3), max_size=40), st.lists(st.integers(0, 400)))
+def test_the_output_does_not_depend_on_where_reads_are_cut(pieces, places):
+    stream = b"".join(pieces)
+    whole = guarded([stream])
+    assert guarded(cut(stream, places)) == whole
+    assert guarded(cut(stream, range(len(stream)))) == whole
+
+
+@pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.stem)
+def test_nor_does_it_for_a_real_agent(recording):
+    stream = recording.read_bytes() * 2
+    places = random.Random(1).sample(range(len(stream)), len(stream) // 20)
+    assert guarded(cut(stream, places)) == guarded([stream])
+
+
+def test_random_programs_look_the_same_above_the_bar():
+    choose = random.Random(2)
+    saved = [b"\x1b7" + inner + b"\x1b8" for inner in (b"\x1b[r", b"\x1b[9;1Hx\x1b[J", b"\x1b[H\x1b[2Jx")]
+    pieces = [*TEXT[:5], *TEXT[6:], *MOVES, *SCROLLS, *ERASES, *STATE, *saved, b"\x1b[?1049h\x1b[r"]
+    programs = [b"".join(choose.choices(pieces, k=14)) + b"\x1b7\x1b8" for _ in range(300)]
+    shown = in_xterm([screen for out in programs for screen in ((30, out), (31, guarded([out])))])
+    for program, bare, wrapped in zip(programs, shown[::2], shown[1::2], strict=True):
+        assert wrapped["lines"].pop() == "bar", program
+        assert wrapped == bare, program
+
+
+@pytest.mark.parametrize(
+    ("sent", "shown"),
+    [
+        (b"\x1b[r", b"\x1b[1;30r"),
+        (b"\x1b[5;99r", b"\x1b[5;30r"),
+        (b"\x1b[31;7H", b"\x1b[30;7H"),
+        (b"\x1b[0100d", b"\x1b[30d"),
+        (b"\x1b[1;20r\x1b[28H\x1b[9B\n", b"\x1b[1;20r\x1b[28H\x1b[2B"),
+    ],
+)
+def test_what_would_reach_the_bar_is_clamped(sent, shown):
+    assert after_start(sent) == shown
+
+
+@pytest.mark.parametrize("height", [3, 9, 10, 11, 20, 100, 101, 110, 1000])
+def test_rows_are_clamped_at_every_height(height):
+    moves = b"".join(b"\x1b[%dH" % row for row in range(1, 1200))
+    rows = re.findall(rb"\[(\d+)H", Guard(height, [b""]).feed(moves))
+    assert list(map(int, rows)) == [min(row, height - 1) for row in range(1, 1200)]
+
+
+@pytest.mark.parametrize(
+    "sequence",
+    [
+        b"\x1b]8;;https://example.invalid/[J\x1b\\link\x1b]8;;\x1b\\",
+        b"\x1b_Ga=T;AAAA\x1b\\",
+        b"\x1bPtmux;\x1b\x1b[2J\x1b\x1b[r\x1b\\",
+        b"\x1b[>1u\x1b[?u\x1b[>4;2m\x1b[?2026$p\x1b[?1r",
+        b"\xff\xfe\x00\x9b",
+    ],
+)
+def test_everything_else_passes_unchanged(sequence):
+    assert after_start(sequence) == sequence
+
+
+@pytest.mark.parametrize("opening", [b"\x1b]52;c;", b"\x1bP", b"\x1bPtmux;", b"\x1b_G", b"\x1b["])
+def test_an_endless_sequence_is_passed_on_in_bounded_memory(opening):
+    guard, block = Guard(31, [b"bar"]), b"1" * 65536
+    tracemalloc.start()
+    passed = len(guard.feed(opening)) + sum(len(guard.feed(block)) for _ in range(200))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert passed == len(opening) + 200 * len(block)
+    assert peak < 1_000_000
+    assert not guard.at_boundary()
+    guard.feed(b"\x1b\\")
+    assert guard.at_boundary()
+
+
+def test_the_middle_of_a_character_is_no_place_to_paint():
+    guard = Guard(31, [b"bar"])
+    for byte, whole in zip("é日🙂".encode(), [0, 1, 0, 0, 1, 0, 0, 0, 1], strict=True):
+        guard.feed(bytes([byte]))
+        assert guard.at_boundary() == whole
+
+
+def test_the_saved_cursor_is_the_agents_until_it_is_spent_or_abandoned():
+    def free_after(output):
+        guard = Guard(31, [b"bar"])
+        guard.feed(output + b"text")
+        return guard.may_save_cursor()
+
+    assert not free_after(b"\x1b7")
+    assert not free_after(b"\x1b7one\x1b8")
+    assert free_after(b"\x1b7\x1b[r\x1b8")
+    assert free_after(b"\x1b[s" + b"\x1b[?2026hframe\x1b[?2026l" * 8)
