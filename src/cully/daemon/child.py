@@ -1,0 +1,23 @@
+"""One scheduled evaluation, as the daemon runs it."""
+
+import os
+import signal
+import threading
+
+from cully.home import cully_home
+
+
+def _end_with_the_daemon() -> None:
+    os.read(0, 1)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def main() -> None:
+    threading.Thread(target=_end_with_the_daemon, daemon=True).start()
+    from cully.evals.runner import run_scheduled
+
+    run_scheduled(cully_home())
+
+
+if __name__ == "__main__":
+    main()
