@@ -36,7 +36,7 @@ _PATTERNS["a private key (PEM block)"] = re.compile(r"-----BEGIN [A-Z0-9 ]{0,40}
 _PATTERNS["a PEM block"] = re.compile(r"-----BEGIN [A-Z0-9 ]{1,40}-----(?:\s|\\[rn]){0,80}[A-Za-z0-9+/]{16}")
 
 _URL_PASSWORD = re.compile(
-    r"://[^\s/:?#]{0,200}:([^\s/@]{1,500})@[\w\[/]"
+    r"://[^\s/:?#]{0,200}:(?!\d+[?#,;\"'])([^\s/@]{1,500})@[\w\[/]"
     r"|://\S{1,500}?[?&;](?i:password|passwd|pwd)=([^\s&;\"'`]+)"
 )
 _PLACEHOLDER = re.compile(

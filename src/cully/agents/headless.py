@@ -28,6 +28,7 @@ OUTPUT_LIMIT = 4 * 1024 * 1024
 ROLE = "Answer the question from its own text. You have no tools and no files."
 
 _POLL_SECONDS = 0.05
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LOGIN_WORDS = re.compile(
     r"not (logged in|authenticated)|\b401\b|unauthori[sz]ed|unauthenticated|please (run \S{0,20})?log ?in"
     r"|authentication (is )?(required|failed|error)|(invalid|missing|incorrect|no) (x-)?api[ _-]key"
@@ -65,7 +66,7 @@ class Call:
     @property
     def folder(self) -> Path:
         """Where the agent runs."""
-        return self.scratch / "empty"
+        return self.scratch / "cully"
 
     def run(
         self, arguments: Sequence[str], *, feed: str = "", environment: Mapping[str, str] | None = None
@@ -104,7 +105,7 @@ class Call:
         if logged_out or _LOGIN_WORDS.search(words):
             start = f"Start `{os.path.basename(self.executable)}` once and log in."
             return HeadlessError("not logged in", f"{self.title} is not logged in.", start)
-        detail = words.strip().rpartition("\n")[2].strip()
+        detail = _COLOURS.sub("", words).strip().rpartition("\n")[2].strip()
         if not detail or find_credential(detail):
             return HeadlessError("failed", f"{self.title} failed.")
         return HeadlessError("failed", f"{self.title} failed: {clip(printable(detail), 200)}")
@@ -213,6 +214,6 @@ def ask(adapter: Adapter, prompt: str, *, time_limit: float, cancel: threading.E
                 cancel or threading.Event(),
             )
             call.folder.mkdir()
-            return adapter.headless().answer(escape_mentions(prompt), call).strip()
+            return adapter.make_headless().answer(escape_mentions(prompt), call).strip()
     except OSError as error:
         raise HeadlessError("failed", f"{adapter.TITLE} failed to start: {error.strerror}.") from None
