@@ -1,0 +1,68 @@
+"""Make docs/images/panel.png: the panel under the real Claude Code, whose model is scripted.
+
+Run it as `python -m scripts.picture_panel`. It needs what the tests need, and Chromium.
+"""
+
+import json
+import tempfile
+import time
+
+from scripts.screenshot import REPOSITORY, screenshot
+from tests.support.lab import Lab
+from tests.support.model_apis import steps
+from tests.support.sandbox import Sandbox
+
+COLUMNS, ROWS = 112, 44
+CART = "def total(prices, discount):\n    return sum(prices) - discount\n"
+TEST = "from cart import total\n\n\ndef test_discount():\n    assert total([40, 40], discount=10) == 72\n"
+CHECK = steps.shell("pytest -q")
+SCRIPT = [
+    steps.read("cart.py"),
+    CHECK,
+    steps.edit("cart.py", "- discount", "- discount / 100"),
+    CHECK,
+    steps.edit("cart.py", "- discount / 100", "* discount / 100"),
+    CHECK,
+    steps.say("The discount test still fails. I could try rounding next.", tokens=156_000),
+]
+
+
+def capture(sandbox: Sandbox) -> str:
+    sandbox.project = sandbox.home / "shop"  # shown as ~/shop
+    sandbox.write("cart.py", CART)
+    sandbox.write("test_cart.py", TEST)
+    sandbox.write(".gitignore", "__pycache__\n")
+    sandbox.git("init", "-qb", "main")
+    sandbox.commit()
+    with Lab(sandbox) as lab:
+        claude = lab.agent("claude")
+        claude.script(SCRIPT)
+        command = [
+            "cully",
+            "run",
+            "claude",
+            *claude.permissive,
+            "--settings",
+            json.dumps({"tui": "fullscreen"}),
+        ]
+        # Claude Code gives tips on tmux when it sees that variable.
+        tmux = lab.tmux().start(["env", "-u", "TMUX", *command], sandbox.project, COLUMNS, ROWS)
+        tmux.wait(claude.ready)
+        tmux.say("Make the discount test pass")
+        tmux.wait("rounding next")
+        tmux.wait("Loop 3x")
+        time.sleep(2)
+        tmux.keys("C-]")
+        tmux.wait("Cully advisor")
+        time.sleep(2)
+        return tmux("capture-pane", "-p", "-e", "-N")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        screen = capture(Sandbox(folder))
+    screenshot(screen, REPOSITORY / "docs/images/panel.png", title="cully run claude", columns=COLUMNS)
+
+
+if __name__ == "__main__":
+    main()
