@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cully.agents import codex
-from cully.agents.codex import following
+from cully.agents.codex import approval, following
 from cully.agents.reports import (
     ContextUse,
     Conversation,
     FileCall,
+    Gap,
     MemoryCall,
     Milestone,
     OtherCall,
@@ -288,6 +289,19 @@ def test_rules_are_given_at_session_start_and_nudges_after_a_call(session):
     assert said("PostToolUse", "Stop.") == {"hookEventName": "PostToolUse", "additionalContext": "Stop."}
     assert said("PostToolUse") is said("UserPromptSubmit") is said("Stop", "Stop.") is None
     assert not session.decoder.can_nudge({"hook_event_name": "PermissionRequest"})
+
+
+def test_hooks_that_stay_unapproved_are_reported_until_they_are_approved(wiring, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(wiring.home))
+    assert codex.make_decoder(wiring).poll() == []  # the user is still reading the dialog
+
+    monkeypatch.setattr(approval, "DIALOG_SECONDS", 0)
+    decoder = codex.make_decoder(wiring)
+    assert decoder.poll() + decoder.poll() == [Gap(reason="silenced")]
+
+    (wiring.home / "config.toml").write_text('[hooks.state."/<session-flags>/config.toml:post_tool_use:0:0"]')
+    assert decoder.poll() == [StateChange(state="waiting")]
+    assert not decoder.polling
 
 
 JUNK = st.sampled_from([None, 7, -1.5, True, "", "x\0", [], [{}], {}, {"command": 3}, {"type": []}])

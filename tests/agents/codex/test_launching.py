@@ -10,7 +10,7 @@ from cully.agents.adapter import LaunchContext
 @pytest.fixture
 def launch(wiring, tmp_path):
     def launch(*words, session="one", wiring=wiring):
-        environment = {"PATH": str(tmp_path), "CULLY_HOME": "x", "PGPASSWORD": "hunter2", "OTHER": "y"}
+        environment = {"HOME": str(tmp_path), "CULLY_HOME": "x", "PGPASSWORD": "hunter2", "OTHER": "y"}
         return codex.launch(words, LaunchContext(wiring, session, tmp_path, environment, tmp_path, None, {}))
 
     return launch

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cully.agents.adapter import Decoder, Payload
 from cully.agents.codex import patches
+from cully.agents.codex.approval import ApprovalWatch
 from cully.agents.codex.calls import SHELL_TOOLS, Origin, file_calls, named_call, remember
 from cully.agents.codex.following import Follower
 from cully.agents.fields import object_at, text_at
@@ -27,6 +28,7 @@ _LINGER_SECONDS = 3.0
 class CodexDecoder(Decoder):
     def __init__(self, rules: Path) -> None:
         self._rules = rules
+        self._approval = ApprovalWatch()
         self._followers: dict[str, Follower] = {}
         self._conversation = ""
         self._state: Activity | None = None
@@ -34,6 +36,7 @@ class CodexDecoder(Decoder):
 
     def decode(self, payload: Payload) -> list[Report]:
         event = text_at(payload, "hook_event_name")
+        self._approval.watching = False
         if not event:
             return []
         self._last_hook = time.monotonic()
@@ -53,7 +56,8 @@ class CodexDecoder(Decoder):
     @property
     def polling(self) -> bool:
         return (
-            self._state in ("working", "permission")
+            self._approval.watching
+            or self._state in ("working", "permission")
             or time.monotonic() - self._last_hook < _LINGER_SECONDS
             or any(follower.expecting for follower in self._followers.values())
         )
@@ -65,6 +69,7 @@ class CodexDecoder(Decoder):
         return list(self._in_order(self._everyones_news(last=True)))
 
     def _everyones_news(self, *, last: bool) -> Iterator[Report]:
+        yield from self._approval.look(last=last)
         for follower in self._followers.values():
             yield from _news(follower)
             yield from follower.given_up(at_once=last)

@@ -75,15 +75,21 @@ def _hooks_turned_off(arguments: list[Argument]) -> bool:
 
 def _unapproved(arguments: list[Argument], context: LaunchContext) -> bool:
     """Without a terminal to ask on, Codex skips an unapproved hook and says nothing."""
+    from cully.agents.codex.approval import never_approved
     from cully.agents.codex.trust import hook_trust
 
     options = {argument.option for argument in arguments}
-    if options & {"--profile", "--ignore-user-config"}:
-        return False  # the check would read other settings than this run does
+    if "--dangerously-bypass-hook-trust" in options:
+        return False
+    if "--ignore-user-config" in options or never_approved(context.environment):
+        return True
+    if "--profile" in options:
+        return False  # Codex cannot be asked about a profile
     switches = [word for argument in arguments if _is_hook_switch(argument) for word in argument.words]
-    trust = hook_trust(context.wiring, context.environment, context.cwd, switches)
-    waived_by_user = "--dangerously-bypass-hook-trust" in options
-    return trust == "off" or (trust in ("untrusted", "modified") and not waived_by_user)
+    return hook_trust(context.wiring, context.environment, context.cwd, switches) not in (
+        "trusted",
+        "unknown",
+    )
 
 
 def _is_hook_switch(argument: Argument) -> bool:
