@@ -1,1 +1,13 @@
 """Speed and memory, each figure as a ratio to a baseline measured in the same run."""
+
+MODULES = (
+    "terminal",
+    "session",
+    "agent",
+    "installed_hook",
+    "shell",
+    "memory",
+    "replay",
+    "importing",
+    "evals",
+)

@@ -1,0 +1,56 @@
+"""The numbered list that `cully suggestions` shows. It is kept, so that a number means what the user saw."""
+
+import contextlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from cully.advisor.fixes import FIXES
+from cully.advisor.rules import FixName, Severity, Suggestion
+from cully.home import write_private
+from cully.install.harness import Finding
+from cully.journal.store import project_folder
+
+
+class Item(NamedTuple):
+    number: int
+    rule: str
+    source: Literal["session", "harness"]
+    severity: Severity
+    text: str
+    evidence: str
+    fix: FixName | None
+
+
+class Seen(NamedTuple):
+    """What `cully apply` needs of a listing. It holds no names."""
+
+    agent: str | None
+    fixes: list[FixName | None]
+
+
+def numbered(suggestions: Sequence[Suggestion], findings: Sequence[Finding]) -> list[Item]:
+    items = [Item(0, s.rule.name, "session", s.severity, s.text, s.evidence, s.fix) for s in suggestions]
+    for gap in (finding for finding in findings if finding.gap):
+        text = f"{gap.summary[0].upper()}{gap.summary[1:]}. {gap.next_step}"
+        fix: FixName | None = "check-after-edits" if gap.key == "instructions" else None
+        items.append(Item(0, f"harness-{gap.key}", "harness", "info", text, "Found by `cully harness`.", fix))
+    return [item._replace(number=number) for number, item in enumerate(items, 1)]
+
+
+def _listing_file(home: Path, root: Path) -> Path:
+    return home / "listed" / f"{project_folder(home, root).name}.json"
+
+
+def remember(home: Path, root: Path, seen: Seen) -> None:
+    with contextlib.suppress(OSError):  # a read-only directory is no reason to hold back the advice
+        write_private(_listing_file(home, root), json.dumps(seen._asdict()).encode(), durable=False)
+
+
+def last_seen(home: Path, root: Path) -> Seen | None:
+    try:
+        saved = json.loads(_listing_file(home, root).read_bytes())
+        return Seen(saved["agent"], [fix if fix in FIXES else None for fix in saved["fixes"]])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None

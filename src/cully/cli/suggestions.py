@@ -1,0 +1,62 @@
+from pathlib import Path
+
+import click
+
+from cully.advisor.listing import Item, remember
+from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped, session_option
+from cully.home import cully_home
+from cully.improve.proposals import pending_proposals
+from cully.project import find_project
+from cully.session.advice import Listing, gather
+from cully.session.current import how_to_start
+from cully.text import counted, printable
+
+_TONES: dict[str, Tone] = {"warning": "bad", "caution": "caution"}
+
+
+def _show_item(item: Item) -> None:
+    print_wrapped(f"{item.number:>3}. ", printable(item.text), _TONES.get(item.severity))
+    if item.source == "session":
+        print_wrapped("     ", printable(item.evidence), "quiet")
+    if item.fix:
+        print(f"     `cully apply {item.number}` adds a rule to this project's instructions.")
+
+
+def _show(listing: Listing, proposals: int) -> None:
+    advice = [item for item in listing.items if item.source == "session"]
+    if listing.session is None:
+        print_wrapped("", f"No session yet. {how_to_start()}")
+    else:
+        print(paint(f"Session {listing.session.id}", "strong"))
+        if not advice:
+            print("  Nothing to suggest.")
+    for item in listing.items:
+        if item.number == len(advice) + 1:
+            print(paint("\nGaps in this project's harness", "strong"))
+        _show_item(item)
+    if proposals:
+        print(
+            f"\nCully has {counted(proposals, 'pending proposal')} for its own guidance: see `cully improve`."
+        )
+
+
+@click.command()
+@session_option
+@cwd_option
+@json_option
+def command(session_id: str | None, cwd: Path, as_json: bool) -> None:
+    """List advice for this session and project.
+
+    Each suggestion states the measurement behind it. Some have a lasting fix, which `cully apply N` makes.
+    """
+    home, root = cully_home(), find_project(cwd).root
+    listing, proposals = gather(home, root, session_id), len(pending_proposals(home))
+    remember(home, root, listing.seen)
+    if not as_json:
+        _show(listing, proposals)
+        return
+    rows = [
+        {key: value for key, value in item._asdict().items() if value is not None} for item in listing.items
+    ]
+    session = {"session": listing.session.id} if listing.session else {}
+    print_json({"version": 1, **session, "suggestions": rows, "pending_proposals": proposals})

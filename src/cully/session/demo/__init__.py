@@ -1,0 +1,1 @@
+"""`cully demo`: a scripted stand-in for an agent, at work in a scratch project."""
