@@ -9,6 +9,7 @@ import pytest
 from cully import guidance
 from cully.agents import jsonc, registry
 from cully.agents.cursor.installer import EVENTS
+from cully.daemon import control
 from cully.errors import CullyError
 from cully.install.setup import set_up
 from cully.install.uninstall import uninstall
@@ -218,3 +219,25 @@ def test_installed_hooks_are_harmless_once_cully_is_deleted(sandbox, session):
         assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     uninstall(sandbox.home, home)
     assert [path for path in sandbox.home.rglob("*") if not path.is_dir() or "cully" in path.name] == []
+
+
+def test_setup_starts_the_daemon_and_only_a_full_uninstall_stops_it(sandbox):
+    scheduled = {"CULLY_EVAL_INTERVAL": "5h"}
+    try:
+        sandbox.cully("setup", "--agent", "gemini", "--dry-run", env=scheduled)
+        assert not control.running_pid(sandbox.cully_home)
+        sandbox.cully("setup", "--agent", "gemini", env=scheduled)
+        sandbox.cully("uninstall", "gemini")
+        assert control.running_pid(sandbox.cully_home)
+        assert "Stopped the daemon." in sandbox.cully("uninstall", "--purge").stdout
+        assert not sandbox.cully_home.exists()
+    finally:
+        control.stop(sandbox.cully_home)
+
+
+def test_a_user_named_cully_keeps_their_home_and_folders(tmp_path):
+    user_home = tmp_path / "cully"
+    (user_home / ".cursor").mkdir(parents=True)
+    set_up(user_home, tmp_path / "data", [CURSOR, GEMINI])
+    uninstall(user_home, tmp_path / "data")
+    assert os.listdir(user_home) == [".cursor"]

@@ -24,6 +24,7 @@ def command(names: tuple[str, ...], dry_run: bool) -> None:
     kept, nothing goes into a project, and `cully uninstall` undoes it.
     """
     from cully.agents.installer import Places
+    from cully.daemon.control import ensure_running
     from cully.install import wiring
     from cully.install.setup import detected_agents, set_up
     from cully.install.wording import describe, shorten
@@ -57,3 +58,4 @@ def command(names: tuple[str, ...], dry_run: bool) -> None:
         print(f"Start a session with `cully run {agents[0].NAME}`.")
     else:
         print("No coding agent was found on PATH. `cully doctor` says how to get each one.")
+    ensure_running(home)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from cully import settings
 from cully.agents import registry
 from cully.errors import CullyError
 from cully.home import cully_home
@@ -20,6 +21,7 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
 
     With AGENT, disconnect only that agent. Your own hooks and settings stay as they are.
     """
+    from cully.daemon.control import stop
     from cully.install import uninstall as removal
     from cully.install.wording import describe, shorten
     from cully.journal.live import running_sessions
@@ -44,14 +46,18 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
         return
     if agent:
         return
+    if stop(home):
+        print("Stopped the daemon.")
     if purge:
         left = removal.purge(user_home, home)
         print(f"Deleted Cully's data in {place}.")
+        if settings.MEMORY_URL.value():
+            print(f"The notes in the database at {settings.MEMORY_URL.name} were kept.")
         if left:
             print(
                 printable(
                     f"Left there, as they may be yours: {', '.join(left[:10])}{', …' * (len(left) > 10)}"
                 )
             )
-    elif home.is_dir():
+    elif home.is_dir() and any(home.iterdir()):
         print(f"Kept your data in {place}. `cully uninstall --purge` deletes it.")

@@ -19,7 +19,7 @@ MAX_SKILLS = 50
 _MAX_FILE_BYTES = 1024 * 1024
 _MAX_DESCRIPTION = 300
 _FRONT_MATTER = r"\A\s*---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)"
-_RULE = r"(?im)^[ \t]*(?:[-*+]|\d+[.)])?[ \t]*\[([a-z][a-z0-9-]+)\]:?[ \t]+\S"
+_RULE = r"(?im)^[ \t]*+(?:[-*+]|\d+[.)])?[ \t]*+\[([a-z][a-z0-9-]+)\]:?[ \t]+\S"
 
 
 def skill_path(home: Path) -> Path:

@@ -13,6 +13,7 @@ from cully.agents.installer import Area, Source
 from cully.agents.loose import at
 from cully.errors import CullyError
 from cully.install import wiring
+from cully.text import counted
 
 # For each area: what is lacking, and the next step. `{place}` is where the user's agent would look.
 _GAPS: dict[Area, tuple[str, str]] = {
@@ -107,9 +108,6 @@ def _lookouts(root: Path, user_home: Path, home: Path, environment: Mapping[str,
         for source in installer.sources:
             yield _Lookout(name, source, bases[source.scope])
         yield _Lookout(name, Source("skills", "home", "*/SKILL.md"), wiring.locate(home).skills)
-        yield _Lookout(
-            name, Source("memory", "home", wiring.locate(home).mcp.name), wiring.locate(home).mcp.parent
-        )
 
 
 def _example(lookouts: list[_Lookout]) -> str:
@@ -118,7 +116,8 @@ def _example(lookouts: list[_Lookout]) -> str:
     return f"{place} (under {source.key})" if source.key else place
 
 
-def _survey(area: Area, lookouts: list[_Lookout], root: Path) -> Finding:
+def _survey(area: Area, lookouts: list[_Lookout], root: Path, given: list[str]) -> Finding:
+    """`given` is what Cully itself supplies in this area."""
     found: dict[Path, Evidence] = {}
     unreadable: dict[Path, str] = {}
     for agent, source, base in lookouts:
@@ -136,11 +135,12 @@ def _survey(area: Area, lookouts: list[_Lookout], root: Path) -> Finding:
     in_project = sum(each.in_project for each in evidence)
     problems = tuple(unreadable.values())
     # The user's own instructions say nothing about this project.
-    if not (in_project if area == "instructions" else evidence):
+    if not (in_project if area == "instructions" else evidence or given):
         lack, step = _GAPS[area]
         return Finding(area, True, lack, step.format(place=_example(lookouts)), evidence, problems)
     counts = ((in_project, "in the project"), (len(evidence) - in_project, "in your home"))
-    return Finding(area, False, ", ".join(f"{n} {where}" for n, where in counts if n), "", evidence, problems)
+    parts = [*given, *(f"{counted(number, 'file')} {where}" for number, where in counts if number)]
+    return Finding(area, False, ", ".join(parts), "", evidence, problems)
 
 
 def audit(
@@ -150,7 +150,12 @@ def audit(
     environment: Mapping[str, str] | None = None,
 ) -> list[Finding]:
     """One finding for each area. `home` is the Cully directory, by default the one in `user_home`."""
-    lookouts = list(_lookouts(project_root, user_home, home or user_home / ".cully", environment or {}))
+    home = home or user_home / ".cully"
+    lookouts = list(_lookouts(project_root, user_home, home, environment or {}))
+    given = {"memory": ["Cully's notes"]} if os.path.exists(wiring.locate(home).mcp) else {}
     return [
-        _survey(area, [each for each in lookouts if each.source.area == area], project_root) for area in _GAPS
+        _survey(
+            area, [each for each in lookouts if each.source.area == area], project_root, given.get(area, [])
+        )
+        for area in _GAPS
     ]

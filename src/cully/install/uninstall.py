@@ -16,8 +16,8 @@ from cully.install.setup import folders_record, launch_files, recorded_folders
 
 # What Cully keeps in its directory. Only these are purged from a directory that may hold other things.
 _OWN_ENTRIES = (
-    "installed", "journals", "key", "key.lock", "import.lock", "memory.db*", "memory.lock", "run",
-    "stock-guidance.md",
+    "applied.json", "applied.lock", "daemon", "eval-history.jsonl", "import.lock", "improve", "installed",
+    "journals", "key", "key.lock", "listed", "memory.db*", "memory.lock", "run", "stock-guidance.md",
 )  # fmt: skip
 
 
@@ -29,11 +29,14 @@ def _own_changes(home: Path) -> list[Change]:
     return [*changes, Change(folders_record(home), None, "folders that setup made")]
 
 
-def _remove_emptied_folders(path: Path, home: Path, made: set[str]) -> None:
+def _remove_emptied_folders(path: Path, places: Places, made: set[str]) -> None:
     """A folder named for Cully is Cully's even when the record of making it is gone."""
+    home, user_home = places.wiring.home, places.user_home
     for folder in path.parents:
-        named = guidance.SKILL_NAME in (folder.name, folder.parent.name)
-        if folder == home or not (named or home in folder.parents or str(folder) in made):
+        named = any(
+            each.name == guidance.SKILL_NAME and each != user_home for each in (folder, folder.parent)
+        )
+        if folder in (home, user_home) or not (named or home in folder.parents or str(folder) in made):
             return
         try:
             folder.rmdir()
@@ -61,7 +64,7 @@ def uninstall(
     made = recorded_folders(home)
     for action in () if dry_run else actions:
         carry_out(action)
-        _remove_emptied_folders(action.change.path, home, made)
+        _remove_emptied_folders(action.change.path, places, made)
     return actions
 
 
