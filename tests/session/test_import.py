@@ -243,7 +243,7 @@ def test_a_damaged_line_is_counted_and_skipped(sandbox):
         lambda text: text.encode("utf-16"),
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("\n", "\r").encode(),
-        lambda text: text.replace("\n", " \n\n\t").encode(),
+        lambda text: text.replace("\n", ", \n\n\t").encode(),
         lambda text: text.replace("\n", "", 2).rstrip().encode(),
     ],
     ids=["bom", "utf-16", "crlf", "cr", "padded", "joined"],
@@ -286,7 +286,7 @@ def test_files_that_are_no_transcripts_are_refused_by_name_and_the_rest_are_impo
     assert done.returncode == 1
     for complaint in (
         "data.jsonl is not a Claude Code or Codex transcript",
-        "empty\\x1b[2J is not a",
+        "empty\\x1b[2J is empty",
         "picture.png is not a",
         "pipe is not a regular file",
         ".git is a folder",

@@ -11,7 +11,7 @@ from cully.agents.history import Row
 
 LINE_LIMIT = 64 << 20
 _STRIDE = 1 << 20
-_PADDING = " \t\r\n\0\x1a\ufeff"
+_PADDING = " ,\t\r\n\0\x1a\ufeff"
 
 _decode = json.JSONDecoder(strict=False).raw_decode
 

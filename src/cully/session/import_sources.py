@@ -87,10 +87,12 @@ def _identify_all(history: History, paths: Iterable[Path]) -> list[Transcript]:
 def _recognise(path: Path, readers: Mapping[str, History]) -> tuple[str, Transcript]:
     name = printable(str(path))
     try:
-        path.stat()
+        size = path.stat().st_size
         if not path.is_file():
             kind = "a folder" if path.is_dir() else "not a regular file"
             raise CullyError(f"{name} is {kind}.", "Name the .jsonl files themselves.")
+        if not size:
+            raise CullyError(f"{name} is empty.")
         for agent, history in readers.items():
             if transcript := _identify(history, path):
                 if transcript.cwd[1:3] in (":\\", ":/"):

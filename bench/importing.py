@@ -1,0 +1,153 @@
+"""`cully import` of 100 MB, beside a bare `json.loads` pass over the same file, and its peak memory.
+
+The transcripts are composed to be as dense as public ones: a tool call every 7 kB or so, of which
+half (Claude Code) or most (Codex) are shell commands, a quarter of those checks. Nearly every command
+line differs from the others, so that no cache flatters the result.
+"""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from bench.figure import Figure
+
+CULLY = str(Path(sys.executable).with_name("cully"))
+MEGABYTES = 100
+ROUNDS = 2
+BARE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
+# A child's peak memory starts from its parent's, so a small interpreter stands between.
+TIMER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)"""
+FOLDER = "/home/dev/project"
+
+Row = dict[str, Any]
+
+_CHECKS = ("pytest -q tests/test_{}.py 2>&1 | tail -20", "cd pkg && go test ./{}/...", "npm test")
+_OTHERS = (
+    'rg -n "handle_{}" src | head -40',
+    "sed -n '1,220p' src/{}.py",
+    "git status --short",
+    "git diff --stat -- src/{}.py && git log --oneline -5",
+    "ls -la src/{}",
+)
+
+
+def _prose(random_: random.Random, size: int) -> str:
+    lines = (f'    value_{random_.randrange(999)} = lookup("key", default=None)  # why\n' for _ in range(8))
+    return ("".join(lines) * (size // 400 + 1))[:size]
+
+
+def _command(random_: random.Random) -> tuple[str, int, str]:
+    name, output = f"part{random_.randrange(10**6)}", _prose(random_, random_.randrange(3000))
+    if random_.random() > 0.25:
+        return random_.choice(_OTHERS).format(name), 0, output
+    failed = random_.random() < 0.2
+    summary = "1 failed, 11 passed in 0.52s" if failed else "12 passed in 0.48s"
+    return random_.choice(_CHECKS).format(name), int(failed), f"{output}\n{summary}\n"
+
+
+def _claude_rows(random_: random.Random, number: int) -> Iterator[Row]:
+    def row(kind: str, block: Row, **more: Any) -> Row:
+        message: Row = {"role": kind, "content": [block]}
+        if kind == "assistant":
+            counts = ("input", "output", "cache_creation_input", "cache_read_input")
+            usage = {f"{name}_tokens": number for name in counts} | {"cache_creation": {"5m": 0, "1h": 0}}
+            message |= {"id": f"msg_{number}", "model": "model", "stop_reason": None, "usage": usage}
+        ids = {name: f"{random_.getrandbits(144):036x}" for name in ("uuid", "parentUuid", "requestId")}
+        session = {"sessionId": "bench", "cwd": FOLDER, "gitBranch": "main", "version": "2.1.0"}
+        return {**ids, **session, "isSidechain": False, "type": kind, "message": message, **more}
+
+    path = f"{FOLDER}/src/{number % 20}/part{number % 300}.py"
+    if random_.random() < 0.55:
+        command, code, output = _command(random_)
+        tool, arguments, details = "Bash", {"command": command}, {"stdout": output, "stderr": ""}
+        output = f"Exit code {code}\n{output}" if code else output
+    else:
+        code, output = 0, _prose(random_, random_.randrange(4000))
+        tool, arguments, details = random_.choice(("Read", "Edit")), {"file_path": path}, {"content": output}
+    call_id = f"toolu_{number}"
+    yield row("assistant", {"type": "text", "text": _prose(random_, 1200)})
+    yield row("assistant", {"type": "tool_use", "id": call_id, "name": tool, "input": arguments})
+    result = {"type": "tool_result", "tool_use_id": call_id, "content": output, "is_error": bool(code)}
+    yield row("user", result, toolUseResult=details)
+
+
+def _codex_rows(random_: random.Random, number: int) -> Iterator[Row]:
+    if not number:
+        yield {"type": "session_meta", "payload": {"id": "bench", "cwd": FOLDER, "history_mode": "paginated"}}
+    command, code, output = _command(random_)
+    if random_.random() < 0.85:
+        item = {"type": "CommandExecution", "command": ["/bin/bash", "-lc", command], "exit_code": code}
+        item |= {"cwd": f"file://{FOLDER}", "aggregated_output": output}
+    else:
+        change = {"type": "update", "unified_diff": output}
+        item = {"type": "FileChange", "changes": {f"{FOLDER}/src/part{number % 300}.py": change}}
+    call = {"call_id": f"call_{number}"}
+    script = f"text(await tools.exec_command({json.dumps({'cmd': command})}))"
+    usage = {
+        f"{name}_tokens": 20_000 + number * 500 % 200_000 for name in ("input", "cached", "output", "total")
+    }
+    info = {"total_token_usage": usage, "last_token_usage": usage, "model_context_window": 258_400}
+    for kind, payload in (
+        ("response_item", {"type": "reasoning", "encrypted_content": random_.randbytes(1300).hex()}),
+        ("response_item", {"type": "custom_tool_call", "name": "exec", "input": script, **call}),
+        (
+            "event_msg",
+            {"type": "item_completed", "item": {"id": f"exec-{number}", "status": "completed", **item}},
+        ),
+        ("response_item", {"type": "custom_tool_call_output", "output": [{"text": output}], **call}),
+        ("event_msg", {"type": "token_count", "info": info}),
+    ):
+        yield {"type": kind, "payload": payload}
+
+
+def compose(path: Path, rows: Callable[[random.Random, int], Iterator[Row]], megabytes: int) -> Path:
+    random_, number, size = random.Random(1), 0, 0
+    with path.open("w") as file:
+        while size < megabytes * 10**6:
+            moment = datetime.fromtimestamp(1_780_000_000 + 5 * number, UTC).isoformat()
+            size += sum(
+                file.write(json.dumps({"timestamp": moment, **row}) + "\n") for row in rows(random_, number)
+            )
+            number += 1
+    return path
+
+
+def _cost(argv: list[str], scratch: Path) -> tuple[float, float]:
+    """Processor seconds, which a busy machine disturbs least, and peak megabytes."""
+    shutil.rmtree(scratch / "home", ignore_errors=True)
+    environment = {"HOME": str(scratch), "CULLY_HOME": str(scratch / "home"), "CULLY_EVAL_INTERVAL": "off"}
+    timed = [sys.executable, "-IS", "-c", TIMER, *argv]
+    seconds, peak = subprocess.check_output(timed, cwd=scratch, env=environment).split()
+    return float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def measure(scratch: Path) -> Iterable[Figure]:
+    for title, rows in (("Claude Code", _claude_rows), ("Codex", _codex_rows)):
+        file = compose(scratch / "transcript.jsonl", rows, MEGABYTES)
+        commands = [sys.executable, "-c", BARE, str(file)], [CULLY, "import", str(file)]
+        bare, imported = zip(
+            *([_cost(argv, scratch) for argv in commands] for _ in range(ROUNDS)), strict=True
+        )
+        seconds, peak = min(imported)
+        yield Figure(f"import {MEGABYTES} MB, {title}", seconds, "s", min(bare)[0], "json.loads", 3)
+
+        compose(file, rows, 2 * MEGABYTES)
+        doubled = _cost(commands[1], scratch)[1]
+        yield Figure(
+            f"import's peak memory at {2 * MEGABYTES} MB, {title}",
+            doubled,
+            "MB",
+            peak,
+            f"at {MEGABYTES} MB",
+            1.2,
+        )
+        file.unlink()
