@@ -24,8 +24,6 @@ def configured() -> int:
     if text[-1] in _UNITS and text[:-1].isdecimal() and len(text) < 10:
         return max(int(text[:-1]) * _UNITS[text[-1]], SHORTEST)
     if not re.fullmatch(f"(?:{_PART}){{1,4}}", text):
-        raise CullyError(
-            f"{setting.name}={clip(printable(setting.value()), 40)} is not a time such as 12h or 90m, or off.",
-            exit_code=2,
-        )
+        given = f"{setting.name}={clip(printable(setting.value()), 40)}"
+        raise CullyError(f"{given} is not a time such as 12h or 90m, or off.", exit_code=2)
     return max(round(sum(float(size) * _UNITS[unit] for size, unit in re.findall(_PART, text))), SHORTEST)

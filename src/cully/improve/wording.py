@@ -1,10 +1,16 @@
 """How runs and proposals are put into words, for the list and the window alike. All of it is printable."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from cully.improve.history import Run
 from cully.improve.proposals import Proposal
-from cully.text import counted, duration, printable
+from cully.text import counted, duration, printable, printable_lines
+
+if TYPE_CHECKING:
+    from cully.improve.approval import Draft
 
 TREND_RUNS = 10
 
@@ -53,3 +59,30 @@ def remark(proposal: Proposal) -> str:
     if proposal.state == "pending" and proposal.reopened:
         return "Reopened: the failure came back."
     return f"Its change is in place. {undo}" if proposal.standing else ""
+
+
+def short_path(path: Path) -> str:
+    user_home = os.path.expanduser("~")
+    return printable(f"~/{path.relative_to(user_home)}" if path.is_relative_to(user_home) else str(path))
+
+
+def describe_draft(draft: "Draft") -> Iterator[tuple[Literal["heading", "written", "note", "caution"], str]]:
+    """Paragraphs. The planner's notes are quoted, so that they cannot pass for Cully's own words."""
+    plan = draft.plan
+    for write in draft.writes:
+        yield "heading", f"{'Write' if write.whole else 'Add to'} {short_path(write.path)}:"
+        yield "written", write.text.removesuffix("\n")
+    if plan.notes:
+        yield "heading", "The planner's notes:"
+        yield "note", printable_lines(plan.notes)
+    if plan.ignored:
+        yield "caution", f"Ignored: {', '.join(plan.ignored)}. A plan can only add rules and one skill."
+    if "hooks" in plan.ignored:
+        yield (
+            "caution",
+            "A hook runs in every session, so adding one is your decision, through `cully setup`.",
+        )
+    if plan.code_defect:
+        yield "caution", "The planner puts this down to a defect in Cully's code, which a plan cannot change."
+    elif not draft.writes:
+        yield "caution", "The plan adds nothing to the guidance."

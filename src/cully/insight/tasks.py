@@ -1,0 +1,99 @@
+"""A session that changed code, scored as one task."""
+
+from collections.abc import Iterable, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from cully.insight.tracker import Tracker
+from cully.journal.event import Event
+
+TASKS_NEEDED = 3
+"""On each side of a change, before their medians are compared."""
+
+_TOOL_KINDS = ("edit", "check", "search", "other", "memory")
+
+
+class Task(NamedTuple):
+    project: str | None
+    started: float
+    ended: float
+    verified: bool
+    """A check passed after the last edit, and no failure stands."""
+    seconds: float | None
+    """From the first tool call to the last, without the waits for the user. None if the start was folded."""
+    steps: int
+    reads_before_edit: int | None
+    failed_checks: int
+    loops: int
+
+
+class Summary(NamedTuple):
+    """Every figure after `verified` is a median."""
+
+    tasks: int
+    verified: int
+    seconds: float | None
+    steps: float | None
+    reads_before_edit: float | None
+    failed_checks: float | None
+    loops: float | None
+
+
+class Comparison(NamedTuple):
+    before: Summary
+    after: Summary
+
+    @property
+    def enough(self) -> bool:
+        return min(self.before.tasks, self.after.tasks) >= TASKS_NEEDED
+
+
+def score_task(events: Iterable[Event]) -> Task | None:
+    """None for a session that changed no code in its project."""
+    tracker = Tracker()
+    reads, edited = 0, False
+    first: float | None = None
+    last = waited = waited_by_last = 0.0
+    for event in events:
+        waiting_since = tracker.activity_since if tracker.activity == "waiting" else None
+        tracker.feed(event)
+        began = event.started or event.time
+        if first is not None and waiting_since and tracker.activity_since != waiting_since:
+            waited += max(began - waiting_since, 0)
+        if event.kind not in _TOOL_KINDS:
+            continue
+        first = began if first is None else first
+        if tracker.activity != "waiting":
+            last, waited_by_last = max(last, event.time), waited
+        edited |= event.changed_file and not event.prose and not event.outside
+        reads += event.kind == "search" and not edited and not event.amends
+    changed = [verifier.verification() for verifier in tracker.verifiers.values() if verifier.edits]
+    if not changed:
+        return None
+    whole = not tracker.folded_steps
+    return Task(
+        project=tracker.project,
+        started=first if whole and first is not None else tracker.started or 0,
+        ended=last or tracker.latest or 0,
+        verified=all(verification and verification.settled for verification in changed),
+        seconds=max(last - (first or 0) - waited_by_last, 0) if whole else None,
+        steps=tracker.totals.steps,
+        reads_before_edit=reads if whole else None,
+        failed_checks=tracker.totals.failed,
+        loops=tracker.loops.total,
+    )
+
+
+def summarise_tasks(tasks: Sequence[Task]) -> Summary:
+    def middle(field: str) -> float | None:
+        known = [value for task in tasks if (value := getattr(task, field)) is not None]
+        return median(known) if known else None
+
+    return Summary(len(tasks), sum(task.verified for task in tasks), *map(middle, Summary._fields[2:]))
+
+
+def compare_around(tasks: Sequence[Task], time: float, undone: float | None = None) -> Comparison:
+    """A task that was under way when the change was made or undone belongs to neither side."""
+    before = [task for task in tasks if task.ended <= time]
+    after = [task for task in tasks if task.started > time and (undone is None or task.ended <= undone)]
+    return Comparison(summarise_tasks(before), summarise_tasks(after))
