@@ -8,15 +8,18 @@ import time
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cully.journal import store
-from cully.journal.reader import read_journal
+from cully.journal.format import encode
+from cully.journal.reader import parse_journal, read_journal
 from cully.journal.retention import prune
 from cully.project import find_project
 from cully.session import import_rows
 from cully.session.import_events import events_in_memory
-from cully.session.import_sources import local_threads
-from tests.support.programs import CULLY
+from cully.session.import_sources import local_threads, named_threads
+from tests.support.programs import CULLY, REPOSITORY
 from tests.support.sandbox import eventually
 from tests.support.tmux import Tmux
 
@@ -308,3 +311,51 @@ def test_progress_shows_on_a_terminal_and_leaves_no_trace(sandbox):
         eventually(lambda: raw.exists() and "of history: 100%" in raw.read_text())
     assert "Imported 1 session." in screen
     assert "%" not in screen
+
+
+def slots(value):
+    """Every (container, key) within a JSON value."""
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from slots(value[key])
+
+
+JUNK = [
+    None,
+    True,
+    -1,
+    10**400,
+    1e308,
+    "",
+    "/\0",
+    "/\ud800",
+    "file://[",
+    "9999-12-31",
+    [],
+    [[]],
+    {},
+    {"a": 1},
+]
+
+
+@pytest.mark.parametrize("source", ["claude", "rollout-tui.jsonl", "rollout-legacy.jsonl"])
+@settings(max_examples=100)
+@given(data=st.data())
+def test_no_value_in_a_transcript_crashes_an_import_or_damages_its_journal(sandbox, source, data):
+    if source == "claude":
+        rows = json.loads(json.dumps(Conversation(sandbox).edit().fail().rows))
+    else:
+        text = (REPOSITORY / "tests/agents/codex/captured" / source).read_text()
+        rows = list(map(json.loads, text.splitlines()))
+    name = data.draw(st.sampled_from(sorted({key for _, key in slots(rows) if isinstance(key, str)})))
+    junk = data.draw(st.sampled_from(JUNK))
+    for holder in [holder for holder, key in slots(rows) if key == name]:
+        holder[name] = junk
+    file = sandbox.write("odd.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+
+    threads, refusals = named_threads([file])
+
+    assert len(threads) + len(refusals) == 1
+    for thread in threads:
+        events = events_in_memory(thread, find_project(sandbox.project))
+        assert parse_journal(b"".join(map(encode, events))) == (events, 0)

@@ -1,5 +1,6 @@
 """A past conversation as the events of one session, through the same code as a live one."""
 
+import contextlib
 import heapq
 import os
 from collections.abc import Callable, Iterator
@@ -27,8 +28,9 @@ def _nothing(report: Report, time: float) -> bool:
 def maker_for(thread: Thread, project: Project, key: bytes) -> EventMaker:
     """Paths are relative to the project if the conversation was held in it, else to its own folder."""
     folder, source = thread.main.cwd, project
-    if os.path.isabs(folder) and "\0" not in folder and find_project(folder).root != project.root:
-        source = Project(Path(os.path.realpath(folder)))
+    with contextlib.suppress(OSError, ValueError):  # no folder can have this name
+        if os.path.isabs(folder) and find_project(folder).root != project.root:
+            source = Project(Path(os.path.realpath(folder)))
     names = settings.JOURNAL_PATHS.enabled()
     return EventMaker(key, source, thread.agent, load_config(project.root), names=names)
 
