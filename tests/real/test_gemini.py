@@ -43,7 +43,18 @@ def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab
     tmux.wait("40% used")  # Gemini CLI's own figure
     tmux.wait("Executing Hook", gone=True)
     assert "[check-after-edits]" in str(gemini.requests("turn")[0])
-    print(tmux.screen())
+
+    gemini.script([steps.shell("touch refused"), steps.shell("sleep 100")])
+    for allowed in (False, True):
+        tmux.say("Once more")
+        tmux.wait("Allow execution")
+        becomes(sandbox, "permission")
+        if allowed:
+            tmux.keys("Enter")
+            tmux.wait("Allow execution", gone=True)
+            becomes(sandbox, "working")
+        tmux.keys("Escape")
+        becomes(sandbox, "waiting")
 
     tmux.say("/clear")
     eventually(lambda: "context_percent" not in sandbox.json("status"))

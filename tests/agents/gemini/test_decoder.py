@@ -53,7 +53,8 @@ def decoder(tmp_path):
 def turn_end(tmp_path, tokens, model="gemini-2.5-pro"):
     row = {**PAYLOADS["transcript_line_with_tokens"], "tokens": {"input": tokens}, "model": model}
     transcript = tmp_path / "chat.jsonl"
-    transcript.write_text(json.dumps(row) + '\n{"$set": {"tokens": 1}}\n{"tokens": half a li')
+    with transcript.open("a") as file:
+        file.write(json.dumps(row) + '\n{"$set": {"tokens": 1}}\n{"tokens": broken\n')
     return {**PAYLOADS["after_agent"], "transcript_path": str(transcript)}
 
 
@@ -83,7 +84,7 @@ def test_a_command_passes_only_on_a_whole_footer_without_an_exit_code(
     decoder, content, shown, exit_code, output
 ):
     response = {"llmContent": content, "returnDisplay": shown}
-    [call] = decoder.decode({**PAYLOADS["after_tool_shell_pass"], "tool_response": response})
+    call, *_ = decoder.decode({**PAYLOADS["after_tool_shell_pass"], "tool_response": response})
     assert (call.exit_code, call.output) == (exit_code, output)
 
 
@@ -97,7 +98,7 @@ def test_a_command_is_placed_in_the_folder_where_it_ran(decoder):
     [(524_288, "gemini-2.5-pro", 50), (2_000_000, "gemini-2.5-pro", None), (1000, "another", None)],
 )
 def test_context_is_given_only_against_a_known_window(decoder, tmp_path, tokens, model, percent):
-    assert decoded(decoder, turn_end(tmp_path, tokens, model)) == [f"context {percent}", "waiting"]
+    assert decoded(decoder, turn_end(tmp_path, tokens, model)) == ["waiting", f"context {percent}"]
 
 
 def test_the_rules_are_given_once_and_again_after_a_clear_or_a_compression(decoder, tmp_path):
@@ -109,6 +110,17 @@ def test_the_rules_are_given_once_and_again_after_a_clear_or_a_compression(decod
     assert not briefed(turn_end(tmp_path, 600_000))
     assert briefed(turn_end(tmp_path, 90_000))
     assert briefed(PAYLOADS["session_start_clear"])
+
+
+def test_a_cancelled_turn_ends_and_an_earlier_cancellation_ends_nothing(decoder, tmp_path):
+    transcript = tmp_path / "chat.jsonl"
+    cancelled = json.dumps({"type": "info", "content": "Request cancelled."}) + "\n"
+    transcript.write_text(cancelled)
+    assert decoded(decoder, {**PAYLOADS["before_agent"], "transcript_path": str(transcript)}) == ["working"]
+    assert decoder.polling
+    transcript.write_text(cancelled * 2)
+    assert decoded(decoder) == ["waiting"]
+    assert not decoder.polling
 
 
 def test_no_nudge_is_spent_on_a_tool_error_which_would_drop_it(decoder):

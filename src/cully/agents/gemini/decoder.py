@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from cully import guidance
 from cully.agents.adapter import Decoder, Payload, Wiring
-from cully.agents.gemini.context import latest_use
-from cully.agents.gemini.shell_result import read_result
+from cully.agents.gemini.shell_result import read_result, was_cancelled
+from cully.agents.gemini.transcript import read_news
 from cully.agents.loose import at, text_at
 from cully.agents.reports import (
     ContextUse,
@@ -21,6 +21,7 @@ from cully.agents.reports import (
     ToolCall,
     memory_op,
 )
+from cully.agents.tail import Tail
 from cully.journal.event import FileOp
 
 _FILE_TOOLS: dict[str, FileOp] = {"read_file": "read", "write_file": "write", "replace": "edit"}
@@ -52,20 +53,45 @@ class GeminiDecoder(Decoder):
         self._wiring = wiring
         self._briefed = False
         self._tokens = 0
+        self._transcript = Tail("")
+        self._in_turn = False
 
     def decode(self, payload: Payload) -> Iterable[Report]:
+        if (path := text_at(payload, "transcript_path")) and path != self._transcript.path:
+            self._transcript = Tail(path)
         match text_at(payload, "hook_event_name"):
             case "SessionStart":
                 return self._start(payload)
             case "BeforeAgent":
-                return [StateChange(state="working")]
+                self._in_turn = False  # a cancellation found now is an earlier turn's
+                earlier, self._in_turn = self.poll(), True
+                return [*earlier, StateChange(state="working")]
             case "AfterTool":
-                return [_call(payload), *self._context(payload)]
+                call = _call(payload)
+                # This hook comes after the cancellation that stopped the command.
+                stopped = was_cancelled(payload.get("tool_response"))
+                return [call, *self.poll(), *([self._end_turn()] if stopped else [])]
             case "AfterAgent":
-                return [*self._context(payload), StateChange(state="waiting")]
+                return [self._end_turn(), *self.poll()]
             case "Notification" if payload.get("notification_type") == "ToolPermission":
                 return [StateChange(state="permission")]
         return ()
+
+    @property
+    def polling(self) -> bool:
+        return self._in_turn
+
+    def poll(self) -> list[Report]:
+        news = read_news(self._transcript)
+        reports: list[Report] = []
+        if news.tokens:
+            if news.tokens < self._tokens / 2:
+                self._briefed = False  # no hook tells of a compression, which may have dropped the rules
+            self._tokens = news.tokens
+            reports.append(ContextUse(percent=news.percent))
+        if news.cancelled and self._in_turn:
+            reports.append(self._end_turn())
+        return reports
 
     def can_nudge(self, payload: Payload) -> bool:
         event = text_at(payload, "hook_event_name")
@@ -92,11 +118,6 @@ class GeminiDecoder(Decoder):
             reports += [Milestone(note="cleared"), ContextUse(percent=None)]
         return reports
 
-    def _context(self, payload: Payload) -> list[Report]:
-        use = latest_use(text_at(payload, "transcript_path"))
-        if use is None or use[0] == self._tokens:
-            return []
-        if use[0] < self._tokens / 2:
-            self._briefed = False  # no hook tells of a compression, which may have dropped the rules
-        self._tokens = use[0]
-        return [ContextUse(percent=use[1])]
+    def _end_turn(self) -> StateChange:
+        self._in_turn = False
+        return StateChange(state="waiting")

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from cully.agents.loose import at, list_at, text_at
 
-_OPENING = re.compile(r"(?:<untrusted_context[^>\n]*>\n)?Output: ")
+_WRAPPER = r"(?:<untrusted_context[^>\n]*>\n)?"
+_OPENING = re.compile(f"{_WRAPPER}Output: ")
+_CANCELLED = re.compile(f"{_WRAPPER}Command was cancelled by user")
 _FOOTER = re.compile(
     r"(?:\n(?P<line>Exit Code: (?P<code>-?\d{1,9})))?(?P<signal>\nSignal: .*)?(?:\nBackground PIDs: .*)?"
     r"\nProcess Group PGID: \d+(?:\n</untrusted_context>)?(?:\n\n\[System\] .*)?\Z"
@@ -46,3 +48,7 @@ def read_result(response: object) -> ShellResult:
     if line:
         return ShellResult(int(footer["code"]), output)
     return ShellResult(None if footer["signal"] or at(response, "error") else 0, output)
+
+
+def was_cancelled(response: object) -> bool:
+    return _CANCELLED.match(text_at(response, "llmContent")) is not None
