@@ -5,10 +5,11 @@ fast as it can. The hosts take turns, so that a busy machine slows both.
 """
 
 import fcntl
+import json
 import os
 import select
-import shlex
 import shutil
+import signal
 import statistics
 import struct
 import subprocess
@@ -16,7 +17,7 @@ import sys
 import termios
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from bench.figure import Figure
@@ -24,8 +25,8 @@ from bench.figure import Figure
 CULLY = str(Path(sys.executable).with_name("cully"))
 RECORDINGS = Path(__file__).resolve().parents[1] / "tests/terminal/recordings"
 PAYLOAD_BYTES = 8_000_000
-FLOODS, KEYS = 7, 600
-HOOKS = """while :; do echo '{"tool":"file","op":"edit","path":"src/app.py"}' | cully hook generic; done"""
+FLOODS, KEYS = 9, 1000
+HOOK = '{"tool": "file", "op": "edit", "path": "src/app.py"}\n'
 
 
 class Terminal:
@@ -55,10 +56,8 @@ class Terminal:
         self._process.wait(30)
 
 
-@contextmanager
-def hosts(scratch: Path, script: str) -> Iterator[tuple[Terminal, Terminal]]:
-    """Cully and tmux, each running the script in raw mode, as an agent runs."""
-    env = {
+def environment(scratch: Path) -> dict[str, str]:
+    return {
         "PATH": f"{Path(CULLY).parent}{os.pathsep}{os.environ['PATH']}",
         "HOME": str(scratch),
         "CULLY_HOME": str(scratch / "cully"),
@@ -66,6 +65,12 @@ def hosts(scratch: Path, script: str) -> Iterator[tuple[Terminal, Terminal]]:
         "TERM": "xterm-256color",
         "LANG": "C.UTF-8",
     }
+
+
+@contextmanager
+def hosts(scratch: Path, script: str) -> Iterator[tuple[Terminal, Terminal]]:
+    """Cully and tmux, each running the script in raw mode, as an agent runs."""
+    env = environment(scratch)
     program = ["sh", "-c", f"stty raw -echo; printf READY; {script}"]
     tmux = ["tmux", "-u", "-S", "tmux.socket", "-f", os.devnull]
     with ExitStack() as stack:
@@ -104,11 +109,28 @@ def throughput(scratch: Path, name: str, sample: bytes) -> Figure:
     return Figure(f"Output through the terminal, {name}", ours, "MB/s", theirs, "tmux", 3, "at least")
 
 
-def echo(scratch: Path, name: str, background: str) -> Figure:
-    """The hooks run under Cully only, but both hosts are timed while they do."""
-    script = f'if [ -n "$CULLY_SESSION" ]; then sh -c {shlex.quote(background)} & fi; cat'
+@contextmanager
+def hooks_pouring_in(scratch: Path) -> Iterator[None]:
+    """From outside both hosts, so that the scheduler holds them against neither."""
+    env = {**environment(scratch), "CULLY_SESSION": (scratch / "session").read_text().strip()}
+    (scratch / "hooks").write_text(HOOK * 20)
+    loop = ["sh", "-c", "while :; do cully hook generic <hooks; done"]
+    with subprocess.Popen(loop, cwd=scratch, env=env, start_new_session=True) as pouring:
+        try:
+            yield
+        finally:
+            os.killpg(pouring.pid, signal.SIGKILL)
+    replay = subprocess.check_output([CULLY, "replay", "--json"], cwd=scratch, env=env)
+    if len(json.loads(replay)["steps"]) < 100:
+        raise RuntimeError("The hooks were not recorded, so the echo was not measured under load.")
+
+
+def echo(scratch: Path, *, hooks: bool) -> Figure:
     rounds = []
-    with hosts(scratch, f"trap 'kill 0' HUP; {script}") as terminals:
+    with (
+        hosts(scratch, '[ -z "$CULLY_SESSION" ] || echo "$CULLY_SESSION" >session; exec cat') as terminals,
+        hooks_pouring_in(scratch) if hooks else nullcontext(),
+    ):
         for _ in range(KEYS):
             times = []
             for terminal in terminals:
@@ -116,7 +138,7 @@ def echo(scratch: Path, name: str, background: str) -> Figure:
                 times.append(terminal.seconds_until(b"~", b"~"))
             rounds.append(times)
     ours, theirs = (statistics.median(times) * 1e6 for times in zip(*rounds, strict=True))
-    return Figure(name, ours, "µs", theirs, "tmux", 1)
+    return Figure("Keystroke echo" + " while hooks pour in" * hooks, ours, "µs", theirs, "tmux", 1)
 
 
 def measure(scratch: Path) -> Iterable[Figure]:
@@ -124,5 +146,5 @@ def measure(scratch: Path) -> Iterable[Figure]:
         raise RuntimeError("The terminal's benchmarks need tmux as their baseline.")
     yield throughput(scratch, "coloured logs", coloured_logs())
     yield throughput(scratch, "agents' recordings", recordings())
-    yield echo(scratch, "Keystroke echo", ":")
-    yield echo(scratch, "Keystroke echo while hooks pour in", HOOKS)
+    yield echo(scratch, hooks=False)
+    yield echo(scratch, hooks=True)

@@ -70,9 +70,11 @@ def test_a_signal_to_cully_goes_to_the_agent(wire, number):
     assert wire.finish() == 128 + number
 
 
-def test_closing_the_window_hangs_up_on_the_agent(wire):
-    wire.hang_up()
-    assert wire.process.wait(20) == 128 + signal.SIGHUP
+def test_closing_the_window_hangs_up_on_the_agent(run):
+    with run("echo up; exec sleep 100") as wire:
+        wire.wait(b"up\r\n")
+        wire.hang_up()
+        assert wire.process.wait(20) == 128 + signal.SIGHUP
 
 
 def test_an_agent_that_ignores_the_hang_up_reads_the_end_of_its_input(run):

@@ -9,8 +9,8 @@ from contextlib import suppress
 from cully.terminal.leader import lead
 from cully.terminal.window import Size
 
-_BATCH = 64 * 1024
-_FULL_READ = 1024
+_BATCH = 16 * 1024
+_FULL_READ, _ONE_READ = 1024, 4096
 """One read of a terminal gives at most 1 KiB on macOS and 4 KiB on Linux. Less means that it is empty."""
 
 
@@ -61,12 +61,12 @@ class Child:
         """The output that is waiting, if any."""
         output = b""
         try:
-            while self.connected and len(output) < _BATCH:
-                piece = os.read(self.fd, _BATCH)
+            while self.connected:
+                piece = os.read(self.fd, _ONE_READ)
                 output += piece
                 if not piece:
                     self.hang_up()
-                if len(piece) < _FULL_READ:
+                elif len(piece) < _FULL_READ or len(output) >= _BATCH:
                     break
         except BlockingIOError:
             pass
@@ -79,7 +79,7 @@ class Child:
         self.unsent += keys
         try:
             if self.connected and self.unsent:
-                del self.unsent[: os.write(self.fd, self.unsent[:_BATCH])]
+                del self.unsent[: os.write(self.fd, self.unsent)]
         except BlockingIOError:
             pass
         except OSError:

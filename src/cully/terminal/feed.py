@@ -9,6 +9,7 @@ from cully.terminal.view import Companion, View
 _REST_SECONDS = 0.03
 """Between refreshes, so that a burst of events does not come between a key and its echo."""
 _REST_AFTER_FAULT_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 3600
 
 
 class Feed:
@@ -23,22 +24,29 @@ class Feed:
         view = self._companion.view
         return view._replace(problem=view.problem or "not updating") if self._faulty else view
 
-    def wait(
-        self, readers: list[int], writers: list[int], seconds: float | None
-    ) -> tuple[list[int], list[int]]:
+    def watched(self) -> tuple[list[int], float]:
+        """The descriptors that tell of news, and when to ask again."""
+        if self._rest_until <= time.monotonic():
+            try:
+                fd = self._companion.fileno()
+                return [] if fd is None else [fd], float("inf")
+            except Exception:
+                self._fault()
+        return [], self._rest_until
+
+    def wait(self, readers: list[int], writers: list[int], until: float) -> tuple[list[int], list[int]]:
         """A `select` that also ends when the companion has news. macOS cannot `poll` a terminal."""
-        rest = self._rest_until - time.monotonic()
-        if rest > 0:
-            return select.select(readers, writers, [], rest if seconds is None else min(rest, seconds))[:2]
+        news, rest_until = self.watched()
+        seconds = (
+            0 if self.has_news else min(min(until, rest_until) - time.monotonic(), _LONGEST_WAIT_SECONDS)
+        )
         try:
-            fd = self._companion.fileno()
-            readable, writable, _ = select.select(
-                readers if fd is None else [*readers, fd], writers, [], seconds
-            )
-        except Exception:
+            readable, writable, _ = select.select(readers + news, writers, [], max(seconds, 0))
+        except (OSError, ValueError):
             self._fault()
             return [], []
-        self.has_news |= fd in readable
+        if news and news[0] in readable:
+            self.has_news = True
         return readable, writable
 
     def refresh(self) -> list[str]:

@@ -16,6 +16,7 @@ _FRAMES_UNTIL_ABANDONED = 8
 _RESTORES = (RESTORE, b"\x1b[u")
 _HOMES = (b"\x1b[H", b"\x1b[1;1H", b"\x1b[0;0H", b"\x1b[;H", b"\x1b[1H", b"\x1b[0f")
 _SAVED_ONLY_TO_SET_REGION = re.compile(rb"\x1b(?:7|\[s)\x1b\[[0-9;]*r\Z")
+_ESCAPE, _LINE_FEED = 0x1B, 0x0A
 _COLUMN_MODE, _SAVE_MODE = 3, 1048
 
 
@@ -55,6 +56,9 @@ class Guard:
         return not self._frames_to_keep_save or self.trail.before(place).endswith(_RESTORES)
 
     def feed(self, output: bytes) -> bytes:
+        if _ESCAPE not in output and _LINE_FEED not in output and not (self.unfinished or self._escaped):
+            self.trail.add(output)
+            return output
         output = self._whole_sequences(self.unfinished + output)
         start = self.trail.add(output)
         pieces: list[bytes] = []

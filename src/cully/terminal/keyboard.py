@@ -6,6 +6,7 @@ from typing import Literal
 Kind = Literal["keys", "paste", "panel key", "report"]
 
 PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
+PLAIN_KEYS = frozenset(bytes([code]) for code in (*b"\t\r", *range(0x20, 0x80)))
 CUT_SEQUENCE_SECONDS = 0.05
 _TYPED_AT_ONCE = 4
 """More characters than this in one read are a paste that the terminal did not mark."""
@@ -47,12 +48,15 @@ class Keyboard:
         self._in_paste = False
         self._last_read_at = self._unmarked_paste_until = 0.0
 
+    @property
+    def calm(self) -> bool:
+        """Nothing is half read, so that `PLAIN_KEYS` need not be fed."""
+        return not (self.cut or self._earlier or self._in_paste)
+
     def feed(self, received: bytes, now: float) -> list[tuple[Kind, bytes]]:
         if now - self._last_read_at > _UNENDED_PASTE_SECONDS:
             self._in_paste = False
         self._last_read_at = now
-        if len(received) == 1 and received >= b" " and not (self.cut or self._earlier or self._in_paste):
-            return [("keys", received)]
         if len(received) > _TYPED_AT_ONCE and len(_SEQUENCE.sub(b"", received)) > _TYPED_AT_ONCE:
             self._unmarked_paste_until = now + _PASTE_GAP_SECONDS
         received, self.cut = self.cut + received, b""

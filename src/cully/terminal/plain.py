@@ -50,7 +50,7 @@ def run_plain(argv: Sequence[str], env: Mapping[str, str], companion: Companion)
         witness = _Witness()
         try:
             while not (ended := os.waitpid(agent, os.WNOHANG))[0]:
-                feed.wait([signals.fd], [], None)
+                feed.wait([signals.fd], [], float("inf"))
                 feed.refresh()
                 if caught := set(signals.take()).intersection(forwarded):
                     time.sleep(_DELIVERY_SECONDS)

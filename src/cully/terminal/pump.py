@@ -1,13 +1,14 @@
 """The loop that carries bytes between the user's terminal and the agent's."""
 
-import select
 import signal
-import time
+from os import read, write
+from select import select
+from time import monotonic
 
 from cully.terminal.child import Child
 from cully.terminal.display import MAX_HELD_BYTES, Display
 from cully.terminal.feed import Feed
-from cully.terminal.keyboard import CUT_SEQUENCE_SECONDS, Keyboard, Kind
+from cully.terminal.keyboard import CUT_SEQUENCE_SECONDS, PLAIN_KEYS, Keyboard, Kind
 from cully.terminal.options import Options
 from cully.terminal.screen import Screen
 from cully.terminal.signals import Signals, stop_own_job
@@ -16,7 +17,7 @@ from cully.terminal.window import Window
 
 _MAX_UNSENT_INPUT = 16 * 1024 * 1024
 """Past this the terminal is left to hold the rest of a paste."""
-_LAST_READS = 16
+_LAST_READS = 64
 """More than a terminal buffers, and an end to the output of whatever the agent left running."""
 _BACKGROUND_POLL_SECONDS = 0.2
 """A shell sends no signal when it brings a running job to the foreground."""
@@ -39,18 +40,55 @@ class Pump:
             self._display.update()
             self._screen.enter()
             while self._child.exit_code is None:
-                self._turn()
+                calm = self._is_calm()
+                if calm:
+                    self._relay()
+                self._turn(may_wait=not calm)
             return self._child.exit_code
         finally:
             self._leave()
 
-    def _turn(self) -> None:
+    def _is_calm(self) -> bool:
+        busy = self._display.panel or self._window.unsent or self._child.unsent
+        return self._screen.calm and self._keyboard.calm and self._child.connected and not busy
+
+    def _relay(self) -> None:
+        """Carry typing and output until anything else happens. Each call here is felt in a key's echo."""
         window, child, screen = self._window, self._child, self._screen
-        readable, writable = self._wait()
-        if 0 in readable and (keys := window.read()):
-            now = time.monotonic()
+        news, until = self._feed.watched()
+        until = min(until, self._display.update_at)
+        agent, typed = child.fd, self._feed.typed
+        readers = [0, agent, self._signals.fd, child.reports, *news]
+        key = b""
+        try:
+            while len(readable := select(readers, (), (), until - monotonic())[0]) == 1:
+                if readable[0] == agent:
+                    screen.output(child.read())
+                    if window.unsent or not (screen.calm and child.connected):
+                        return
+                elif readable[0] != 0:
+                    return
+                elif (key := read(0, 256)) in PLAIN_KEYS:
+                    write(agent, key)
+                    typed(key)
+                    key = b""
+                else:
+                    break
+        except (OSError, ValueError):
+            pass  # the time is up, or there is trouble that a full turn will meet again
+        self._on_keys(key)
+
+    def _on_keys(self, keys: bytes) -> None:
+        if keys:
+            now = monotonic()
             self._cut_until = now + CUT_SEQUENCE_SECONDS
             self._route(self._keyboard.feed(keys, now))
+
+    def _turn(self, *, may_wait: bool) -> None:
+        window, child, screen = self._window, self._child, self._screen
+        readable, writable = self._wait(may_wait)
+        if 0 in readable:
+            self._on_keys(window.read())
         if child.fd in readable and (output := child.read()):
             screen.output(output)
             if self._display.panel:
@@ -66,7 +104,7 @@ class Pump:
             self._on_report()
         self._attend()
 
-    def _wait(self) -> tuple[list[int], list[int]]:
+    def _wait(self, may_wait: bool) -> tuple[list[int], list[int]]:
         window, child, screen = self._window, self._child, self._screen
         readers, writers = [self._signals.fd, child.reports], []
         if window.unsent:
@@ -77,19 +115,19 @@ class Pump:
             writers.append(child.fd)
         if not (screen.away or window.gone) and len(child.unsent) < _MAX_UNSENT_INPUT:
             readers.append(0)
-        now = time.monotonic()
-        until = self._display.update_at
+        now = monotonic()
+        until = self._display.update_at if may_wait else now
         if screen.wake_at is not None:
             until = min(until, screen.wake_at)
         if self._keyboard.cut:
             until = min(until, self._cut_until)
         if screen.away:
             until = min(until, now + _BACKGROUND_POLL_SECONDS)
-        return self._feed.wait(readers, writers, until - now if until > now else 0)
+        return self._feed.wait(readers, writers, until)
 
     def _attend(self) -> None:
         """Whatever is due that is not the carrying of bytes."""
-        now = time.monotonic()
+        now = monotonic()
         if self._window.gone:
             self._child.hang_up()
         elif self._screen.away and self._child.exit_code is None and self._window.in_foreground():
@@ -153,9 +191,9 @@ class Pump:
         # An answer that came after Cully had gone would be typed into the user's shell.
         while screen.awaits_answer and not window.gone:
             window.flush()
-            if not select.select([0], [], [], _LAST_ANSWER_SECONDS)[0]:
+            if not select([0], [], [], _LAST_ANSWER_SECONDS)[0]:
                 break
-            self._route(self._keyboard.feed(window.read(), time.monotonic()))
+            self._on_keys(window.read())
         self._display.drop_panel()
         for _ in range(_LAST_READS):
             if not (output := self._child.read()):

@@ -46,8 +46,13 @@ class Screen:
     def awaits_answer(self) -> bool:
         return self._measuring
 
+    @property
+    def calm(self) -> bool:
+        """On show, with nothing waiting to be drawn."""
+        return not (self._guard.damaged or self._signals or self.away or self._page_shown)
+
     def output(self, output: bytes) -> None:
-        if self._holding():
+        if self.away or self._measuring or self._page_shown:
             self.held += output
             return
         self._needs_sweep = False  # what is below the cursor may now be the agent's new frame
@@ -57,11 +62,8 @@ class Screen:
             self._guard.damaged = True
         self._window.write(output)
 
-    def _holding(self) -> bool:
-        return self.away or self._measuring or self._page_shown is not None
-
     def _release(self) -> None:
-        if self.held and not self._holding():
+        if self.held and not (self.away or self._measuring or self._page_shown):
             held, self.held = bytes(self.held), bytearray()
             self.output(held)
             self.wake_at = 0  # that may have damaged the footer

@@ -73,7 +73,7 @@ class Window:
 
     def read(self) -> bytes:
         try:
-            keys = os.read(0, 65536)
+            keys = os.read(0, 4096)
         except BlockingIOError:
             return b""
         except OSError:
