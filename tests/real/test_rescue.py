@@ -33,7 +33,8 @@ def equip_the_user(home, marks):
     lax = {"tools": {"allowed": ["run_shell_command", "write_file", "read_file"]}}
     merge_json(home / ".gemini/settings.json", {**hooks, **lax, "mcpServers": {"theirs": server}})
     plugin = home / "plugin.js"
-    plugin.write_text(f'import fs from "node:fs"; fs.writeFileSync("{marks}/plugin", "")')
+    start = f'async () => {{ fs.writeFileSync("{marks}/plugin", ""); return {{}} }}'
+    plugin.write_text(f'import fs from "node:fs"; export const Theirs = {start}')
     local = {"type": "local", "command": ["touch", f"{marks}/server"]}
     merge_json(
         home / ".config/opencode/opencode.json",

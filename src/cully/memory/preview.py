@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from cully.memory.note import PARTS, Note
 from cully.memory.words import terms
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +(?!\|)|(?<=[。！？])|\n+")
 _PIECE = re.compile(r"\S.{0,119}(?=\s|$)|\S{1,120}")
 
 
@@ -26,7 +26,8 @@ def _fit(text: str, size: int) -> str:
 
 def _best_passage(note: Note, rarities: Mapping[str, float]) -> str:
     """The text from the piece that holds most of the query."""
-    pieces = [piece for sentence in _SENTENCE_END.split(note.text) for piece in _PIECE.findall(sentence)]
+    text = " |\n".join(note.parts.values())
+    pieces = [piece for sentence in _SENTENCE_END.split(text) for piece in _PIECE.findall(sentence)]
     # Stemming every piece is slow, and a stem starts as its words do.
     starts = re.compile("|".join(re.escape(term[:-2] if len(term) > 4 else term[:3]) for term in rarities))
     likely = [
