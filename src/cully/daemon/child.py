@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 
+from cully.daemon.control import lock_path
 from cully.home import cully_home
 
 
@@ -16,7 +17,8 @@ def main() -> None:
     threading.Thread(target=_end_with_the_daemon, daemon=True).start()
     from cully.evals.runner import run_scheduled
 
-    run_scheduled(cully_home())
+    home = cully_home()
+    run_scheduled(home, lock_path(home).exists)  # a directory that was removed meanwhile stays removed
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully import settings
-from cully.agents.history import Thread
+from cully.agents.history import Thread, Transcript
 from cully.errors import CullyError
 from cully.insight.tasks import Task, score_task
 from cully.journal import store
@@ -18,12 +18,15 @@ from cully.journal.event import Event
 from cully.journal.reader import read_journal
 from cully.project import Project, find_project
 from cully.session.import_events import events_in_memory
-from cully.session.import_sources import histories, named_threads
+from cully.session.import_rows import RowReader
+from cully.session.import_sources import histories
 
 # For each source: the journals, and each agent's history.
 MAX_FILES = 200
 MAX_FILE_BYTES = 64 << 20
 MAX_SECONDS = 3.0
+
+_HEAD = 1 << 20  # the characters within which a transcript says what it is
 
 
 class Sessions(NamedTuple):
@@ -49,17 +52,43 @@ def _conversations(events: list[Event]) -> set[str | None]:
     return {event.hash for event in events if event.kind == "conversation"}
 
 
+def _threads(agent: str, paths: Iterable[Path]) -> list[Thread]:
+    """The conversations among these files, each with its subagents, newest first."""
+    history = histories([agent])[agent]
+    files: list[Transcript] = []
+    for path in paths:
+        with contextlib.suppress(OSError), contextlib.closing(RowReader().rows(path, within=_HEAD)) as rows:
+            files += filter(None, [history.identify(path, rows)])
+    mains = sorted((file for file in files if not file.actor), key=lambda file: -file.started)
+    return [
+        Thread(agent, history, [main, *(f for f in files if f.actor and f.conversation == main.conversation)])
+        for main in mains
+    ]
+
+
+def _without_copies(newest_first: list[list[Event]]) -> list[list[Event]]:
+    """A fork begins with a copy of its original's calls."""
+    seen: set[tuple[str | None, float]] = set()
+    sessions = []
+    for events in reversed(newest_first):
+        own = [event for event in events if (event.call, event.time) not in seen]
+        seen |= {(event.call, event.time) for event in own if event.call}
+        if any(event.call for event in own):
+            sessions.append(own)
+    return sessions[::-1]
+
+
 class LocalHistory:
     def __init__(self, home: Path) -> None:
         self.home = home
         self.transcripts = functools.cache(self._read_transcripts)
 
     @functools.cached_property
-    def _key(self) -> bytes | None:
+    def _key(self) -> bytes:
         """With it, a conversation has the same hash here as in its journal."""
         with contextlib.suppress(OSError):
-            return (self.home / "key").read_bytes()[:64]
-        return None
+            return (self.home / "key").read_bytes()[:64] or bytes(32)
+        return bytes(32)
 
     @functools.cached_property
     def journals(self) -> Sessions:
@@ -87,14 +116,15 @@ class LocalHistory:
         found = []
         for path in histories([agent])[agent].candidates(Path("/"), Path.home(), os.environ):
             with contextlib.suppress(OSError):
-                found.append((path.stat(), path))
+                if path.is_file():
+                    found.append((path.stat(), path))
         return sorted(found, key=lambda entry: -entry[0].st_mtime)
 
     def _read_transcripts(self, agent: str) -> Sessions:
         files = self._transcript_files(agent)
         chosen = [path for found, path in files[:MAX_FILES] if found.st_size <= MAX_FILE_BYTES]
-        threads = [thread for thread in named_threads(chosen)[0] if thread.agent == agent]
-        return _within_budget(map(self._thread_events, reversed(threads)), len(chosen) < len(files))
+        read = _within_budget(map(self._thread_events, _threads(agent, chosen)), len(chosen) < len(files))
+        return read._replace(events=_without_copies(read.events))
 
     def _thread_events(self, thread: Thread) -> list[Event]:
         with contextlib.suppress(OSError, ValueError):

@@ -5,7 +5,7 @@ import importlib
 import os
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -105,9 +105,11 @@ def run_suite(name: str, local: LocalHistory, repeats: int = 1) -> SuiteResult:
     return SuiteResult(name, checks, _measure(name, local))
 
 
-def run_scheduled(home: Path) -> list[SuiteResult]:
+def run_scheduled(home: Path, wanted: Callable[[], bool] = lambda: True) -> list[SuiteResult]:
+    """Evaluate, and then save the run and update the proposals, if that is still `wanted`."""
     started, local = time.time(), LocalHistory(home)
     results = [run_suite(name, local, SCHEDULED_REPEATS) for name in SCHEDULED]
-    measurements.save(home, [each for result in results for each in result.measurements])
-    books.record_run(home, Run(started, tuple(result.record() for result in results), SCHEDULED_REPEATS))
+    if wanted():
+        measurements.save(home, [each for result in results for each in result.measurements])
+        books.record_run(home, Run(started, tuple(each.record() for each in results), SCHEDULED_REPEATS))
     return results

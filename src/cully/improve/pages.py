@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
 from rich.text import Text
 
 from cully.errors import CullyError
@@ -14,7 +16,7 @@ from cully.text import printable, printable_lines, width
 NOTHING_PROPOSED = Text("No proposals. When one of Cully's own checks fails, a proposal appears here.")
 
 _STATE_STYLES = {"pending": "yellow", "applied": "green", "resolved": "green", "dismissed": "dim"}
-_DRAFT_STYLES = {"heading": "bold", "written": "green", "note": "italic", "caution": "yellow"}
+_MARKS = {"written": ("+", "green"), "note": ("│", "italic")}
 
 
 def heading(runs: Sequence[Run], now: float) -> Text:
@@ -44,14 +46,12 @@ def button(key: str, label: str) -> Text:
 
 def _title(proposal: Proposal) -> Text:
     state = (proposal.state, _STATE_STYLES[proposal.state])
-    return Text.assemble(
-        (f"Proposal {proposal.number} · {wording.title(proposal)}", "bold"), " · ", state, "\n"
-    )
+    return Text.assemble((f"Proposal {proposal.number} · {wording.title(proposal)}", "bold"), " · ", state)
 
 
 def details(proposal: Proposal, runs: Sequence[Run]) -> Text:
     suites = [suite for run in runs[-1:] for suite in run.suites if suite.name == proposal.suite]
-    text = _title(proposal)
+    text = _title(proposal).append("\n")
     for check in proposal.checks:
         text.append(*(("\n  ✕ ", "red") if check in proposal.failing else ("\n  ✓ ", "green")))
         text.append(printable(check) + " (flaky)" * any(check in suite.flaky for suite in suites))
@@ -66,16 +66,28 @@ def details(proposal: Proposal, runs: Sequence[Run]) -> Text:
 
 
 def planning(proposal: Proposal, planner: str) -> Text:
-    return _title(proposal).append(f"\nAsking {planner} for a plan…")
+    return _title(proposal).append(f"\n\nAsking {planner} for a plan…")
 
 
-def plan(proposal: Proposal, draft: Draft) -> Text:
-    text = _title(proposal)
+def plan(proposal: Proposal, draft: Draft) -> RenderableType:
+    """The planner's lines wrap under their mark, so that none can pass for Cully's own."""
+    parts: list[RenderableType] = [_title(proposal)]
     for kind, paragraph in wording.describe_draft(draft):
-        lead = {"written": "+ ", "note": "│ "}.get(kind, "")
-        lines = "".join(f"\n{lead}{line}" for line in paragraph.split("\n"))
-        text.append(lines + "\n" * (kind != "heading"), _DRAFT_STYLES[kind])
-    return text
+        if kind == "heading":
+            parts.append(Text(f"\n{paragraph}", "bold"))
+        elif kind in _MARKS:
+            mark, style = _MARKS[kind]
+            parts.append(grid := Table.grid(Column(width=2), Column(overflow="fold", ratio=1), expand=True))
+            for line in paragraph.split("\n"):
+                grid.add_row(mark, Text(line), style=style)
+    return Group(*parts)
+
+
+def plan_question(draft: Draft, *, scrolls: bool) -> Text:
+    """It stays in view, however long the plan."""
+    cautions = "".join(f"{text}\n" for kind, text in wording.describe_draft(draft) if kind == "caution")
+    question = "Write this?" if draft.writes else f"Proposal {draft.number} stays pending."
+    return Text.assemble((cautions, "yellow"), (question, "bold yellow"), " ↑↓ show the rest." * scrolls)
 
 
 def problem(error: Exception) -> Text:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar, Literal
 
+from rich.console import RenderableType
 from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult
@@ -22,12 +23,13 @@ from cully.improve.proposals import Proposal
 Page = Literal["list", "details", "planning", "plan", "drop"]
 
 REFRESH_SECONDS = 5
+NARROW_COLUMNS = 46
 
 # Each button: its key, its label and its action.
 _APPLY, _DROP, _BACK = ("a", "Apply", "apply"), ("d", "Drop", "drop"), ("b", "Back", "go_back")
-_QUIT = ("q", "Quit", "leave")
+_DETAILS, _QUIT = ("Enter", "Details", "details"), ("q", "Quit", "leave")
 _BUTTONS: dict[Page, tuple[tuple[str, str, str], ...]] = {
-    "list": (_APPLY, _DROP, ("Enter", "Details", "details"), _QUIT),
+    "list": (_APPLY, _DROP, _DETAILS, _QUIT),
     "details": (_APPLY, _DROP, _BACK),
     "planning": (("Esc", "Cancel", "go_back"),),
     "plan": (("y", "Write it", "yes"), ("n", "Keep pending", "no")),
@@ -72,7 +74,7 @@ class Window(App[None]):
     #top { padding: 0 1; margin-bottom: 1; }
     VerticalScroll { padding: 0 1; height: 1fr; scrollbar-size-vertical: 1; }
     Row { text-wrap: nowrap; text-overflow: ellipsis; }
-    #notice { padding: 0 1; max-height: 40%; }
+    #notice { padding: 0 1; }
     #buttons { padding: 0 1; }
     Button { width: auto; margin-right: 1; }
     """
@@ -131,6 +133,10 @@ class Window(App[None]):
     def on_mount(self) -> None:
         self._draw()
         self.set_interval(REFRESH_SECONDS, self._catch_up)
+        self.watch(self.query_one("#page"), "show_vertical_scrollbar", self._draw_notice)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw)
 
     def on_unmount(self) -> None:
         self._cancel.set()
@@ -156,17 +162,24 @@ class Window(App[None]):
 
     def _draw(self) -> None:
         self.query_one("#top", Static).update(pages.heading(self._runs, time.time()))
+        self.query_one("#top").display = self.page == "list"
         listing = self.page == "list" and bool(self._proposals)
         self.query_one("#rows").display, self.query_one("#page").display = listing, not listing
         self._draw_rows()
         self.query_one("#text", Static).update(self._page_text())
-        self.query_one("#notice", Static).update(self._notice)
+        self._draw_notice()
         offered = self._buttons()
         for place, button in enumerate(self.query(Button)):
             button.display = place < len(offered)
             if button.display:
                 key, label, button.action = offered[place]
                 button.update(pages.button(key, label))
+
+    def _draw_notice(self) -> None:
+        if self.page == "plan" and self._draft:
+            scrolls = self.query_one("#page").show_vertical_scrollbar
+            self._notice = pages.plan_question(self._draft, scrolls=scrolls)
+        self.query_one("#notice", Static).update(self._notice)
 
     def _draw_rows(self) -> None:
         container = self.query_one("#rows")
@@ -179,7 +192,7 @@ class Window(App[None]):
                 row.proposal = self._proposals[place]
                 row.update(pages.row(row.proposal, selected=row.proposal.number == self._number))
 
-    def _page_text(self) -> Text:
+    def _page_text(self) -> RenderableType:
         if not (proposal := self._selected):
             return pages.NOTHING_PROPOSED
         if self.page == "planning":
@@ -193,9 +206,10 @@ class Window(App[None]):
             return [_QUIT]
         if self.page == "plan" and self._draft and not self._draft.writes:
             return [_BACK]
-        return [
-            each for each in _BUTTONS[self.page] if proposal.state == "pending" or each not in (_APPLY, _DROP)
-        ]
+        left_out = [_APPLY, _DROP] * (proposal.state != "pending") + [_DETAILS] * (
+            self.size.width < NARROW_COLUMNS
+        )
+        return [each for each in _BUTTONS[self.page] if each not in left_out]
 
     def on_row_clicked(self, message: Row.Clicked) -> None:
         if self.page == "list":
@@ -278,9 +292,8 @@ class Window(App[None]):
         if isinstance(message.outcome, Exception):
             self._go(self._came_from, pages.problem(message.outcome))
         else:
-            self._draft = draft = message.outcome
-            question = "Write this?" if draft.writes else f"Proposal {draft.number} stays pending."
-            self._go("plan", Text(question, "bold yellow"))
+            self._draft = message.outcome
+            self._go("plan")
 
     def action_no(self) -> None:
         if self.page in ("planning", "plan", "drop"):

@@ -80,7 +80,7 @@ def describe_draft(draft: "Draft") -> Iterator[tuple[Literal["heading", "written
     if "hooks" in plan.ignored:
         yield (
             "caution",
-            "A hook runs in every session, so adding one is your decision, through `cully setup`.",
+            "Hooks run in every session: only you add them, with `cully setup`.",
         )
     if plan.code_defect:
         yield "caution", "The planner puts this down to a defect in Cully's code, which a plan cannot change."
