@@ -143,7 +143,8 @@ def removing(root: Path, name: str, fix: str, separator: str, *, created: bool) 
     if before is None or span is None:
         return None
     head, tail = before[: span[0]], before[span[1] :]
-    if not tail or tail.startswith((b"\n", b"\r\n")) or head.endswith(b"\n" + separator.encode()):
-        head = head.removesuffix(separator.encode())  # unless that would join two of the user's lines
+    head = head.removesuffix(separator.encode())
+    if tail and head and not head.endswith(b"\n") and not tail.startswith((b"\n", b"\r\n")):
+        head += b"\r\n" if b"\r\n" in before else b"\n"  # two of the user's lines must not be joined
     after = head + tail
     return FileChange(path, name, before, None if created and not after.strip() else after)

@@ -1,5 +1,6 @@
 """Cut a hook's bytes into payloads: one JSON object, or one a line, as they arrive."""
 
+import codecs
 import json
 from collections.abc import Iterator
 
@@ -32,7 +33,7 @@ class PayloadStream:
     def feed(self, data: bytes) -> Iterator[Payload | Gap]:
         self._buffer += data
         while not self._one_document and (end := self._buffer.find(b"\n", self._searched)) >= 0:
-            line = self._buffer[:end].strip()
+            line = self._buffer[:end].removeprefix(codecs.BOM_UTF8).strip()
             if line and not self._skipping:
                 payload = parse_payload(line)
                 if self._first_line and isinstance(payload, Gap) and line.endswith((b"{", b"[", b",")):

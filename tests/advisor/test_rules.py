@@ -1,0 +1,117 @@
+import pytest
+
+from cully.advisor.rules import RULES
+from cully.advisor.surroundings import Neighbour
+from cully.git import Change, GitState
+from cully.insight.habits import Habit
+from cully.journal.event import Event
+from tests.support.sandbox import TURN, edit, read, shell
+from tests.support.story import Story, failing, passing
+
+UNKNOWN = shell("pytest -q | head -1", 0, "..")
+COMMIT = shell("git commit -am work")
+ROUND = [edit(), passing("ruff check ."), failing()]
+
+
+def context(percent):
+    return {"tool": "context", "percent": percent}
+
+
+def dirty(files):
+    return {"git": GitState("main", None, tuple(Change(str(n), "modified") for n in range(files)))}
+
+
+def neighbour(path):
+    return {"neighbours": [Neighbour("abc", "other", frozenset([path]))]}
+
+
+# For each rule: a session where it fires, and a near miss. Each is its payloads and its surroundings.
+PLANTED = {
+    "loop": (([failing()] * 3, {}), ([failing()] * 2, {})),
+    "shipped-unverified": (([edit(), COMMIT], {}), ([edit(), passing(), edit("notes.md"), COMMIT], {})),
+    "turn-failing": (([edit(), failing(), TURN], {}), ([edit(), failing(), edit(), passing(), TURN], {})),
+    "turn-unknown": (([edit(), UNKNOWN, TURN], {}), ([edit(), UNKNOWN], {})),
+    "turn-unchecked": (([passing(), edit(), TURN], {}), ([passing(), edit("README.md"), TURN], {})),
+    "context-full": (([context(90)], {}), ([context(89)], {})),
+    "context-high": (([context(75)], {}), ([context(74)], {})),
+    "file-rounds": ((ROUND * 4, {}), ([*ROUND * 3, edit("other.py"), failing()], {})),
+    "workflow-hint": (([edit()], {"habit": Habit(5, 4)}), ([edit()], {"habit": Habit(4, 3)})),
+    "shared-files": (([edit()], neighbour("src/app.py")), ([edit(), read("b.py")], neighbour("b.py"))),
+    "uncommitted": (([], dirty(15)), ([], dirty(14))),
+}
+
+
+@pytest.mark.parametrize("rule", [rule.name for rule in RULES])
+def test_each_rule_fires_on_its_planted_session_and_not_on_a_near_miss(rule):
+    (payloads, around), (near_payloads, near_around) = PLANTED[rule]
+    suggestion = Story(*payloads).advice(**around)[rule]
+    assert any(character.isdigit() for character in suggestion.evidence)
+    assert rule not in Story(*near_payloads).advice(**near_around)
+
+
+def test_a_healthy_session_gets_no_advice_at_any_point_that_the_bar_announces():
+    story = Story()
+    for payload in (
+        read(),
+        edit(),
+        failing(),
+        edit(),
+        passing(),
+        COMMIT,
+        shell("git push"),
+        context(40),
+        TURN,
+    ):
+        assert story.play(payload).announced(habit=Habit(5, 5)) == 0
+    assert story.advice(habit=Habit(5, 5)) == {}
+
+
+def test_one_cause_makes_one_announcement():
+    story = Story(*ROUND * 4, COMMIT, TURN)
+    assert set(story.advice()) == {"loop", "file-rounds", "shipped-unverified", "turn-failing"}
+    assert story.announced() == 1
+    assert story.play(context(95)).announced() == 2
+
+
+def test_advice_goes_away_when_its_cause_does():
+    story = Story(*ROUND * 4, COMMIT, context(95), TURN)
+    assert story.play(edit(), passing(), context(10), TURN).advice() == {}
+
+
+def test_advice_from_a_turns_end_stays_listed_but_quiet_until_things_change():
+    story = Story(edit(), failing(), TURN, read())
+    assert (set(story.advice()), story.announced()) == ({"turn-failing"}, 0)
+    assert story.play(edit(), failing("pytest -x")).advice() == {}
+
+
+def test_a_failing_test_is_not_hidden_by_a_passing_linter():
+    assert "pytest" in Story(edit(), failing(), passing("ruff check ."), TURN).advice()["turn-failing"].text
+
+
+@pytest.mark.parametrize(
+    ("line", "flagged"),
+    [
+        (shell("pytest && git commit -am x", 0, "3 passed in 0.1s"), False),
+        (shell("pytest && git commit -am x", 1, "1 failed in 0.1s"), False),
+        (shell("pytest | tail -1; git push", 0, "1 failed in 0.1s"), True),
+        (shell("git commit -am x", 1, "nothing to commit"), False),
+    ],
+)
+def test_a_commit_is_judged_after_the_checks_in_its_own_line(line, flagged):
+    assert ("shipped-unverified" in Story(edit(), line).advice()) == flagged
+
+
+def test_a_check_still_running_at_the_end_of_a_turn_is_no_alarm():
+    assert Story(edit(), shell("pytest", None, id="a", pending=True), TURN).advice() == {}
+
+
+def test_results_that_keep_coming_out_unknown_have_a_lasting_fix():
+    assert Story(edit(), UNKNOWN, TURN).advice()["turn-unknown"].fix is None
+    assert Story(edit(), UNKNOWN, UNKNOWN, TURN).advice()["turn-unknown"].fix == "visible-results"
+
+
+def test_a_dismissal_covers_this_loop_and_not_the_next():
+    story = Story(*[failing()] * 3)
+    story.add(Event(story.now, "dismissal", hash=story.advice()["loop"].key))
+    assert story.play(failing()).advice() == {}
+    assert "loop" in story.play(passing(), *[failing()] * 3).advice()

@@ -1,0 +1,74 @@
+"""A session that stays running while a test sends it hooks and looks at it from outside."""
+
+import contextlib
+import json
+import subprocess
+
+from tests.support.programs import CULLY
+from tests.support.sandbox import eventually
+
+WAIT_FOR_EOF = 'echo "$CULLY_SESSION"; exec cat >/dev/null'
+
+
+def children(pid):
+    listing = subprocess.run(["ps", "-Ao", "pid=,ppid=,args="], capture_output=True, text=True).stdout
+    rows = (line.split(None, 2) for line in listing.splitlines())
+    return {int(row[0]): row[2] for row in rows if int(row[1]) == pid}
+
+
+def recorder_of(pid):
+    """The process id of the recorder that this `cully run` started."""
+    return eventually(lambda: next((c for c, line in children(pid).items() if "session.recorder" in line), 0))
+
+
+class RunningSession:
+    def __init__(self, sandbox, *, cwd=None, env=None, command=("sh", "-c", WAIT_FOR_EOF), prefix=()):
+        self._sandbox = sandbox
+        self.env = {**sandbox.env, **(env or {})}
+        self.process = subprocess.Popen(
+            [*prefix, CULLY, "run", *command],
+            cwd=cwd or sandbox.project,
+            env=self.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.id = self.process.stdout.readline().strip()
+        assert self.id
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.end()
+
+    def end(self):
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
+        self.process.stdout.close()
+        return self.process.wait(60)
+
+    @property
+    def journal(self):
+        (path,) = self._sandbox.cully_home.glob(f"journals/*/*-{self.id}.jsonl")
+        return path
+
+    def send_bytes(self, data, agent="generic"):
+        """Through the shim, with nothing in its environment but the session."""
+        shim = f"{self.env['CULLY_HOME']}/bin/hook"
+        done = subprocess.run([shim, agent], input=data, env={"CULLY_SESSION": self.id}, capture_output=True)
+        assert (done.returncode, done.stderr) == (0, b"")
+        return done.stdout
+
+    def send(self, *payloads, agent="generic"):
+        return self.send_bytes("".join(json.dumps(payload) + "\n" for payload in payloads).encode(), agent)
+
+    def wait_for_fingerprint(self, count=1):
+        eventually(lambda: self.journal.read_bytes().count(b'"kind":"tree"') >= count)
+
+    def status(self):
+        return self._sandbox.json("status", "--session", self.id, env=self.env)
+
+    def steps(self):
+        steps = self._sandbox.json("replay", "--session", self.id, env=self.env)["steps"]
+        return [step for step in steps if step["kind"] not in ("start", "end", "note")]
