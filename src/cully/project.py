@@ -7,6 +7,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from cully.errors import CullyError
+
 
 class Project(NamedTuple):
     root: Path
@@ -43,7 +45,10 @@ def _git_dir(folder: Path) -> Path | None:
 
 
 def find_project(folder: str | Path) -> Project:
-    start = Path(os.path.realpath(folder))
+    try:
+        start = Path(os.path.realpath(folder))
+    except FileNotFoundError:
+        raise CullyError("The current folder no longer exists.", "Change to the project's folder.") from None
     for candidate in (start, *start.parents):
         if git_dir := _git_dir(candidate):
             repository = os.path.realpath(git_dir / _first_line(git_dir / "commondir"))

@@ -28,8 +28,11 @@ def command(nudge: bool, agent: str, arguments: tuple[str, ...]) -> None:
     AGENT is claude, codex, cursor, gemini, opencode, or any other program. ARGS go to it unchanged, and
     Cully exits as it does. Without a terminal, or in the agent's print mode, Cully only records.
     """
+    from cully.daemon.control import ensure_running
+    from cully.home import cully_home
     from cully.session.launch import run_agent
 
     if agent.startswith("-"):
         raise click.UsageError(f"No such option: {agent}. The agent's own options go after its name.")
+    ensure_running(cully_home())
     exit_as(run_agent(agent, arguments, nudge=nudge))
