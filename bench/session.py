@@ -1,0 +1,209 @@
+"""What a session costs: its start, its hooks, its events, its status, and its idle time."""
+
+import contextlib
+import json
+import os
+import pty
+import statistics
+import subprocess
+import sys
+import termios
+import time
+import venv
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bench.figure import Figure
+from cully.capture import hook_client
+from tests.support.programs import CULLY, REPOSITORY
+from tests.support.running import RunningSession, recorder_of
+from tests.support.sandbox import TURN, Sandbox, edit, read, shell
+from tests.support.story import failing, passing
+
+ROUNDS = 60
+IDLE_SECONDS = 65
+PAYLOADS = REPOSITORY / "tests/agents/claude/payloads"
+
+
+def _medians(*contenders: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
+    """In turns, so that a busy moment slows all alike."""
+    samples = [[contender() for contender in contenders] for _ in range(rounds + 1)][1:]
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def _timed(command: list, box: Sandbox, payload: bytes = b"", **variables: str) -> Callable[[], float]:
+    def run() -> float:
+        began = time.perf_counter()
+        environment = {**box.env, **variables}
+        subprocess.run(
+            command, cwd=box.project, env=environment, input=payload, capture_output=True, check=True
+        )
+        return (time.perf_counter() - began) * 1000
+
+    return run
+
+
+def _work(count: int) -> list[dict]:
+    """A usual mix, with files and commands that differ."""
+    mix = [
+        lambda n: read(f"src/module_{n % 300}.py"),
+        lambda n: shell(f"rg name_{n} src | head -20"),
+        lambda n: edit(f"src/module_{n % 300}.py"),
+        lambda n: failing("pytest -q 2>&1 | tail -5"),
+        lambda n: read(f"tests/test_{n % 100}.py"),
+        lambda n: edit(f"src/module_{n % 300}.py"),
+        lambda n: passing(),
+        lambda n: shell("git status --short"),
+    ]
+    return [mix[n % len(mix)](n) for n in range(count)]
+
+
+@contextlib.contextmanager
+def _on_a_terminal(box: Sandbox, *words: str) -> Iterator[tuple[subprocess.Popen, int]]:
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(ours, (30, 100))
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    process = subprocess.Popen(
+        [CULLY, *words], cwd=box.project, env=box.env, start_new_session=True, **streams
+    )
+    os.close(theirs)
+    try:
+        yield process, ours
+    finally:
+        os.write(ours, b"\n")
+        with contextlib.suppress(OSError):
+            while os.read(ours, 65536):
+                pass
+        process.wait()
+        os.close(ours)
+
+
+def _read_until(terminal: int, mark: bytes) -> bytes:
+    seen = b""
+    while mark not in seen:
+        seen += os.read(terminal, 65536)
+    return seen
+
+
+def _stand_in(box: Sandbox) -> None:
+    """A `claude` that starts at once, so that the launch takes the whole of that adapter's path."""
+    program = box.home / "bin/claude"
+    program.parent.mkdir()
+    program.write_text('#!/bin/sh\necho "<$CULLY_SESSION> started"; read line\n')
+    program.chmod(0o755)
+    box.env["PATH"] = f"{program.parent}:{box.env['PATH']}"
+
+
+def _start_up(box: Sandbox, python: str) -> Figure:
+    def launch() -> float:
+        began = time.perf_counter()
+        with _on_a_terminal(box, "run", "claude") as (_, terminal):
+            _read_until(terminal, b"started")
+            return (time.perf_counter() - began) * 1000
+
+    ours, bare = _medians(launch, _timed([python, "-c", "pass"], box), rounds=30)
+    return Figure("`cully run` until the agent starts", ours, "ms", bare, "`python -c pass`", 10)
+
+
+def _shim(box: Sandbox, python: str) -> Iterator[Figure]:
+    with RunningSession(box) as session:
+        hook = [box.cully_home / "bin/hook", "claude"]
+        for what, name in (
+            ("a tool event", "post-bash-pytest-tail-masked"),
+            ("the status line", "statusline"),
+        ):
+            payload = {**json.loads((PAYLOADS / f"{name}.json").read_text()), "cwd": str(box.project)}
+            payload.pop("tool_use_id", None)  # or every call after the first would be dropped as a repeat
+            shim = _timed(hook, box, json.dumps(payload).encode(), CULLY_SESSION=session.id)
+            bare = _timed([python, "-I", "-S", "-c", "pass"], box)
+
+            def when_quiet(contender: Callable[[], float]) -> Callable[[], float]:
+                return lambda: (
+                    time.sleep(0.05) or contender()
+                )  # a check's fingerprint would slow the next turn
+
+            ours, theirs = _medians(when_quiet(shim), when_quiet(bare), rounds=100)
+            yield Figure(f"The hook shim, for {what}", ours, "ms", theirs, "`python -I -S -c pass`", 1.5)
+
+
+def _event_cost(box: Sandbox) -> Iterator[Figure]:
+    def next_events(session: RunningSession) -> Callable[[], float]:
+        def send() -> float:
+            os.environ["CULLY_SESSION"] = session.id
+            began = time.perf_counter()
+            for payload in _work(8):
+                hook_client.send("generic", json.dumps(payload).encode())
+            took = (time.perf_counter() - began) * 1000 / 8
+            time.sleep(0.05)
+            return took
+
+        return send
+
+    with RunningSession(box) as young, RunningSession(box) as old, RunningSession(box) as full:
+        young.send(*_work(100))
+        old.send(*_work(20_000))
+        while full.journal.stat().st_size < 3.9 * 2**20:
+            full.send(*_work(400))
+        early, late, nearly_full = _medians(*map(next_events, (young, old, full)))
+    del os.environ["CULLY_SESSION"]
+    yield Figure("An event at the 20,000th", late, "ms", early, "at the 100th", 1.2)
+    yield Figure("An event on a nearly full journal", nearly_full, "ms", early, "at the 100th", 1.2)
+
+
+def _status(box: Sandbox, python: str) -> Figure:
+    box.record(*_work(10_000))
+    *_, journal = sorted(box.cully_home.glob("journals/*/*.jsonl"))
+    opening = b"".join(journal.read_bytes().splitlines(keepends=True)[:50])
+    for number in range(1000):
+        journal.with_name(f"{1_700_000_000_000 + number}-{number:012x}.jsonl").write_bytes(opening)
+    status = box.json("status")
+    assert (status["edits"], status["verification"]) == (2500, "passed")
+    ours, bare = _medians(_timed([CULLY, "status"], box), _timed([python, "-c", "pass"], box), rounds=30)
+    return Figure(
+        "`cully status` on 10,000 events, 1,000 other sessions", ours, "ms", bare, "`python -c pass`", 12
+    )
+
+
+def _processor_seconds(pid: int) -> float:
+    """With that of its finished children, such as Git."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
+def _resident_megabytes(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def _idle(box: Sandbox, python: str) -> Iterator[Figure]:
+    bare = subprocess.Popen([python, "-c", "input()"], stdin=subprocess.PIPE)
+    with _on_a_terminal(box, "run", "claude") as (pump, terminal):
+        session = _read_until(terminal, b"started").rpartition(b"> started")[0][-12:].decode()
+        lines = "".join(json.dumps(payload) + "\n" for payload in (*_work(1000), TURN))
+        box.cully("hook", "generic", stdin=lines, env={"CULLY_SESSION": session})
+        time.sleep(2)
+        both = (pump.pid, recorder_of(pump.pid))
+        before = sum(map(_processor_seconds, both))
+        time.sleep(IDLE_SECONDS)
+        share = (sum(map(_processor_seconds, both)) - before) / IDLE_SECONDS * 100
+        memory, baseline = sum(map(_resident_megabytes, both)), _resident_megabytes(bare.pid)
+    bare.communicate(b"\n")
+    yield Figure(
+        "An idle session's memory, both processes", memory, "MB", baseline, "bare Python", 60, absolute=True
+    )
+    yield Figure("An idle session's share of a core", share, "%", None, "", 0.2, absolute=True)
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    venv.create(scratch / "empty", symlinks=True)
+    python = str(scratch / "empty/bin/python")
+    box = Sandbox(scratch)
+    for number in range(300):
+        box.write(f"src/module_{number}.py", f"value = {number}\n")
+    box.commit()
+    _stand_in(box)
+    yield _start_up(box, python)
+    yield from _shim(box, python)
+    yield from _event_cost(box)
+    yield _status(box, python)
+    if sys.platform == "linux":
+        yield from _idle(box, python)
