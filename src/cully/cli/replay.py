@@ -1,18 +1,97 @@
+import os
+import sys
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from cully.cli.common import cwd_option, json_option, print_json, session_option
-from cully.replay.document import replay_document
-from cully.replay.model import build_replay
-from cully.session.current import current_session
+from cully.cli.common import cwd_option, has_terminal, json_option, paint, print_json, session_option
+from cully.text import printable
+
+if TYPE_CHECKING:
+    from cully.replay.model import Replay
+    from cully.replay.transcript import Row
+
+
+def _open(cwd: Path, session_id: str | None) -> "Replay":
+    from cully.replay.model import build_replay
+    from cully.session.current import current_session
+
+    session = current_session(cwd, session_id)
+    return build_replay(
+        session.id, session.events, session.tracker, session.health, session.worktree, session.git
+    )
+
+
+def _print_rows(rows: Iterable["Row"]) -> None:
+    coloured = sys.stdout.isatty()
+    for row in rows:
+        print("".join(paint(text, tone) if coloured else text for text, tone in row).rstrip())
+
+
+def _write_page(replay: "Replay", target: str) -> None:
+    from cully.replay.page import render_page, save_page
+
+    if target == "-":
+        sys.stdout.buffer.write(render_page(replay))
+        return
+    print(f"Wrote {printable(str(save_page(replay, target)))}")
+    print(paint("It holds file paths and command names: treat it like a build log.", "quiet"))
+
+
+def _show(replay: "Replay", *, files_only: bool, instant: bool) -> None:
+    from cully.replay.overview import overview_of
+    from cully.replay.transcript import files_transcript, full_transcript
+
+    if files_only:
+        _print_rows(files_transcript(replay))
+    elif instant or not has_terminal() or os.environ.get("TERM") == "dumb" or not replay.steps:
+        _print_rows(full_transcript(replay, overview_of(replay)))
+    else:
+        from cully.replay.player import play
+
+        play(replay)
 
 
 @click.command()
+@click.option("--instant", is_flag=True, help="Print the transcript, with no animation.")
+@click.option("--files", "files_only", is_flag=True, help="Print only file activity, compared with Git.")
+@json_option
+@click.option(
+    "--html",
+    is_flag=False,
+    flag_value=".",
+    metavar="[FILE]",
+    help="Write one offline page, by default cully-replay-<session>.html. `-` prints it.",
+)
+@click.option("--schema", is_flag=True, help="Print the JSON Schema of --json.")
 @session_option
 @cwd_option
-@json_option
-def command(session_id: str | None, cwd: Path, as_json: bool) -> None:
-    """Replay what the agent did, step by step."""
-    session = current_session(cwd, session_id)
-    print_json(replay_document(build_replay(session.id, session.events, session.tracker, session.health)))
+def command(
+    instant: bool,
+    files_only: bool,
+    as_json: bool,
+    html: str | None,
+    schema: bool,
+    session_id: str | None,
+    cwd: Path,
+) -> None:
+    """Replay what the agent did, what broke and what is unverified.
+
+    In a terminal it plays the newest session of this project, step by step. Piped, it prints plain text.
+    """
+    if as_json and html is not None:
+        raise click.UsageError("--json and --html cannot be used together.")
+    if schema:
+        from cully.replay.document import schema_text
+
+        print(schema_text(), end="")
+    elif as_json:
+        from cully.replay.document import replay_document
+
+        print_json(replay_document(_open(cwd, session_id)))
+    elif html is not None:
+        _write_page(_open(cwd, session_id), html)
+    else:
+        _show(_open(cwd, session_id), files_only=files_only, instant=instant)

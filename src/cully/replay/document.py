@@ -1,12 +1,15 @@
 """The JSON document. schema.json is its published contract: a key added here is added there."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from cully.insight.files import FileActivity
+from cully.insight.reconcile import Difference
 from cully.insight.steps import note_text
 from cully.journal.event import Check, Event
-from cully.replay.model import Replay
+from cully.replay.model import Comparison, Replay
+from cully.replay.overview import overview_of
 
 VERSION = 1
 
@@ -79,22 +82,65 @@ def _file(file: FileActivity) -> Document:
     )
 
 
+def _difference(difference: Difference) -> Document:
+    return _present(difference._asdict())
+
+
+def _reconcile(comparison: Comparison) -> Document:
+    result, caveats = comparison
+    if result is None:
+        return {"compared": False, "caveats": caveats}
+    return {
+        "compared": True,
+        "unseen": list(map(_difference, result.unseen)),
+        "deleted_but_present": result.still_exist,
+        "already_changed": list(map(_difference, result.already_changed)),
+        "no_trace": result.no_trace,
+        "committed": result.committed,
+        "commits": result.facts.commits,
+        "moved_on": result.facts.moved_on,
+        "later_commits": result.facts.later_commits,
+        "caveats": caveats,
+    }
+
+
+def _summary(replay: Replay) -> Document:
+    health, overview = replay.health, overview_of(replay)
+    totals = health.totals
+    return _present(
+        {
+            "headline": overview.headline.text,
+            **{title.lower(): [fact.text for fact in facts] for title, facts in overview.sections.items()},
+            "verification": health.verification and health.verification.status,
+            "risk": health.risk._asdict(),
+            "edits": totals.edits,
+            "checks": {"passed": totals.passed, "failed": totals.failed, "unknown": totals.unknown},
+            "loops": health.loop_total,
+        }
+    )
+
+
 def replay_document(replay: Replay) -> Document:
-    health = replay.health
+    health, tracker = replay.health, replay.tracker
     session = {
         "id": replay.id,
         "agent": health.agent,
-        "branch": replay.branch,
-        "start": _iso(replay.start),
-        "end": _iso(replay.end),
+        "branch": tracker.branch,
+        "start": _iso(tracker.started),
+        "end": _iso(tracker.latest) if tracker.ended else None,
         "running": health.running,
         "imported": health.imported or None,
     }
     return {
         "version": VERSION,
         "session": _present(session),
+        "summary": _summary(replay),
         "steps": [_step(step) for step in replay.steps],
         "files": [_file(file) for file in replay.files],
-        "reconcile": {},
-        "partial": list(health.partial),
+        "reconcile": _reconcile(replay.comparison),
+        "partial": replay.partial,
     }
+
+
+def schema_text() -> str:
+    return Path(__file__).with_name("schema.json").read_text("utf-8")

@@ -1,0 +1,113 @@
+// The steps and the heatmap. A long list holds only the rows in view, so any journal scrolls alike.
+
+const ALL_ROWS_UP_TO = 200; // so that the browser's own search finds them
+const HEAT_CELLS = 24;
+
+class RowList {
+  // `make` builds an item's row, `paint` brings it up to date, and `choose` answers a click.
+  constructor(box, { make, paint, choose }) {
+    Object.assign(this, { box, make, paint, items: [], rows: new Map(), sheet: element("div", "") });
+    box.append(this.sheet);
+    box.addEventListener("scroll", () => this.draw());
+    box.addEventListener("click", (event) => {
+      const row = event.target.closest(".row");
+      if (row) choose(Number(row.getAttribute("aria-posinset")) - 1);
+    });
+  }
+
+  show(items) {
+    this.items = items;
+    this.rowHeight = parseFloat(getComputedStyle(this.box).getPropertyValue("--row"));
+    this.rows.clear();
+    this.sheet.replaceChildren();
+    this.sheet.style.height = `${items.length * this.rowHeight}px`;
+    this.box.classList.toggle("empty", !items.length);
+  }
+
+  select(position) {
+    const { box, rowHeight } = this;
+    const top = position * rowHeight;
+    this.selected = position;
+    box.scrollTop = clamp(box.scrollTop, top + 3 * rowHeight - box.clientHeight, top - 2 * rowHeight);
+    this.draw();
+  }
+
+  draw() {
+    const { box, items, rows, rowHeight } = this;
+    const whole = items.length <= ALL_ROWS_UP_TO;
+    const first = whole ? 0 : Math.max(Math.floor(box.scrollTop / rowHeight) - 4, 0);
+    const end = whole ? items.length : Math.min(first + Math.ceil(box.clientHeight / rowHeight) + 8, items.length);
+    for (const [position, row] of rows) {
+      if (position < first || position >= end) rows.delete(position) && row.remove();
+    }
+    for (let position = end - 1; position >= first; position--) {
+      const row = rows.get(position) ?? this.add(position);
+      row.setAttribute("aria-selected", position === this.selected);
+      this.paint(row, items[position]);
+    }
+    box.setAttribute("aria-activedescendant", rows.get(this.selected)?.id ?? "");
+  }
+
+  add(position) {
+    const row = this.make(this.items[position]);
+    row.id = `${this.box.id}-${position}`;
+    row.setAttribute("role", "option");
+    row.setAttribute("aria-posinset", position + 1);
+    row.setAttribute("aria-setsize", this.items.length);
+    row.style.top = `${position * this.rowHeight}px`;
+    this.sheet.insertBefore(row, this.rows.get(position + 1) ?? null);
+    this.rows.set(position, row);
+    return row;
+  }
+}
+
+const pathLabel = (text) => element("span", "subject path", element("bdi", "", text));
+
+function stepParts(step, cutAtStart) {
+  const parts = [element("span", "time", step.time), element("span", "verb", step.verb)];
+  parts.push(cutAtStart ? pathLabel(step.subject) : element("span", "subject", step.subject));
+  if (step.outcome) parts.push(element("span", "outcome", step.outcome));
+  if (step.detail) parts.push(element("span", "detail", step.detail));
+  return parts;
+}
+
+function stepRow(step) {
+  const row = element("div", `row ${step.mark}`, ...stepParts(step, step.onFile));
+  row.title = [step.subject, step.detail].filter(Boolean).join(" · ");
+  return row;
+}
+
+// By slice of the session: how many calls of each mark a file had.
+function heatOf(file, steps) {
+  const cells = new Map();
+  for (const index of file.steps) {
+    const slice = Math.floor((index * HEAT_CELLS) / steps.length);
+    if (!cells.has(slice)) cells.set(slice, { edit: 0, read: 0, error: 0 });
+    cells.get(slice)[steps[index].mark] += 1;
+  }
+  return cells;
+}
+
+// More edits make a cell both taller and stronger.
+function heatStrip(cells, hottest) {
+  const strip = shape("svg", { class: "heat", viewBox: `0 0 ${HEAT_CELLS} 18`, preserveAspectRatio: "none" });
+  for (const [slice, { edit, read }] of cells) {
+    const heat = Math.sqrt(edit / hottest);
+    const height = edit ? 6 + 12 * heat : 3;
+    const look = edit ? { opacity: 0.35 + 0.65 * heat } : { class: read ? "read" : "error" };
+    const inset = edit ? 0.06 : 0.28;
+    strip.append(shape("rect", { x: slice + inset, y: 9 - height / 2, width: 1 - 2 * inset, height, ...look }));
+  }
+  strip.append(shape("rect", { class: "unplayed", width: HEAT_CELLS, height: 18 }));
+  strip.setAttribute("aria-hidden", true);
+  return strip;
+}
+
+function fileRow(file, hottest) {
+  const row = element("div", "row", element("span", "verb", file.fate), pathLabel(file.name));
+  if (file.hotspot) row.append(element("span", "tag plain hotspot", "hotspot"));
+  if (file.unchecked) row.append(element("span", "tag caution", "unchecked"));
+  row.append(heatStrip(file.heat, hottest), element("span", "count"));
+  row.title = [file.name, file.remarks, file.unchecked && "unchecked"].filter(Boolean).join(" · ");
+  return row;
+}

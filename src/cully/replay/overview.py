@@ -1,0 +1,193 @@
+"""The ten-second account: what the agent did, what broke and what is unverified.
+
+It only words what `insight` has decided, so it agrees with `cully status`.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from cully.insight.loops import loop_fact
+from cully.insight.risk import standing_failure
+from cully.insight.status import Tone, verification_text, what_passed
+from cully.insight.verification import Verification
+from cully.replay.model import Replay
+from cully.replay.wording import FATES, mark_of
+from cully.text import counted, printable
+
+_NAMES_SHOWN = 3
+_COUNTS_SHOWN = 6
+
+
+class Fact(NamedTuple):
+    text: str
+    tone: Tone | None = None
+    step: int | None = None
+    """Where to look."""
+
+
+class Overview(NamedTuple):
+    headline: Fact
+    sections: dict[str, list[Fact]]
+    """By title. The most pressing fact of each comes first."""
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _headline(replay: Replay) -> Fact:
+    health, verification = replay.health, replay.health.verification
+    if health.active_loops or (verification and verification.status == "failed"):
+        return Fact(_sentence(health.risk.reason), "bad")
+    if verification is None:
+        return Fact("Nothing to verify" if health.heard else "Nothing was recorded")
+    if verification.failing:
+        return Fact(_sentence(standing_failure(verification.failing[0])), "bad")
+    if verification.status == "unknown":
+        return Fact("The last check's result is unknown", "caution")
+    if verification.status == "unchecked":
+        return Fact(_sentence(verification_text(verification).partition(" · ")[2]), "caution")
+    return Fact(_sentence(f"{what_passed(verification) or 'the last check'} passed"), "good")
+
+
+def _did(replay: Replay) -> Iterator[Fact]:
+    totals, fates = replay.health.totals, Counter(file.fate for file in replay.files if file.changed)
+    if fates and not replay.tracker.folded_steps:
+        kinds = ", ".join(f"{fates[fate]:,} {fate}" for fate in FATES if fates[fate])
+        yield Fact(f"Changed {counted(fates.total(), 'file')}: {kinds}")
+    elif totals.edits:
+        yield Fact(f"Made {counted(totals.edits, 'edit')}")
+    else:
+        yield Fact(f"Made {counted(totals.steps, 'tool call')} and no recorded edit")
+    if runs := totals.passed + totals.failed + totals.unknown:
+        unknown = f", {totals.unknown:,} unknown" if totals.unknown else ""
+        yield Fact(
+            f"Ran {counted(runs, 'check')}: {totals.passed:,} passed, {totals.failed:,} failed{unknown}"
+        )
+    if replay.files and (top := replay.files[0]).hotspot:
+        yield Fact(f"Most edited: {top.path} ×{top.edits:,}", step=top.steps[-1])
+    if (result := replay.comparison.result) and result.facts.commits:
+        commits, files = counted(result.facts.commits, "commit"), len(result.facts.committed)
+        yield Fact(f"{commits} during the session, of {counted(files, 'file')}")
+    if subagents := len({step.actor for step in replay.steps if step.actor}):
+        yield Fact(f"Used {counted(subagents, 'subagent')}")
+
+
+def _verifications(replay: Replay) -> Iterator[tuple[str, Verification]]:
+    """Each worktree's, after the words that place it."""
+    if replay.health.verification:
+        yield "", replay.health.verification
+    for worktree, verifier in replay.tracker.verifiers.items():
+        if worktree != replay.tracker.verifying and (verification := verifier.verification()):
+            yield f"In {PurePosixPath(worktree).name or replay.project}: ", verification
+
+
+def _failing_trail(replay: Replay) -> Fact | None:
+    """The counts of the one check that failed most, since those of different checks do not compare."""
+    runs = [(check, check.tests.failed) for step in replay.steps for check in step.checks if check.tests]
+    failures = Counter(check.hash for check, failed in runs if failed and not check.narrowed)
+    if not failures:
+        return None
+    worst = failures.most_common(1)[0][0]
+    trail = [str(failed) for failed, _ in groupby(failed for check, failed in runs if check.hash == worst)]
+    if len(trail) > _COUNTS_SHOWN:
+        trail = [trail[0], "…", *trail[2 - _COUNTS_SHOWN :]]
+    return Fact(f"Failing tests {' → '.join(trail)}") if len(trail) > 1 else None
+
+
+def _broke(replay: Replay) -> Iterator[Fact]:
+    health, steps = replay.health, replay.steps
+    last = {mark_of(step): index for index, step in enumerate(steps)}
+    failed_at = {c.hash: i for i, step in enumerate(steps) for c in step.checks if c.result == "failed"}
+    standing = [(place, check) for place, found in _verifications(replay) for check in found.failing]
+    said: dict[str, int | None] = {}
+    for place, check in standing:
+        said.setdefault(_sentence(place + standing_failure(check)), failed_at.get(check.hash))
+    yield from (Fact(text, "bad", step) for text, step in list(said.items())[:_NAMES_SHOWN])
+    if len(said) > _NAMES_SHOWN:
+        yield Fact(f"{counted(len(said) - _NAMES_SHOWN, 'more check')} failed, with no pass since", "bad")
+    if health.active_loops:
+        yield Fact(f"Loop: {loop_fact(health.active_loops[0])}", "bad", last.get("loop"))
+    if not standing:
+        yield _nothing_standing(replay, last.get("failed"))
+    if trail := _failing_trail(replay):
+        yield trail
+    if over := health.loop_total - len(health.active_loops):
+        yield Fact(
+            f"{counted(over, 'loop')}, now over", step=None if health.active_loops else last.get("loop")
+        )
+    if hidden := health.totals.hidden:
+        where = max((index for index, step in enumerate(steps) if step.hidden), default=None)
+        yield Fact(f"{counted(hidden, 'failure')} hidden by the exit code", step=where)
+    if errors := sum(step.result == "failed" and step.kind != "check" for step in steps):
+        yield Fact(f"{counted(errors, 'other call')} failed", step=last["error"])
+
+
+def _nothing_standing(replay: Replay, last_failure: int | None) -> Fact:
+    totals, verification = replay.health.totals, replay.health.verification
+    if verification and verification.status == "failed":
+        return Fact("The last check failed", "bad", last_failure)
+    if totals.failed:
+        return Fact(
+            f"{counted(totals.failed, 'failed check')}, since cleared by a pass", "good", last_failure
+        )
+    if totals.unknown:
+        return Fact("No check is known to have failed")
+    return Fact("No check failed", "good") if totals.passed else Fact("No check ran")
+
+
+def _doubts(replay: Replay) -> Iterator[Fact]:
+    for place, verification in _verifications(replay):
+        if verification.unchecked_edits or verification.stale or verification.status == "unknown":
+            shown = verification._replace(status="unchecked")  # so that the words are of the doubt alone
+            text = verification_text(verification if verification.status == "unknown" else shown)
+            yield Fact(
+                _sentence(place + text.partition(" · ")[2]), "caution", min(replay.unchecked, default=None)
+            )
+        elif verification.status == "passed" and (verification.narrowed or "test" not in verification.passed):
+            yield Fact(_sentence(f"{place}no full test run has passed since the last change"), "caution")
+    if unchecked := [file for file in replay.files if file.unchecked]:
+        yield Fact(
+            f"Unchecked: {_some([file.path for file in unchecked])}", "caution", unchecked[0].steps[-1]
+        )
+    if shipped := replay.tracker.verifier.shipped:
+        state = "a check was failing" if shipped.status == "failed" else "edits were unchecked"
+        yield Fact(f"{'Pushed' if shipped.how == 'push' else 'Committed'} while {state}", "caution")
+    if result := replay.comparison.result:
+        if unseen := [difference.path for difference in result.unseen_in_session]:
+            yield Fact(f"Changed, but by no file tool: {_some(unseen)}", "caution")
+        if result.still_exist:
+            yield Fact(f"Deleted, but still there: {_some(result.still_exist)}", "caution")
+
+
+def _unverified(replay: Replay) -> Iterator[Fact]:
+    doubts, verification = list(_doubts(replay)), replay.health.verification
+    yield from doubts
+    if not doubts and verification and verification.settled:
+        yield Fact(f"Nothing: {what_passed(verification)} passed after the last change", "good")
+    elif not doubts:
+        yield Fact("No edit since the last check" if verification else "No edit that needs a check")
+    if (result := replay.comparison.result) and result.facts.moved_on:
+        yield Fact("Git has moved on since the session")
+    if replay.partial:
+        more = f" (and {len(replay.partial) - 1} more)" if len(replay.partial) > 1 else ""
+        yield Fact(f"Partial data: {replay.partial[0]}{more}", "caution")
+
+
+def _safe(fact: Fact) -> Fact:
+    return fact._replace(text=printable(fact.text))
+
+
+def overview_of(replay: Replay) -> Overview:
+    sections = {"Did": _did(replay), "Broke": _broke(replay), "Unverified": _unverified(replay)}
+    return Overview(
+        _safe(_headline(replay)), {title: list(map(_safe, facts)) for title, facts in sections.items()}
+    )
