@@ -1,14 +1,32 @@
-"""Read one shell call: what it ran, and how it ended."""
+"""Read one shell call: what it ran, and how it ended. docs/checks.md gives the rules.
 
-import posixpath
-import re
+syntax -> plan      the line's steps, and where each one's output goes
+flow                the ways in which the line can have reached its exit code
+landmarks, evidence what the output holds, and whose it is
+verdict, results    one result for each check
+"""
+
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Literal
 
 from cully.config import OwnCheck
-from cully.journal.event import Result
-from cully.shell.reading import CheckReading, Reading
+from cully.journal.event import Result, Shipment
+from cully.shell.flow import Facts, Ways, follow
+from cully.shell.landmarks import read_landmarks, routine_outcomes, shipment
+from cully.shell.output import Output, clean
+from cully.shell.plan import Plan, Step, make_plan
+from cully.shell.programs import is_probe, label_of
+from cully.shell.reading import Reading
+from cully.shell.results import decide, first_fit
+from cully.shell.verdict import Sight
 
-_PLAIN = re.compile(r"([\w./-]+)(?: [\w ./=:-]*)?")
+CACHED_LINES, CACHED_LENGTH = 512, 2000
+_STOPPED = (129, 130, 137, 141, 143)
+"""A signal from outside ended the line, which says nothing of its work."""
+
+_cached_plan = lru_cache(CACHED_LINES)(make_plan)
 
 
 def read_call(
@@ -22,14 +40,93 @@ def read_call(
     failure_hint: bool = False,
     truncated: bool = False,
 ) -> Reading:
-    """Only a line of one plain command is understood; the result of any other is unknown."""
-    identity = f"{posixpath.relpath(cwd, root)}\0{command}"
-    plain = _PLAIN.fullmatch(command)
-    if not plain:
-        return Reading("other", None, identity, "", "unknown")
-    label = posixpath.basename(plain[1])
-    result: Result = "unknown" if exit_code is None else "failed" if exit_code else "passed"
-    if label == "pytest":
-        check = CheckReading(label, identity, "test", result, "python")
-        return Reading("check", label, identity, "", result, (check,))
-    return Reading("other", label, identity, "", result)
+    """Never raises and does no I/O.
+
+    `failure_hint` is the agent's own suspicion of a failure behind exit code 0. `truncated` means that the
+    end of the output, or all of it, is missing.
+    """
+    try:
+        return read_or_raise(
+            command, exit_code, output, cwd, root, tuple(own_checks), failure_hint, truncated
+        )
+    except Exception:  # a fault in here must not cost the step, and a traceback could hold the command
+        return Reading("other", None, command, "", "unknown")
+
+
+def read_or_raise(
+    command: str,
+    exit_code: int | None,
+    raw: str,
+    cwd: str,
+    root: str,
+    own_checks: tuple[OwnCheck, ...] = (),
+    failure_hint: bool = False,
+    truncated: bool = False,
+) -> Reading:
+    plan = (_cached_plan if len(command) <= CACHED_LENGTH else make_plan)(command, cwd, root, own_checks)
+    if exit_code is not None and (exit_code < 0 or exit_code in _STOPPED):
+        exit_code = None
+    checks = [step.check for step in plan.steps if step.check]
+    output = Output("", gapped=False)
+    if checks or exit_code or any(map(shipment, plan.steps)):
+        numbered = any(step.role == "filter" and _numbers_lines(step) for step in plan.steps)
+        output = clean(raw, tasks=any(check.delegates for check in checks), numbered=numbered)
+    finished = exit_code is not None and not truncated
+    routine = Facts(None if exit_code is None else exit_code == 0, routine_outcomes(plan, output.text))
+    marks = read_landmarks(plan, output, routine, complete=finished and bool(checks))
+    if checks:
+        sight = Sight(output, finished and plan.understood, failure_hint)
+        outcome = decide(plan, exit_code, routine, marks, sight, failure_hint)
+        if outcome.checks:
+            failed = [check for check in outcome.checks if check.result == "failed"]
+            tests = [check for check in outcome.checks if check.family == "test"]
+            return Reading(
+                "check",
+                (failed or tests or outcome.checks)[0].label,
+                plan.identity,
+                plan.filters,
+                outcome.result,
+                tuple(outcome.checks),
+                hidden=outcome.result == "failed" and exit_code == 0,
+                ships=_ships(plan, outcome.ways),
+            )
+    return _read_other(plan, exit_code, routine, first_fit(plan, marks.facts, routine))
+
+
+def _numbers_lines(step: Step) -> bool:
+    flags = [word for word in step.call.arguments if word.startswith("-") and word[1:2].isalpha()]
+    return step.call.program in ("grep", "egrep", "rg") and any("n" in flag for flag in flags)
+
+
+def _read_other(plan: Plan, exit_code: int | None, routine: Facts, ways: Ways) -> Reading:
+    acting = [step for step in plan.steps if step.role not in ("setup", "filter")]
+    working = [step for step in acting if step.role != "search" and not is_probe(step.call)]
+    searches = not working and any(step.role == "search" for step in acting)
+    failed = [step for step in working if ways.outcome(step) is False]
+    main = next(iter(failed or working or acting or plan.steps), None)
+    label = main and (main.check.label if main.check else label_of(main.call, trusted=plan.understood))
+    result: Result
+    if exit_code is None:
+        result = "unknown"
+    elif exit_code == 0:
+        result = "passed" if not working or (not failed and ways.outcome(working[-1])) else "unknown"
+    elif _only_an_answer(plan, exit_code, routine):
+        result = "unknown" if working else "passed"
+    else:
+        result = "failed"
+    kind: Literal["search", "other"] = "search" if searches else "other"
+    return Reading(kind, label, plan.identity, plan.filters, result, ships=_ships(plan, ways))
+
+
+def _only_an_answer(plan: Plan, exit_code: int, routine: Facts) -> bool:
+    """Whether a search with no match, or a probe, is enough to explain the exit code."""
+    probes = {step.index for step in plan.steps if is_probe(step.call, exit_code)}
+    if not probes or not plan.understood:
+        return False
+    others = {step.index: True for step in plan.steps if step.index not in probes}
+    return follow(plan, replace(routine, outcomes=others)) is not None
+
+
+def _ships(plan: Plan, ways: Ways) -> Shipment | None:
+    shipped = {shipment(step) for step in plan.steps if ways.may_pass(step)}
+    return "push" if "push" in shipped else "commit" if "commit" in shipped else None

@@ -1,0 +1,78 @@
+"""What a runner's arguments say about its run."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from cully.journal.event import Family
+from cully.shell.runners.row import Runner
+from cully.shell.words import names, operands, options
+
+_INFORMATIVE = names("--help -h -help --version --list --dry-run --init --watch --watchAll")
+_VALUED = names(
+    "--config --format --reporter --timeout --color --output --output-format --project --exclude --jobs "
+    "--log-level --coverage-reporters --maxWorkers"
+)
+_WHOLE = re.compile(
+    r"(?:\./)?(?:\.|\.\.\.|//\.\.\.|src|lib|app|tests?|specs?|[^/]+\.slnx?|tsconfig\.json|)/?"
+)
+_KEEP_GOING = re.compile(r"-k$|-j\d*$|-ws$|--(?:keep-going|jobs|workspaces|no-bail|parallel)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    label: str
+    runner: Runner
+    family: Family
+    narrowed: bool = False
+    options: frozenset[str] = frozenset()
+    general: bool = False
+    """A task such as `ci`: the output tells its family better than its name does."""
+    tentative: bool = False
+    """A task whose name says nothing. It is a check only if its output shows a test run."""
+    task: str = ""
+
+    @property
+    def delegates(self) -> bool:
+        """Any runner may be at work inside it."""
+        return self.runner.family is None and self.runner.language != "java"
+
+    @property
+    def silent(self) -> bool:
+        return self.runner.silent or not self.options.isdisjoint(self.runner.quiet.split())
+
+    @property
+    def always_zero(self) -> bool:
+        return not self.options.isdisjoint(self.runner.always_zero.split())
+
+    @property
+    def keeps_going(self) -> bool:
+        """Its output may go on well past a failure, and never come back to it."""
+        if self.runner.name in ("make", "npm", "pnpm", "bun", "yarn"):
+            return any(map(_KEEP_GOING.match, self.options))
+        return self.runner.name == "cmake" and not self.options.isdisjoint(("-k", "--keep-going"))
+
+
+@cache
+def valued_options(runner: Runner) -> frozenset[str]:
+    switches = names(
+        "--lib --doc --lf --last-failed --sw -short --ignored --failed --stale --changed --staged -o"
+    )
+    return _VALUED | names(runner.valued) | (names(runner.narrowing) - switches - {"--affected"})
+
+
+def checks_nothing(runner: Runner, arguments: Sequence[str]) -> bool:
+    """`--version`, `--collect-only`, a watcher that never ends, and the like."""
+    given = options([word for word in arguments if not word.endswith("=false")])
+    given.update(operands(arguments, valued_options(runner))[:1])
+    return not (given.isdisjoint(_INFORMATIVE) and given.isdisjoint(runner.unless.split()))
+
+
+def is_narrowed(runner: Runner, arguments: Sequence[str], targets: Sequence[str]) -> bool:
+    given = options(arguments)
+    given |= {option.partition(":")[0] for option in given}
+    verbs = runner.verbs.split()
+    return not given.isdisjoint(runner.narrowing.split()) or any(
+        not (target in verbs or target.isdigit() or _WHOLE.fullmatch(target)) for target in targets
+    )

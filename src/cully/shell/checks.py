@@ -1,0 +1,121 @@
+"""Is this command a check? If so: which runner, which family, and over how much of the project."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from cully.config import OwnCheck
+from cully.journal.event import Family
+from cully.shell.arguments import Check, checks_nothing, is_narrowed, valued_options
+from cully.shell.launchers import SHELLS, TASK_LAUNCHERS, Invocation, unwrap
+from cully.shell.programs import label_of, name_of
+from cully.shell.runners import BY_NAME, BY_PROGRAM
+from cully.shell.runners.row import Runner
+from cully.shell.tasks import PACKAGE_MANAGERS, named_task, task_check, task_words
+from cully.shell.words import Words, base_name, first_operand, names, operands, options
+
+_SCRIPT = BY_NAME["script"]
+_INTERPRETERS = SHELLS | names("python node ruby")
+_TEST_SCRIPT = re.compile(
+    r"run[-_]?(?:all[-_]|unit[-_])?tests?(?:\.(?:sh|py|js|mjs))?|tests?\.sh|(?P<lint>lint\.sh)"
+    r"|(?P<one>[\w-]+(?:[-_]test\.(?:sh|rb)|\.(?:test|spec)\.[cm]?js)|test_\w+\.(?:sh|rb))"
+)
+_TEST_PROGRAM = re.compile(r".*/(?:(?:unit|all)[-_]?)?tests?|.*/\w+_(?:unit)?tests?")
+
+
+def recognise(call: Invocation, folder: str, root: str, own_checks: Sequence[OwnCheck]) -> Check | None:
+    if not call.words:
+        return None
+    return _own_check(call, folder, root, own_checks) or _from_table(call) or _script(call)
+
+
+@lru_cache(256)
+def runner_of(command: str) -> Runner | None:
+    """The runner of a plain command, as a task runner echoes it."""
+    call = unwrap(tuple(command.split()))
+    check = _from_table(call) if call.words and "|" not in command and ">" not in command else None
+    return check.runner if check else None
+
+
+def _from_table(call: Invocation) -> Check | None:
+    if call.launchers[-1:] == ("python",) and call.program == "build":
+        call = replace(call, words=("pyproject-build", *call.arguments))
+    for required, runner in BY_PROGRAM.get(call.program, ()):
+        if runner.family is None:
+            return _installed_runner(call) or task_check(call, runner)
+        arguments, present = call.arguments, options(call.arguments)
+        verbs = [word for word in required if not word.startswith("-")]
+        found = operands(arguments, valued_options(runner) | {"--cwd"})
+        if call.program == "xcodebuild":  # its actions come in any order
+            found.sort(key=lambda word: word not in verbs)
+        if call.program in _INTERPRETERS | {"php"} and required != ["--test"]:  # the rest are the script's
+            present = options(arguments[: first_operand(arguments)])
+        if found[: len(verbs)] != verbs or not present.issuperset(set(required) - set(verbs)):
+            continue
+        if checks_nothing(runner, arguments):
+            return None
+        return Check(
+            " ".join([name_of(call) or call.program, *verbs[:1]]),
+            runner,
+            runner.family,
+            narrowed=call.partial or is_narrowed(runner, arguments, found[len(verbs) :]),
+            options=frozenset(present),
+        )
+    return None
+
+
+def _installed_runner(call: Invocation) -> Check | None:
+    """`pnpm vitest` and `yarn tsc` run the installed program."""
+    if call.program not in PACKAGE_MANAGERS - {"npm"}:
+        return None
+    words, partial = task_words(call)
+    if not words or words[0] not in BY_PROGRAM or words[0] in PACKAGE_MANAGERS | {"task"}:
+        return None
+    return _from_table(replace(unwrap(words), partial=partial))
+
+
+def _script(call: Invocation) -> Check | None:
+    """A script whose name leaves no doubt, such as `./run_tests.sh`, or one that `pdm run` looks up."""
+    if "--help" in call.arguments:
+        return None
+    if call.launchers and call.launchers[-1] in TASK_LAUNCHERS and "/" not in call.words[0]:
+        return named_task(call.launchers[-1], _SCRIPT, call.words[:1], call.arguments)
+    path, rest = _script_and_arguments(call)
+    match = _TEST_SCRIPT.fullmatch(base_name(path))
+    if not match and not (_TEST_PROGRAM.fullmatch(path) and not path.endswith("bin/test")):
+        return None
+    family: Family = "lint" if match and match["lint"] else "test"
+    narrowed = bool(operands(rest) or (match and match["one"]))
+    return Check(label_of(call) or "script", _SCRIPT, family, narrowed)
+
+
+def _script_and_arguments(call: Invocation) -> tuple[str, Words]:
+    start = 1 + first_operand(call.arguments, ("-I", "-r")) if call.program in _INTERPRETERS else 0
+    return "".join(call.words[start : start + 1]), call.words[start + 1 :]
+
+
+def _own_check(call: Invocation, folder: str, root: str, own_checks: Sequence[OwnCheck]) -> Check | None:
+    for own in own_checks:
+        named = unwrap(own.words)
+        if not named.words:
+            continue
+        wanted, given = _spelled_out(named, root), _spelled_out(call, folder)
+        rest = given[len(wanted) :]
+        if given[: len(wanted)] == wanted and not options(rest) & {"--help", "-h", "--version"}:
+            usual = _from_table(call)
+            if usual and not usual.tentative:
+                return replace(usual, family=own.family, general=False, narrowed=bool(operands(rest)))
+            runner = usual.runner if usual else _SCRIPT
+            return Check(label_of(call) or "script", runner, own.family, bool(operands(rest)))
+    return None
+
+
+def _spelled_out(call: Invocation, folder: str) -> Words:
+    """The same words for `./scripts/ci`, `bash scripts/ci` and `cd scripts && ./ci`."""
+    path, rest = _script_and_arguments(call)
+    if "/" in path or (path != call.words[0] and not options(call.arguments) & {"-c", "-m", "-e"}):
+        return (posixpath.normpath(posixpath.join(folder, path)), *rest)
+    words = (call.program, *call.arguments)
+    return (words[0], *words[2:]) if words[0] in PACKAGE_MANAGERS and words[1:2] == ("run",) else words

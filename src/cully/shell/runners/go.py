@@ -1,0 +1,100 @@
+"""Go's tools."""
+
+from cully.shell.runners.row import Runner
+
+_VALUED = (
+    "-o -C -p -tags -ldflags -gcflags -mod -count -timeout -parallel -coverprofile -coverpkg -covermode -cpu"
+)
+_DIAGNOSTICS = (
+    r"(?:vet: )?\S+\.go:\d+:\d+: \S",
+    r"want \(.*\)$",
+    r"go: (?:updates to go\.mod needed|errors parsing go\.mod|inconsistent vendoring|.* requires go >= )",
+)
+_UNSTARTED = (
+    r"go: (?:cannot find main module|go\.mod file not found)",
+    r"pattern \S+: (?:directory prefix|lstat|main module) ",
+    r"no Go files in /",
+    r"stat \S+: directory not found$",
+    r"package \S+ is not in (?:std|GOROOT)",
+    r"flag provided but not defined: -",
+)
+_DOWNLOADS = r"go: (?:downloading|finding) "
+
+ROWS = (
+    Runner(
+        "go test",
+        "go",
+        "test",
+        "go test",
+        part=(
+            r"ok \s+\S+\s+(?:[\d.]+s|\(cached\))",
+            r"FAIL(?P<bad>[ \t]+)\S+[ \t]+(?:[\d.]+s$|\[(?:build|setup) failed\])",
+        ),
+        failure=(r"FAIL$", r"--- FAIL: \S+ \([\d.]+s\)"),
+        trouble=(r"panic: (?:test timed out|runtime error)", r"WARNING: DATA RACE$"),
+        alarm=("FAIL\texample.org/app\t0.01s", "FAIL"),
+        fails_last=True,
+        borrows="go build",
+        unless="-list",
+        valued=_VALUED + " -exec -benchtime",
+        narrowing="-run -skip -short -bench -fuzz",
+    ),
+    Runner(
+        "gotestsum",
+        "go",
+        "test",
+        "gotestsum",
+        summary=(
+            r"DONE (?P<total>\d+) tests?(?:, (?P<skipped>\d+) skipped)?(?:, (?P<failed>\d+) failures?)?"
+            r"(?P<bad>, \d+ errors?)? in ",
+        ),
+        valued=_VALUED + " -f --junitfile",
+        narrowing="-run -skip -short",
+    ),
+    Runner(
+        "go build",
+        "go",
+        "build",
+        "go build",
+        trouble=_DIAGNOSTICS,
+        unstarted=_UNSTARTED,
+        silent=True,
+        chatter=_DOWNLOADS,
+        valued=_VALUED,
+    ),
+    Runner(
+        "go vet", "go", "lint", "go vet", borrows="go build", silent=True, chatter=_DOWNLOADS, valued=_VALUED
+    ),
+    Runner(
+        "golangci-lint",
+        "go",
+        "lint",
+        "golangci-lint run",
+        summary=(r"0 issues\.$",),
+        failure=(r"[1-9]\d* issues:$",),
+        trouble=(r"\S+\.go:\d+(?::\d+)?: .* \(\w+\)$", r"\* [a-z]\w+: [1-9]\d*$(?=\n\* |\n*\Z)"),
+        unstarted=(
+            r"Error: (?:can't load config|parallel golangci-lint)",
+            r"level=error msg=.Running error",
+        ),
+        alarm=("1 issues:",),
+        silent=True,
+        borrows="go build",
+        valued="-c -E -D --build-tags",
+        narrowing="--new --new-from-rev --enable-only",
+        always_zero="--issues-exit-code",
+    ),
+    Runner(
+        "staticcheck", "go", "lint", "staticcheck", borrows="go build", silent=True, valued="-checks -tags"
+    ),
+    Runner(
+        "gofmt",
+        "go",
+        "lint",
+        "gofmt -l, gofmt -d, gofumpt -l, gofumpt -d, goimports -l",
+        trouble=(r"[\w./-]+\.go$", r"diff (?:-u )?\S+\.go\.orig "),
+        silent=True,
+        unless="-w",
+        always_zero="-l -d",
+    ),
+)

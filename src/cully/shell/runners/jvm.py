@@ -1,0 +1,99 @@
+"""Java, Kotlin and Scala. Which goals of Maven and Gradle are checks is decided in shell/tasks.py."""
+
+from cully.shell.runners.row import Runner
+
+_LEVEL = r"(?:\[(?:INFO|WARNING|ERROR)\] +)?"
+
+ROWS = (
+    Runner(
+        "maven",
+        "java",
+        None,
+        "mvn, mvnw, mvnd",
+        summary=(rf"{_LEVEL}BUILD SUCCESS$",),
+        part=(
+            rf"{_LEVEL}Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), Errors: (?P<errors>\d+), "
+            r"Skipped: (?P<skipped>\d+)(?:, Flakes: \d+)?$",
+        ),
+        failure=(
+            rf"{_LEVEL}BUILD FAILURE$",
+            r"\[ERROR\] (?:Failed to execute goal|COMPILATION ERROR|-> \[Help 1\]|\[Help 1\] http)",
+            r"\[ERROR\] (?:Re-run Maven|To see the full stack|For more information about the err"
+            r"|  mvn <args> -rf)",
+        ),
+        trouble=(r"\[ERROR\] \S+\.(?:java|kt):\[\d+,\d+\] ", r".* <<< (?:FAILURE|ERROR)!"),
+        unstarted=(r"\[ERROR\] (?:Unknown lifecycle phase|The goal you specified requires a project)",),
+        alarm=("[INFO] BUILD FAILURE",),
+        fails_last=True,
+        quiet="-q --quiet",
+        unless="-v",
+        valued="-f -P -s -T -rf -D",
+        narrowing="-Dtest -Dit.test -Dgroups -pl --projects",
+        always_zero="-fn --fail-never",
+    ),
+    Runner(
+        "gradle",
+        "java",
+        None,
+        "gradle, gradlew",
+        summary=(r"BUILD SUCCESSFUL(?: in \d|$)",),
+        part=(r"(?P<total>\d+) tests? completed, (?P<failed>\d+) failed(?:, (?P<skipped>\d+) skipped)?",),
+        failure=(
+            r"BUILD FAILED(?: in \d|$)",
+            r"FAILURE: Build (?:failed|completed) with ",
+            r"> Task \S+ FAILED$",
+        ),
+        trouble=(r"\S+ > .+ FAILED$",),
+        unstarted=(r"Task '.+' not found in (?:root )?project", r"ERROR: JAVA_HOME is "),
+        alarm=("BUILD FAILED in 1s",),
+        quiet="-q --quiet",
+        borrows="javac, kotlinc",
+        unless="-v -m -t --continuous",
+        valued="-x --exclude-task -p --console --warning-mode",
+        narrowing="--tests",
+    ),
+    Runner(
+        "sbt",
+        "java",
+        None,
+        "sbt",
+        part=(
+            r"\[success\] Total time: ",
+            r"\[info\] Tests: succeeded (?P<passed>\d+), failed (?P<failed>\d+)",
+        ),
+        failure=(r"\[error\] (?:Total time: |Failed tests:|.*Compilation failed$)",),
+        alarm=("[error] Total time: 1 s",),
+        fails_last=True,
+    ),
+    Runner(
+        "javac",
+        "java",
+        "build",
+        "javac",
+        trouble=(r"\S+\.java:\d+: error: ",),
+        silent=True,
+        chatter="Note: ",
+        unless="-version",
+        valued="-d -cp -classpath --release -sourcepath",
+    ),
+    Runner(
+        "kotlinc",
+        "java",
+        "build",
+        "kotlinc",
+        trouble=(r"\S+\.kts?:\d+:\d+: error: ", r"e: \S+\.kts?:"),
+        silent=True,
+        unless="-version -script",
+        valued="-d -cp",
+    ),
+    Runner(
+        "ktlint",
+        "java",
+        "lint",
+        "ktlint",
+        trouble=(r"\S+\.kts?:\d+:\d+: .* \([\w:-]+\)$",),
+        failure=(r"Summary error count \(descending\) by rule:",),
+        silent=True,
+        unless="-F --format",
+    ),
+)
