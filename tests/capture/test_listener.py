@@ -18,8 +18,8 @@ class Served:
         self.socket, self.selector = listen_for_http(), selectors.DefaultSelector()
         Listener(self.selector).serve(self.socket, lambda: HttpRequest(self.handle, "agent", "secret"))
 
-    def handle(self, agent, payloads):
-        self.received += payloads
+    def handle(self, agent, deliveries):
+        self.received += [delivery.payload for delivery in deliveries]
         return b""
 
     def run(self):

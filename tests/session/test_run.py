@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import stat
@@ -87,6 +88,17 @@ def test_a_killed_recorder_is_replaced_and_remembers_the_session(sandbox):
     status = session.status()
     assert (status["checks"]["failed"], status["loops"], status["running"]) == (3, 1, False)
     assert status["partial"] == ["the recorder restarted 3 times, so an event may be missing"]
+
+
+def test_a_long_lived_pipe_outlives_a_recorder_without_a_loss_or_a_repeat(sandbox):
+    with RunningSession(sandbox) as session:
+        environment = {**sandbox.env, "CULLY_SESSION": session.id}
+        with subprocess.Popen([CULLY, "hook", "generic"], env=environment, stdin=subprocess.PIPE) as hook:
+            os.write(hook.stdin.fileno(), json.dumps(edit("before.py")).encode() + b"\n")
+            eventually(session.steps)
+            os.kill(recorder_of(session.process.pid), signal.SIGKILL)
+            hook.communicate(json.dumps(edit("after.py")).encode())
+        assert [step["path"] for step in session.steps()] == ["before.py", "after.py"]
 
 
 def test_when_no_recorder_can_run_hooks_are_still_answered(sandbox):

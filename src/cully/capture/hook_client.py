@@ -8,7 +8,16 @@ import _socket
 import posix
 import sys
 
-PATIENCE = 4.0  # seconds without a sign of life; the recorder sends a space as it works through a batch
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+RECEIPT = b"\x06"
+"""Ends a reply: everything was recorded."""
+
+_PATIENCE = 4.0  # seconds without a sign of life; the recorder sends a space as it works through a batch
+_ATTEMPTS = 5
+_REPLAY_LIMIT = 1 << 20
 
 
 def addresses(session: str) -> list[str]:
@@ -22,9 +31,8 @@ def _connect(session: str, agent: str) -> "_socket.socket":
         channel = _socket.socket(_socket.AF_UNIX)
         try:
             if posix.lstat(address).st_uid == posix.geteuid():  # never hand a payload to another user
-                channel.settimeout(PATIENCE)
+                channel.settimeout(_PATIENCE)
                 channel.connect(address)
-                channel.sendall(agent.encode() + b"\n")
                 return channel
         except OSError:
             pass
@@ -32,27 +40,46 @@ def _connect(session: str, agent: str) -> "_socket.socket":
     raise ConnectionError
 
 
-def _reply(channel: "_socket.socket") -> bytes:
-    channel.shutdown(_socket.SHUT_WR)
-    reply = b""
-    while chunk := channel.recv(65536):
-        reply += chunk
-    return reply.lstrip()
+def _opening(agent: str) -> bytes:
+    """The request's own name lets the next recorder tell which of its events are in the journal already."""
+    return f"{agent} {posix.urandom(8).hex()}\n".encode()
+
+
+def _exchange(session: str, agent: str, read: "Callable[[], bytes]") -> bytes:
+    """Returns the reply. If the recorder dies without answering, the next one is sent it all again."""
+    sent, ended = b"", False
+    for _ in range(_ATTEMPTS):
+        channel = _connect(session, agent)
+        try:
+            sent = sent or _opening(agent)
+            channel.sendall(sent)
+            while not ended:
+                chunk = read()
+                ended = not chunk
+                sent = sent + chunk if 0 < len(sent) <= _REPLAY_LIMIT else b""
+                channel.sendall(chunk)
+            channel.shutdown(_socket.SHUT_WR)
+            reply = b""
+            while chunk := channel.recv(65536):
+                reply += chunk
+            if reply.endswith(RECEIPT):
+                return reply[:-1].lstrip()
+        except TimeoutError:
+            break
+        except OSError:
+            pass
+        finally:
+            channel.close()
+    raise ConnectionError
 
 
 def send(agent: str, payload: bytes) -> None:
     """Report from within Cully. Like a hook, it does nothing outside a session and never fails."""
+    import contextlib
     import os
 
-    try:
-        channel = _connect(os.environ.get("CULLY_SESSION", ""), agent)
-        try:
-            channel.sendall(payload)
-            _reply(channel)
-        finally:
-            channel.close()
-    except OSError:
-        pass
+    with contextlib.suppress(OSError):
+        _exchange(os.environ.get("CULLY_SESSION", ""), agent, [b"", payload].pop)
 
 
 def deliver(agent: str) -> None:
@@ -61,14 +88,11 @@ def deliver(agent: str) -> None:
         return
     try:
         try:
-            channel = _connect(session.decode(), agent)
-            while chunk := posix.read(0, 65536):
-                channel.sendall(chunk)
+            reply = _exchange(session.decode(), agent, lambda: posix.read(0, 65536))
         except (OSError, ValueError):
+            reply = b""
             while posix.read(0, 65536):  # an agent that is still writing must not see a broken pipe
                 pass
-            return
-        reply = _reply(channel)
         while reply:
             reply = reply[posix.write(1, reply) :]
     except (OSError, KeyboardInterrupt):

@@ -2,16 +2,26 @@
 
 import contextlib
 import hmac
+import itertools
 import selectors
 import socket
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
 from cully.capture.channel import SECRET_HEADER
+from cully.capture.hook_client import RECEIPT
 from cully.capture.payloads import PAYLOAD_LIMIT, PayloadStream, parse_payload
 
-Handler = Callable[[str, Iterable[Payload | Gap]], bytes]
+
+class Delivery(NamedTuple):
+    payload: Payload | Gap
+    name: str | None = None
+    """The same if the client has to send it again."""
+
+
+Handler = Callable[[str, Iterable[Delivery]], bytes]
 """Records an agent's payloads and returns the reply."""
 
 _HEAD_LIMIT = 16 << 10
@@ -20,7 +30,7 @@ _SEND_SECONDS = 0.5
 
 
 class ShimRequest:
-    """The agent's name on a line, then payloads until the client stops writing."""
+    """The agent's name and the request's on a line, then payloads until the client stops writing."""
 
     trusted = True
 
@@ -28,6 +38,8 @@ class ShimRequest:
         self._handle = handle
         self._head = b""
         self._agent: str | None = None
+        self._name = ""
+        self._numbers = itertools.count()
         self._stream = PayloadStream()
         self._reply = b""
 
@@ -39,9 +51,11 @@ class ShimRequest:
             if not newline:
                 self._head = name
                 return b"" if ended or len(name) > _HEAD_LIMIT else None
-            self._agent = name.decode(errors="replace").lower()
-        self._reply += self._handle(self._agent, self._stream.finish() if ended else self._stream.feed(data))
-        return self._reply if ended else None
+            self._agent, _, self._name = name.decode(errors="replace").lower().partition(" ")
+        payloads = self._stream.finish() if ended else self._stream.feed(data)
+        named = (Delivery(payload, f"{self._name}/{next(self._numbers)}") for payload in payloads)
+        self._reply += self._handle(self._agent, named)
+        return self._reply + RECEIPT if ended else None
 
 
 def _response(status: str, body: bytes = b"{}") -> bytes:
@@ -68,7 +82,7 @@ class HttpRequest:
             return _response("403 Forbidden")
         length = headers.get(b"content-length", b"")
         if not head.startswith(b"POST ") or not length.isdigit() or len(length) > 12:
-            self._handle(self._agent, [Gap(reason="unreadable")])
+            self._handle(self._agent, [Delivery(Gap(reason="unreadable"))])
             return _response("411 Length Required")
         self.trusted, self._length = True, int(length)
         return None
@@ -76,7 +90,7 @@ class HttpRequest:
     def feed(self, data: bytes) -> bytes | None:
         if not data:
             if self.trusted:
-                self._handle(self._agent, [Gap(reason="unreadable")])
+                self._handle(self._agent, [Delivery(Gap(reason="unreadable"))])
             return b""
         if not self.trusted:
             head, blank_line, data = bytes(self._buffer + data).partition(b"\r\n\r\n")
@@ -93,7 +107,7 @@ class HttpRequest:
         if self._received < self._length:
             return None
         payload = Gap(reason="oversized") if oversized else parse_payload(self._buffer[: self._length])
-        return _response("200 OK", self._handle(self._agent, [payload]) or b"{}")
+        return _response("200 OK", self._handle(self._agent, [Delivery(payload)]) or b"{}")
 
 
 Request = ShimRequest | HttpRequest

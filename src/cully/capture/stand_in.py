@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from cully.capture.listener import HttpRequest, Listener, ShimRequest
 
 
-def _discard(agent: str, payloads: Iterable[object]) -> bytes:
-    for _ in payloads:  # the stream lets go of its bytes only as it is read
+def _discard(agent: str, deliveries: Iterable[object]) -> bytes:
+    for _ in deliveries:  # the stream lets go of its bytes only as it is read
         pass
     return b""
 

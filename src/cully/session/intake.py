@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 
 from cully.agents import registry
 from cully.agents.adapter import Decoder, Payload, Wiring
-from cully.agents.reports import Gap, Report
+from cully.agents.reports import Gap, Report, ToolCall
 from cully.capture.events import EventMaker
+from cully.capture.listener import Delivery
 from cully.journal.event import Event
 from cully.session.clock import Clock
 from cully.session.ledger import Ledger
@@ -40,15 +41,17 @@ class Intake:
             self._decoders[agent] = found
         return self._decoders.get(agent)
 
-    def handle(self, agent: str, payloads: Iterable[Payload | Gap]) -> bytes:
+    def handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
         decoder, replies = self.decoder(agent), b""
-        for payload in payloads:
+        for payload, name in deliveries:
             if isinstance(payload, Gap) or decoder is None:
                 self.report(payload if isinstance(payload, Gap) else Gap(reason="unreadable"))
                 continue
             self._last_actor = None
             try:
-                for report in decoder.decode(payload):
+                for number, report in enumerate(decoder.decode(payload)):
+                    if name and isinstance(report, ToolCall) and not report.id:
+                        report.id = f"{name}/{number}"
                     self.report(report)
                 replies += self._reply(decoder, payload)
             except Exception:  # a payload that trips a decoder costs that payload alone
