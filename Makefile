@@ -49,6 +49,7 @@ $(BIN)/pip:
 
 $(VENV)/.cully: pyproject.toml | $(BIN)/pip
 	$(INSTALL) --editable .
+	@$(BIN)/python -m compileall -q src
 	@touch $@
 
 $(VENV)/.tools: pyproject.toml requirements-dev.txt | $(BIN)/pip

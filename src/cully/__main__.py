@@ -1,5 +1,6 @@
 """The `cully` command."""
 
+import gc
 import sys
 
 
@@ -10,6 +11,8 @@ def main() -> None:
 
         deliver(sys.argv[2])
         return
+    # Start-up makes many objects and next to no garbage, so looking for some that often is wasted.
+    gc.set_threshold(50_000)
     from cully.cli.boundary import run
 
     sys.exit(run(sys.argv[1:]))

@@ -4,8 +4,9 @@ The names of the fields are therefore part of the stored format: add fields with
 """
 
 import dataclasses
+import functools
 import types
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 State = TypeVar("State")
 
@@ -16,7 +17,16 @@ def to_plain(state: Any) -> dict[str, Any]:
     return dataclasses.asdict(state)
 
 
+@functools.cache
+def _field_types(kind: type) -> dict[str, Any]:
+    return {field.name: field.type for field in dataclasses.fields(kind)}
+
+
 def _convert(expected: Any, value: Any) -> Any:
+    if expected in (int, float) and type(value) in (expected, int) and 0 <= value < _LARGEST_NUMBER:
+        return value
+    if expected in (str, bool) and type(value) is expected:
+        return value
     origin, arguments = get_origin(expected), get_args(expected)
     if origin in (Union, types.UnionType):
         return None if value is None else _convert(arguments[0], value)
@@ -27,16 +37,12 @@ def _convert(expected: Any, value: Any) -> Any:
     if origin is dict:
         return {key: _convert(arguments[1], item) for key, item in value.items()}
     if dataclasses.is_dataclass(expected) and isinstance(expected, type):
-        hints = get_type_hints(expected)
+        known = _field_types(expected)
         return expected(
-            **{name: _convert(hints[name], item) for name, item in value.items() if name in hints}
+            **{name: _convert(known[name], item) for name, item in value.items() if name in known}
         )
     if origin is None and issubclass(expected, tuple):
         return expected(*(_convert(int, item) for item in value))
-    if expected in (int, float) and type(value) in (expected, int) and 0 <= value < _LARGEST_NUMBER:
-        return value
-    if expected in (str, bool) and type(value) is expected:
-        return value
     raise ValueError
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cully.insight.loops import Loop, LoopWatch
+from cully.insight.summary import from_plain, to_plain
 from cully.insight.verification import Verifier
 from cully.journal.event import Activity, Event
 
@@ -163,8 +164,6 @@ class Tracker:
         return f"{verification.status}:{verification.last.call if verification.last else ''}"
 
     def _restore(self, event: Event) -> None:
-        from cully.insight.summary import from_plain
-
         restored = from_plain(Tracker, event.summary)
         if restored is None:
             self.gaps["unreadable"] = self.gaps.get("unreadable", 0) + 1
@@ -183,7 +182,5 @@ def track(events: Iterable[Event]) -> Tracker:
 
 def summarise(events: Sequence[Event]) -> Event:
     """The one record that can stand in for these events."""
-    from cully.insight.summary import to_plain
-
     tracker = track(events)
     return Event(events[-1].time, "summary", tracker.agent, summary=to_plain(tracker))

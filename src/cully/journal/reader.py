@@ -36,7 +36,7 @@ def _body(data: bytes, name: str) -> bytes:
     return rest
 
 
-def _load(path: Path) -> bytes:
+def load(path: Path) -> bytes:
     if path.stat().st_size > SIZE_LIMIT:
         raise UnreadableJournal(
             f"{path} is larger than {SIZE_LIMIT >> 20} MiB, which no journal of Cully's reaches.",
@@ -52,13 +52,13 @@ def parse_journal(data: bytes, name: str = "This journal") -> Journal:
 
 
 def read_journal(path: Path) -> Journal:
-    return parse_journal(_load(path), str(path))
+    return parse_journal(load(path), str(path))
 
 
 def read_backwards(path: Path, *kinds: str) -> Iterator[Event]:
     """Events of these kinds, newest first, decoding only as far as the caller reads."""
     marks = [f'"{kind}"'.encode() for kind in kinds]
-    for line in reversed(_body(_load(path), str(path)).split(b"\n")):
+    for line in reversed(_body(load(path), str(path)).split(b"\n")):
         event = event_from(parse_line(line)) if any(mark in line for mark in marks) else None
         if event and event.kind in kinds:
             yield event

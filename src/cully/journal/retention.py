@@ -25,6 +25,10 @@ def prune(home: Path, now: float) -> list[str]:
             with contextlib.suppress(OSError):  # another session may be pruning too
                 if _expired(folder / name, running, now):
                     (folder / name).unlink()
+    checkpoints = set(store.names_in(home / "checkpoints"))  # first: a journal is older than its checkpoint
+    for name in checkpoints - {session.id for session in store.all_sessions(home)}:
+        with contextlib.suppress(OSError):
+            store.checkpoint_path(home, name).unlink()
     dead = []
     for session_id in set(store.names_in(home / "run")) - running:
         with contextlib.suppress(OSError):

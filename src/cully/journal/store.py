@@ -40,6 +40,10 @@ def session_file(home: Path, root: Path, session_id: str, started: float) -> Ses
     return SessionFile(session_id, started, project_folder(home, root) / name)
 
 
+def checkpoint_path(home: Path, session_id: str) -> Path:
+    return home / "checkpoints" / session_id
+
+
 def names_in(folder: Path) -> list[str]:
     try:
         return os.listdir(folder)

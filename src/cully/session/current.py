@@ -1,6 +1,5 @@
 """Find the session that a command means, and read it beside the live state of its work tree."""
 
-import gc
 import os
 import time
 from pathlib import Path
@@ -13,12 +12,12 @@ from cully.fingerprint import fingerprint
 from cully.git import GitState, read_state
 from cully.home import cully_home, installation_key
 from cully.insight.health import Health, health_of
-from cully.insight.tracker import Tracker, track
+from cully.insight.tracker import Tracker
 from cully.journal import live, store
 from cully.journal.event import Event
-from cully.journal.reader import read_journal
 from cully.journal.store import SessionFile
 from cully.project import find_project
+from cully.session.checkpoints import OpenJournal
 from cully.text import printable
 
 HOW_TO_START = "Start one with `cully run AGENT` (such as {}), or try `cully demo`."
@@ -30,7 +29,7 @@ class NoSession(CullyError):
 
 class Session(NamedTuple):
     file: SessionFile
-    events: list[Event]
+    journal: OpenJournal
     tracker: Tracker
     health: Health
     worktree: Path
@@ -42,6 +41,10 @@ class Session(NamedTuple):
     @property
     def id(self) -> str:
         return self.file.id
+
+    @property
+    def events(self) -> list[Event]:
+        return self.journal.whole.events
 
 
 def how_to_start() -> str:
@@ -96,13 +99,8 @@ def _live_tree(
 def open_session(home: Path, file: SessionFile, fallback_root: Path, *, with_git: bool = True) -> Session:
     """`fallback_root` serves a journal whose first lines are damaged."""
     running = live.find_running(home, file.id) is not None  # first, so that an ending session shows its end
-    gc.disable()  # thousands of new objects, none of them garbage
-    try:
-        events, damaged = read_journal(file.path)
-        tracker = track(events)
-    finally:
-        gc.freeze()
-        gc.enable()
+    journal = OpenJournal(home, file)
+    tracker, damaged = journal.tracked()
     root = Path(tracker.project or fallback_root)
     worktree, verifying = Path(tracker.worktree or root), Path(tracker.verifying or root)
     git, live_tree, config = None, None, ProjectConfig()
@@ -115,7 +113,7 @@ def open_session(home: Path, file: SessionFile, fallback_root: Path, *, with_git
     health = health_of(
         tracker, now=time.time(), running=running, git=git, live_tree=live_tree, damaged=damaged
     )
-    return Session(file, events, tracker, health, worktree, git, live_tree, config)
+    return Session(file, journal, tracker, health, worktree, git, live_tree, config)
 
 
 def _state_of(worktree: Path) -> GitState | None:

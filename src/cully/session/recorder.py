@@ -21,6 +21,7 @@ from cully.capture.channel import remove_socket
 from cully.capture.events import EventMaker
 from cully.capture.listener import HttpRequest, Listener, ShimRequest
 from cully.config import load_config
+from cully.errors import CullyError
 from cully.home import installation_key
 from cully.install.wiring import locate
 from cully.journal import live, store
@@ -31,6 +32,7 @@ from cully.journal.writer import JournalWriter
 from cully.project import find_project
 from cully.session.background import Background
 from cully.session.bar_feed import BarFeed
+from cully.session.checkpoints import EVENTS_BETWEEN_CHECKPOINTS, OpenJournal
 from cully.session.git_watch import GitWatch, Look, opening_facts
 from cully.session.intake import Intake
 from cully.session.ledger import Ledger
@@ -65,6 +67,7 @@ class Recorder:
         self._bar = BarFeed(plan, link, self._tracker, self._git, self._background) if plan.drawing else None
         self._worktree = self._tracker.worktree
         self._next_poll = 0.0
+        self._events_since_checkpoint = 0
         self._opening = not plan.restarted
         self._closing_at = math.inf
         self._exit_code: int | None = None
@@ -103,6 +106,7 @@ class Recorder:
             self._bar.changed()
 
     def _see(self, event: Event) -> None:
+        self._events_since_checkpoint += 1
         self._git.see(event)
         if self._bar:
             self._bar.see(event)
@@ -138,6 +142,12 @@ class Recorder:
             self._intake.poll(last=True)
             self._git.hurry()
 
+    def _save_checkpoint(self) -> None:
+        self._events_since_checkpoint = 0
+        if file := store.describe(Path(self._plan.journal)):
+            with contextlib.suppress(OSError, CullyError):  # it is only a cache
+                OpenJournal(self._home, file).save_checkpoint()
+
     def _catch_up(self) -> float:
         """Do what is due, and return when to wake next."""
         intake, now = self._intake, time.monotonic()
@@ -148,6 +158,8 @@ class Recorder:
         intake.write()
         self._ledger.keep_bound()
         self._git.look_if_due()
+        if self._events_since_checkpoint >= EVENTS_BETWEEN_CHECKPOINTS:
+            self._save_checkpoint()
         return min(
             self._next_poll if intake.polling or intake.stopped else math.inf,
             self._git.due(),

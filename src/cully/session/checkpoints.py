@@ -1,0 +1,65 @@
+"""Open a long journal quickly, from a saved state of its tracker and the few lines after it.
+
+A checkpoint is only a cache. It is used when the journal still begins with the very bytes that it covers,
+and the rules that made it are the ones installed now.
+"""
+
+import functools
+import json
+import os
+import zlib
+from pathlib import Path
+
+from cully import insight
+from cully.home import write_private
+from cully.insight.summary import from_plain, to_plain
+from cully.insight.tracker import Tracker, track
+from cully.journal.reader import Journal, load, parse_journal
+from cully.journal.store import SessionFile, checkpoint_path
+
+EVENTS_BETWEEN_CHECKPOINTS = 400
+
+
+def _rules_stamp() -> int:
+    with os.scandir(os.path.dirname(insight.__file__)) as entries:
+        return max(entry.stat().st_mtime_ns for entry in entries if entry.is_file())
+
+
+class OpenJournal:
+    """A journal as it was at one moment. Its events are parsed only if somebody asks for them."""
+
+    def __init__(self, home: Path, file: SessionFile) -> None:
+        self._name = str(file.path)
+        self._checkpoint = checkpoint_path(home, file.id)
+        self._data = load(file.path)
+
+    @functools.cached_property
+    def whole(self) -> Journal:
+        return parse_journal(self._data, self._name)
+
+    def _mark(self, length: int) -> list[int]:
+        return [length, zlib.crc32(memoryview(self._data)[:length]), _rules_stamp()]
+
+    def _resumed(self) -> tuple[Tracker, int] | None:
+        try:
+            saved = json.loads(self._checkpoint.read_bytes())
+            length, damaged = int(saved["mark"][0]), int(saved["damaged"])
+            tracker = from_plain(Tracker, saved["tracker"]) if saved["mark"] == self._mark(length) else None
+        except (OSError, ValueError, TypeError, LookupError, OverflowError):
+            return None
+        if tracker is None:
+            return None
+        rest = parse_journal(self._data[length:], self._name)
+        for event in rest.events:
+            tracker.feed(event)
+        return tracker, damaged + rest.damaged
+
+    def tracked(self) -> tuple[Tracker, int]:
+        """The tracker after the last event, and how many lines were damaged."""
+        return self._resumed() or (track(self.whole.events), self.whole.damaged)
+
+    def save_checkpoint(self) -> None:
+        if self._data.endswith(b"\n"):  # else a line is being written
+            tracker, damaged = self.tracked()
+            saved = {"mark": self._mark(len(self._data)), "damaged": damaged, "tracker": to_plain(tracker)}
+            write_private(self._checkpoint, json.dumps(saved).encode(), durable=False)
