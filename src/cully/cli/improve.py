@@ -1,3 +1,4 @@
+import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -143,7 +144,7 @@ def command(
         print(f"Dismissed proposal {dismiss}. Its checks will not be proposed again.")
     elif as_json:
         print_json(_list_json(home))
-    elif listing or run or not has_terminal():
+    elif listing or run or not has_terminal() or os.environ.get("TERM") == "dumb":
         _print_list(home)
     else:
         from cully.improve.window import open_window

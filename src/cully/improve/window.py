@@ -74,7 +74,7 @@ class Window(App[None]):
     #top { padding: 0 1; margin-bottom: 1; }
     VerticalScroll { padding: 0 1; height: 1fr; scrollbar-size-vertical: 1; }
     Row { text-wrap: nowrap; text-overflow: ellipsis; }
-    #notice { padding: 0 1; }
+    #notice { padding: 0 1; margin-top: 1; }
     #buttons { padding: 0 1; }
     Button { width: auto; margin-right: 1; }
     """
@@ -206,9 +206,8 @@ class Window(App[None]):
             return [_QUIT]
         if self.page == "plan" and self._draft and not self._draft.writes:
             return [_BACK]
-        left_out = [_APPLY, _DROP] * (proposal.state != "pending") + [_DETAILS] * (
-            self.size.width < NARROW_COLUMNS
-        )
+        crowded = [_DETAILS] if self.size.width < NARROW_COLUMNS else []
+        left_out = crowded if proposal.state == "pending" else [_APPLY, _DROP]
         return [each for each in _BUTTONS[self.page] if each not in left_out]
 
     def on_row_clicked(self, message: Row.Clicked) -> None:
