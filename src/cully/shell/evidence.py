@@ -24,6 +24,8 @@ class Evidence:
     end: int = 0
     alone: bool = True
     """No other command wrote to this part of the output."""
+    owns_the_rest: bool = False
+    """A failure further down is still its own, whatever `echo` seems to stand between."""
     signs: list[Sign] = field(default_factory=list)
     contested: bool = False
     """A sign that went to another check may have been this one's."""
@@ -70,7 +72,10 @@ def _locate(plan: Plan, step: Step, check: Check, text: str, marks: Landmarks) -
         for other in plan.steps[before + 1 : after]
         if other is not step and other.prints and other.role not in ("filter", "setup")
     ]
-    return Evidence(step, check, *marks.span(first, last, len(text)), alone=not others)
+    followed = any(other.prints and other.role not in ("filter", "setup") for other in plan.steps[last + 1 :])
+    # Some agents report standard error after all of standard output.
+    owns_the_rest = not followed or (step.errors != step.out and not step.errors.filters)
+    return Evidence(step, check, *marks.span(first, last, len(text)), not others, owns_the_rest)
 
 
 def _prefer(claimants: list[Evidence], fits: Callable[[Evidence], object]) -> list[Evidence]:
@@ -81,13 +86,7 @@ def _claimants(sign: Sign, visible: list[Evidence], text: str) -> tuple[Evidence
     able = [each for each in visible if _could_print(each, sign)]
     claimants = [each for each in able if each.start <= sign.start < each.end]
     if not claimants and sign.failed and sign.runner is not CRASH:
-        # Some agents report standard error after all of standard output.
-        inside = any(each.start <= sign.start < each.end for each in able)
-        claimants = [
-            each
-            for each in able
-            if not inside and each.end <= sign.start and each.step.errors != each.step.out
-        ]
+        claimants = [each for each in able if each.owns_the_rest and each.end <= sign.start]
     if sign.runner is CRASH:
         return tuple(each for each in claimants if each.alone)
     if sign.runner.family:

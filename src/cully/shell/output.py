@@ -18,7 +18,7 @@ _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\
 _GAP = re.compile(r"\d (?:lines|characters|chars|tokens|bytes)(?: were)? truncated|truncated output")
 _HOST_NOTES = re.compile(r"^(?:\(\w+ completed with no output\)|Shell cwd was reset to .*)$\n?", re.MULTILINE)
 _TASK_PREFIX = re.compile(
-    r"^(?:\[(?!warn\]|error\]|info\]|success\]|doctest\])[a-z\d@][\w:@/.-]{0,60}\]"  # mise, task, concurrently
+    r"^(?:\[(?!warn\]|error\]|info\]|success\]|doctest\])[a-z\d@][\w:@/.-]{0,60}\]"  # mise, task
     r"|[a-z@][\w@/.-]{0,60}[: ](?:test|lint|build|check|type)[\w:-]{0,30}:) ?",  # turbo, pnpm, bun
     re.MULTILINE,
 )

@@ -150,8 +150,8 @@ def _covers_the_run(evidence: Evidence, passes: list[Sign], sight: Sight) -> boo
         and not all(runner and runner.silent for runner in _announced(after))
     ):
         return False
-    same_line = [sign for sign in passes if sign.start == last.start]
-    return any(_failure_would_show(evidence, same_line, out, errors, sight) for out, errors, _ in step.views)
+    latest = [sign for sign in passes if sign.start == last.start or not check.delegates]
+    return any(_failure_would_show(evidence, latest, out, errors, sight) for out, errors, _ in step.views)
 
 
 def _failure_would_show(

@@ -239,20 +239,26 @@ ROWS = (
             r"Test Suite '(?:All|Selected) tests' (?:passed|(?P<bad>failed)) at .*\n\s*Executed "
             r"(?P<total>\d+) tests?, "
             r"with (?:(?P<skipped>\d+) tests? skipped and )?(?P<failed>\d+) failures?",
-            r"\S+ +Test run with (?P<passed>[1-9]\d*) tests? (?:in \d+ suites? )?passed after ",
         ),
         failure=(
             r"\*\* TEST (?:EXECUTE |BUILD )?FAILED \*\*",
-            r"\S+ +Test run with \d+ tests? (?:in \d+ suites? )?failed after ",
             r"Executed \d+ tests?, with (?:\d+ tests? skipped and )?[1-9]\d* failures? ",
             r"Test Case '.*' failed \(",
         ),
         alarm=("Test Suite 'All tests' failed at 2025-01-01 10:00:00.000",),
         fails_last=True,
-        borrows="swift build",
+        borrows="swift build, Swift Testing",
         unless="list",
         valued="-scheme -project -workspace -destination -configuration -sdk -c --package-path",
         narrowing="--filter --skip -only-testing",
+        verbs="build clean",
+    ),
+    Runner(
+        "Swift Testing",
+        "swift",
+        "test",
+        part=(r"\S+ +Test run with (?P<passed>[1-9]\d*) tests? (?:in \d+ suites? )?passed after ",),
+        failure=(r"\S+ +Test run with \d+ tests? (?:in \d+ suites? )?failed after ",),
     ),
     Runner(
         "swift build",

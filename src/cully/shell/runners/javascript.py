@@ -19,7 +19,7 @@ ROWS = (
         alarm=("Test Suites: 1 failed, 1 total",),
         unless="--listTests --showConfig --clearCache",
         valued="-c -w --maxWorkers --testTimeout --env",
-        narrowing="-t --testNamePattern --testPathPattern --testPathPatterns -o --onlyChanged --selectProjects --shard",
+        narrowing="-t --testNamePattern --testPathPattern --testPathPatterns -o --selectProjects --shard",
     ),
     Runner(
         "vitest",
@@ -121,7 +121,11 @@ ROWS = (
         "test",
         "ava",
         part=(r"(?P<passed>\d+) tests? passed$", r"(?P<failed>\d+) tests? failed$"),
-        failure=(r"\d+ uncaught exceptions?$", r"\d+ unhandled rejections?$"),
+        failure=(
+            r"\d+ uncaught exceptions?$",
+            r"\d+ unhandled rejections?$",
+            r"✘ Timed out while running tests",
+        ),
         alarm=("  1 test failed",),
         fails_last=True,
         narrowing="-m --match",

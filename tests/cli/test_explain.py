@@ -1,0 +1,26 @@
+import json
+
+LINE = "touch ran; TOKEN=secret pytest tests/secret.py | tail -1"
+OUTPUT = "secret\n1 failed, 2 passed in 0.1s\n"
+
+
+def test_it_shows_the_reading_and_the_record_and_runs_and_writes_nothing(sandbox):
+    shown = sandbox.cully("explain", LINE, "--output", "-", stdin=OUTPUT).stdout
+    assert "The exit code hides this failure." in shown
+    assert "pytest (test, python, narrowed)" in shown
+    assert "secret" not in shown
+    assert json.loads(shown.splitlines()[-1])["command"] == "pytest"
+    assert not (sandbox.project / "ran").exists()
+    assert not sandbox.cully_home.exists()
+
+
+def test_it_uses_the_projects_checks_and_the_privacy_setting(sandbox):
+    sandbox.write(".cully.toml", 'checks = ["./scripts/ci"]')
+    document = sandbox.json("explain", "scripts/ci", "--exit-code", 2, env={"CULLY_JOURNAL_PATHS": "0"})
+    assert (document["kind"], document["result"], document["command"]) == ("check", "failed", "ci")
+    assert "command" not in document["stored"]
+
+
+def test_a_mistake_in_the_projects_file_is_told_with_its_line(sandbox):
+    sandbox.write(".cully.toml", "\nchecks = 3")
+    assert ".cully.toml, line 2" in sandbox.cully("explain", "pytest").stderr
