@@ -101,6 +101,26 @@ def test_a_commit_is_judged_after_the_checks_in_its_own_line(line, flagged):
     assert ("shipped-unverified" in Story(edit(), line).advice()) == flagged
 
 
+def test_a_review_that_edits_nothing_and_moves_on_from_a_failure_is_no_alarm():
+    assert Story(failing("pytest"), passing("pytest -k one"), TURN).advice() == {}
+    assert "turn-failing" in Story(failing("pytest"), TURN).advice()
+
+
+@pytest.mark.parametrize(("seconds_after_the_turn", "flagged"), [(1, True), (60, False)])
+def test_a_change_through_the_shell_is_flagged_but_the_users_own_later_edit_is_not(
+    seconds_after_the_turn, flagged
+):
+    story = Story(passing())
+    story.add(Event(story.now, "tree", call=story.events[-1].call, tree="checked")).play(TURN)
+    story.add(Event(story.now + seconds_after_the_turn, "tree", tree="changed"))
+    assert (story.verification, "turn-unchecked" in story.advice()) == ("unchecked", flagged)
+
+
+def test_a_check_that_fails_after_the_turn_has_ended_is_flagged():
+    story = Story(edit(), shell("pytest -q", None, id="a", pending=True), TURN, failing(id="a"))
+    assert story.announced() == 1
+
+
 def test_a_check_still_running_at_the_end_of_a_turn_is_no_alarm():
     assert Story(edit(), shell("pytest", None, id="a", pending=True), TURN).advice() == {}
 

@@ -216,7 +216,7 @@ def test_a_project_cannot_shadow_cullys_modules(sandbox):
 
 
 def test_a_nudge_is_given_only_when_asked_for_and_is_noted(sandbox):
-    payloads = [failing("pytest | tail"), edit(), failing(), edit(), failing(), passing()]
+    payloads = [failing("pytest -q | tail"), edit(), failing(), edit(), failing(), passing()]
     assert sandbox.record(*payloads).stdout == ""
     assert "Told the agent" not in sandbox.cully("timeline").stdout
     hidden, loop = sandbox.record(*payloads, flags=["--nudge"]).stdout.splitlines()

@@ -139,8 +139,8 @@ def test_a_kill_during_improve_leaves_guidance_and_proposals_whole(sandbox, prop
     sandbox.cully("improve", "--apply", 1, "--yes")
     after = proposal.read_text()
     assert "[save]" in after
-    for _ in killed_commands(sandbox, "improve --revert 1 --yes", "improve --apply 1 --yes", longest=0.3):
+    for _ in killed_commands(sandbox, "improve --revert 1", "improve --apply 1 --yes", longest=0.3):
         assert proposal.read_text() in (before, after)
         assert sandbox.json("improve", "--list")["proposals"][0]["number"] == 1
-        sandbox.cully("improve", "--revert", 1, "--yes", check=False)
+        sandbox.cully("improve", "--revert", 1, check=False)
         assert proposal.read_text() == before

@@ -90,9 +90,7 @@ def _loop(facts: Facts) -> Iterator[Finding]:
 def _at_turn_end(facts: Facts) -> Verification | None:
     """The verification, if a turn ended on it and it has not changed since."""
     doubt = facts.tracker.doubt(facts.live_tree)
-    if doubt and (facts.tracker.activity == "waiting" or doubt == facts.tracker.doubt_at_turn_end):
-        return facts.health.verification
-    return None
+    return facts.health.verification if doubt and doubt == facts.tracker.doubt_at_turn_end else None
 
 
 def _last_call(verification: Verification) -> str:
@@ -101,7 +99,12 @@ def _last_call(verification: Verification) -> str:
 
 def _ended_failing(facts: Facts) -> Iterator[Finding]:
     verification = _at_turn_end(facts)
-    if verification and verification.failing:
+    # An agent that only looked around, and went on to other checks, has left nothing broken.
+    if (
+        verification
+        and verification.failing
+        and (verification.status == "failed" or facts.health.totals.edits)
+    ):
         check = verification.failing[0]
         counts = (
             f" ({counted(check.tests.failed, 'test')} failed)" if check.tests and check.tests.failed else ""
@@ -117,7 +120,7 @@ def _ended_failing(facts: Facts) -> Iterator[Finding]:
 def _ended_unknown(facts: Facts) -> Iterator[Finding]:
     verification, totals = _at_turn_end(facts), facts.health.totals
     last = verification.last if verification and verification.status == "unknown" else None
-    if last and not last.pending and facts.tracker.verifier.edits:
+    if last and not last.pending:
         name, checks = last.command or "the last check", totals.passed + totals.failed + totals.unknown
         yield Finding(
             last.call or "none",
@@ -139,9 +142,9 @@ _RUN_CHECKS = "Run this project's checks on the current changes, and tell me the
 
 def _ended_unchecked(facts: Facts) -> Iterator[Finding]:
     verification = _at_turn_end(facts)
-    # Without edits of its own, the change may be the user's. With a habit, the workflow hint says it better.
-    if not verification or verification.status != "unchecked" or not facts.tracker.verifier.edits:
+    if not verification or verification.status != "unchecked":
         return
+    # With a habit, the workflow hint says it better.
     if not (facts.habit.established and verification.unchecked_edits):
         text = f"The turn ended with {_unchecked(verification)}."
         yield Finding(_last_call(verification), text, _tally(facts.health), _RUN_CHECKS, "check-after-edits")

@@ -13,6 +13,7 @@ from cully.insight.verification import Verifier
 from cully.journal.event import Activity, Event
 
 _REMEMBERED = 1000
+_LOOK_SECONDS = 10  # how long after a turn Git may take to answer
 _TOOL_KINDS = frozenset(("edit", "check", "search", "other", "memory"))
 
 
@@ -77,9 +78,19 @@ class Tracker:
             self.latest = event.time
         self.agent = self.agent or event.agent
         if event.kind in _TOOL_KINDS:
-            return self._see_tool(event)
-        self._see_record(event)
-        return None
+            loop = self._see_tool(event)
+        else:
+            loop = None
+            self._see_record(event)
+        if self.activity == "waiting" and self._tells_how_the_turn_ended(event):
+            self.doubt_at_turn_end = self.doubt()
+        return loop
+
+    def _tells_how_the_turn_ended(self, event: Event) -> bool:
+        """A change to the work tree long after the agent stopped is the user's own."""
+        if event.kind == "tree":
+            return event.time - (self.activity_since or 0) <= _LOOK_SECONDS
+        return event.kind == "state" or event.amends
 
     def _see_tool(self, event: Event) -> Loop | None:
         worktree = event.worktree or ""
@@ -153,8 +164,6 @@ class Tracker:
                 self.dismissed = [*self.dismissed[-_REMEMBERED:], event.hash]
             case "summary":
                 self._restore(event)
-        if self.activity == "waiting":
-            self.doubt_at_turn_end = self.doubt()
 
     def doubt(self, live_tree: str | None = None) -> str | None:
         """Names what keeps the work from being verified. The name changes when the cause does."""

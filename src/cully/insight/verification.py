@@ -122,8 +122,9 @@ class Verifier:
                     self.rounds[path] = self.rounds.get(path, 0) + 1
             self.edited_since_check.clear()
         elif result == "passed" and not self.failing:
+            if self.rounds or "test" in self.passed:  # after a linter alone, the round is still open
+                self.edited_since_check.clear()
             self.rounds.clear()
-            self.edited_since_check.clear()
             self.shipped = None
 
     def see_tree(self, event: Event) -> bool:

@@ -28,7 +28,7 @@ EXPECTED = {
     "post-agent-foreground": "other passed",
     "post-bash-cd": "other passed",
     "post-bash-changed-files-auto-mode": "other passed",
-    "post-bash-diff-differs": "search passed",
+    "post-bash-diff-differs": "other passed",
     "post-bash-git-commit": "other passed",
     "post-bash-grep-no-match": "search passed",
     "post-bash-make-tail-masked": "check failed",
