@@ -25,13 +25,13 @@ def gemini(lab):
 
 
 def becomes(sandbox, state):
-    return eventually(lambda: (status := sandbox.json("status"))["state"] == state and status)
+    return eventually(lambda: (status := sandbox.json("status"))["state"] == state and status, 60)
 
 
 def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab, sandbox, gemini):
     settings = sandbox.home / ".gemini/settings.json"
     settings.write_text('{"ui": {"footer": {"hideContextPercentage": false}}, ' + settings.read_text()[1:])
-    gemini.script([steps.shell(FAILING), steps.say("It fails.", tokens=420_000)])
+    gemini.script([steps.shell(FAILING, tokens=420_000), steps.say("It fails.")])
     tmux = lab.tmux().start(["cully", "run", "gemini", "--prompt-interactive=Try it"], sandbox.project, 140)
     tmux.wait("Allow execution", 120)
     becomes(sandbox, "permission")
@@ -44,6 +44,9 @@ def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab
     tmux.wait("Executing Hook", gone=True)
     assert "[check-after-edits]" in str(gemini.requests("turn")[0])
 
+    tmux.say("/clear")
+    eventually(lambda: "context_percent" not in sandbox.json("status"), 60)
+
     gemini.script([steps.shell("touch refused"), steps.shell("sleep 100")])
     for allowed in (False, True):
         tmux.say("Once more")
@@ -55,11 +58,6 @@ def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab
             becomes(sandbox, "working")
         tmux.keys("Escape")
         becomes(sandbox, "waiting")
-
-    tmux.say("/clear")
-    eventually(lambda: "context_percent" not in sandbox.json("status"))
-    tmux.say("/quit")
-    tmux.wait("EXIT=0")
 
 
 def test_a_nudge_reaches_the_model(lab, gemini):

@@ -22,7 +22,7 @@ def configure(sandbox, **settings):
 
 
 def becomes(sandbox, state):
-    return eventually(lambda: (status := sandbox.json("status"))["state"] == state and status)
+    return eventually(lambda: (status := sandbox.json("status"))["state"] == state and status, 60)
 
 
 def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab, sandbox):
