@@ -73,13 +73,15 @@ def _watch(agent: int, reports: int) -> None:
 
     signal.signal(signal.SIGHUP, hang_up)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
-    while True:
-        _, status = os.waitpid(agent, os.WUNTRACED)
-        with suppress(OSError):
-            os.write(reports, b"status %d\n" % status)
-        if not os.WIFSTOPPED(status):
-            break
+    while os.WIFSTOPPED(status := os.waitpid(agent, os.WUNTRACED)[1]):
+        _report(reports, status)
+    # What an agent leaves running lives on, so take the foreground before the pump closes the terminal.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    # Whatever is in the foreground when a leader exits is hung up, but what an agent leaves running lives on.
     with suppress(OSError):
         os.tcsetpgrp(0, os.getpid())
+    _report(reports, status)
+
+
+def _report(reports: int, status: int) -> None:
+    with suppress(OSError):  # the pump may have been killed
+        os.write(reports, b"status %d\n" % status)

@@ -15,7 +15,7 @@ PASSTHROUGH = b"\x1bPtmux;"
 ANY_ESCAPE = re.compile(rb"\x1b.?", re.DOTALL)
 
 # Colours and relative moves are most of all sequences, so they are ruled out first.
-_COMMON = rb"(?!\[[0-9;]*+[mKGABCD]|\[\?25[hl])"
+_COMMON = rb"(?!\[[0-9;]*+[mKGABCD]|\[\?25[hl]|\])"
 _CONTROLS = (
     rb"[0-9;]*+[rJe]",  # scroll region, erase, move down past the region
     rb"\?(?!25[hl]|2026[hl])[0-9;]*+[hlJ]",  # modes, except the two that every frame sets

@@ -9,6 +9,8 @@ import tty
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+_WRITES_AT_ONCE, _MOMENT_SECONDS = 4, 0.001
+
 
 class Size(NamedTuple):
     rows: int
@@ -38,7 +40,7 @@ class Size(NamedTuple):
 class Window:
     def __init__(self) -> None:
         self.size = Size.of(1)
-        self.unsent = b""
+        self.unsent = bytearray()
         self.gone = False
         self._cooked: list[Any] | None = None
         try:
@@ -82,14 +84,27 @@ class Window:
         return keys
 
     def write(self, output: bytes = b"") -> None:
-        """What the terminal has no room for waits in `unsent`."""
-        self.unsent += output
+        """What the terminal has no room for within a moment waits in `unsent`."""
         try:
-            self.unsent = self.unsent[os.write(self.fd, self.unsent) :]
+            written = 0 if self.unsent else os.write(self.fd, output)
+        except OSError:
+            written = 0
+        if self.unsent or written < len(output):
+            self.unsent += output[written:]
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """A terminal takes a few KiB at a time. Waiting here is cheaper than a turn of the pump."""
+        try:
+            for _ in range(_WRITES_AT_ONCE):
+                if not (self.unsent and select.select((), (self.fd,), (), _MOMENT_SECONDS)[1]):
+                    break
+                del self.unsent[: os.write(self.fd, self.unsent)]
         except BlockingIOError:
             pass
         except OSError:
-            self.unsent, self.gone = b"", True
+            self.unsent.clear()
+            self.gone = True
 
     def flush(self) -> None:
         while self.unsent:
