@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -17,11 +18,13 @@ from bench.memory_corpus import Corpus, PlainSearch, documentation
 from cully.memory.note import Note
 from cully.memory.place import find_place
 from cully.memory.store import Store
+from cully.memory.words import STOP_WORDS
 
 NOTES = 100_000
 WORDS_IN_A_NOTE = 40
 QUESTIONS = 100
 _PLAIN = "plain FTS5 BM25"
+_KEYWORDS = f"{_PLAIN}, given no stop words"
 
 Answers = list[tuple[float, list[int]]]
 """For each question, the milliseconds it took and the notes that were found."""
@@ -66,10 +69,10 @@ def _found(targets: Iterable[int], answers: Answers) -> float:
     return 100 * statistics.mean(n in notes for n, (_, notes) in zip(targets, answers, strict=True))
 
 
-def _compare(
+def _load_and_ask(
     folder: Path, texts: Sequence[str], questions: Sequence[str]
-) -> tuple[Answers, Answers, list[float]]:
-    """Cully's answers, the plain search's, and how long Cully took to save."""
+) -> tuple[Answers, list[float]]:
+    """Cully's answers, and how long it took to save."""
     home, project = folder / "home", folder / "project"
     subprocess.run(["git", "init", "-q", project], check=True)
     subprocess.run(["git", "remote", "add", "origin", "https://example.invalid/app"], cwd=project, check=True)
@@ -78,22 +81,25 @@ def _compare(
         store.restore(
             [Note(id=f"{n:012x}", project=name, time=n, summary=text) for n, text in enumerate(texts)]
         )
-    ours, saves = anyio.run(_ask_cully, home, project, questions)
-    return ours, _ask_plainly(texts, questions), saves
+    return anyio.run(_ask_cully, home, project, questions)
 
 
 def measure(scratch: Path) -> Iterable[Figure]:
     passages = documentation()
-    ours, plain, _ = _compare(scratch / "memory-real", list(passages.values()), list(passages))
+    ours, _ = _load_and_ask(scratch / "memory-real", list(passages.values()), list(passages))
+    plain = _ask_plainly(list(passages.values()), list(passages))
     found, plainly = (_found(range(len(passages)), answers) for answers in (ours, plain))
     yield Figure("Right docstring in the top five", found, "%", plainly, _PLAIN, 1, "at least")
 
     corpus = Corpus(seed=1)
     texts = [corpus.note(WORDS_IN_A_NOTE) for _ in range(NOTES)]
     questions, targets = zip(*(corpus.question(texts) for _ in range(QUESTIONS)), strict=True)
-    ours, plain, saves = _compare(scratch / "memory-large", texts, questions)
+    # Made-up questions hold stop words at random. Left in, they would only add noise to the plain ranking.
+    keywords = [" ".join(w for w in re.findall(r"\w+", q.lower()) if w not in STOP_WORDS) for q in questions]
+    ours, saves = _load_and_ask(scratch / "memory-large", texts, questions)
+    plain = _ask_plainly(texts, keywords)
     found, plainly = (_found(targets, answers) for answers in (ours, plain))
-    yield Figure("Right note in the top five of 100,000", found, "%", plainly, _PLAIN, 1, "at least")
+    yield Figure("Right note in the top five of 100,000", found, "%", plainly, _KEYWORDS, 1, "at least")
     recall, plain_recall = (_p95(took for took, _ in answers) for answers in (ours, plain))
-    yield Figure("Recall among 100,000 notes, p95", recall, "ms", plain_recall, _PLAIN, 50, absolute=True)
+    yield Figure("Recall among 100,000 notes, p95", recall, "ms", plain_recall, _KEYWORDS, 50, absolute=True)
     yield Figure("Save among 100,000 notes, p95", _p95(saves), "ms", None, "", None)

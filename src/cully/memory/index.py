@@ -19,7 +19,7 @@ K1 = 1.2
 B = 0.75
 
 QUERY_TERMS = 64
-POSTINGS_BUDGET = 35_000
+POSTINGS_BUDGET = 20_000
 SHORTLIST = 200
 
 # A posting's key holds its term's weight in the note, rounded down to one of these steps.
@@ -131,7 +131,7 @@ class Index:
             for note in added.keys() & rough.keys():
                 added[note] += rough[note]
             rough.update(added)
-        return heapq.nlargest(size, reversed(rough), key=rough.__getitem__)  # reversed: later notes win ties
+        return sorted(rough, key=rough.__getitem__)[-size:]  # stable, so later notes win ties
 
     def _totals(self) -> Totals:
         [row] = self._database.run("SELECT notes, words FROM projects WHERE number = ?", (self._project,))

@@ -15,7 +15,6 @@ _URL = re.compile(
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>\[[^\]]*\]|[^/:]+):(?P<path>.*)")
 _DEFAULT_PORTS = ("22", "80", "443", "9418")
 _CASELESS_HOSTS = ("github.com", "gitlab.com", "bitbucket.org")
-_GIT_SECONDS = 2.0
 
 _remotes: dict[tuple[Project, bytes], str] = {}
 
@@ -34,7 +33,7 @@ class Place(NamedTuple):
         return self.remote or self.folder
 
     def has_commit(self, commit: str) -> bool:
-        return run_git(self.root, "cat-file", "-e", "--", commit, time_limit=_GIT_SECONDS) is not None
+        return run_git(self.root, "cat-file", "-e", "--", commit) is not None
 
 
 def is_local(project: str) -> bool:
@@ -59,7 +58,7 @@ def remote_name(url: str, folder: Path) -> str:
 
 
 def _git(project: Project, *words: str) -> str:
-    return os.fsdecode(run_git(project.root, *words, time_limit=_GIT_SECONDS) or b"").strip()
+    return os.fsdecode(run_git(project.root, *words) or b"").strip()
 
 
 def _remote(project: Project, folder: Path) -> str | None:

@@ -1,11 +1,13 @@
 """A few lines that stand for a note: how it starts, and the passage that was asked for."""
 
+import heapq
 import re
 from collections.abc import Mapping
 
 from cully.memory.note import PARTS, Note
-from cully.memory.words import terms
+from cully.memory.words import terms, without_accents
 
+_PIECES_STEMMED = 3
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +(?!\|)|(?<=[。！？])|\n+")
 _PIECE = re.compile(r"\S.{0,119}(?=\s|$)|\S{1,120}")
 
@@ -28,16 +30,12 @@ def _best_passage(note: Note, rarities: Mapping[str, float]) -> str:
     """The text from the piece that holds most of the query."""
     text = " |\n".join(note.parts.values())
     pieces = [piece for sentence in _SENTENCE_END.split(text) for piece in _PIECE.findall(sentence)]
-    # Stemming every piece is slow, and a stem starts as its words do.
-    starts = re.compile("|".join(re.escape(term[:-2] if len(term) > 4 else term[:3]) for term in rarities))
-    likely = [
-        index for index, piece in enumerate(pieces) if starts.search(piece.lower()) or not piece.isascii()
-    ]
-    best = max(
-        likely,
-        key=lambda index: sum(rarities.get(term, 0) for term in terms(pieces[index]).counts),
-        default=0,
-    )
+    # Stemming every piece would be slow. A word starts as its stem does, which finds the likely ones.
+    starts = [(term[:-1] if len(term) > 3 else term, rarity) for term, rarity in rarities.items()]
+    plain = [without_accents(piece).casefold() for piece in pieces]
+    rough = [sum(rarity for start, rarity in starts if start in piece) for piece in plain]
+    likely = heapq.nlargest(_PIECES_STEMMED, range(len(pieces)), key=rough.__getitem__)
+    best = max(likely, key=lambda index: sum(rarities.get(term, 0) for term in terms(pieces[index]).counts))
     return " ".join(pieces[best : best + 8])
 
 

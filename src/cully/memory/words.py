@@ -74,14 +74,14 @@ def _forms(word: str) -> tuple[str, ...]:
     return tuple(form for form in forms if form not in STOP_WORDS)
 
 
-def _fold(text: str) -> str:
+def without_accents(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
 
 
 def terms(text: str) -> Terms:
-    words = _WORD.findall(_fold(text))
+    words = _WORD.findall(without_accents(text))
     forms = list(itertools.chain.from_iterable(map(_forms, words)))
     counts = Counter(map(_stemmer().stems(set(forms)).__getitem__, forms))
     return Terms(counts, max(len(words), len(forms)))
