@@ -14,8 +14,8 @@ from tests.support.sandbox import Sandbox
 from tests.support.tmux import Tmux
 
 IMAGES = REPOSITORY / "docs/images"
-COLUMNS, ROWS = 118, 32
-PAGES = {"page": (1280, 1010, "light", 1.25), "phone": (390, 1180, "dark", 1)}
+COLUMNS, ROWS = 112, 30
+PAGES = {"page": (1280, 1050, "light"), "phone": (390, 1180, "dark")}
 
 
 def shop(folder: str) -> Sandbox:
@@ -38,9 +38,9 @@ def player_screen(sandbox: Sandbox) -> str:
 def picture_pages(page: Path) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name, (width, height, scheme, scale) in PAGES.items():
+        for name, (width, height, scheme) in PAGES.items():
             size = {"width": width, "height": height}
-            tab = browser.new_page(viewport=size, color_scheme=scheme, device_scale_factor=scale)
+            tab = browser.new_page(viewport=size, color_scheme=scheme)
             tab.goto(page.as_uri())
             tab.screenshot(path=IMAGES / f"replay-{name}.png")
         browser.close()

@@ -12,12 +12,29 @@ from cully.journal import store
 from cully.journal.event import Event
 from cully.journal.writer import BOUND, JournalWriter
 from cully.project import find_project
+from cully.replay.model import build_replay
+from cully.session.current import find_session, open_session
 from cully.session.git_watch import opening_facts
 from cully.session.ledger import Ledger
 from tests.support.sandbox import edit, read, shell
 
+HOSTILE_NAMES = (
+    "</script><img src=x onerror=alert(1)>",
+    "<!--<script>$data ${script}",
+    '"><svg onload=alert(1)>&amp;',
+    "[red]x[/] \x1b]0;title\x07\u202egnp.py\nline",
+    "caf\udce9.py",
+)
 
-def pytest_run(failed, passed, command="pytest -q", exit_code=None):
+
+def replay_of(sandbox):
+    """The newest session, read in this process."""
+    file = find_session(sandbox.cully_home, sandbox.project)
+    found = open_session(sandbox.cully_home, file, sandbox.project)
+    return build_replay(found.id, found.events, found.tracker, found.health, found.worktree, found.git)
+
+
+def run_of_tests(failed, passed, command="pytest -q", exit_code=None):
     counts = f"{failed} failed, {passed} passed" if failed else f"{passed} passed"
     return shell(command, int(bool(failed)) if exit_code is None else exit_code, f"{counts} in 1.20s\n")
 
@@ -83,7 +100,7 @@ def an_hour_of_work(sandbox, start=None):
     session = Scripted(sandbox, start=start)
     do = session.do
     do(read("README.md"), read("pyproject.toml"), shell("rg discount"), read(cart), read(tax), gap=25)
-    do(read("tests/test_cart.py"), pytest_run(0, 128), gap=40)
+    do(read("tests/test_cart.py"), run_of_tests(0, 128), gap=40)
     do(
         edit("shop/discounts.py", op="create"),
         edit(cart),
@@ -91,11 +108,11 @@ def an_hour_of_work(sandbox, start=None):
         gap=70,
     )
     do(edit("tests/test_discounts.py", op="create"), edit("shop/legacy_tax.py", op="delete"), gap=60)
-    do(pytest_run(9, 131), read(tax), edit(tax), edit(cart), pytest_run(4, 136), gap=65)
-    do(read(prices), edit(cart), edit(cart), pytest_run(4, 136, "pytest -q | tail -5", 0), gap=60)
+    do(run_of_tests(9, 131), read(tax), edit(tax), edit(cart), run_of_tests(4, 136), gap=65)
+    do(read(prices), edit(cart), edit(cart), run_of_tests(4, 136, "pytest -q | tail -5", 0), gap=60)
     do(read("tests/test_cart.py"), gap=400)
-    do(read(cart), shell("git diff"), edit(prices), edit(tax), pytest_run(1, 139), gap=55)
-    do(edit("tests/test_discounts.py"), edit(tax), edit(cart), pytest_run(0, 140), gap=60)
+    do(read(cart), shell("git diff"), edit(prices), edit(tax), run_of_tests(1, 139), gap=55)
+    do(edit("tests/test_discounts.py"), edit(tax), edit(cart), run_of_tests(0, 140), gap=60)
     do(shell("ruff check .", 0, "All checks passed!\n"), shell("uv lock"), gap=30)
     session.write("uv.lock")
     do(read("shop/api.py"), edit("shop/api.py"), edit("shop/discounts.py"), edit("README.md"), gap=75)
@@ -109,7 +126,9 @@ def a_full_journal(sandbox):
     for turn in count():
         name, other = (f"src/package_{n % 40}/module_{n % 2000}.py" for n in (turn * 7, turn * 13))
         failed = abs(turn // 9 % 40 - 20) if turn % 7 else 0
-        session.report(read(name), read(other), edit(name), shell("git diff"), pytest_run(failed, 900), gap=9)
+        session.report(
+            read(name), read(other), edit(name), shell("git diff"), run_of_tests(failed, 900), gap=9
+        )
         if session.path.stat().st_size > BOUND - 4096:
             break
     session.end()

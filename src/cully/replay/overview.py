@@ -43,6 +43,10 @@ def _sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def _detail(verification: Verification) -> str:
+    return verification_text(verification).partition(" · ")[2]
+
+
 def _headline(replay: Replay) -> Fact:
     health, verification = replay.health, replay.health.verification
     if health.active_loops or (verification and verification.status == "failed"):
@@ -54,40 +58,46 @@ def _headline(replay: Replay) -> Fact:
     if verification.status == "unknown":
         return Fact("The last check's result is unknown", "caution")
     if verification.status == "unchecked":
-        return Fact(_sentence(verification_text(verification).partition(" · ")[2]), "caution")
+        return Fact(_sentence(_detail(verification)), "caution")
     return Fact(_sentence(f"{what_passed(verification) or 'the last check'} passed"), "good")
 
 
 def _did(replay: Replay) -> Iterator[Fact]:
     totals, fates = replay.health.totals, Counter(file.fate for file in replay.files if file.changed)
     if fates and not replay.tracker.folded_steps:
-        kinds = ", ".join(f"{fates[fate]:,} {fate}" for fate in FATES if fates[fate])
-        yield Fact(f"Changed {counted(fates.total(), 'file')}: {kinds}")
+        named = sum(step.changed_file and not step.outside for step in replay.steps)
+        yield Fact(f"{counted(named, 'edit')} to {counted(fates.total(), 'file')}")
+        if set(fates) != {"edited"}:
+            yield Fact(", ".join(f"{fates[fate]:,} {fate}" for fate in FATES if fates[fate]))
     elif totals.edits:
-        yield Fact(f"Made {counted(totals.edits, 'edit')}")
+        yield Fact(counted(totals.edits, "edit"))
     else:
-        yield Fact(f"Made {counted(totals.steps, 'tool call')} and no recorded edit")
+        yield Fact(f"{counted(totals.steps, 'tool call')} and no recorded edit")
     if runs := totals.passed + totals.failed + totals.unknown:
         unknown = f", {totals.unknown:,} unknown" if totals.unknown else ""
-        yield Fact(
-            f"Ran {counted(runs, 'check')}: {totals.passed:,} passed, {totals.failed:,} failed{unknown}"
-        )
+        yield Fact(f"{counted(runs, 'check')}: {totals.passed:,} passed, {totals.failed:,} failed{unknown}")
     if replay.files and (top := replay.files[0]).hotspot:
-        yield Fact(f"Most edited: {top.path} ×{top.edits:,}", step=top.steps[-1])
+        yield Fact(f"Most edited: {top.path} ({top.edits:,} times)", step=top.steps[-1])
     if (result := replay.comparison.result) and result.facts.commits:
         commits, files = counted(result.facts.commits, "commit"), len(result.facts.committed)
         yield Fact(f"{commits} during the session, of {counted(files, 'file')}")
     if subagents := len({step.actor for step in replay.steps if step.actor}):
-        yield Fact(f"Used {counted(subagents, 'subagent')}")
+        yield Fact(f"{counted(subagents, 'subagent')} took part")
 
 
 def _verifications(replay: Replay) -> Iterator[tuple[str, Verification]]:
-    """Each worktree's, after the words that place it."""
+    """By worktree, beginning with the one that `cully status` speaks of."""
     if replay.health.verification:
-        yield "", replay.health.verification
+        yield replay.tracker.verifying, replay.health.verification
     for worktree, verifier in replay.tracker.verifiers.items():
         if worktree != replay.tracker.verifying and (verification := verifier.verification()):
-            yield f"In {PurePosixPath(worktree).name or replay.project}: ", verification
+            yield worktree, verification
+
+
+def _placed(replay: Replay, worktree: str, text: str) -> str:
+    if worktree == replay.tracker.verifying:
+        return _sentence(text)
+    return f"In {PurePosixPath(worktree).name or replay.project}: {text}"
 
 
 def _failing_trail(replay: Replay) -> Fact | None:
@@ -110,7 +120,7 @@ def _broke(replay: Replay) -> Iterator[Fact]:
     standing = [(place, check) for place, found in _verifications(replay) for check in found.failing]
     said: dict[str, int | None] = {}
     for place, check in standing:
-        said.setdefault(_sentence(place + standing_failure(check)), failed_at.get(check.hash))
+        said.setdefault(_placed(replay, place, standing_failure(check)), failed_at.get(check.hash))
     yield from (Fact(text, "bad", step) for text, step in list(said.items())[:_NAMES_SHOWN])
     if len(said) > _NAMES_SHOWN:
         yield Fact(f"{counted(len(said) - _NAMES_SHOWN, 'more check')} failed, with no pass since", "bad")
@@ -144,26 +154,31 @@ def _nothing_standing(replay: Replay, last_failure: int | None) -> Fact:
     return Fact("No check failed", "good") if totals.passed else Fact("No check ran")
 
 
+def _unchecked(replay: Replay, worktree: str, verification: Verification) -> Fact:
+    # A failed last check hides this doubt in the status, so ask for the words without it.
+    text = _detail(verification._replace(status="unchecked"))
+    files = [file for file in replay.files if file.unchecked and (file.worktree or "") == worktree]
+    edits = (index for index in replay.unchecked if (replay.steps[index].worktree or "") == worktree)
+    names = f": {_some([file.path for file in files])}" if files else ""
+    return Fact(_placed(replay, worktree, text + names), "caution", min(edits, default=None))
+
+
 def _doubts(replay: Replay) -> Iterator[Fact]:
-    for place, verification in _verifications(replay):
-        if verification.unchecked_edits or verification.stale or verification.status == "unknown":
-            shown = verification._replace(status="unchecked")  # so that the words are of the doubt alone
-            text = verification_text(verification if verification.status == "unknown" else shown)
+    for worktree, verification in _verifications(replay):
+        if verification.unchecked_edits or verification.stale:
+            yield _unchecked(replay, worktree, verification)
+        elif verification.status == "unknown":
+            yield Fact(_placed(replay, worktree, _detail(verification)), "caution")
+        elif verification.settled and (verification.narrowed or "test" not in verification.passed):
             yield Fact(
-                _sentence(place + text.partition(" · ")[2]), "caution", min(replay.unchecked, default=None)
+                _placed(replay, worktree, "no full test run has passed since the last change"), "caution"
             )
-        elif verification.status == "passed" and (verification.narrowed or "test" not in verification.passed):
-            yield Fact(_sentence(f"{place}no full test run has passed since the last change"), "caution")
-    if unchecked := [file for file in replay.files if file.unchecked]:
-        yield Fact(
-            f"Unchecked: {_some([file.path for file in unchecked])}", "caution", unchecked[0].steps[-1]
-        )
     if shipped := replay.tracker.verifier.shipped:
         state = "a check was failing" if shipped.status == "failed" else "edits were unchecked"
         yield Fact(f"{'Pushed' if shipped.how == 'push' else 'Committed'} while {state}", "caution")
     if result := replay.comparison.result:
         if unseen := [difference.path for difference in result.unseen_in_session]:
-            yield Fact(f"Changed, but by no file tool: {_some(unseen)}", "caution")
+            yield Fact(f"Changed, but not in the journal: {_some(unseen)}", "caution")
         if result.still_exist:
             yield Fact(f"Deleted, but still there: {_some(result.still_exist)}", "caution")
 
@@ -174,7 +189,7 @@ def _unverified(replay: Replay) -> Iterator[Fact]:
     if not doubts and verification and verification.settled:
         yield Fact(f"Nothing: {what_passed(verification)} passed after the last change", "good")
     elif not doubts:
-        yield Fact("No edit since the last check" if verification else "No edit that needs a check")
+        yield Fact("No recorded edit is waiting for a check")
     if (result := replay.comparison.result) and result.facts.moved_on:
         yield Fact("Git has moved on since the session")
     if replay.partial:

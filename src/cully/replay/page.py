@@ -50,7 +50,9 @@ def _data(replay: Replay) -> dict[str, Any]:
     steps, tests, before = [], [], replay.tracker.started or 0
     for index, step in enumerate(replay.steps):
         line = lines.setdefault((*step_line(replay, index), search_text(step)), len(lines))
-        steps.append((clock(step.time, "%H:%M:%S"), line, round(step_seconds(step.time - before) * 1000)))
+        steps.append(
+            (clock(step.time, "%b %d|%H:%M:%S"), line, round(step_seconds(step.time - before) * 1000))
+        )
         before = step.time
         if counts := step.tests:
             tests.append((index, counts.failed, any(check.narrowed for check in step.checks)))

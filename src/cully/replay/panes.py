@@ -1,5 +1,6 @@
 """The player's panes as rows of text for a given size. Only what is in view is worked out."""
 
+import math
 import re
 import textwrap
 from bisect import bisect_left
@@ -10,13 +11,13 @@ from cully.insight.files import FileActivity
 from cully.replay.overview import Fact, Overview
 from cully.replay.playback import Playback
 from cully.replay.transcript import LABEL_WIDTH, Row, Span, fact_row, heading, no_files_text, step_row
-from cully.replay.wording import Mark, clock, file_name, step_line
+from cully.replay.wording import FATES, Mark, file_name, step_line
 from cully.text import clip, width
 
 _THREE_COLUMNS = 100
 _HEAT_CELLS = 5
 _INDENT = "    "
-_LETTERS = {"created": "A", "edited": "M", "moved": "R", "deleted": "D", "read": "·", "attempted": "!"}
+_ROOM_FOR_HEAT = 42
 # The most pressing first: a cell that holds many steps shows the first of these.
 _TRACK: dict[Mark, Span] = {
     "loop": Span("⚠", "bad"),
@@ -54,21 +55,28 @@ def _fact_rows(facts: list[Fact], cells: int, height: int) -> list[Row]:
     return rows if len(rows) <= height else [*rows[: height - 1], [Span("  … s shows all", "quiet")]]
 
 
+def _flowed(title: str, facts: list[Fact], cells: int, height: int) -> list[Row]:
+    """As many whole facts as fit, side by side, and how many did not."""
+    rows = [[Span(title.ljust(LABEL_WIDTH), "strong"), *fact_row(facts[0])]]
+    for number, fact in enumerate(facts[1:], 1):
+        if row_width(rows[-1] + fact_row(fact)) + 2 <= cells - len(" +9"):
+            rows[-1] += [Span("  "), *fact_row(fact)]
+        elif len(rows) < height:
+            rows.append([Span(" " * LABEL_WIDTH), *fact_row(fact)])
+        else:
+            more = f" +{len(facts) - number}"
+            rows[-1] = [*fitted(rows[-1], cells - len(more)), Span(more, "quiet")]
+            break
+    return rows
+
+
 def overview_pane(overview: Overview, cells: int, height: int) -> list[Row]:
-    """Three columns where there is room; else a row for each section."""
-    if cells < _THREE_COLUMNS or height < 4:
-        return [
-            [
-                Span(title.ljust(LABEL_WIDTH), "strong"),
-                *(span for fact in facts for span in (*fact_row(fact), Span("  "))),
-            ]
-            for title, facts in overview.sections.items()
-        ]
+    """Three columns where there is room; else a row or two for each section."""
+    sections = overview.sections.items()
+    if cells < _THREE_COLUMNS or height < 5:
+        return [row for title, facts in sections for row in _flowed(title, facts, cells, height // 3)]
     column = cells // 3
-    columns = [
-        [heading(title), *_fact_rows(facts, column - 2, height - 1)]
-        for title, facts in overview.sections.items()
-    ]
+    columns = [[heading(title), *_fact_rows(facts, column - 2, height - 1)] for title, facts in sections]
     return [
         [span for part in parts for span in fitted(part or [], column)] for parts in zip_longest(*columns)
     ]
@@ -96,13 +104,20 @@ def track_line(playback: Playback, cells: int) -> Row:
     return [Span("━" * cell), Span("●", "strong"), Span("─" * (cells - cell - 1), "quiet")]
 
 
-def status_row(playback: Playback) -> Row:
+def status_row(playback: Playback, notice: str) -> Row:
+    """It ends with the current step, which the list may have had to cut."""
     state = "▶ Playing" if playback.playing else "■ End" if playback.at_end else "‖ Paused"
     count = len(playback.shown)
-    when = clock(playback.replay.steps[playback.cursor].time, "%H:%M:%S")
-    place = f"step {min(playback.position + 1, count):,} of {count:,}"
-    row = [Span(state, "strong"), Span(f"  {playback.speed:g}×  {place}  "), Span(when, "quiet")]
-    return [*row, Span(f"  filter: {playback.filter}", "caution")] if playback.filter else row
+    row = [
+        Span(state, "strong"),
+        Span(f"  {playback.speed:g}×  step {min(playback.position + 1, count):,} of {count:,}"),
+    ]
+    if playback.filter:
+        row.append(Span(f"  filter: {playback.filter}", "caution"))
+    if notice or playback.playing or not count:
+        return [*row, Span(f"  {notice}", "caution")]
+    line = step_line(playback.replay, playback.cursor)
+    return [*row, Span(f"  {line.detail or line.subject}", "quiet")]
 
 
 def _window(count: int, focus: int, height: int) -> range:
@@ -133,16 +148,15 @@ def steps_pane(playback: Playback, cells: int, height: int) -> list[Row]:
 
 def _file_row(playback: Playback, file: FileActivity, current: bool, cells: int, most: int) -> Row:
     touches = playback.touches_so_far(file)
-    heat = -(-_HEAT_CELLS * touches // most)
     count = f"×{touches}" if touches else ""
-    room = cells - _HEAT_CELLS - len(str(most)) - 7
-    row = [
-        Span("▶ " if current else "  ", "strong"),
-        Span(f"{_LETTERS[file.fate]} ", "caution" if file.unchecked else "quiet"),
-        *fitted([Span(_tail(file_name(file), room), "strong" if current else None)], room),
-        Span(f" {count:>{len(str(most)) + 1}} "),
-        Span("▪" * heat, "caution" if file.hotspot else None if file.changed else "quiet"),
-    ]
+    numbers = [Span("!" if file.unchecked else " ", "caution"), Span(f" {count:>{len(str(most)) + 1}}")]
+    if cells >= _ROOM_FOR_HEAT:
+        heat = "▪" * math.ceil(_HEAT_CELLS * touches / most)
+        numbers.append(Span(f" {heat:<{_HEAT_CELLS}}", "caution" if file.hotspot else "quiet"))
+    lead = [Span("▶" if current else " ", "strong"), Span(f"{FATES[file.fate].split()[0]:<8}", "quiet")]
+    room = cells - row_width(lead + numbers)
+    name = Span(_tail(file_name(file), room), "strong" if current else None)
+    row = [*lead, *fitted([name], room), *numbers]
     return row if file.steps[0] <= playback.cursor else _quiet(row)
 
 

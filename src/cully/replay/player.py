@@ -43,27 +43,30 @@ _KEYS = {
     "Escape": "Go back, or clear the filter",
     "q": "Quit",
 }
-_HINTS = (
-    ("q", "quit"),
-    ("?", "keys"),
-    ("space", "play"),
-    ("←→", "step"),
-    ("↑↓", "speed"),
-    ("f", "files"),
-    ("/", "filter"),
-    ("n", "failure"),
-    ("l", "loop"),
-    ("s", "summary"),
-)
+_HINTS = {
+    "space": "play",
+    "←→": "step",
+    "↑↓": "speed",
+    "f": "files",
+    "/": "filter",
+    "n": "failure",
+    "l": "loop",
+    "s": "summary",
+}
+
+
+def _hint(key: str, meaning: str) -> Row:
+    return [Span(key, "strong"), Span(f" {meaning}", "quiet"), Span("  ")]
 
 
 def _hint_row(cells: int) -> Row:
+    """As many hints as fit, and always the way out."""
     row: Row = []
-    for key, meaning in _HINTS:
-        hint = [Span(key, "strong"), Span(f" {meaning}", "quiet")]
-        if panes.row_width(row + hint) <= cells:
-            row += [*hint, Span("  ")]
-    return row
+    last = [*_hint("?", "keys"), *_hint("q", "quit")[:-1]]
+    for key, meaning in _HINTS.items():
+        if panes.row_width(row + _hint(key, meaning) + last) <= cells:
+            row += _hint(key, meaning)
+    return row + last
 
 
 class Stage(Widget, can_focus=True):
@@ -87,7 +90,6 @@ class Stage(Widget, can_focus=True):
         Binding("f", "page('files')"),
         Binding("s", "page('summary')"),
         Binding("question_mark", "page('keys')"),
-        Binding("slash", "app.filter"),
         Binding("q", "app.quit"),
     ]
 
@@ -96,6 +98,7 @@ class Stage(Widget, can_focus=True):
         self.playback = Playback(replay)
         self.page: Page = "steps"
         self._overview = overview_of(replay)
+        self._any_unchecked = any(file.unchecked for file in replay.files)
         self._notice = ""
         self._first_row = 0
         self._body_height = 1
@@ -170,7 +173,7 @@ class Stage(Widget, can_focus=True):
     def _steps_page(self, above: int, cells: int, height: int) -> list[Row]:
         if len(self._marks) != cells:
             self._marks = panes.track_marks(self.playback, cells)
-        rows = [*panes.overview_pane(self._overview, cells, height // 4 + 1), []] if height >= 14 else []
+        rows = [*panes.overview_pane(self._overview, cells, height // 3), []] if height >= 11 else []
         self._track_row = above + len(rows)
         rows += [self._marks, panes.track_line(self.playback, cells)]
         self._body_height = room = max(height - len(rows) - 1, 1)
@@ -179,7 +182,10 @@ class Stage(Widget, can_focus=True):
         steps = [[Span("  Steps", "strong")], *panes.steps_pane(self.playback, left, room)]
         if not right:
             return rows + steps
-        files = [[Span("  Files", "strong")], *panes.files_pane(self.playback, right, room)]
+        files = [
+            [Span(" Files", "strong"), Span("  ! unchecked" if self._any_unchecked else "", "quiet")],
+            *panes.files_pane(self.playback, right, room),
+        ]
         for number in range(room + 1):
             step, file = (pane[number] if number < len(pane) else [] for pane in (steps, files))
             rows.append([*panes.fitted(step, left), Span(" │", "quiet"), *file])
@@ -215,7 +221,7 @@ class Stage(Widget, can_focus=True):
         body = (
             self._steps_page(len(top), cells, room) if self.page == "steps" else self._text_page(cells, room)
         )
-        status = [*panes.status_row(self.playback), Span(f"  {self._notice}", "caution")]
+        status = panes.status_row(self.playback, self._notice)
         rows = [*top, *(body + [[]] * room)[:room], status, _hint_row(cells)]
         spans = [span for row in rows for span in (*panes.fitted(row, cells), Span("\n"))]
         return Content.assemble(*((text, _STYLES[tone]) if tone else text for text, tone in spans[:-1]))
@@ -229,7 +235,10 @@ class Player(App[None]):
     Input { display: none; padding: 0 1 }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "go_back"),
+        # These move the focus. With priority they do so before the next key is routed, however soon it comes.
+        Binding("slash", "open_filter", priority=True),
+        Binding("enter", "close_filter", priority=True),
+        Binding("escape", "go_back", priority=True),
         Binding("ctrl+c", "quit", priority=True),
     ]
 
@@ -238,14 +247,20 @@ class Player(App[None]):
         self.theme = "ansi-dark"
         self.stage = Stage(replay)
         self._box = Input(
-            placeholder="Filter by file or command. Enter keeps it, Escape clears it.", compact=True
+            placeholder="Filter by file or command. Enter keeps it, Escape clears it.",
+            compact=True,
+            select_on_focus=False,
         )
 
     def compose(self) -> ComposeResult:
         yield self.stage
         yield self._box
 
-    def action_filter(self) -> None:
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """In the box, a slash is part of a path."""
+        return action != "open_filter" or not self._box.display
+
+    def action_open_filter(self) -> None:
         self._box.display = True
         self.set_focus(self._box)
 
@@ -254,7 +269,7 @@ class Player(App[None]):
             self.stage.playback.set_filter(printable(event.value))
             self.stage.changed()
 
-    def on_input_submitted(self) -> None:
+    def action_close_filter(self) -> None:
         self._box.display = False
         self.set_focus(self.stage)
 
@@ -263,7 +278,7 @@ class Player(App[None]):
             self.stage.action_page("steps")
         else:
             self._box.value = ""
-            self.on_input_submitted()
+            self.action_close_filter()
 
 
 def play(replay: Replay) -> None:

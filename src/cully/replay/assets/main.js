@@ -1,9 +1,10 @@
 // One cursor and one filter, and the controls that move them.
 
 const data = JSON.parse(byId("data").textContent);
-const steps = data.steps.map(([time, line, wait]) => {
+const steps = data.steps.map(([moment, line, wait]) => {
   const [verb, subject, outcome, detail, mark, search] = data.lines[line];
-  return { time, wait, verb, subject, outcome, detail, mark, search, onFile: false };
+  const [day, time] = moment.split("|");
+  return { day, time, wait, verb, subject, outcome, detail, mark, search, onFile: false };
 });
 const tests = data.tests.map(([index, failed, narrowed]) => ({ index, failed, narrowed }));
 let hottest = 2;

@@ -1,0 +1,12 @@
+import pytest
+
+from tests.replay.sessions import an_hour_of_work
+from tests.support.sandbox import Sandbox
+
+
+@pytest.fixture(scope="module")
+def worked(tmp_path_factory):
+    """A sandbox that holds `an_hour_of_work`, for tests that change nothing in it."""
+    sandbox = Sandbox(tmp_path_factory.mktemp("worked"))
+    an_hour_of_work(sandbox)
+    return sandbox
