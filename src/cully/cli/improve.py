@@ -128,7 +128,7 @@ def command(
         raise click.UsageError(
             "--apply, --dismiss and --revert go alone, and not with --list, --run or --json."
         )
-    if (dry_run or yes) and apply is None:
+    if apply is None and (dry_run or (yes and not numbers)):
         raise click.UsageError("--dry-run and --yes go with --apply N.")
     home = cully_home()
     if run:
