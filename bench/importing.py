@@ -19,7 +19,6 @@ from bench.figure import Figure
 
 CULLY = str(Path(sys.executable).with_name("cully"))
 MEGABYTES = 100
-ROUNDS = 2
 BARE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
 # A child's peak memory starts from its parent's, so a small interpreter stands between.
 TIMER = """import resource, subprocess, sys
@@ -109,6 +108,15 @@ def _codex_rows(random_: random.Random, number: int) -> Iterator[Row]:
         yield {"type": kind, "payload": payload}
 
 
+def _dense_rows(random_: random.Random, number: int) -> Iterator[Row]:
+    session = {"sessionId": "bench", "cwd": FOLDER}
+    edit = {"file_path": f"{FOLDER}/src/a/package/with/some/depth/to/it/part{number}.py"}
+    use = {"type": "tool_use", "id": f"toolu_{number}", "name": "Edit", "input": edit}
+    result = {"type": "tool_result", "tool_use_id": f"toolu_{number}", "content": _prose(random_, 200)}
+    yield {**session, "type": "assistant", "message": {"content": [use]}}
+    yield {**session, "type": "user", "message": {"content": [result]}}
+
+
 def compose(path: Path, rows: Callable[[random.Random, int], Iterator[Row]], megabytes: int) -> Path:
     random_, number, size = random.Random(1), 0, 0
     with path.open("w") as file:
@@ -131,23 +139,17 @@ def _cost(argv: list[str], scratch: Path) -> tuple[float, float]:
 
 
 def measure(scratch: Path) -> Iterable[Figure]:
+    file = scratch / "transcript.jsonl"
+    bare, cully = [sys.executable, "-c", BARE, str(file)], [CULLY, "import", str(file)]
     for title, rows in (("Claude Code", _claude_rows), ("Codex", _codex_rows)):
-        file = compose(scratch / "transcript.jsonl", rows, MEGABYTES)
-        commands = [sys.executable, "-c", BARE, str(file)], [CULLY, "import", str(file)]
-        bare, imported = zip(
-            *([_cost(argv, scratch) for argv in commands] for _ in range(ROUNDS)), strict=True
-        )
-        seconds, peak = min(imported)
-        yield Figure(f"import {MEGABYTES} MB, {title}", seconds, "s", min(bare)[0], "json.loads", 3)
+        compose(file, rows, MEGABYTES)
+        before, (seconds, _), after = (_cost(argv, scratch) for argv in (bare, cully, bare))
+        yield Figure(f"import {MEGABYTES} MB, {title}", seconds, "s", min(before, after)[0], "json.loads", 3)
 
-        compose(file, rows, 2 * MEGABYTES)
-        doubled = _cost(commands[1], scratch)[1]
-        yield Figure(
-            f"import's peak memory at {2 * MEGABYTES} MB, {title}",
-            doubled,
-            "MB",
-            peak,
-            f"at {MEGABYTES} MB",
-            1.2,
-        )
-        file.unlink()
+    # Folding a full journal sets the peak, so both files hold enough calls to fill one.
+    peaks = []
+    for megabytes in (MEGABYTES // 4, MEGABYTES):
+        compose(file, _dense_rows, megabytes)
+        peaks.append(_cost(cully, scratch)[1])
+    yield Figure(f"import's peak memory, {MEGABYTES} MB", peaks[1], "MB", peaks[0], "a quarter of it", 1.2)
+    file.unlink()
