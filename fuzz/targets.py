@@ -22,7 +22,7 @@ from cully.journal.format import HEADER, encode
 from cully.journal.reader import UnreadableJournal, parse_journal
 from cully.project import Project
 from cully.session.ledger import Ledger
-from cully.shell.reader import read_call
+from cully.shell.reader import read_or_raise
 from cully.terminal.guard import guarded
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
@@ -52,7 +52,7 @@ def guard(data: bytes) -> None:
 def shell(data: bytes) -> None:
     command, _, output = data[1:].decode(errors="surrogateescape").partition("\0")
     exit_code = (0, 1, 127, None)[data[0] % 4] if data else 0
-    reading = read_call(command, exit_code, output, cwd=ROOT, root=ROOT)
+    reading = read_or_raise(command, exit_code, output, ROOT, ROOT)
     assert reading.label is None or (reading.label.isprintable() and len(reading.label) < 200)
     assert reading.result != "passed" or all(check.result != "failed" for check in reading.checks)
     assert (reading.kind == "check") == bool(reading.checks)

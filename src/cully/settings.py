@@ -1,6 +1,7 @@
 """Every environment variable that a user may set. The reference page is generated from this table."""
 
 import os
+import sys
 from typing import NamedTuple
 
 _OFF = ("0", "false", "no", "off")
@@ -40,6 +41,15 @@ ALL = (HOME, JOURNAL_PATHS, PANEL_KEY, NOTIFY, MEMORY_URL, EVAL_INTERVAL)
 # Set by `cully run` for the agent and everything that it starts.
 SESSION_VARIABLE = "CULLY_SESSION"
 AGENT_VARIABLE = "CULLY_AGENT"
+
+
+def users_environment() -> dict[str, str]:
+    """Without the LC_CTYPE that Python sets for itself when it finds the C locale."""
+    environment = dict(os.environ)
+    found_c_locale = sys.flags.utf8_mode and "PYTHONUTF8" not in environment and sys.version_info < (3, 15)
+    if found_c_locale and environment.get("LC_CTYPE") in ("C.UTF-8", "C.utf8", "UTF-8"):
+        del environment["LC_CTYPE"]
+    return environment
 
 
 def colour_allowed() -> bool:

@@ -27,6 +27,12 @@ def test_arguments_streams_umask_and_exit_status_are_the_agents_own(sandbox):
     )
 
 
+@pytest.mark.parametrize("locale", [{"LANG": "C"}, {"LANG": "C", "LC_CTYPE": "C.UTF-8"}])
+def test_the_agent_gets_the_users_environment_and_two_more_variables(sandbox, locale):
+    seen = dict(line.split("=", 1) for line in sandbox.cully("run", "env", env=locale).stdout.splitlines())
+    assert seen == {**sandbox.env, **locale, "CULLY_AGENT": "env", "CULLY_SESSION": seen["CULLY_SESSION"]}
+
+
 def test_an_agent_ended_by_a_signal_ends_cully_the_same_way(sandbox):
     assert sandbox.cully("run", "sh", "-c", "kill -TERM $$", check=False).returncode == -signal.SIGTERM
     assert sandbox.json("status")["partial"] == []

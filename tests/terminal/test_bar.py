@@ -32,7 +32,7 @@ def test_a_quiet_session_shows_only_what_is_known():
 def test_a_wide_window_shows_everything():
     assert text(BUSY) == (
         " claude │ shop:main │ 27m │ context 78% │ ⚠ Loop 3x │ 2 unchecked edits │ ✗ pytest failed"
-        " │ ● 1 suggestion (Ctrl+])"
+        " │ ● advice (Ctrl+])"
     )
 
 

@@ -18,7 +18,7 @@ def open_panel(tmux, puppet, output="\x1b[?2004hinline"):
     puppet.prints(output)
     puppet.view(advice=ADVICE, announced=2, status=STATUS)
     tmux.wait(output[-6:])
-    tmux.wait("2 suggestions (Ctrl+])")
+    tmux.wait("advice (Ctrl+])")
     before = tmux.screen(colour=True, history=True), tmux.show("#{cursor_x},#{cursor_y} #{cursor_flag}")
     tmux.keys("C-]")
     tmux.wait("Esc close")

@@ -34,9 +34,6 @@ class Health(NamedTuple):
     """Each reason that the journal is not the whole story."""
 
 
-SILENCED = "nothing is being recorded: the agent's flags or settings keep Cully's hooks from running"
-
-
 def _gap_reason(reason: str, count: int) -> str:
     reasons = {
         "oversized": f"{counted(count, 'hook payload')} over 32 MiB had to be dropped",
@@ -52,9 +49,8 @@ def _gap_reason(reason: str, count: int) -> str:
 def _partial(tracker: Tracker, damaged: int, running: bool) -> tuple[str, ...]:
     reasons = [_gap_reason(reason, count) for reason, count in tracker.gaps.items()]
     if tracker.silenced:
-        reasons.insert(
-            0, SILENCED if running else SILENCED.replace("is being", "was").replace("keep", "kept")
-        )
+        nothing = "nothing is being recorded" if running else "nothing was recorded"
+        reasons.insert(0, f"{nothing}: Cully's hooks are turned off or not approved (see `cully doctor`)")
     if damaged:
         reasons.append(f"{counted(damaged, 'damaged line')} of the journal had to be skipped")
     if tracker.folded_steps:

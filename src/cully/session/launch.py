@@ -16,13 +16,16 @@ from cully.capture.channel import SECRET_HEADER, listen_for_http, listen_for_shi
 from cully.errors import CullyError
 from cully.fingerprint import file_clock
 from cully.home import cully_home, installation_key
+from cully.install.offer import offer_setup
 from cully.install.wiring import prepare
 from cully.journal import live, store
 from cully.journal.event import Event
 from cully.journal.writer import JournalWriter
-from cully.project import Project, find_project
+from cully.project import find_project
 from cully.session.plan import SILENCED, Plan
 from cully.session.supervisor import Supervisor, Unrecorded
+from cully.terminal.host import host
+from cully.terminal.options import Options, from_environment
 from cully.terminal.view import Companion, View
 from cully.text import printable
 
@@ -69,116 +72,101 @@ def _has_terminal() -> bool:
     return os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
 
 
-def _begin_journal(
-    home: Path, project: Project, session: str, view: View, agent: str, undo: contextlib.ExitStack
-) -> Path:
-    # The newest session is found by its name, so a clock that was set back must not make this one older.
-    newest = next(store.project_sessions(home, project.root), None)
-    order = max(view.started, newest.started + 0.001) if newest else view.started
-    journal = store.session_file(home, project.root, session, order).path
-    undo.callback(live.release, home, session)
-    undo.callback(os.close, live.claim(home, session, agent, project.root, journal))
-    start = Event(view.started, "start", agent, project=str(project.root), branch=view.branch)
-    start.nameless = not settings.JOURNAL_PATHS.enabled()
-    with contextlib.closing(JournalWriter(journal)) as writer:
-        writer.append([start])
-    return journal
+class _Run:
+    """One session's resources. `undo` releases them in reverse, once the agent has ended."""
 
+    def __init__(self, program: Program, undo: contextlib.ExitStack) -> None:
+        self.program, self.project, self.home = program, find_project("."), cully_home()
+        self.session = store.new_session_id()
+        self.view = View(program.title, self.project.name, round(time.time(), 3), self.project.branch())
+        self.exit_code: int | None = None
+        self._undo = undo
 
-def _start_recording(
-    program: Program,
-    arguments: Sequence[str],
-    session: str,
-    project: Project,
-    view: View,
-    nudge: bool,
-    undo: contextlib.ExitStack,
-) -> tuple[Launch, Supervisor]:
-    home, adapter, secret = cully_home(), program.adapter, os.urandom(24).hex()
-    wiring = prepare(home)
-    installation_key(home)
-    connected = True
-    if adapter:
-        from cully.install.offer import offer_setup
+    def _begin_journal(self) -> Path:
+        root, started, agent = self.project.root, self.view.started, self.program.name
+        # The newest session is found by its name, so a clock that was set back must not make this one older.
+        newest = next(store.project_sessions(self.home, root), None)
+        order = max(started, newest.started + 0.001) if newest else started
+        journal = store.session_file(self.home, root, self.session, order).path
+        self._undo.callback(live.release, self.home, self.session)
+        self._undo.callback(os.close, live.claim(self.home, self.session, agent, root, journal))
+        start = Event(started, "start", agent, project=str(root), branch=self.view.branch)
+        start.nameless = not settings.JOURNAL_PATHS.enabled()
+        with contextlib.closing(JournalWriter(journal)) as writer:
+            writer.append([start])
+        return journal
 
-        connected = offer_setup(adapter, wiring, _has_terminal())
-    journal = _begin_journal(home, project, session, view, program.name, undo)
-    shim = listen_for_shim(session)
-    undo.callback(remove_socket, session)
-    http = listen_for_http() if adapter and adapter.POSTS_HOOKS else None
-    launch = Launch(arguments)
-    if adapter:
-        url = f"http://127.0.0.1:{http.getsockname()[1]}/hook" if http else None
-        folder = live.run_folder(home, session)
-        context = LaunchContext(wiring, session, Path.cwd(), os.environ, folder, url, {SECRET_HEADER: secret})
-        launch = adapter.launch(arguments, context)
-    plan = Plan(
-        home=str(home),
-        session=session,
-        agent=program.name,
-        title=program.title,
-        root=str(project.root),
-        journal=str(journal),
-        started=view.started,
-        launched=file_clock(),
-        secret=secret,
-        shim_socket=shim.fileno(),
-        http_socket=http.fileno() if http else None,
-        nudge=nudge,
-        silenced=launch.silenced or not connected,
-        drawing=launch.interactive and _has_terminal(),
-    )
-    view = view._replace(problem=SILENCED if plan.silenced else None)
-    return launch, Supervisor(plan, view, [shim, http] if http else [shim])
+    def record(self, arguments: Sequence[str], *, nudge: bool) -> tuple[Launch, Companion]:
+        """Raises OSError if the Cully directory cannot be written."""
+        adapter, secret = self.program.adapter, os.urandom(24).hex()
+        wiring = prepare(self.home)
+        installation_key(self.home)
+        connected = adapter is None or offer_setup(adapter, wiring, _has_terminal())
+        journal = self._begin_journal()
+        shim = listen_for_shim(self.session)
+        self._undo.callback(remove_socket, self.session)
+        http = listen_for_http() if adapter and adapter.POSTS_HOOKS else None
+        launch = Launch(arguments)
+        if adapter:
+            url = f"http://127.0.0.1:{http.getsockname()[1]}/hook" if http else None
+            folder, headers = live.run_folder(self.home, self.session), {SECRET_HEADER: secret}
+            context = LaunchContext(wiring, self.session, Path.cwd(), os.environ, folder, url, headers)
+            launch = adapter.launch(arguments, context)
+        plan = Plan(
+            home=str(self.home),
+            session=self.session,
+            agent=self.program.name,
+            title=self.program.title,
+            root=str(self.project.root),
+            journal=str(journal),
+            started=self.view.started,
+            launched=file_clock(),
+            secret=secret,
+            shim_socket=shim.fileno(),
+            http_socket=http.fileno() if http else None,
+            nudge=nudge,
+            silenced=launch.silenced or not connected,
+            drawing=launch.interactive and _has_terminal(),
+        )
+        view = self.view._replace(problem=SILENCED if plan.silenced else None)
+        supervisor = Supervisor(plan, view, [shim, http] if http else [shim])
+        self._undo.callback(lambda: supervisor.finish(self.exit_code))
+        return launch, supervisor
+
+    def host(self, launch: Launch, companion: Companion, options: Options | None) -> int:
+        argv = [self.program.executable, *launch.arguments]
+        marks = {settings.SESSION_VARIABLE: self.session, settings.AGENT_VARIABLE: self.program.name}
+        environment = {**settings.users_environment(), **launch.environment, **marks}
+        try:
+            if options and launch.interactive:
+                self.exit_code = host(argv, environment, companion, options)
+            else:
+                from cully.terminal.plain import run_plain
+
+                self.exit_code = run_plain(argv, environment, companion)
+        except OSError as error:
+            raise CullyError(
+                f"Could not start {printable(argv[0])}: {error.strerror}.",
+                "Check that it runs by itself.",
+                exit_code=EXIT_CANNOT_RUN,
+            ) from None
+        return self.exit_code
 
 
 def run_agent(
     command: str, arguments: Sequence[str], *, nudge: bool = False, title: str | None = None
 ) -> int:
     """Returns the agent's exit code, negative if a signal ended it."""
-    program, project = find_program(command), find_project(".")
-    options = None
-    if _has_terminal():
-        from cully.terminal.options import from_environment
-
-        options = from_environment()
-    if title:
-        program = program._replace(name=title, title=title)
-    session = store.new_session_id()
-    view = View(program.title, project.name, round(time.time(), 3), project.branch())
+    program = find_program(command)
+    options = from_environment() if _has_terminal() else None
     if settings.HOME.name in os.environ:  # a relative path would mean another folder to each process
         os.environ[settings.HOME.name] = str(cully_home())
-    exit_code: int | None = None
     with contextlib.ExitStack() as undo:
-        companion: Companion
+        run = _Run(program._replace(name=title, title=title) if title else program, undo)
         try:
-            launch, companion = _start_recording(program, arguments, session, project, view, nudge, undo)
-            supervisor = companion
-            undo.callback(lambda: supervisor.finish(exit_code))
+            launch, companion = run.record(arguments, nudge=nudge)
         except OSError as error:
-            launch, companion = Launch(arguments), Unrecorded(view)
+            launch, companion = Launch(arguments), Unrecorded(run.view)
             if sys.stderr.isatty():
-                print(
-                    f"cully: not recording: {printable(str(cully_home()))}: {error.strerror}", file=sys.stderr
-                )
-        marks = {settings.SESSION_VARIABLE: session, settings.AGENT_VARIABLE: program.name}
-        argv, environment = (
-            [program.executable, *launch.arguments],
-            {**os.environ, **launch.environment, **marks},
-        )
-        try:
-            if options and launch.interactive:
-                from cully.terminal.host import host
-
-                exit_code = host(argv, environment, companion, options)
-            else:
-                from cully.terminal.plain import run_plain
-
-                exit_code = run_plain(argv, environment, companion)
-        except OSError as error:
-            raise CullyError(
-                f"Could not start {printable(program.executable)}: {error.strerror}.",
-                "Check that it runs by itself.",
-                exit_code=EXIT_CANNOT_RUN,
-            ) from None
-    return exit_code
+                print(f"cully: not recording: {printable(str(run.home))}: {error.strerror}", file=sys.stderr)
+        return run.host(launch, companion, options)

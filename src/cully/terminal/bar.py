@@ -95,9 +95,4 @@ def _check(view: View) -> tuple[str, list[str]]:
 def _advice(announced: int, key_name: str) -> list[str]:
     if not announced:
         return []
-    where = key_name or "cully suggestions"
-    return [
-        f"● {counted(announced, 'suggestion')} ({where})",
-        f"● advice {key_name}".rstrip(),
-        f"● {key_name}",
-    ]
+    return [f"● advice ({key_name or 'cully suggestions'})", f"● advice {key_name}".rstrip(), f"● {key_name}"]

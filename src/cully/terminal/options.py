@@ -1,7 +1,5 @@
 """How the user wants the terminal to look and sound."""
 
-import os
-import sys
 from typing import NamedTuple
 
 from cully import settings
@@ -56,8 +54,6 @@ def _notify() -> str:
 
 def _locale_is_utf8() -> bool:
     """With no locale named at all, as in most containers, the terminal is taken to be UTF-8."""
-    characters = os.environ.get("LC_CTYPE")
-    if sys.flags.utf8_mode and characters == "C.UTF-8":
-        characters = None  # Python's own replacement for the C locale
-    name = os.environ.get("LC_ALL") or characters or os.environ.get("LANG") or "utf8"
+    environment = settings.users_environment()
+    name = next(filter(None, map(environment.get, ("LC_ALL", "LC_CTYPE", "LANG"))), "utf8")
     return "utf8" in name.lower().replace("-", "")
