@@ -26,7 +26,8 @@ def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
 
 
 def first_prompt(prompt: str) -> list[str]:
-    return ["--", prompt]
+    # Codex would send the prompt before the memory server is up, and a handoff needs its tools at once.
+    return ["-c", "mcp_optional_startup_grace_ms=15000", "--", prompt]
 
 
 def make_decoder(wiring: Wiring) -> Decoder:
