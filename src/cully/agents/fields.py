@@ -1,21 +1,33 @@
-"""Read a field of a vendor's payload without trusting its type."""
+"""Reading data whose shape a newer agent may change: what is missing or of another type reads as empty."""
 
-import math
 from typing import Any
 
-
-def text_at(payload: Any, name: str) -> str:
-    value = payload.get(name) if isinstance(payload, dict) else None
-    return value if isinstance(value, str) else ""
+_LARGEST = 2**63
 
 
-def object_at(payload: Any, name: str) -> dict[str, Any]:
-    value = payload.get(name) if isinstance(payload, dict) else None
-    return value if isinstance(value, dict) else {}
+def at(data: object, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
 
 
-def number_at(payload: Any, name: str) -> float | None:
-    value = payload.get(name) if isinstance(payload, dict) else None
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return value if abs(value) < 1e18 and math.isfinite(value) else None
+def text_at(data: object, *keys: str) -> str:
+    for key in keys:  # not through `at`: an import calls this a million times
+        data = data.get(key) if isinstance(data, dict) else None
+    return data if isinstance(data, str) else ""
+
+
+def object_at(data: object, *keys: str) -> dict[str, Any]:
+    return value if isinstance(value := at(data, *keys), dict) else {}
+
+
+def list_at(data: object, *keys: str) -> list[Any]:
+    return value if isinstance(value := at(data, *keys), list) else []
+
+
+def integer_at(data: object, *keys: str) -> int | None:
+    return value if type(value := at(data, *keys)) is int and abs(value) < _LARGEST else None
+
+
+def number_at(data: object, *keys: str) -> float | None:
+    return value if type(value := at(data, *keys)) in (int, float) and abs(value) < _LARGEST else None

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from cully import guidance, settings
 from cully.agents import jsonc, registry
+from cully.agents.fields import at
 from cully.agents.installer import Area, Source
-from cully.agents.loose import at
 from cully.errors import CullyError
 from cully.install import wiring
 from cully.text import counted

@@ -8,8 +8,8 @@ from pathlib import Path
 from cully import guidance
 from cully.agents import jsonc, registry
 from cully.agents.adapter import Adapter
+from cully.agents.fields import list_at
 from cully.agents.installer import Change, Places
-from cully.agents.loose import list_at
 from cully.install import wiring
 from cully.install.changes import Action, carry_out, needed
 

@@ -16,8 +16,9 @@ from cully.install.setup import folders_record, launch_files, recorded_folders
 
 # What Cully keeps in its directory. Only these are purged from a directory that may hold other things.
 _OWN_ENTRIES = (
-    "applied.json", "applied.lock", "daemon", "eval-history.jsonl", "import.lock", "improve", "installed",
-    "journals", "key", "key.lock", "listed", "memory.db*", "memory.lock", "run", "stock-guidance.md",
+    "applied.json", "applied.lock", "checkpoints", "daemon", "eval-history.jsonl", "import.lock", "improve",
+    "installed", "journals", "key", "key.lock", "listed", "memory.db*", "memory.lock", "run",
+    "stock-guidance.md",
 )  # fmt: skip
 
 

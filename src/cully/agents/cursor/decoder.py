@@ -9,7 +9,7 @@ from typing import Any
 
 from cully import guidance
 from cully.agents.adapter import Decoder, Payload, Wiring
-from cully.agents.loose import at, integer_at, list_at, number_at, text_at
+from cully.agents.fields import at, integer_at, list_at, number_at, text_at
 from cully.agents.reports import (
     ContextUse,
     Conversation,

@@ -11,8 +11,8 @@ from pathlib import Path
 from cully import settings
 from cully.agents import jsonc
 from cully.agents.cursor.shared_file import Receipt, SharedFile
+from cully.agents.fields import at, list_at, text_at
 from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook
-from cully.agents.loose import at, list_at, text_at
 from cully.errors import CullyError
 
 EVENTS = ("sessionStart", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")

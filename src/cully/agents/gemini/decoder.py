@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from cully import guidance
 from cully.agents.adapter import Decoder, Payload, Wiring
+from cully.agents.fields import at, text_at
 from cully.agents.gemini.shell_result import read_result, was_cancelled
 from cully.agents.gemini.transcript import read_news
-from cully.agents.loose import at, text_at
 from cully.agents.reports import (
     ContextUse,
     Conversation,

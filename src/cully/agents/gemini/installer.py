@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from cully.agents import jsonc
+from cully.agents.fields import at, list_at, text_at
 from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook, holds
-from cully.agents.loose import at, list_at, text_at
 from cully.errors import CullyError
 
 EXTENSION = "cully"

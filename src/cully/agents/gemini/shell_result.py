@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from cully.agents.loose import at, list_at, text_at
+from cully.agents.fields import at, list_at, text_at
 
 _WRAPPER = r"(?:<untrusted_context[^>\n]*>\n)?"
 _OPENING = re.compile(f"{_WRAPPER}Output: ")

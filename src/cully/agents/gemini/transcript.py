@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from cully.agents.loose import integer_at, text_at
+from cully.agents.fields import integer_at, text_at
 from cully.agents.tail import Tail
 
 _WINDOWS = {"gemini-": 1_048_576, "gemma-4": 256_000}

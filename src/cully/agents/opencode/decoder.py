@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from cully.agents.adapter import Decoder, Payload
-from cully.agents.loose import at, integer_at, list_at, number_at, text_at
+from cully.agents.fields import at, integer_at, list_at, number_at, text_at
 from cully.agents.reports import (
     ContextUse,
     Conversation,
