@@ -14,7 +14,7 @@ from tests.support.sandbox import Sandbox
 from tests.support.tmux import Tmux
 
 IMAGES = REPOSITORY / "docs/images"
-COLUMNS, ROWS = 112, 30
+COLUMNS, ROWS = 131, 29
 PAGES = {"page": (1280, 1050, "light"), "phone": (390, 1180, "dark")}
 
 

@@ -50,7 +50,7 @@ def test_every_kind_of_step_fits_the_schema(sandbox):
     session.report(
         *map(edit, HOSTILE_NAMES),
         edit("/etc/elsewhere"),
-        edit(str(other / "a.py"), actor="helper"),
+        edit(str(other / "a.py"), actor="explorer"),
         edit("refused.py", ok=False),
         shell("pytest -k one && ruff check", None, pending=True, id="1", seconds=3),
         shell("git commit -m x"),

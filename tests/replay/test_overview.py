@@ -25,7 +25,7 @@ def test_an_hour_of_work_in_ten_lines(worked):
             "Most edited: shop/cart.py (5 times)",
         ],
         "Broke": [
-            "4 failed checks, since cleared by a pass",
+            "4 failed checks, since cleared",
             "Failing tests 0 → 9 → 4 → 1 → 0",
             "1 loop, now over",
             "1 failure hidden by the exit code",
@@ -41,7 +41,7 @@ def test_an_hour_of_work_in_ten_lines(worked):
     ("payloads", "headline", "tone", "broke", "unverified"),
     [
         ([], "Nothing was recorded", None, "No check ran", NOTHING_WAITS),
-        ([read()], "Nothing to verify", None, "No check ran", NOTHING_WAITS),
+        ([read()], "No recorded edit needs a check", None, "No check ran", NOTHING_WAITS),
         (
             [edit("a.py")],
             "1 edit and no check yet",
@@ -81,10 +81,19 @@ def test_the_headline_and_first_facts_follow_the_verdict(
     assert (texts(overview)["Broke"][0], texts(overview)["Unverified"][0]) == (broke, unverified)
 
 
+def test_a_subagents_edit_in_its_own_worktree_is_unverified(sandbox):
+    sandbox.commit()
+    sandbox.git("worktree", "add", "-q", other := sandbox.folder / "other")
+    Scripted(sandbox).report(edit(str(other / "a.py"), actor="explorer"))
+    overview = overview_of(replay_of(sandbox))
+    assert overview.headline.text == "The work was done in another worktree"
+    assert texts(overview)["Unverified"][0] == "In other: 1 edit and no check yet: a.py"
+
+
 def test_a_failure_left_in_another_worktree_is_not_called_cleared(sandbox):
     sandbox.commit()
     sandbox.git("worktree", "add", "-q", other := sandbox.folder / "other")
-    Scripted(sandbox).report({**FAIL, "cwd": str(other), "actor": "helper"}, PASS)
+    Scripted(sandbox).report({**FAIL, "cwd": str(other), "actor": "explorer"}, PASS)
     assert (
         texts(overview_of(replay_of(sandbox)))["Broke"][0]
         == "In other: tests (pytest) failed, with no pass since"

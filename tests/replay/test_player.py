@@ -93,9 +93,12 @@ def test_names_are_only_text(sandbox):
         assert tmux.show("#{pane_title}") != "title"
 
 
-def test_instant_prints_and_returns_in_a_terminal(worked):
+@pytest.mark.parametrize(
+    "line", ["cully replay --instant", "cully replay 2>../errors", "TERM=dumb cully replay"]
+)
+def test_it_prints_and_returns_when_asked_to_or_when_it_cannot_draw(worked, line):
     with Tmux(worked.env) as tmux:
-        tmux.start(["cully", "replay", "--instant"], worked.project).wait("EXIT=0")
+        tmux.start(line, worked.project).wait("EXIT=0")
         assert "Ran      pytest  ✕ failed" in tmux.screen(history=True)
 
 

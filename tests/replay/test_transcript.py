@@ -1,5 +1,6 @@
 """`cully replay` in a pipe, and the command's options."""
 
+import os
 import re
 import stat
 
@@ -95,6 +96,8 @@ def test_the_page_is_written_for_its_owner_alone(sandbox):
     ("options", "complaint"),
     [
         (["--html", "app.py"], "app.py exists and is no HTML file"),
+        (["--html", "link.html"], "link.html exists and is no HTML file"),
+        (["--html", "pipe"], "pipe is not a regular file"),
         (["--html", "missing/page.html"], "Could not write missing/page.html: No such file"),
         (["--html", "--json"], "cannot be used together"),
         (["--session", "zz"], "No session begins with `zz`"),
@@ -103,6 +106,8 @@ def test_the_page_is_written_for_its_owner_alone(sandbox):
 def test_a_mistake_is_named_and_costs_nothing(sandbox, options, complaint):
     Scripted(sandbox).report(edit())
     source = sandbox.write("app.py", "work")
+    (sandbox.project / "link.html").symlink_to(source)
+    os.mkfifo(sandbox.project / "pipe")
     done = sandbox.cully("replay", *options, check=False)
     assert done.returncode
     assert complaint in done.stderr

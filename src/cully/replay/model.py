@@ -49,7 +49,7 @@ def _partial(steps: list[Event], health: Health) -> Iterator[str]:
     if not health.heard and not health.silenced:
         yield "the agent has reported nothing yet" if health.running else "the agent reported nothing"
     if health.imported:
-        yield "it was imported from a transcript, which does not hold the work tree's state at the time"
+        yield "imported from a transcript, which holds no state of the work tree"
     if outside := sum(step.outside and step.changed_file for step in steps):
         yield f"{counted(outside, 'edit')} outside the project, where Cully records no names"
     if not health.running and (pending := sum(step.pending for step in steps)):

@@ -52,7 +52,9 @@ def _headline(replay: Replay) -> Fact:
     if health.active_loops or (verification and verification.status == "failed"):
         return Fact(_sentence(health.risk.reason), "bad")
     if verification is None:
-        return Fact("Nothing to verify" if health.heard else "Nothing was recorded")
+        if any(_verifications(replay)):
+            return Fact("The work was done in another worktree")
+        return Fact("No recorded edit needs a check" if health.heard else "Nothing was recorded")
     if verification.failing:
         return Fact(_sentence(standing_failure(verification.failing[0])), "bad")
     if verification.status == "unknown":
@@ -146,9 +148,7 @@ def _nothing_standing(replay: Replay, last_failure: int | None) -> Fact:
     if verification and verification.status == "failed":
         return Fact("The last check failed", "bad", last_failure)
     if totals.failed:
-        return Fact(
-            f"{counted(totals.failed, 'failed check')}, since cleared by a pass", "good", last_failure
-        )
+        return Fact(f"{counted(totals.failed, 'failed check')}, since cleared", "good", last_failure)
     if totals.unknown:
         return Fact("No check is known to have failed")
     return Fact("No check failed", "good") if totals.passed else Fact("No check ran")

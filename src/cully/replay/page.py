@@ -54,7 +54,7 @@ def _data(replay: Replay) -> dict[str, Any]:
             (clock(step.time, "%b %d|%H:%M:%S"), line, round(step_seconds(step.time - before) * 1000))
         )
         before = step.time
-        if counts := step.tests:
+        if step.checks and (counts := step.tests):
             tests.append((index, counts.failed, any(check.narrowed for check in step.checks)))
     files = [
         {
@@ -146,7 +146,7 @@ def _refuse_to_replace(path: Path) -> None:
     name = printable(str(path))
     if not path.is_file():
         raise CullyError(f"{name} is not a regular file.", "Name a file, or print the page with `--html -`.")
-    if path.suffix.lower() not in (".html", ".htm"):
+    if path.resolve().suffix.lower() not in (".html", ".htm"):
         with path.open("rb") as file:
             if file.read(len(_DOCTYPE)) not in (b"", _DOCTYPE):
                 raise CullyError(
@@ -162,7 +162,7 @@ def save_page(replay: Replay, target: str) -> Path:
     if path.exists():
         _refuse_to_replace(path)
     try:
-        write_atomic(path, render_page(replay), durable=False)
+        write_atomic(Path(os.path.realpath(path)), render_page(replay), durable=False)
     except OSError as error:
         raise CullyError(
             f"Could not write {printable(str(path))}: {error.strerror}.",

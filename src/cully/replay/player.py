@@ -1,6 +1,8 @@
 """The step player: keys in, panes out. It uses the terminal's own colours, so it suits light and dark."""
 
 import time
+from itertools import groupby
+from operator import attrgetter
 from typing import ClassVar, Literal
 
 from textual import events
@@ -10,6 +12,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input
 
+from cully.errors import CullyError
 from cully.replay import panes, transcript
 from cully.replay.model import Replay
 from cully.replay.overview import overview_of
@@ -67,6 +70,13 @@ def _hint_row(cells: int) -> Row:
         if panes.row_width(row + _hint(key, meaning) + last) <= cells:
             row += _hint(key, meaning)
     return row + last
+
+
+def _content(spans: Row) -> Content:
+    """Neighbours of one tone are joined, since a frame costs Textual time for each span."""
+    runs = groupby((span for span in spans if span.text), attrgetter("tone"))
+    parts = (("".join(span.text for span in run), tone) for tone, run in runs)
+    return Content.assemble(*((text, _STYLES[tone]) if tone else text for text, tone in parts))
 
 
 class Stage(Widget, can_focus=True):
@@ -223,8 +233,7 @@ class Stage(Widget, can_focus=True):
         )
         status = panes.status_row(self.playback, self._notice)
         rows = [*top, *(body + [[]] * room)[:room], status, _hint_row(cells)]
-        spans = [span for row in rows for span in (*panes.fitted(row, cells), Span("\n"))]
-        return Content.assemble(*((text, _STYLES[tone]) if tone else text for text, tone in spans[:-1]))
+        return _content([span for row in rows for span in (Span("\n"), *panes.fitted(row, cells))][1:])
 
 
 class Player(App[None]):
@@ -282,4 +291,7 @@ class Player(App[None]):
 
 
 def play(replay: Replay) -> None:
-    Player(replay).run()
+    player = Player(replay)
+    player.run()
+    if player.return_code:
+        raise CullyError("The player stopped on an error.", "`cully replay --instant` prints the same steps.")

@@ -41,8 +41,9 @@ const fileList = new RowList(byId("files"), {
     const reached = countBelow(file.steps, state.cursor + 1);
     row.classList.toggle("current", file.steps[reached - 1] === state.cursor);
     row.classList.toggle("later", !reached);
-    row.lastChild.textContent = `×${countBelow(file.touches, state.cursor + 1)}`;
-    row.querySelector(".unplayed").setAttribute("x", ((state.cursor + 1) * HEAT_CELLS) / steps.length);
+    const count = `×${countBelow(file.touches, state.cursor + 1)}`;
+    if (row.lastChild.textContent !== count) row.lastChild.textContent = count;
+    row.querySelector(".unplayed").setAttribute("x", Math.floor((state.cursor * HEAT_CELLS) / steps.length) + 1);
   },
   choose: chooseFile,
 });
