@@ -4,7 +4,12 @@ import pytest
 
 from cully.config import FILE_NAME, OwnCheck, ProjectConfig, load_config
 
-GOOD = 'prose = ["docs/", "*.tex", "!prompts/**"]\n\n[[checks]]\ncommand = "./scripts/ci --fast"\nfamily = "Lint"\n'
+GOOD = """prose = ["docs/", "*.tex", "!prompts/**"]
+
+[[checks]]
+command = "./scripts/ci --fast"
+family = "Lint"
+"""
 
 
 def load(folder, text, encoding="utf-8"):

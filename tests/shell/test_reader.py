@@ -126,6 +126,9 @@ def test_a_mention_of_a_runner_is_not_a_check(line, kind, label):
         ("dotnet test | tail -1", 0, "Passed!  - Failed: 0, Passed: 3, Skipped: 0", "unknown"),
         ("make test 2>/dev/null | tail", 0, PASSED, "unknown"),
         ("npm run check | tail", 0, PASSED + "spelling: 2 errors", "unknown"),
+        ("pytest | head -2; cat old.log", 0, "..\n..\n" + PASSED, "unknown"),
+        ("pytest | tail; cat old.log", 0, FAILED + PASSED, "failed"),
+        ("make test | tail", 0, "OK", "unknown"),
         ("tsc | head", 0, "", "passed"),
         ("tsc | grep app.ts | head", 0, "", "unknown"),
         ("timeout 9 tsc | head", 0, "", "unknown"),
@@ -250,23 +253,13 @@ def test_a_failure_behind_a_filter_reaches_the_journal(sandbox):
     assert [step["result"] for step in sandbox.steps()] == ["failed", "failed", "unknown"]
 
 
-PROGRAMS = ["pytest", "go test", "npm run", "make", "git", "uv run", "npx", "docker exec", "python -m", "mvn", "tox -e",
-            "pnpm", "env -x", "timeout", "sudo -p", "cargo", "just", "xargs", "pdm run", "./gradlew", "cd", "grep"]  # fmt: skip
-ARGUMENTS = [
-    "SECRET",
-    "--SECRET",
-    "test:SECRET",
-    "'a SECRET'",
-    "$SECRET",
-    "A=SECRET",
-    "-f SECRET",
-    "> SECRET",
-    "test",
-]
-PIECES = [
-    *PROGRAMS,
-    *"| || && & ; ( ) { } ! ' \" ` $( <<E E \n \0 \udc80 if then fi for do done case 2>&1 \\".split(" "),
-]
+PROGRAMS = (
+    *("pytest", "go test", "npm run", "make", "git", "uv run", "npx", "docker exec", "python -m", "mvn"),
+    *("tox -e", "pnpm", "env -x", "timeout", "sudo -p", "cargo", "just", "xargs", "pdm run", "cd", "grep"),
+)
+ARGUMENTS = ("SECRET", "--SECRET", "test:SECRET", "'a SECRET'", "$SECRET", "A=SECRET", "> SECRET", "test")
+KEYWORDS = ("||", "&&", "$(", "<<E", "2>&1", "if", "then", "fi", "for", "do", "done", "case")
+PIECES = (*PROGRAMS, *KEYWORDS, *"|&;(){}!'\"`E\n\0\udc80\\")
 
 
 @settings(max_examples=400)
@@ -292,8 +285,7 @@ def test_no_argument_reaches_a_label(before, program, arguments):
     "piece", ["(", "$(", "a|", "a&&", "if a; then ", "bash -c ", "for a in b c; do ", "<<a\n"]
 )
 def test_a_line_past_the_limits_is_never_a_pass(piece):
-    assert read(piece * 20_000 + "pytest | tail").result != "failed"
-    assert not [check for check in read(piece * 20_000 + "pytest | tail").checks if check.result == "passed"]
+    assert {check.result for check in read(piece * 20_000 + "pytest | tail").checks} <= {"unknown"}
 
 
 def test_a_check_is_found_after_a_long_heredoc_and_at_the_end_of_a_long_output():

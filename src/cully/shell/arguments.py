@@ -51,7 +51,9 @@ class Check:
         """Its output may go on well past a failure, and never come back to it."""
         if self.runner.name in ("make", "npm", "pnpm", "bun", "yarn"):
             return any(map(_KEEP_GOING.match, self.options))
-        return self.runner.name == "cmake" and not self.options.isdisjoint(("-k", "--keep-going"))
+        return self.runner.name in ("cmake", "cargo test") and not self.options.isdisjoint(
+            ("-k", "--no-fail-fast")
+        )
 
 
 @cache

@@ -24,6 +24,8 @@ class Evidence:
     end: int = 0
     alone: bool = True
     """No other command wrote to this part of the output."""
+    beside_files: bool = False
+    """A command such as `cat` wrote there too, and may have shown an old log."""
     owns_the_rest: bool = False
     """A failure further down is still its own, whatever `echo` seems to stand between."""
     signs: list[Sign] = field(default_factory=list)
@@ -75,7 +77,9 @@ def _locate(plan: Plan, step: Step, check: Check, text: str, marks: Landmarks) -
     followed = any(other.prints and other.role not in ("filter", "setup") for other in plan.steps[last + 1 :])
     # Some agents report standard error after all of standard output.
     owns_the_rest = not followed or (step.errors != step.out and not step.errors.filters)
-    return Evidence(step, check, *marks.span(first, last, len(text)), not others, owns_the_rest)
+    beside_files = any(other.role == "search" for other in others)
+    start, end = marks.span(first, last, len(text))
+    return Evidence(step, check, start, end, not others, beside_files, owns_the_rest)
 
 
 def _prefer(claimants: list[Evidence], fits: Callable[[Evidence], object]) -> list[Evidence]:

@@ -104,7 +104,9 @@ def _read_other(plan: Plan, exit_code: int | None, routine: Facts, ways: Ways) -
     searches = not working and any(step.role == "search" for step in acting)
     failed = [step for step in working if ways.outcome(step) is False]
     main = next(iter(failed or working or acting or plan.steps), None)
-    label = main and (main.check.label if main.check else label_of(main.call, trusted=plan.understood))
+    label = None
+    if main:
+        label = main.check.label if main.check else label_of(main.call, trusted=plan.understood)
     result: Result
     if exit_code is None:
         result = "unknown"

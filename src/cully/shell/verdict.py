@@ -80,10 +80,10 @@ def _standing_failures(evidence: Evidence) -> list[Sign]:
     for sign in evidence.signs:
         if not sign.failed:
             continue
-        if single and sign.kind in ("summary", "trouble", "unstarted"):
-            logged = sign.start < summary or (
-                sign.kind != "summary" and sign.start < tests and _is_foreign(sign, evidence)
-            )
+        if evidence.beside_files and sign.closes:
+            logged = False
+        elif single and sign.kind in ("summary", "trouble", "unstarted"):
+            logged = sign.start < (summary if sign.kind == "summary" else max(summary, tests))
         elif sign.kind in ("trouble", "unstarted") and evidence.step.rounds == 1:
             logged = sign.start < (tests if sign.runner.family != "test" else min(tests, summary))
             logged |= sign.start < summary and sign.runner.family is None
@@ -94,15 +94,12 @@ def _standing_failures(evidence: Evidence) -> list[Sign]:
     return standing
 
 
-def _is_foreign(sign: Sign, evidence: Evidence) -> bool:
-    return sign.runner is not evidence.check.runner
-
-
 def _passes(evidence: Evidence) -> list[Sign]:
     """Passing summaries of the right kind: a finished compilation says nothing of the tests that follow."""
     check = evidence.check
     closings = [sign for sign in evidence.signs if sign.closes and not sign.failed]
     if check.delegates:
+        closings = [sign for sign in closings if sign.end - sign.start > len("OK")]  # anything may print that
         needs_tests = check.family == "test" and not check.general
         return [sign for sign in closings if not needs_tests or sign.runner.family in ("test", None)]
     has_its_own = check.runner.summary or check.runner.part
@@ -131,6 +128,10 @@ def _covers_the_run(evidence: Evidence, passes: list[Sign], sight: Sight) -> boo
         cut = looped and any(any(_cuts(evidence, out, sight)) for out, _, _ in step.views)
         if step.rounds is None or len({sign.start for sign in passes}) < step.rounds or cut:
             return False
+    if evidence.beside_files and all(
+        out.selects or _cuts(evidence, out, sight)[1] for out, _, _ in step.views
+    ):
+        return False
     last = passes[-1]
     closing = [
         sign
@@ -214,7 +215,7 @@ def _passed_in_silence(evidence: Evidence, sight: Sight) -> bool:
     if not evidence.alone:
         return not (_DOUBT.search(text) or _DIAGNOSTIC.search(text))
     lines = _lines(evidence, sight)
-    if check.delegates and any(any(out.cuts(len(lines))) for out, _, _ in step.views):
+    if check.delegates and any(out.cuts(len(lines))[1] for out, _, _ in step.views):
         return False
     chatter = check.runner.chatter
     return all(

@@ -42,7 +42,11 @@ ROWS = (
         "cargo build, cargo b, cargo doc, cargo test --no-run, rustc",
         summary=(_FINISHED,),
         failure=(r"error: (?:could not (?:compile|document) `|aborting due to |failed to run custom build)",),
-        trouble=(r"error\[E\d{4}\]: ", r"For more information about (?:this|an) error, try `rustc"),
+        trouble=(
+            r"error\[E\d{4}\]: ",
+            r"error: (?:cannot find macro|expected .*, found|unused (?:import|variable))",
+            r"For more information about (?:this|an) error, try `rustc",
+        ),
         unstarted=(
             r"error: (?:could not find `Cargo\.toml`|no such command: |package ID specification "
             r"|no test target)",
@@ -312,6 +316,8 @@ ROWS = (
         "dart compile, flutter build",
         summary=(r"✓ +Built \S", r"Generated: /\S"),
         trouble=(r"\S+\.dart:\d+:\d+: Error: ",),
+        silent=True,
+        chatter=r"Compiling \S+ to kernel file ",
         verbs="exe js kernel apk web ios appbundle",
     ),
     Runner(

@@ -28,6 +28,7 @@ ROWS = (
         "go test",
         part=(
             r"ok \s+\S+\s+(?:[\d.]+s|\(cached\))",
+            r"\?\s+\S+\s+\[no test files\]",
             r"FAIL(?P<bad>[ \t]+)\S+[ \t]+(?:[\d.]+s$|\[(?:build|setup) failed\])",
         ),
         failure=(r"FAIL$", r"--- FAIL: \S+ \([\d.]+s\)"),

@@ -16,6 +16,7 @@ ROWS = (
         ),
         failure=(
             r"FAIL Required test coverage of ",
+            r"ERROR: Coverage failure: ",
             r"!+ Interrupted: \d+ errors? during collection",
             r"!+ stopping after \d+ failures",
             r"ImportError while loading conftest ",

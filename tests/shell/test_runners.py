@@ -1,0 +1,88 @@
+"""Every row of the table against its own examples, whole and behind the filters that agents use."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cully.shell.output import cue_of
+from cully.shell.reader import read_or_raise
+from cully.shell.runners import RUNNERS
+from cully.shell.runners.row import SIGN_KINDS
+from cully.shell.runners.shared import CRASH, LAUNCH
+
+ROOT = Path(__file__).parents[2]
+FILES = [json.loads(path.read_bytes()) for path in sorted((ROOT / "tests/shell/examples").glob("*.json"))]
+EXAMPLES = {file["runner"]: file["runs"] for file in FILES}
+GREPS = [
+    "passed",
+    "pass",
+    "ok",
+    "0 ",
+    "passed|failed",
+    "error",
+    "fail",
+    "test",
+    "success",
+    "total",
+    "result",
+    "^$",
+]
+each_runner = pytest.mark.parametrize("name", [runner.name for runner in RUNNERS])
+
+
+def read(command, exit_code, output):
+    return read_or_raise(command, exit_code, output, "/app", "/app")
+
+
+def filtered(output):
+    """Pairs of a filter and what it leaves."""
+    lines = output.removesuffix("\n").split("\n")
+    for count in (1, 2, 3, 4, 5, 8, 12, 20):
+        yield f"tail -{count}", lines[-count:]
+        yield f"head -n {count}", lines[:count]
+    for pattern in GREPS:
+        kept = [line for line in lines if re.search(pattern, line, re.IGNORECASE)]
+        yield f"grep -iE '{pattern}'", kept
+        yield f"grep -iE '{pattern}' | tail -1", kept[-1:]
+        yield f"grep -viE '{pattern}'", [line for line in lines if line not in kept]
+
+
+@each_runner
+def test_a_masked_run_is_read_from_its_output(name):
+    assert {run["result"] for run in EXAMPLES[name]} == {"passed", "failed"}
+    for run in EXAMPLES[name]:
+        [check] = read(f"{run['command']} 2>&1 || true", 0, run["output"]).checks
+        assert check.result == run["result"], run
+        assert not check.unstarted
+        if "tests" in run:
+            assert list(check.tests) == run["tests"], run
+
+
+@each_runner
+def test_a_plain_run_is_read_from_its_exit_code(name):
+    for run in EXAMPLES[name]:
+        assert read(run["command"], run["exit_code"], run["output"]).result == run["result"], run
+
+
+@each_runner
+def test_no_filter_turns_a_failure_into_a_pass_or_a_pass_into_a_failure(name):
+    for run in EXAMPLES[name]:
+        for words, lines in filtered(run["output"]):
+            exit_code = int(words.startswith("grep") and "tail" not in words and not lines)
+            reading = read(f"{run['command']} 2>&1 | {words}", exit_code, "\n".join(lines).strip("\n"))
+            assert reading.result in (run["result"], "unknown"), (run["command"], words, lines)
+
+
+def test_every_pattern_has_plain_text_by_which_its_lines_are_found():
+    for runner in (*RUNNERS, LAUNCH, CRASH):
+        for pattern in (pattern for kind in SIGN_KINDS for pattern in getattr(runner, kind)):
+            assert len(cue_of(pattern)) >= 2, (runner.name, re.compile(pattern))
+
+
+def test_the_table_in_the_docs_is_up_to_date():
+    done = subprocess.run([sys.executable, ROOT / "scripts/runner_table.py", "--check"], capture_output=True)
+    assert done.returncode == 0, done.stderr
