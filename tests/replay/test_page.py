@@ -166,6 +166,9 @@ def test_a_long_session_draws_only_the_rows_in_view(visit, sandbox):
     turns = ([edit(f"m{number}.py"), run_of_tests(number % 5, 9)] for number in range(300))
     Scripted(sandbox).report(*(payload for turn in turns for payload in turn))
     tab = visit(sandbox)
+    for width in (1280, 360, 1000):
+        tab.set_viewport_size({"width": width, "height": 2500})
+        expect(tab.locator("#steps .current")).to_be_in_viewport(ratio=0.9)
     tab.get_by_role("slider").press("Home")
     tab.keyboard.press("ArrowRight")
     expect(tab.locator("#steps .current")).to_contain_text("m0.py")

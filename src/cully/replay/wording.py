@@ -1,6 +1,7 @@
 """Steps and files in the words that the transcript, the player and the page share. All of it is printable."""
 
 import time
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
@@ -97,14 +98,18 @@ def _action(step: Event) -> tuple[str, str]:
     return "Used", "another tool"
 
 
-def _details(replay: Replay, index: int) -> list[str]:
-    step, details = replay.steps[index], []
+def _check_details(step: Event) -> Iterator[str]:
     if len(step.checks) > 1:
-        details.append(", ".join(f"{check.command or check.family} {check.result}" for check in step.checks))
+        yield ", ".join(f"{check.command or check.family} {check.result}" for check in step.checks)
     if tests := step.tests:
-        details.append(f"{tests.passed} passed, {tests.failed} failed")
+        yield f"{tests.passed} passed, {tests.failed} failed"
     if any(check.narrowed for check in step.checks):
-        details.append("narrowed")
+        yield "narrowed"
+
+
+def _details(replay: Replay, index: int) -> list[str]:
+    step = replay.steps[index]
+    details = list(_check_details(step)) if step.checks else []
     if step.hidden:
         details.append("hidden by the exit code")
     if step.pending:
@@ -129,7 +134,7 @@ def step_line(replay: Replay, index: int) -> Line:
 
 def search_text(step: Event) -> str:
     """What a filter by file or command looks in."""
-    names = (step.path, step.to, step.command, *(check.command for check in step.checks))
+    names = [step.path, step.to, step.command] + [check.command for check in step.checks]
     return printable(" ".join(filter(None, names))).lower()
 
 
