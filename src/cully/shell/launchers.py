@@ -1,7 +1,7 @@
 """Look through assignments and launchers (`timeout 60 uv run pytest`) to the program that does the work."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cully.shell.words import ASSIGNMENT, Words, first_operand, names, options, program_of, value_of
@@ -107,21 +107,24 @@ class Invocation:
     certain: bool = True
     """The first word is surely a program, and not some launcher's argument."""
 
-    @property
-    def program(self) -> str:
-        return program_of(self.words[0]) if self.words else ""
+    program: str = field(init=False)
+    arguments: Words = field(init=False)
 
-    @property
-    def arguments(self) -> Words:
-        return self.words[1:]
+    def __post_init__(self) -> None:
+        self.move_to(self.words)
+
+    def move_to(self, words: Words) -> None:
+        self.words, self.arguments = words, words[1:]
+        self.program = program_of(words[0]) if words else ""
 
 
 def unwrap(words: Words) -> Invocation:
     call = Invocation(words)
     for _ in range(MAX_LAUNCHERS):
         count = next((i for i, word in enumerate(call.words) if not ASSIGNMENT.match(word)), len(call.words))
-        call.assignments += call.words[:count]
-        call.words = call.words[count:]
+        if count:
+            call.assignments += call.words[:count]
+            call.move_to(call.words[count:])
         if not (_step_through_launcher(call) or _step_through_interpreter(call)):
             break
     return call
@@ -141,7 +144,7 @@ def _step_through_launcher(call: Invocation) -> bool:
         if row is _CONTAINER:
             call.scope += own[-1:]
         call.certain &= row.plain and options(own) <= _VALUED[name]
-        call.words = call.words[start:]
+        call.move_to(call.words[start:])
         return True
     return False
 
@@ -183,7 +186,8 @@ def _step_through_interpreter(call: Invocation) -> bool:
     else:
         return False
     call.launchers += (program,)
-    call.words, call.certain = (arguments[start].removesuffix(".js"), *arguments[start + 1 :]), False
+    call.move_to((arguments[start].removesuffix(".js"), *arguments[start + 1 :]))
+    call.certain = False
     return True
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from cully.journal.event import Result
 from cully.shell.evidence import Evidence, gather
 from cully.shell.flow import Facts, Ways, follow
-from cully.shell.landmarks import Landmarks
+from cully.shell.landmarks import Landmarks, shipment
 from cully.shell.plan import Plan
 from cully.shell.reading import CheckReading
 from cully.shell.verdict import Sight, Verdict, counts, describe, judge, reports_failed_tests
@@ -88,7 +88,8 @@ def _weigh(evidence: Evidence, exit_code: int | None, by_exit: Ways, by_echo: Wa
 
 def _eliminate(plan: Plan, facts: Facts, verdicts: dict[Evidence, Verdict], ways: Ways) -> tuple[Ways, bool]:
     """Let the decided checks decide the others. Also says whether one that is left must have failed."""
-    if len(plan.steps) == 1:
+    lone = [verdict.passed is not None for verdict in verdicts.values()] == [True]
+    if len(plan.steps) == 1 or (lone and not any(map(shipment, plan.steps))):
         return ways, False
     facts = replace(facts, outcomes=dict(facts.outcomes))
     for each, verdict in verdicts.items():

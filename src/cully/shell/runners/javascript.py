@@ -305,6 +305,16 @@ ROWS = (
         valued="--mode -o",
     ),
     Runner(
+        "bun build",
+        "javascript",
+        "build",
+        "bun build",
+        part=(r"Bundled \d+ modules? in \d",),
+        trouble=(r'error: (?:Could not resolve: "|Unexpected end of file|Expected ".+" but found)',),
+        fails_last=True,
+        valued="--outdir --outfile --target",
+    ),
+    Runner(
         "esbuild",
         "javascript",
         "build",
