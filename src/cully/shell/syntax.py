@@ -14,8 +14,8 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 MAX_DEPTH = 24
-MAX_PARSED = 16 * 1024
-"""Bytes handed to the parser, whose recovery from errors is not linear."""
+MAX_PARSED, MAX_PIPES = 16 * 1024, 800
+"""Bytes and `|` signs handed to the parser, which is not linear on errors or on long pipelines."""
 
 MARK = "\0"
 """In a word, an expansion stands as its source text between two marks."""
@@ -96,7 +96,8 @@ def parse(line: str) -> tuple[Script, bool]:
     """The line's tree, and whether all of the line was understood."""
     line = line.replace(MARK, "\ufffd").replace("\r\n", "\n")
     source = (_shorten(line) if len(line) > MAX_PARSED // 4 else line).encode(errors="replace")
-    whole, source = len(source) <= MAX_PARSED, source[:MAX_PARSED]
+    kept = b"|".join(source[:MAX_PARSED].split(b"|")[:MAX_PIPES])
+    whole, source = len(kept) == len(source), kept
     for _ in range(4):
         builder = _Builder(source)
         root = Parser(_language()).parse(source).root_node

@@ -14,6 +14,7 @@ ROWS = (
         part=(
             rf"{_LEVEL}Tests run: (?P<total>\d+), Failures: (?P<failed>\d+), Errors: (?P<errors>\d+), "
             r"Skipped: (?P<skipped>\d+)(?:, Flakes: \d+)?$",
+            r"\[INFO\] Finished at: ",  # a failed build goes on with its errors
         ),
         failure=(
             rf"{_LEVEL}BUILD FAILURE$",
@@ -23,7 +24,7 @@ ROWS = (
         ),
         trouble=(r"\[ERROR\] \S+\.(?:java|kt):\[\d+,\d+\] ", r".* <<< (?:FAILURE|ERROR)!"),
         unstarted=(r"\[ERROR\] (?:Unknown lifecycle phase|The goal you specified requires a project)",),
-        alarm=("[INFO] BUILD FAILURE",),
+        alarm=("[INFO] BUILD FAILURE", "[ERROR] -> [Help 1]"),
         fails_last=True,
         quiet="-q --quiet",
         unless="-v",

@@ -170,9 +170,11 @@ ROWS = (
         "shell",
         "test",
         "bats",
-        summary=(r"(?P<total>\d+) tests?, (?P<failed>\d+) failures?(?:, (?P<skipped>\d+) skipped)?$",),
-        # Into a pipe it writes TAP, whose plan says how many tests there are.
-        part=(r"1\.\.(?P<plan>[1-9]\d*)$",),
+        summary=(
+            r"(?P<total>\d+) tests?, (?P<failed>\d+) failures?(?:, (?P<skipped>\d+) skipped)?$",
+            # Into a pipe it writes TAP, whose plan says how many tests there are.
+            r"1\.\.(?P<plan>[1-9]\d*)$",
+        ),
         trouble=(r"not ok \d+ (?!- |.*# (?i:todo))",),
         unless="-c --count",
         valued="-j -F",
