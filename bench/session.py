@@ -16,7 +16,7 @@ from pathlib import Path
 from bench.figure import Figure
 from cully.capture import hook_client
 from tests.support.programs import CULLY, REPOSITORY
-from tests.support.running import RunningSession, recorder_of
+from tests.support.running import RunningSession, children
 from tests.support.sandbox import TURN, Sandbox, edit, read, shell
 from tests.support.story import failing, passing
 
@@ -181,14 +181,20 @@ def _idle(box: Sandbox, python: str) -> Iterator[Figure]:
         lines = "".join(json.dumps(payload) + "\n" for payload in (*_work(1000), TURN))
         box.cully("hook", "generic", stdin=lines, env={"CULLY_SESSION": session})
         time.sleep(2)
-        both = (pump.pid, recorder_of(pump.pid))
-        before = sum(map(_processor_seconds, both))
+        processes = [pump.pid, *children(pump.pid)]  # the recorder, and the fork that leads the terminal
+        before = sum(map(_processor_seconds, processes))
         time.sleep(IDLE_SECONDS)
-        share = (sum(map(_processor_seconds, both)) - before) / IDLE_SECONDS * 100
-        memory, baseline = sum(map(_resident_megabytes, both)), _resident_megabytes(bare.pid)
+        share = (sum(map(_processor_seconds, processes)) - before) / IDLE_SECONDS * 100
+        memory, baseline = sum(map(_resident_megabytes, processes)), _resident_megabytes(bare.pid)
     bare.communicate(b"\n")
     yield Figure(
-        "An idle session's memory, both processes", memory, "MB", baseline, "bare Python", 60, absolute=True
+        "An idle session's memory, all its processes",
+        memory,
+        "MB",
+        baseline,
+        "bare Python",
+        60,
+        absolute=True,
     )
     yield Figure("An idle session's share of a core", share, "%", None, "", 0.2, absolute=True)
 

@@ -4,7 +4,6 @@ Unchanged files are known by their ids in Git's index, so only changed files are
 written to the repository.
 """
 
-import hashlib
 import os
 import re
 import stat
@@ -14,6 +13,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from cully.git import GitState, read_state, run_git, split_names
+from cully.hashing import short_hash
 from cully.project import find_project
 
 CHANGED_FILES_LIMIT = 20_000
@@ -84,7 +84,7 @@ def fingerprint(root: Path, state: GitState, key: bytes, is_prose: IsProse) -> s
             return None
         ids.update(zip(readable, hashed.decode().split(), strict=False))
     listing = "".join(f"{path}\0{ids[path]}\0" for path in sorted(_counted(ids, is_prose)))
-    return hashlib.blake2b(os.fsencode(listing), key=key, digest_size=8).hexdigest()
+    return short_hash(os.fsencode(listing), key)
 
 
 def touched_since(path: Path, moment: int) -> bool:

@@ -121,6 +121,12 @@ def test_a_check_that_fails_after_the_turn_has_ended_is_flagged():
     assert story.announced() == 1
 
 
+def test_a_chain_that_failed_without_saying_where_is_flagged_and_its_loop_can_end():
+    story = Story(*[shell("mypy && pytest -q", 1)] * 3, TURN)
+    assert set(story.advice()) == {"loop", "turn-failing"}
+    assert story.play(passing("pytest"), TURN).advice() == {}
+
+
 def test_a_check_still_running_at_the_end_of_a_turn_is_no_alarm():
     assert Story(edit(), shell("pytest", None, id="a", pending=True), TURN).advice() == {}
 

@@ -7,6 +7,7 @@ from tests.support.sandbox import TURN, edit, read, shell
 from tests.support.story import Story, failing, passing
 
 UNKNOWN = shell("pytest -q | head -1", 0, "..")
+PYTEST = {"output": "===== 3 passed in 0.12s ====="}
 LINT = passing("ruff check .")
 
 
@@ -63,6 +64,20 @@ def test_a_background_check_covers_only_edits_made_before_it_started():
     story.play(edit(), passing(id="a"))
     totals = story.health().totals
     assert (totals.passed, totals.unknown, story.verification) == (1, 0, "unchecked")
+
+
+def test_a_task_that_turns_out_to_be_a_check_takes_no_other_unknown_away():
+    story = Story(
+        UNKNOWN, shell("make quick", None, id="a", pending=True), passing("make quick", id="a") | PYTEST
+    )
+    totals = story.health().totals
+    assert (totals.steps, totals.passed, totals.unknown) == (2, 1, 1)
+
+
+def test_output_that_was_not_sent_is_not_taken_for_silence():
+    assert (
+        Story({"tool": "shell", "command": "pytest || echo FAILED", "exit_code": 0}).verification == "unknown"
+    )
 
 
 def test_a_check_reported_late_covers_no_edit_made_while_it_ran():

@@ -99,22 +99,22 @@ def _last_call(verification: Verification) -> str:
 
 def _ended_failing(facts: Facts) -> Iterator[Finding]:
     verification = _at_turn_end(facts)
+    if not verification:
+        return
     # An agent that only looked around, and went on to other checks, has left nothing broken.
-    if (
-        verification
-        and verification.failing
-        and (verification.status == "failed" or facts.health.totals.edits)
-    ):
-        check = verification.failing[0]
-        counts = (
-            f" ({counted(check.tests.failed, 'test')} failed)" if check.tests and check.tests.failed else ""
-        )
-        yield Finding(
-            _last_call(verification),
-            f"The turn ended with a failing check: {standing_failure(check)}{counts}.",
-            _tally(facts.health),
-            f"{check.command or 'A check'} failed and has not passed since. Fix it, or tell me why not.",
-        )
+    if verification.status != "failed" and not (verification.failing and facts.health.totals.edits):
+        return
+    check = verification.failing[0] if verification.failing else None
+    what = standing_failure(check) if check else "one of the checks in the last command failed"
+    if check and check.tests and check.tests.failed:
+        what += f" ({counted(check.tests.failed, 'test')} failed)"
+    name = (check and check.command) or "A check"
+    yield Finding(
+        _last_call(verification),
+        f"The turn ended with a failing check: {what}.",
+        _tally(facts.health),
+        f"{name} failed and has not passed since. Fix it, or tell me why not.",
+    )
 
 
 def _ended_unknown(facts: Facts) -> Iterator[Finding]:

@@ -44,12 +44,16 @@ def _tool_call(tool: str, payload: Payload) -> Report | None:
     }
     ok, op = payload.get("ok") is not False, text_at(payload, "op").lower()
     if tool == "shell":
-        command, output = text_at(payload, "command"), text_at(payload, "output")
-        if not isinstance(payload.get("command"), str):
+        command, output = payload.get("command"), payload.get("output")
+        if not isinstance(command, str):
             return None
-        pending = payload.get("pending") is True
         return ShellCall(
-            command=command, exit_code=_exit_code(payload), output=output, pending=pending, **common
+            command=command,
+            exit_code=_exit_code(payload),
+            output=text_at(payload, "output"),
+            truncated=not isinstance(output, str),  # output that was not sent is not silence
+            pending=payload.get("pending") is True,
+            **common,
         )
     if tool == "file":
         path, to = text_at(payload, "path"), text_at(payload, "to") or None

@@ -1,12 +1,12 @@
 """The privacy boundary: a report holds content, and the event made from it holds none."""
 
-import hashlib
 import os
 
 from cully.agents import reports
 from cully.agents.reports import Report
 from cully.capture.places import Places
 from cully.config import ProjectConfig
+from cully.hashing import short_hash
 from cully.journal.event import Check, Event, Result
 from cully.journal.format import LATEST_TIME
 from cully.project import Project
@@ -35,8 +35,7 @@ class EventMaker:
 
     def keyed(self, purpose: str, text: str) -> str:
         """A hash that only this installation can make, so that a guess cannot be confirmed from a journal."""
-        data = f"{purpose}\0{text}".encode(errors="surrogatepass")
-        return hashlib.blake2b(data, key=self._key, digest_size=8).hexdigest()
+        return short_hash(f"{purpose}\0{text}".encode(errors="surrogatepass"), self._key)
 
     def event(self, report: Report, now: float) -> Event:
         time = round(report.time if report.time and 0 < report.time < LATEST_TIME else now, 3)

@@ -1,7 +1,6 @@
 """Take hooks from many connections at once, on one thread. A reply means that the event is written."""
 
 import contextlib
-import hmac
 import itertools
 import selectors
 import socket
@@ -13,6 +12,7 @@ from cully.agents.reports import Gap
 from cully.capture.channel import SECRET_HEADER
 from cully.capture.hook_client import RECEIPT
 from cully.capture.payloads import PAYLOAD_LIMIT, PayloadStream, parse_payload
+from cully.hashing import short_hash
 
 
 class Delivery(NamedTuple):
@@ -78,7 +78,9 @@ class HttpRequest:
     def _admit(self, head: bytes) -> bytes | None:
         fields = (line.partition(b":") for line in head.split(b"\r\n")[1:])
         headers = {name.strip().lower(): value.strip() for name, _, value in fields}
-        if not hmac.compare_digest(headers.get(SECRET_HEADER.lower().encode(), b""), self._secret):
+        # Comparing hashes, so that the time it takes tells nothing of the secret.
+        offered = headers.get(SECRET_HEADER.lower().encode(), b"")
+        if short_hash(offered, size=32) != short_hash(self._secret, size=32):
             return _response("403 Forbidden")
         length = headers.get(b"content-length", b"")
         if not head.startswith(b"POST ") or not length.isdigit() or len(length) > 12:

@@ -125,6 +125,8 @@ class LoopWatch:
         if event.result != "failed":
             return None
         failed: list[Check | None] = [check for check in event.checks if check.result == "failed"]
+        # Where nothing tells which check of a chain failed, a pass of its last one ends the loop.
+        failed = failed or [*event.checks[-1:]]
         streaks = [(SAME_COMMAND, self._fail_command(event, check)) for check in failed or [None]]
         if event.kind == "check" and (cycle := self._fail_cycle(event)):
             streaks.append((EDIT_CYCLES, cycle))

@@ -129,7 +129,7 @@ class Tracker:
 
     def _see_check(self, event: Event, worktree: str) -> None:
         totals = self.totals
-        if event.amends and totals.unknown:
+        if event.amends and event.call in self._verifier_of(worktree).running:
             totals.unknown -= 1
         totals.passed += event.result == "passed"
         totals.failed += event.result == "failed"

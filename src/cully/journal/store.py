@@ -4,13 +4,13 @@
 moved into another worktree leaves a `.link` of the same name there, holding its own folder's name.
 """
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from cully.hashing import short_hash
 from cully.home import write_private
 
 _FILE_NAME = re.compile(r"(\d{13,15})-([0-9a-z]+)\.(jsonl|link)")
@@ -32,7 +32,7 @@ def journals_folder(home: Path) -> Path:
 
 def project_folder(home: Path, root: Path) -> Path:
     readable = re.sub(r"[^A-Za-z0-9_-]", "_", root.name)[:40]
-    return journals_folder(home) / f"{readable}-{hashlib.blake2s(bytes(root), digest_size=6).hexdigest()}"
+    return journals_folder(home) / f"{readable}-{short_hash(bytes(root), size=6)}"
 
 
 def session_file(home: Path, root: Path, session_id: str, started: float) -> SessionFile:

@@ -48,7 +48,8 @@ def _finished_shell(call: ShellCall, response: Any, read_files: bool) -> ShellCa
     saved = text_at(details, "persistedOutputPath")
     ending = read_end(saved) if saved and read_files else None
     call.output = ending or "\n".join(filter(None, (stdout, text_at(details, "stderr"))))
-    call.truncated = not ending and (bool(saved) or len(stdout) >= _STDOUT_KEPT)
+    missing = not isinstance(response, str) and "stdout" not in details
+    call.truncated = not ending and (missing or bool(saved) or len(stdout) >= _STDOUT_KEPT)
     # An exit code of 1 comes back as success, with its meaning, when the line ends in grep, diff or test.
     call.exit_code = 1 if details.get("exitMeaning") or details.get("returnCodeInterpretation") else 0
     call.failure_hint = bool(details.get("hiddenRunFailure"))
