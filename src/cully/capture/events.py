@@ -62,14 +62,10 @@ class EventMaker:
         event.actor = self.keyed("actor", call.actor) if call.actor else None
         if call.seconds and 0 < call.seconds < time:
             event.started = round(time - call.seconds, 3)
-        cwd = os.path.join(self._root, call.cwd) if call.cwd else self._root
-        place = self._places.folder(cwd)
-        worktree = place.worktree if place else self._root
+        cwd, worktree = self._places.working_folder(call.cwd)
         match call:
             case reports.ShellCall():
-                self._describe_shell(
-                    event, call, os.path.join(worktree, place.path) if place else cwd, worktree
-                )
+                self._describe_shell(event, call, cwd, worktree)
             case reports.FileCall():
                 worktree = self._describe_file(event, call, cwd) or worktree
             case reports.MemoryCall():
@@ -99,7 +95,7 @@ class EventMaker:
             call.command,
             None if call.pending else call.exit_code,
             "" if call.pending else call.output,
-            cwd=os.path.normpath(cwd),
+            cwd=cwd,
             root=worktree,
             own_checks=self.config.checks,
             failure_hint=call.failure_hint,

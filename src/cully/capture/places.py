@@ -20,6 +20,8 @@ class Places:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.folder = functools.lru_cache(maxsize=512)(self._locate_folder)
+        self.file = functools.lru_cache(maxsize=512)(self._locate_file)
+        self.working_folder = functools.lru_cache(maxsize=64)(self._locate_working_folder)
 
     def _worktree_of(self, folder: Path) -> Path | None:
         candidate = find_project(folder) if self._project.repository else None
@@ -43,7 +45,14 @@ class Places:
             return None
         return Place(str(worktree), "" if real == worktree else real.relative_to(worktree).as_posix())
 
-    def file(self, path: str, cwd: str) -> Place | None:
+    def _locate_working_folder(self, cwd: str | None) -> tuple[str, str]:
+        """The folder's real path, and its worktree. Outside the project that is the session's own."""
+        folder = os.path.join(self._project.root, cwd or "")
+        if place := self.folder(folder):
+            return os.path.normpath(os.path.join(*place)), place.worktree
+        return os.path.normpath(folder), str(self._project.root)
+
+    def _locate_file(self, path: str, cwd: str) -> Place | None:
         """None for a path outside the project, which is never recorded."""
         if len(path) > PATH_LIMIT or path.startswith("~/") or "://" in path:
             return None

@@ -2,7 +2,9 @@
 
 import dataclasses
 import json
+import operator
 from collections.abc import Callable
+from itertools import compress
 from typing import Any, get_args
 
 from cully.journal import event as model
@@ -15,25 +17,28 @@ HEADER = b'{"%s":%d}\n' % (VERSION_KEY.encode(), VERSION)
 LATEST_TIME = 250_000_000_000  # before the year 10000, so that any time can be printed
 _LARGEST_COUNT = 10**12
 
-_encode_json = json.JSONEncoder(separators=(",", ":")).encode
-_DEFAULTS = {
-    kind: [(field.name, field.default) for field in dataclasses.fields(kind)] for kind in (Event, Check)
-}
+_encode_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def _set_fields(record: Event | Check) -> dict[str, Any]:
-    return {
-        name: value
-        for name, default in _DEFAULTS[type(record)]
-        if (value := getattr(record, name)) is not default and value != default
-    }
+def _lister_of_set_fields(kind: type) -> Callable[[Any], dict[str, Any]]:
+    names, defaults = zip(*((field.name, field.default) for field in dataclasses.fields(kind)), strict=True)
+    get_values = operator.attrgetter(*names)
+
+    def set_fields(record: Any) -> dict[str, Any]:
+        values = get_values(record)
+        return dict(compress(zip(names, values, strict=True), map(operator.is_not, values, defaults)))
+
+    return set_fields
+
+
+_event_fields, _check_fields = _lister_of_set_fields(Event), _lister_of_set_fields(Check)
 
 
 def encode(event: Event) -> bytes:
     """One ASCII line, holding only the fields that are set."""
-    fields = _set_fields(event)
+    fields = _event_fields(event)
     if event.checks:
-        fields["checks"] = [_set_fields(check) for check in event.checks]
+        fields["checks"] = list(map(_check_fields, event.checks))
     return _encode_json(fields).encode() + b"\n"
 
 
