@@ -34,9 +34,16 @@ def test_status_and_timeline_tell_the_same_story(sandbox):
         "  Risk           HIGH · the agent may be looping",
     ]
     contract = {
-        "version": 1, "agent": "sh", "branch": "main", "running": False, "context_percent": 71,
-        "checks": {"passed": 1, "failed": 3, "unknown": 0}, "verification": "failed", "loops": 1,
-        "uncommitted": 1, "memory": {"recalls": 2, "saves": 1},
+        "version": 1,
+        "agent": "sh",
+        "branch": "main",
+        "running": False,
+        "context_percent": 71,
+        "checks": {"passed": 1, "failed": 3, "unknown": 0},
+        "verification": "failed",
+        "loops": 1,
+        "uncommitted": 1,
+        "memory": {"recalls": 2, "saves": 1},
         "risk": {"level": "HIGH", "reason": "the agent may be looping"},
     }
     assert {key: status[key] for key in contract} == contract
