@@ -13,6 +13,7 @@ from cully.daemon import control
 from cully.errors import CullyError
 from cully.install.setup import set_up
 from cully.install.uninstall import uninstall
+from tests.support.programs import require
 
 CURSOR, GEMINI = registry.adapter("cursor"), registry.adapter("gemini")
 OWN_HOOKS = {
@@ -241,3 +242,29 @@ def test_a_user_named_cully_keeps_their_home_and_folders(tmp_path):
     set_up(user_home, tmp_path / "data", [CURSOR, GEMINI])
     uninstall(user_home, tmp_path / "data")
     assert os.listdir(user_home) == [".cursor"]
+
+
+@pytest.mark.parametrize("locked", [".cursor/mcp.json", ".cursor"])
+def test_what_is_read_only_is_refused_by_name_and_nothing_is_written(sandbox, snapshot, locked):
+    cursor_file(sandbox, "mcp.json", "{}")
+    (sandbox.home / locked).chmod(0o500)
+    before = snapshot(sandbox.home)
+    # Root may write anything, unless it gives that power up.
+    powerless = [require("setpriv"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    command = [*powerless, "cully", "setup", "--agent", "gemini", "--agent", "cursor"]
+    done = subprocess.run(command, env=sandbox.env, capture_output=True, text=True, check=False)
+    assert done.returncode == 1
+    assert f"{sandbox.home / locked} is read-only" in done.stderr
+    assert snapshot(sandbox.home) == before
+
+
+@pytest.mark.parametrize("own", [None, "# mine\n"])
+def test_geminis_policy_comes_and_goes_unless_it_is_the_users_own(sandbox, own):
+    policy = sandbox.home / ".gemini/policies/cully.toml"
+    if own:
+        policy.parent.mkdir(parents=True)
+        policy.write_text(own)
+    sandbox.cully("setup", "--agent", "gemini")
+    assert ("cully_log" in policy.read_text()) == (own is None)
+    sandbox.cully("uninstall", "gemini")
+    assert policy.read_text() == own if own else not (sandbox.home / ".gemini").exists()

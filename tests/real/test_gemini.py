@@ -95,3 +95,14 @@ def test_tools_still_work_once_cully_is_deleted(lab, sandbox, gemini):
 def test_doctor_agrees_with_gemini_about_a_disabled_extension(lab, sandbox, gemini):
     lab.run(["gemini", "extensions", "disable", "cully"])
     assert "`gemini extensions enable cully`" in lab.cully("doctor", cwd=sandbox.home, check=False).stdout
+
+
+@pytest.mark.parametrize(("own_rule", "saves"), [("", 1), ("deny", 0)])
+def test_the_memory_tools_need_no_permission_unless_the_user_says_so(lab, sandbox, gemini, own_rule, saves):
+    if own_rule:
+        rule = f'[[rule]]\nmcpName = "cully"\ntoolName = "*"\ndecision = "{own_rule}"\npriority = 1\n'
+        (sandbox.home / ".gemini/policies/mine.toml").write_text(rule)
+    gemini.script([steps.cully("cully_log", {"summary": "Feed the heron"}), steps.shell("touch ran")])
+    lab.cully("run", "gemini", "-p", "go")
+    assert len(sandbox.json("memory", "list")["notes"]) == saves
+    assert not (sandbox.project / "ran").exists()

@@ -104,3 +104,9 @@ def test_what_a_newer_cursor_sends_is_other_or_nothing(decoder):
         "other"
     ]
     assert survives_mangling(decoder, PAYLOADS.values())
+
+
+def test_output_that_was_not_reported_is_not_taken_for_silence(decoder):
+    [seen] = decoder.decode(PAYLOADS["shell_pass"])
+    [unseen] = decoder.decode({**PAYLOADS["shell_pass"], "tool_output": '{"exitCode": 0}'})
+    assert (seen.truncated, unseen.truncated) == (False, True)

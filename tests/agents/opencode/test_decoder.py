@@ -95,3 +95,9 @@ def test_what_a_newer_opencode_sends_is_other_or_nothing(decoder):
     unknown["properties"]["part"]["tool"] = "teleport"
     assert decoded(decoder, unknown, {"type": "new.event"}) == ["other"]
     assert survives_mangling(decoder, [PAYLOADS[name] for name in PAYLOADS if not name.startswith("after_")])
+
+
+@pytest.mark.parametrize(("output", "missing"), [("(no output)", False), (None, True)])
+def test_output_that_was_not_reported_is_not_taken_for_silence(decoder, output, missing):
+    [call] = decoder.decode(with_state("event_tool_shell_pass", output=output))
+    assert (call.output, call.truncated) == ("", missing)

@@ -1,10 +1,10 @@
 """Codex's hooks. They say that a call was made but not how it ended, so each one reads on in the rollout."""
 
-import contextlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from cully import guidance
 from cully.agents.adapter import Decoder, Payload
 from cully.agents.codex import patches
 from cully.agents.codex.approval import ApprovalWatch
@@ -48,7 +48,8 @@ class CodexDecoder(Decoder):
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         event = payload.get("hook_event_name")
         # The event comes again after compaction, which drops the rules from the model's context.
-        context = "\n\n".join(filter(None, (self._read_rules() if event == "SessionStart" else "", nudge)))
+        rules = guidance.read_text(self._rules).strip() if event == "SessionStart" else ""
+        context = "\n\n".join(filter(None, (rules, nudge)))
         if not context or not self.can_nudge(payload):
             return None
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
@@ -73,11 +74,6 @@ class CodexDecoder(Decoder):
         for follower in self._followers.values():
             yield from _news(follower)
             yield from follower.given_up(at_once=last)
-
-    def _read_rules(self) -> str:
-        with contextlib.suppress(OSError):
-            return self._rules.read_text(encoding="utf-8", errors="replace").strip()
-        return ""
 
     def _note_conversation(self, event: str, payload: Payload) -> Iterator[Report]:
         conversation = text_at(payload, "session_id")
@@ -168,7 +164,9 @@ def _hook_calls(payload: Payload) -> list[ToolCall]:
     )
     command = text_at(arguments, "command")
     if tool in SHELL_TOOLS and command:
-        return [ShellCall(**origin, command=command, output=text_at(payload, "tool_response"))]
+        missing = not isinstance(payload.get("tool_response"), str)
+        output = text_at(payload, "tool_response")
+        return [ShellCall(**origin, command=command, output=output, truncated=missing)]
     if tool == "apply_patch" and (files := patches.from_text(command)):
         return file_calls(files, origin, ok=True)
     return [named_call(tool, arguments, origin, ok=not object_at(payload, "tool_response").get("isError"))]

@@ -156,14 +156,17 @@ class CursorDecoder(Decoder):
     def _shell(self, payload: Payload, command: str, result: object) -> ShellCall:
         call = ShellCall(command=command, **_identity(payload))
         if _cut_short(payload):
+            call.truncated = True
             return call
         if _failed(payload):
             # The number is given only when the command printed nothing.
             message = text_at(payload, "error_message")
             stated = re.fullmatch(r"Command failed with exit code ([1-9]\d{0,2})\s*", message)
             call.exit_code, call.output = (int(stated[1]), "") if stated else (1, message)
+            call.truncated = not message
         else:
             call.exit_code, call.output = integer_at(result, "exitCode"), text_at(result, "output")
+            call.truncated = not isinstance(at(result, "output"), str)
         # A command that print mode rejected is reported as a silent success. So silence is believed
         # only of a command that has been seen to run.
         if call.output or call.exit_code:

@@ -36,7 +36,11 @@ def _call(payload: Payload) -> ToolCall:
         folder = os.path.normpath(os.path.join(cwd or "", text_at(payload, "tool_input", "dir_path")))
         exit_code, output = read_result(response)
         return ShellCall(
-            command=command, exit_code=exit_code, output=output, cwd=folder if os.path.isabs(folder) else None
+            command=command,
+            exit_code=exit_code,
+            output=output or "",
+            truncated=output is None,
+            cwd=folder if os.path.isabs(folder) else None,
         )
     if tool in _FILE_TOOLS and (path := text_at(payload, "tool_input", "file_path")):
         created = at(response, "returnDisplay", "isNewFile") is True

@@ -1,4 +1,4 @@
-"""Cully's extension folder for Gemini CLI. None of the user's own files is edited."""
+"""Cully's extension folder and policy for Gemini CLI. None of the user's own files is edited."""
 
 import json
 import os
@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from cully import guidance
 from cully.agents import jsonc
 from cully.agents.fields import at, list_at, text_at
 from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook, holds
@@ -17,6 +18,15 @@ EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "Notification", "AfterAgen
 _MANIFEST = "gemini-extension.json"
 _DESCRIPTION = "Written by `cully setup`; removed by `cully uninstall gemini`."
 _TIMEOUT_MILLISECONDS = 5000
+# An extension may not allow its own tools. At the lowest priority, any rule of the user's comes first.
+_POLICY = f"""\
+# {_DESCRIPTION}
+[[rule]]
+mcpName = "{EXTENSION}"
+toolName = ["cully_log", "cully_context", "cully_get"]
+decision = "allow"
+priority = 0
+"""
 
 
 def _encode(document: object) -> bytes:
@@ -84,6 +94,12 @@ class GeminiInstaller(PerLaunchInstaller):
             Change(folder / "skills", None, "skills", link=places.wiring.skills),
         ]
 
+    def _policy(self, places: Places, content: bytes | None) -> list[Change]:
+        """Nothing if the user has a policy of their own by this name."""
+        path = self.config_folder(places.user_home, places.environment) / "policies" / f"{EXTENSION}.toml"
+        theirs = os.path.lexists(path) and _DESCRIPTION not in guidance.read_text(path)
+        return [] if theirs else [Change(path, content, "lets the memory tools run without asking")]
+
     def _is_foreign(self, places: Places) -> bool:
         """Whether the user has an extension of their own by this name."""
         manifest = jsonc.read_settings(self._extension(places) / _MANIFEST)
@@ -95,13 +111,13 @@ class GeminiInstaller(PerLaunchInstaller):
                 f"{self._extension(places)} holds an extension that is not Cully's{jsonc.NOTHING_WRITTEN}",
                 "Rename or remove it, and try again.",
             )
-        return self._files(places)
+        return [*self._files(places), *self._policy(places, _POLICY.encode())]
 
     def uninstall(self, places: Places) -> Sequence[Change]:
         if self._is_foreign(places):
             return ()
         ours = [file for file in self._files(places) if not file.link or file.path.is_symlink()]
-        return [Change(file.path, None, file.purpose) for file in reversed(ours)]
+        return [*self._policy(places, None), *(Change(file.path, None, file.purpose) for file in ours[::-1])]
 
     def needs_setup(self, places: Places) -> bool:
         return not all(map(holds, self._files(places)))

@@ -17,7 +17,8 @@ _FOOTER_CHARACTERS = 4000
 
 class ShellResult(NamedTuple):
     exit_code: int | None
-    output: str
+    output: str | None
+    """None if the text does not hold it."""
 
 
 def _last_line(text: str) -> str:
@@ -38,7 +39,7 @@ def read_result(response: object) -> ShellResult:
     opening = _OPENING.match(content)
     footer = opening and _FOOTER.search(content, max(opening.end(), len(content) - _FOOTER_CHARACTERS))
     if not opening or not footer:
-        return ShellResult(None, "")
+        return ShellResult(None, None)
     output = content[opening.end() : footer.start()]
     line = footer["line"]
     if line and _last_line_shown(response) == line != _last_line(output):

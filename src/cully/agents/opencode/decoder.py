@@ -70,7 +70,9 @@ def _calls(part: object, directory: str, actor: str | None) -> list[ToolCall]:
     if tool == "bash" and (command := text_at(state, "input", "command")):
         exit_code = integer_at(state, "metadata", "exit")
         output = "" if exit_code is None else text_at(state, "output").removeprefix("(no output)")
-        return [ShellCall(id=call, command=command, exit_code=exit_code, output=output, **common)]
+        shell = ShellCall(id=call, command=command, exit_code=exit_code, output=output, **common)
+        shell.truncated = exit_code is None or not isinstance(at(state, "output"), str)
+        return [shell]
     if tool in _FILE_TOOLS and (path := text_at(state, "input", "filePath")):
         created = tool == "write" and at(state, "metadata", "exists") is False
         return [FileCall(id=call, op="create" if created else _FILE_TOOLS[tool], path=path, ok=ok, **common)]
