@@ -3,6 +3,7 @@
 import pytest
 
 from cully import guidance
+from cully.advisor.fixes import instruction_file
 from tests.support.lab import APIS, Lab
 from tests.support.model_apis import steps
 
@@ -70,3 +71,22 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name):
         SECRET.encode() in path.read_bytes() for path in sandbox.cully_home.rglob("*") if path.is_file()
     )
     assert sandbox.git("status", "--porcelain") == " M calc.py\n?? test_calc.py\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "present", "read"),
+    [
+        ("codex", ["AGENTS.md", "AGENTS.override.md"], "AGENTS.override.md"),
+        ("opencode", ["CLAUDE.md"], "CLAUDE.md"),
+        ("opencode", ["AGENTS.md", "CLAUDE.md"], "AGENTS.md"),
+    ],
+)
+def test_a_rule_goes_to_the_one_instruction_file_that_the_agent_reads(sandbox, name, present, read):
+    for file in present:
+        sandbox.write(file, f"The heron lives in {file}!\n")
+    with Lab(sandbox) as lab:
+        agent = lab.agent(name)
+        agent.script([steps.say("Done.")])
+        lab.run([name, *agent.print_mode()])
+    assert [file for file in present if f"lives in {file}!" in agent.heard()] == [read]
+    assert instruction_file(sandbox.project, name) == read

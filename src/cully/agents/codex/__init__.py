@@ -16,7 +16,7 @@ TITLE = "Codex"
 EXECUTABLES = ("codex",)
 INSTALL_COMMAND = "npm install -g @openai/codex"
 POSTS_HOOKS = False
-INSTRUCTION_FILES = ("AGENTS.md",)
+INSTRUCTION_FILES = ("AGENTS.override.md", "AGENTS.md")
 
 
 def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:

@@ -16,7 +16,7 @@ TITLE = "OpenCode"
 EXECUTABLES = ("opencode",)
 INSTALL_COMMAND = "npm install -g opencode-ai"
 POSTS_HOOKS = True
-INSTRUCTION_FILES = ("AGENTS.md",)
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
 
 def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
