@@ -153,7 +153,15 @@ def test_a_confidence_is_never_shown(said, shown):
         "Sure!\r\n**Probable cause (80%):** A stale fixture\r\n"
         "**Next steps:**\r\n1) Read it\r\n2) Rebuild it",
         '```json\n{"cause": "A stale fixture", "confidence": 80, "steps": ["Read it", "Rebuild it"]}\n```',
+        'Here it is: {"diagnosis": "A stale fixture", "actions": [{"do": "Read it"}, {"do": "Rebuild it"}]}',
+        "Probable cause: A stale fixture\n- Read it\n- Rebuild it",
+        json.dumps({"answer": "Cause: A stale fixture\nSteps:\nRead it\nRebuild it"}),
     ],
 )
 def test_the_forms_that_models_answer_in_read_alike(reply):
     assert read_reply(reply) == ("A stale fixture", ["Read it", "Rebuild it"], True)
+
+
+def test_a_diagnosis_without_labels_is_advice():
+    advice = read_reply("The test reads a stale fixture.\n1. Read it\n2. Rebuild it")
+    assert advice == ("The test reads a stale fixture.", ["Read it", "Rebuild it"], True)

@@ -174,3 +174,23 @@ def test_the_agent_is_the_named_one_or_the_sessions_or_the_first_installed(agent
         choose_agent("claude")
     with pytest.raises(CullyError, match="cannot ask vim"):
         choose_agent("vim")
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "cursor", "gemini"])
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "The answer",
+        'A warning\n{"result": "The answer"}',
+        '[{"type": "system"}, {"type": "result", "result": "The answer"}]',
+        '{\n  "response": "The answer",\n  "stats": {}\n}',
+        '{"type": "item.completed", "item": {"text": "The answer"}}\n{"type": "turn.completed"}',
+    ],
+)
+def test_the_answer_is_found_however_it_is_wrapped(tmp_path, monkeypatch, name, printed):
+    adapter = registry.adapter(name)
+    program = tmp_path / adapter.EXECUTABLES[0]
+    program.write_text(f"#!/bin/sh\ncat <<'END'\n{printed}\nEND\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
+    assert ask(adapter, "why?", time_limit=60) == "The answer"

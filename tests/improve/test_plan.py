@@ -29,6 +29,17 @@ def test_each_spelling_of_a_rule_becomes_one_line(rule):
     assert parse(rules=[rule, rule]).rules == (LINE,)
 
 
+def test_a_plan_in_other_words_reads_alike():
+    skill = {"name": SKILL["name"], "description": SKILL["description"], "content": SKILL["body"]}
+    rule = {"id": RULE["id"], "rule": RULE["text"]}
+    reworded = parse(plan={"add_rules": [rule], "skills": [skill]}, Summary=PLAN["notes"])
+    assert reworded == parse(**PLAN)
+
+
+def test_a_plain_reply_gives_only_its_lines_that_are_rules():
+    assert parse_plan(f"Add this:\n\n{LINE}\n- Then run it.").rules == (LINE,)
+
+
 @pytest.mark.parametrize(
     "name", ["../x", "a/b", "/tmp/x", ".", "..", ".git", "a b", "a\n", "-x", "", "é", 7, "x" * 65]
 )

@@ -37,8 +37,7 @@ def _problems(situation: Situation) -> Iterator[str]:
             yield f"Loop: {loop_fact(loop)}"
         if health.verification and health.verification.failing:
             yield facts.failing_checks(health.verification)
-    if situation.git and (conflicts := sum(change.kind == "conflicted" for change in situation.git.changes)):
-        yield f"Unresolved merge conflicts in {counted(conflicts, 'file')}"
+    yield from facts.conflicts(situation.git)
 
 
 def _next_steps(health: Health | None) -> Iterator[str]:

@@ -60,6 +60,12 @@ def failing_checks(verification: Verification) -> str:
     return f"{counted(len(failing), 'check')} failed with no pass since ({families}){counts}"
 
 
+def conflicts(git: GitState | None) -> list[str]:
+    """One line, or none."""
+    count = sum(change.kind == "conflicted" for change in git.changes) if git else 0
+    return [f"Unresolved merge conflicts in {counted(count, 'file')}"] if count else []
+
+
 def position(git: GitState) -> str:
     if git.branch is None:
         return f"none (detached HEAD at {git.position})"

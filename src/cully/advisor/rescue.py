@@ -59,8 +59,7 @@ def evidence(situation: Situation, *, newest: bool = True) -> list[str]:
     lines += [f"{facts.shown(file.path)} was edited {file.edits:,} times" for file in hotspots]
     if git := situation.git:
         lines += [f"Git branch: {facts.position(git)}", counted(len(git.changes), "uncommitted file")]
-        if conflicts := sum(change.kind == "conflicted" for change in git.changes):
-            lines.append(f"Unresolved merge conflicts in {counted(conflicts, 'file')}")
+        lines += facts.conflicts(git)
     return [printable(line) for line in lines]
 
 
@@ -96,7 +95,7 @@ def _session_steps(health: Health) -> Iterator[str]:
 def recovery_steps(situation: Situation) -> list[str]:
     changes = situation.git.changes if situation.git else ()
     steps = []
-    if any(change.kind == "conflicted" for change in changes):
+    if facts.conflicts(situation.git):
         steps.append("Resolve the merge conflicts first.")
     if situation.health:
         steps += _session_steps(situation.health)

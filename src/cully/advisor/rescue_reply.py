@@ -33,6 +33,9 @@ _CONFIDENCE = [
 ]
 _CAUSE = re.compile(r"\b(?:probable|likely|root) cause\b[^:\n]{0,40}[:\n]|^cause ?[:\n]", re.I | re.M)
 _STEPS = re.compile(r"\bnext steps? ?[:\n]|^steps ?[:\n]", re.I | re.M)
+_DIAGNOSIS = re.compile(
+    r"\b(?:(?:be)?caus|likel|probabl|fail|error|test|check|fix|try\b|(?:re)?run|loop|stuck|bug|wrong)", re.I
+)
 _BULLET = re.compile(r"^ *(?:\d{1,2}[.)]|[-*•]) +", re.M)
 
 
@@ -42,7 +45,7 @@ class Advice(NamedTuple):
     cause: str
     steps: list[str]
     as_asked: bool = True
-    """False when the reply is prose in another form, which is then all in `cause`."""
+    """False when the reply is prose that does not read as a diagnosis. It is then all in `cause`."""
 
 
 def without_confidence(text: str, context_percent: int | None = None) -> str:
@@ -65,30 +68,42 @@ def _is_prose(text: str) -> bool:
     return several_words and letters >= len(text) / 2 and not text.startswith(("{", "[{", "<"))
 
 
+def _texts(value: object) -> list[str]:
+    """A model may give text, a list of texts, or objects that hold them."""
+    entries = value if isinstance(value, list) else [value]
+    parts = (entry.values() if isinstance(entry, dict) else [entry] for entry in entries)
+    return [" ".join(part for part in each if isinstance(part, str)) for each in parts]
+
+
 def _from_json(text: str) -> tuple[str, list[str]] | None:
     try:
-        fields = json.loads(text)
+        fields = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
     except (ValueError, RecursionError):
         return None
-    if not isinstance(fields, dict):
-        return None
-    cause = next((v for key, v in fields.items() if "cause" in key.lower() and isinstance(v, str)), "")
-    steps = next((v for key, v in fields.items() if "step" in key.lower() and isinstance(v, list)), [])
-    return (cause, [step for step in steps if isinstance(step, str)]) if cause else None
+
+    def named(*words: str) -> list[str]:
+        return _texts(next((fields[key] for word in words for key in fields if word in key.lower()), []))
+
+    if cause := " ".join(named("cause", "diagnosis", "summary")):
+        return cause, named("step", "action", "recommend", "suggest", "next")
+    return _from_words(" ".join(named("answer", "advice", "text", "content", "message")))
 
 
-def _from_labels(text: str) -> tuple[str, list[str]] | None:
-    if not (label := _CAUSE.search(text)):
+def _from_words(text: str) -> tuple[str, list[str]] | None:
+    label = _CAUSE.search(text)
+    if not label and not (_is_prose(text) and _DIAGNOSIS.search(text)):
         return None
-    cause, *rest = _STEPS.split(text[label.end() :], maxsplit=1)
-    listed = "".join(rest)
-    return cause, _BULLET.split(listed)[1:] or listed.splitlines()
+    cause, *rest = _STEPS.split(text[label.end() if label else 0 :], maxsplit=1)
+    if listed := "".join(rest):
+        return cause, _BULLET.split(listed)[1:] or listed.splitlines()
+    cause, *steps = [part for part in _BULLET.split(cause) if part.strip()] or [""]
+    return cause, steps
 
 
 def read_reply(reply: str, context_percent: int | None = None) -> Advice | None:
     """None for nonsense: nothing, or nothing that reads as words."""
     text = re.sub(r"(?m)^```\w*$|^#+ |\*\*", "", reply[:_REPLY_LIMIT].replace("\r\n", "\n")).strip()
-    parsed = _from_json(text) or _from_labels(text)
+    parsed = _from_json(text) or _from_words(text)
     cause, steps = parsed or (text, [])
     cause, *steps = (without_confidence(line, context_percent) for line in (cause, *steps[:_MOST_STEPS]))
     if not (any(map(str.isalpha, cause)) if parsed else _is_prose(cause)):

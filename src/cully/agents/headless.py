@@ -1,7 +1,5 @@
 """Ask an agent's model one question: in an empty folder, without tools, hooks or MCP servers, in time."""
 
-import contextlib
-import json
 import os
 import re
 import selectors
@@ -13,7 +11,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from cully import settings
 from cully.agents import registry, warden
@@ -158,14 +156,6 @@ def _write_some(descriptor: int, data: bytes) -> bytes:
         return b""
 
 
-def last_json_object(text: str) -> dict[str, Any]:
-    """The last object that starts a line, since agents print warnings around their JSON. Empty if none."""
-    for start in reversed([match.start() for match in re.finditer(r"^\{", text, re.MULTILINE)][-20:]):
-        with contextlib.suppress(ValueError, RecursionError):
-            return dict(json.JSONDecoder().raw_decode(text, start)[0])
-    return {}
-
-
 def escape_mentions(prompt: str) -> str:
     """Agents replace `@name` in a prompt with that file's contents, unless a backslash comes first."""
     return re.sub(r"(?<!\\)@", r"\\@", prompt)
@@ -192,7 +182,7 @@ def choose_agent(name: str | None = None, *, follow_session: bool = False) -> Ad
             return agent
     raise HeadlessError(
         "not installed",
-        "A coding agent is not installed, or is not on PATH.",
+        "A coding agent is not installed: none was found on PATH.",
         f"Install one of: {', '.join(registry.NAMES)}.",
     )
 

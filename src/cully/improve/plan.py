@@ -16,6 +16,12 @@ MAX_PLAN_BYTES = 12 * 1024
 
 _FIELDS = ("rules", "skill", "notes", "code_defect")
 _SKILL_FIELDS = ("name", "description", "body")
+_OTHER_NAMES = {
+    **dict.fromkeys(("rule", "add_rules", "new_rules", "skill_rules"), "rules"),
+    **dict.fromkeys(("note", "summary", "explanation"), "notes"),
+    **dict.fromkeys(("content", "instructions"), "body"),
+    "skills": "skill",
+}
 _NEVER = {"mcp": "MCP servers", "server": "MCP servers", "command": "commands", "hook": "hooks"}
 _FOLDER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _RULE_ID = re.compile(r"[a-z][a-z0-9-]{1,63}")
@@ -50,15 +56,26 @@ def is_skill_name(name: str) -> bool:
     return bool(_FOLDER_NAME.fullmatch(name)) and name.lower() != guidance.SKILL_NAME
 
 
+def _as_asked(fields: dict[str, Any]) -> dict[str, Any]:
+    """With the names that the prompt uses. A name that is there already keeps its value."""
+    names = {key: _OTHER_NAMES.get(key.lower(), key.lower()) for key in fields}
+    return {key if names[key] in fields else names[key]: value for key, value in fields.items()}
+
+
 def _document(reply: str) -> dict[str, Any]:
-    """The plan's object, with or without a code fence or a sentence around it."""
+    """The plan's object, with or without a code fence or a sentence around it; or else bare rules."""
     position = 0
     for start in [match.start() for match in re.finditer(r'\{\s*"', reply)][:50]:
         with contextlib.suppress(ValueError, RecursionError):
             if start >= position:
                 found, position = json.JSONDecoder(strict=False).raw_decode(reply, start)
+                if isinstance(found.get("plan"), dict):
+                    found = {**found.pop("plan"), **found}
+                found = _as_asked(found)
                 if any(key in _FIELDS or _forbidden_kind(key) for key in found):
-                    return dict(found)
+                    return found
+    if rules := [line for line in reply.splitlines() if guidance.rule_ids(line)]:
+        return {"rules": rules}
     raise Refused("the reply holds no plan in the form that was asked for")
 
 
@@ -91,7 +108,7 @@ def _visible(text: str, what: str) -> str:
 def _rule(entry: object) -> str:
     fields = entry if isinstance(entry, dict) else {"text": entry}
     name = _text(fields.get("id"), "a rule's id").strip("[]").lower()
-    words = re.sub(r"^[-*+] ", "", " ".join(_text(fields.get("text"), "a rule").split()))
+    words = re.sub(r"^[-*+] ", "", " ".join(_text(fields.get("text", fields.get("rule")), "a rule").split()))
     if name and not _RULE_ID.fullmatch(name):
         raise Refused("a rule's id is not made of letters, digits and hyphens")
     if not (words := words.removeprefix(f"[{name}]").strip() if name else words):
@@ -102,8 +119,11 @@ def _rule(entry: object) -> str:
 
 
 def _skill(entry: object, ignored: list[str]) -> Skill:
+    if isinstance(entry, list) and len(entry) == 1:
+        entry = entry[0]
     if not isinstance(entry, dict):
         raise Refused("a plan may hold one skill, with a name, a description and a body")
+    entry = _as_asked(entry)
     name = entry.get("name")
     if isinstance(name, str) and name.lower() == guidance.SKILL_NAME:
         raise Refused(f"the skill name {guidance.SKILL_NAME} is Cully's own")

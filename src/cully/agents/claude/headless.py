@@ -1,6 +1,7 @@
 """One question to Claude Code."""
 
-from cully.agents.headless import ROLE, Call, last_json_object
+from cully.agents.headless import ROLE, Call
+from cully.agents.replies import answer_in, last_json_object
 
 # `--safe-mode` turns off hooks, plugins and CLAUDE.md and, unlike `--bare`, keeps a subscription's login.
 _ARGUMENTS = (
@@ -13,8 +14,7 @@ _ENVIRONMENT = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES
 class ClaudeHeadless:
     def answer(self, prompt: str, call: Call) -> str:
         done = call.run(_ARGUMENTS, feed=prompt, environment=_ENVIRONMENT)
-        reply = last_json_object(done.output)
-        words = str(reply.get("result") or "") if reply.get("type") == "result" else done.output
+        reply, words = last_json_object(done.output), answer_in(done.output)
         if done.status or reply.get("is_error"):
             raise call.failure(words or done.errors, logged_out=reply.get("api_error") == "no_credential")
         return words

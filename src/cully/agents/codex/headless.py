@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 
 from cully.agents.headless import Call
+from cully.agents.replies import answer_in
 
 _SYSTEM_FOLDER = "/etc/codex"
 # Turned off with `-c`, because `--disable` is fatal for a feature that this version does not know.
@@ -41,6 +42,6 @@ class CodexHeadless:
         done = call.run([*_EXEC, *_OVERRIDES, *_without_servers(), "-"], feed=prompt)
         if done.status:
             # The progress on stderr repeats the prompt, whose words must not be taken for an error's.
-            words = done.errors.rpartition(prompt.strip())[2]
+            words = done.errors.rpartition(prompt.strip())[2] or done.output
             raise call.failure(words, logged_out="Missing environment variable" in words)
-        return done.output
+        return answer_in(done.output)

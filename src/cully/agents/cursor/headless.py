@@ -3,6 +3,7 @@
 import json
 
 from cully.agents.headless import Call
+from cully.agents.replies import answer_in
 
 # Without `--mode ask`, print mode writes files. Ask mode can still read them, hence the rules.
 _ARGUMENTS = ("-p", "--mode", "ask", "--trust", "--output-format", "text")
@@ -17,4 +18,4 @@ class CursorHeadless:
         done = call.run(_ARGUMENTS, feed=prompt)
         if done.status:
             raise call.failure(done.errors or done.output)
-        return done.output
+        return answer_in(done.output)

@@ -2,7 +2,8 @@
 
 import json
 
-from cully.agents.headless import ROLE, Call, last_json_object
+from cully.agents.headless import ROLE, Call
+from cully.agents.replies import answer_in, last_json_object
 
 _EXIT_NOT_LOGGED_IN = 41
 
@@ -56,5 +57,5 @@ class GeminiHeadless:
             words = (
                 f"{error.get('message')} ({error.get('code')})" if isinstance(error, dict) else done.errors
             )
-            raise call.failure(words, logged_out=done.status == _EXIT_NOT_LOGGED_IN)
-        return str(reply.get("response") or "")
+            raise call.failure(words or done.output, logged_out=done.status == _EXIT_NOT_LOGGED_IN)
+        return answer_in(done.output)
