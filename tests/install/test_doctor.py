@@ -77,3 +77,11 @@ def test_a_rule_deleted_from_the_guidance_is_mentioned(sandbox, on_path):
     skill = guidance.skill_path(sandbox.cully_home)
     skill.write_text(skill.read_text().replace("[save]", ""))
     assert sandbox.json("doctor")["missing_rules"] == ["save"]
+
+
+def test_a_mistake_in_the_projects_file_is_a_problem_with_its_line(sandbox, on_path):
+    sandbox.write(".cully.toml", "prose = []\nchekcs = []\n")
+    done = sandbox.cully("doctor", "--cwd", sandbox.project, cwd=sandbox.home, check=False)
+    assert done.returncode == 1
+    assert ".cully.toml, line 2: `chekcs` is not a setting" in done.stdout
+    assert "line 2" in sandbox.json("doctor", check=False)["project_problem"]

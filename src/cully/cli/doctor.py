@@ -3,30 +3,44 @@ from pathlib import Path
 
 import click
 
-from cully.cli.common import Tone, json_option, paint, print_json
+from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped
 from cully.home import cully_home
 from cully.project import find_project
 from cully.text import counted
 
-_MARKS: dict[bool | None, tuple[str, Tone]] = {True: ("✓", "good"), False: ("✕", "bad"), None: ("·", "quiet")}
+_MARKS: dict[bool | None, tuple[str, Tone | None]] = {
+    True: ("✓", None),
+    False: ("✕", "bad"),
+    None: ("·", "quiet"),
+}
+
+
+def _print_finding(ok: bool | None, topic: str, detail: str, fix: str = "") -> None:
+    mark, tone = _MARKS[ok]
+    print_wrapped(f"  {mark} {topic:<10} ", detail, tone)
+    if fix:
+        print_wrapped(" " * 15, fix)
 
 
 @click.command("doctor")
+@cwd_option
 @json_option
-def command(as_json: bool) -> int:
+def command(cwd: Path, as_json: bool) -> int:
     """Check that each agent is connected and reporting.
 
     For each agent: whether it is found, connected and trusted, and whether its last session delivered
-    events. Exits 1 if an installed agent has a problem.
+    events. Exits 1 if an installed agent, or the project's .cully.toml, has a problem.
     """
     from cully import guidance
     from cully.agents.installer import Places
+    from cully.config import load_config
     from cully.install import doctor, wiring
     from cully.install.wording import shorten
 
-    user_home, home = Path.home(), cully_home()
-    checkups = doctor.examine(Places(user_home, wiring.locate(home), os.environ, find_project(".").root))
-    problems = sum(len(checkup.problems) for checkup in checkups)
+    user_home, home, root = Path.home(), cully_home(), find_project(cwd).root
+    checkups = doctor.examine(Places(user_home, wiring.locate(home), os.environ, root))
+    mistake = load_config(root).problem
+    problems = sum(len(checkup.problems) for checkup in checkups) + bool(mistake)
     missing = doctor.missing_rules(home)
     if as_json:
         agents = [
@@ -40,23 +54,26 @@ def command(as_json: bool) -> int:
             }
             for checkup in checkups
         ]
-        print_json({"version": 1, "problems": problems, "agents": agents, "missing_rules": missing})
+        report = {"version": 1, "problems": problems, "agents": agents, "missing_rules": missing}
+        print_json(report | ({"project_problem": mistake} if mistake else {}))
         return int(problems > 0)
 
     for checkup in checkups:
         print(paint(checkup.title, "strong"))
         for finding in checkup.findings:
-            mark, tone = _MARKS[finding.ok if checkup.found else None]
-            topic = finding.topic if checkup.found else "not found"
-            print(f"  {paint(mark, tone)} {topic:<10} {shorten(finding.detail, user_home)}")
-            if finding.fix:
-                print(f"{'':15}{shorten(finding.fix, user_home)}")
+            ok, topic = (finding.ok, finding.topic) if checkup.found else (None, "not found")
+            _print_finding(ok, topic, shorten(finding.detail, user_home), shorten(finding.fix, user_home))
+    if mistake:
+        print(paint("This project", "strong"))
+        _print_finding(False, "settings", mistake)
     print()
     if missing:
-        path = shorten(str(guidance.skill_path(home)), user_home)
-        print(f"Rules missing from {path}: {', '.join(missing)}. `cully improve --run` proposes them again.")
-    if not any(checkup.found for checkup in checkups):
+        rules = (
+            f"Rules missing from {shorten(str(guidance.skill_path(home)), user_home)}: {', '.join(missing)}"
+        )
+        print_wrapped("", f"{rules}. `cully improve --run` proposes them again.")
+    if not (any_found := any(checkup.found for checkup in checkups)):
         print("No coding agent was found on PATH.")
-    else:
+    if problems or any_found:
         print(f"{counted(problems, 'problem')}." if problems else "No problems.")
     return int(problems > 0)

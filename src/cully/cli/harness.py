@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from cully.cli.common import cwd_option, json_option, paint, print_json
+from cully.cli.common import cwd_option, json_option, paint, print_json, print_wrapped
 from cully.home import cully_home
 from cully.project import find_project
 from cully.text import counted
@@ -45,8 +45,8 @@ def command(cwd: Path, as_json: bool) -> None:
 
     print(paint(f"Harness of {shorten(str(root), user_home)}", "strong") + "\n")
     for finding in findings:
-        mark = paint("✕", "caution") if finding.gap else paint("✓", "good")
-        print(f"  {mark} {finding.key.capitalize():<13} {finding.summary}")
+        lead = f"  {'✕' if finding.gap else '✓'} {finding.key.capitalize():<13} "
+        print_wrapped(lead, finding.summary, "caution" if finding.gap else None)
         files = [
             str(each.path.relative_to(root) if each.in_project else each.path) for each in finding.evidence
         ]
@@ -55,9 +55,9 @@ def command(cwd: Path, as_json: bool) -> None:
         for line in files:
             print(f"{'':18}{paint(shorten(line, user_home), 'quiet')}")
         if finding.gap:
-            print(f"{'':18}→ {finding.next_step}")
+            print_wrapped(f"{'':18}→ ", finding.next_step)
     print()
     for problem in dict.fromkeys(problem for finding in findings for problem in finding.unreadable):
-        print(f"Not counted: {shorten(problem, user_home)}")
+        print_wrapped("Not counted: ", shorten(problem, user_home))
     gaps = sum(finding.gap for finding in findings)
     print(f"{counted(gaps, 'gap')}." if gaps else "No gaps.")

@@ -1,12 +1,12 @@
-import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from cully.cli.common import Tone, confirm, has_terminal, json_option, paint, print_json, print_wrapped
+from cully.cli.common import Tone, confirm, json_option, paint, print_json, print_wrapped
 from cully.cli.eval import print_measurements, print_suite
+from cully.cli.replay import can_open_window
 from cully.home import cully_home
 from cully.improve import history, measurements, proposals, wording
 from cully.text import printable
@@ -144,7 +144,7 @@ def command(
         print(f"Dismissed proposal {dismiss}. Its checks will not be proposed again.")
     elif as_json:
         print_json(_list_json(home))
-    elif listing or run or not has_terminal() or os.environ.get("TERM") == "dumb":
+    elif listing or run or not can_open_window():
         _print_list(home)
     else:
         from cully.improve.window import open_window

@@ -63,9 +63,15 @@ def _print_documents(project: str, notes: Sequence[Note]) -> None:
     print_json({"version": 1, "project": project, "notes": [note.document() for note in notes]})
 
 
-@click.group("memory")
-def command() -> None:
-    """See, search, move or delete the notes that agents saved."""
+@click.group("memory", invoke_without_command=True)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """See, search, move or delete the notes that agents saved.
+
+    With no command, it lists this project's notes.
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(list_notes, cwd=Path())
 
 
 @command.command("list")
@@ -158,7 +164,7 @@ def export(file: Path, everything: bool, cwd: Path, name: str | None) -> None:
             return
         exported = list(lines)
     if not file.parent.is_dir():
-        raise CullyError(f"There is no folder {printable(str(file.parent))}.")
+        raise CullyError(f"There is no folder {printable(str(file.parent))}.", "Create it, or name another.")
     if file.exists() and not file.is_file():  # a device or a pipe must not be replaced
         file.write_bytes(b"".join(exported))
     else:

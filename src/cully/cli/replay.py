@@ -40,7 +40,7 @@ def _write_page(replay: "Replay", target: str) -> None:
     print(paint("It holds file paths and command names: treat it like a build log.", "quiet"))
 
 
-def _can_play() -> bool:
+def can_open_window() -> bool:
     """Textual draws on standard error."""
     return has_terminal() and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
@@ -51,7 +51,7 @@ def _show(replay: "Replay", *, files_only: bool, instant: bool) -> None:
 
     if files_only:
         _print_rows(files_transcript(replay))
-    elif instant or not _can_play() or not replay.steps:
+    elif instant or not can_open_window() or not replay.steps:
         _print_rows(full_transcript(replay, overview_of(replay)))
     else:
         from cully.replay.player import play

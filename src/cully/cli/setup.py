@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from cully.agents import registry
-from cully.cli.common import paint
+from cully.cli.common import paint, print_wrapped
 from cully.home import cully_home
 
 
@@ -38,7 +38,7 @@ def command(names: tuple[str, ...], dry_run: bool) -> None:
         done = [describe(action, user_home, dry_run=dry_run) for action in actions if action.agent == name]
         print(paint(title, "strong"))
         for line in filter(None, (*(done or [otherwise]), *notes)):
-            print(f"  {shorten(line, user_home)}")
+            print_wrapped("  ", shorten(line, user_home))
 
     section("Cully", None, "up to date")
     places = Places(user_home, wiring.locate(home), os.environ)
@@ -54,8 +54,10 @@ def command(names: tuple[str, ...], dry_run: bool) -> None:
         return
     if not actions:
         print("Nothing changed.")
-    if agents:
-        print(f"Start a session with `cully run {agents[0].NAME}`.")
+    if ready := [agent for agent in agents if agent in found]:
+        print(f"Start a session with `cully run {ready[0].NAME}`.")
+    elif agents:
+        print(f"Once it is installed, start a session with `cully run {agents[0].NAME}`.")
     else:
         print("No coding agent was found on PATH. `cully doctor` says how to get each one.")
     ensure_running(home)

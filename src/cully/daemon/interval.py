@@ -25,5 +25,7 @@ def configured() -> int:
         return max(int(text[:-1]) * _UNITS[text[-1]], SHORTEST)
     if not re.fullmatch(f"(?:{_PART}){{1,4}}", text):
         given = f"{setting.name}={clip(printable(setting.value()), 40)}"
-        raise CullyError(f"{given} is not a time such as 12h or 90m, or off.", exit_code=2)
+        raise CullyError(
+            f"{given} is not a time such as 12h or 90m, or off.", "Correct or unset it.", exit_code=2
+        )
     return max(round(sum(float(size) * _UNITS[unit] for size, unit in re.findall(_PART, text))), SHORTEST)

@@ -94,7 +94,7 @@ def apply(
 def revert(home: Path, number: int) -> list[str]:
     """Take back all that a proposal wrote. Returns what was kept because the user has changed it."""
     if not find(load(home), number).standing:
-        raise CullyError(f"Proposal {number} has no change to take back.")
+        raise CullyError(f"Proposal {number} has no change to take back.", "Only an applied one has.")
     with editing(home) as proposals:
         proposal = find(proposals, number)
         rules = {rule for change in proposal.standing for rule in change.rules}

@@ -92,6 +92,7 @@ class SQLite:
                     self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
                 )
                 self._open.execute("PRAGMA synchronous = FULL")
+                self._open.execute("PRAGMA fullfsync = ON")  # on macOS, fsync stops at the drive's cache
                 self._open.execute("PRAGMA secure_delete = ON")
                 self._open.execute("PRAGMA cache_size = -32000")  # KiB, taken only as needed
                 _migrate(self._open)
@@ -125,6 +126,8 @@ class SQLite:
                 next_step = "Another process is writing to it. Try again."
             case "SQLITE_NOTADB" | "SQLITE_CORRUPT":
                 next_step = "It was left as it is. Move it away to start afresh."
+            case _ if "fts5" in str(cause):
+                next_step = "Install Cully with a Python whose SQLite has FTS5, such as Homebrew's or uv's."
             case _:
                 next_step = "Check its permissions and free space."
         return Unavailable(f"Cannot use {printable(str(self._path))}: {cause}.", next_step)

@@ -220,7 +220,10 @@ class Store:
         if len(found) > 1:
             raise CullyError(f"More than one note's id starts with {prefix}.", "Give more of it.")
         if not found:
-            raise CullyError(f"This project has no note with the id {clip(printable(note_id), 40)}.")
+            raise CullyError(
+                f"This project has no note with the id {clip(printable(note_id), 40)}.",
+                "List or search the notes to find it.",
+            )
         return found[0]
 
     def _insert(self, project: str, notes: Sequence[Note]) -> int:

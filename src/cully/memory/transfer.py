@@ -14,6 +14,7 @@ FORMAT = "cully-memory"
 VERSION = 1
 FILE_LIMIT = 1024**3
 
+_GIVE_AN_EXPORT = "Give a file written by `cully memory export`."
 _LABEL_LIMIT = 1000
 _IDS = ("id", "supersedes", "superseded_by")
 _LABELS = ("project", "branch", "head", "agent", "session")
@@ -54,7 +55,7 @@ def _parse_line(line: str) -> Note | None:
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
-        raise CullyError("it is not one JSON object.", "Give a file written by `cully memory export`.")
+        raise CullyError("it is not one JSON object.", _GIVE_AN_EXPORT)
     if "format" not in fields:
         return _note(fields)
     if fields["format"] != FORMAT or not isinstance(fields.get("version"), int):
@@ -71,9 +72,9 @@ def parse_export(data: bytes) -> list[Note]:
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeError:
-        raise CullyError("Nothing was imported: the file is not UTF-8 text.") from None
+        raise CullyError("Nothing was imported: the file is not UTF-8 text.", _GIVE_AN_EXPORT) from None
     if not text.strip():
-        raise CullyError("Nothing was imported: the file is empty.")
+        raise CullyError("Nothing was imported: the file is empty.", _GIVE_AN_EXPORT)
     notes = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         try:
