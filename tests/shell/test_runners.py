@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cully.shell.output import cue_of
+from cully.shell.cues import cue_of
 from cully.shell.reader import read_or_raise
 from cully.shell.runners import RUNNERS
 from cully.shell.runners.row import SIGN_KINDS

@@ -35,8 +35,7 @@ class Check:
 
     @property
     def delegates(self) -> bool:
-        """Any runner may be at work inside it."""
-        return self.runner.family is None and self.runner.language != "java"
+        return self.runner.delegates
 
     @property
     def silent(self) -> bool:

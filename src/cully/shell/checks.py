@@ -18,6 +18,8 @@ from cully.shell.words import Words, base_name, first_operand, names, operands, 
 
 _SCRIPT = BY_NAME["script"]
 _INTERPRETERS = SHELLS | names("python node ruby")
+_CANDIDATES = _INTERPRETERS.union(BY_PROGRAM)
+_BARE_NAME = re.compile(r"(?!run)[a-z]+")
 _TEST_SCRIPT = re.compile(
     r"run[-_]?(?:all[-_]|unit[-_])?tests?(?:\.(?:sh|py|js|mjs))?|tests?\.sh|(?P<lint>lint\.sh)"
     r"|(?P<one>[\w-]+(?:[-_]test\.(?:sh|rb)|\.(?:test|spec)\.[cm]?js)|test_\w+\.(?:sh|rb))"
@@ -27,6 +29,10 @@ _TEST_PROGRAM = re.compile(r".*/(?:(?:unit|all)[-_]?)?tests?|.*/\w+_(?:unit)?tes
 
 def recognise(call: Invocation, folder: str, root: str, own_checks: Sequence[OwnCheck]) -> Check | None:
     if not call.words:
+        return None
+    if not (own_checks or call.launchers or call.program in _CANDIDATES) and _BARE_NAME.fullmatch(
+        call.words[0]
+    ):
         return None
     return _own_check(call, folder, root, own_checks) or _from_table(call) or _script(call)
 

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 
 from cully.shell.arguments import Check
 from cully.shell.flow import Ways
 from cully.shell.landmarks import Landmarks
-from cully.shell.output import LINE_CHARS, Sign, find_signs
+from cully.shell.output import LINE_CHARS
 from cully.shell.plan import Plan, Step
 from cully.shell.runners import BY_NAME, RUNNERS
 from cully.shell.runners.row import Runner
 from cully.shell.runners.shared import CRASH, LAUNCH
+from cully.shell.signs import Sign, find_signs
 from cully.shell.words import base_name
 
 
@@ -38,19 +39,21 @@ def own_runners(runner: Runner) -> tuple[Runner, ...]:
     return (runner, *(BY_NAME[name] for name in runner.borrows.split(", ") if name))
 
 
+@lru_cache(64)
+def _runners_in(called: tuple[Runner, ...]) -> tuple[Runner, ...]:
+    """Whose lines to look for. Task runners go last: what their tasks printed tells whose their lines are."""
+    anything = any(runner.delegates for runner in called)
+    own = {each for runner in called for each in own_runners(runner)}
+    return (*(runner for runner in RUNNERS if anything or runner in own), LAUNCH, CRASH)
+
+
 def gather(plan: Plan, text: str, marks: Landmarks, ways: Ways) -> list[Evidence]:
     found = [_locate(plan, step, step.check, text, marks) for step in plan.steps if step.check]
     visible = [each for each in found if each.step.views and ways.may_run(each.step)]
     if not visible or not text:
         return found
-    runners = dict.fromkeys(runner for each in visible for runner in own_runners(each.check.runner))
-    anything = any(each.check.delegates for each in visible)
-    signs = find_signs(text, (*(RUNNERS if anything else runners), LAUNCH, CRASH))
-    # A task runner's own lines go last: what its tasks printed helps to tell whose they are.
-    order = {runner: index for index, runner in enumerate((*RUNNERS, LAUNCH, CRASH))}
-    for runner, group in groupby(
-        sorted(signs, key=lambda sign: order[sign.runner]), lambda sign: sign.runner
-    ):
+    runners = _runners_in(tuple(each.check.runner for each in visible))
+    for runner, group in groupby(find_signs(text, runners), lambda sign: sign.runner):
         by_claimants: dict[tuple[Evidence, ...], list[Sign]] = {}
         for sign in group:
             by_claimants.setdefault(_claimants(sign, visible, text), []).append(sign)

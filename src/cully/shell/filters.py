@@ -11,6 +11,7 @@ _GREPS = names("grep egrep fgrep rg")
 _COPIES = names("cat tee less more bat xcpretty xcbeautify")
 FILTERS = _GREPS | _COPIES | names("head tail sed awk cut sort uniq wc tr jq column nl tac fold strings")
 _GREP_VALUED = names("-A -B -C -m -e --regexp --color")
+_LINE_COUNT = re.compile(r"(?:^| )(?:-n ?|--lines[= ]|-)(\d{1,9})(?: |$)")
 _POSIX_CLASSES = {"[:space:]": r"\s", "[:digit:]": r"\d", "[:alpha:]": "a-zA-Z", "[:alnum:]": r"\w"}
 
 SCREEN, NOWHERE = "", "/dev/null"
@@ -92,7 +93,7 @@ def filter_of(program: str, arguments: Words) -> Filter:
         files = operands(arguments) if program == "tee" else ()
         return Filter(copies=tuple(file.removeprefix("./") for file in files))
     if program in ("head", "tail"):
-        count = re.search(r"(?:^| )(?:-n ?|--lines[= ]|-)(\d{1,9})(?: |$)", " ".join(arguments))
+        count = _LINE_COUNT.search(" ".join(arguments))
         lines = int(count[1]) if count else 0 if options(arguments) or "+" in "".join(arguments) else 10
         return Filter(head=lines) if program == "head" else Filter(tail=lines)
     if program in _GREPS:

@@ -4,6 +4,7 @@ Ways that reach the same state are merged, so the work grows with the line and n
 """
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,8 +12,11 @@ from cully.shell.plan import Block, Fork, Link, Node, Plan, Repeat, Step
 
 MAX_STATES = 128
 MAX_MOVES = 20_000
+CACHED_SHAPES, CACHED_STEPS = 512, 12
 
 STATUS = re.compile(r"\$\{?(\?|[A-Za-z_]\w*)(?:\[(\d)\])?\}?")
+_DECIDED = frozenset(("exit", "true", ":", "false", "[", "test"))
+"""Their words can decide how they end."""
 _COMPARISON = re.compile(r"(\S+) (-eq|==?|-ne|!=|-gt) 0")
 
 
@@ -76,6 +80,7 @@ class _State(NamedTuple):
 
 
 _Worlds = dict[_State, Ways]
+_followed: dict[Hashable, Ways | None] = {}
 
 
 class _TooManyWays(Exception):
@@ -84,6 +89,45 @@ class _TooManyWays(Exception):
 
 def follow(plan: Plan, facts: Facts) -> Ways | None:
     """None if the facts contradict each other. A line that is not understood could have gone any way."""
+    if not plan.understood or len(plan.steps) > CACHED_STEPS or facts.printed:
+        return _follow(plan, facts)
+    plan.shape = plan.shape or _shape(plan.block)
+    key = (plan.shape, facts.succeeded, facts.ran, facts.skipped, *facts.outcomes.items())
+    try:
+        return _followed[key]
+    except KeyError:
+        if len(_followed) >= CACHED_SHAPES:
+            _followed.clear()
+        ways = _followed[key] = _follow(plan, facts)
+        return ways
+
+
+def _shape(node: Node) -> Hashable:
+    """All that `_Walk` looks at. Lines differ endlessly in their words, but come in few shapes."""
+    if isinstance(node, Step):
+        call = node.call
+        if not call.words:
+            return call.assignments
+        return (node.role, call.program, call.arguments) if call.program in _DECIDED else None
+    if isinstance(node, Block):
+        links = [
+            (
+                link.after,
+                link.negated,
+                link.background,
+                link.pipefail,
+                link.errexit,
+                *map(_shape, link.stages),
+            )
+            for link in node.links
+        ]
+        return (node.subshell, *links)
+    if isinstance(node, Fork):
+        return (Fork, _shape(node.condition), _shape(node.then), _shape(node.otherwise))
+    return (Repeat, node.counted, node.once, _shape(node.body))
+
+
+def _follow(plan: Plan, facts: Facts) -> Ways | None:
     everything = (1 << len(plan.steps)) - 1
     if not plan.understood:
         return Ways(everything, everything, everything)

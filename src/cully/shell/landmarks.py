@@ -69,6 +69,15 @@ def read_landmarks(plan: Plan, output: Output, routine: Facts, *, complete: bool
     for step in plan.steps:
         if message := _message(step):
             echoes.setdefault(message, []).append(step)
+    if echoes:
+        _note_echoes(plan, output, marks, echoes, complete=complete)
+    _note_shipments(plan, output.text, marks.facts)
+    return marks
+
+
+def _note_echoes(
+    plan: Plan, output: Output, marks: Landmarks, echoes: dict[str, list[Step]], *, complete: bool
+) -> None:
     last_printer = max(
         (step.index for step in plan.steps if step.prints and step.role != "setup"), default=-1
     )
@@ -92,8 +101,6 @@ def read_landmarks(plan: Plan, output: Output, routine: Facts, *, complete: bool
     places = sorted(marks.places.items())
     if [place for _, place in places] != sorted(place for _, place in places):
         marks.places = {}
-    _note_shipments(plan, output.text, marks.facts)
-    return marks
 
 
 _Occurrence = tuple[int, int, list[tuple[str, bool]]]
@@ -152,15 +159,8 @@ def _occurrences(message: str, text: str) -> list[_Occurrence] | None:
     return found if found or not statuses else None
 
 
-def shipment(step: Step) -> str:
-    if step.call.program != "git" or not {"--dry-run", "--help", "-h"}.isdisjoint(step.call.arguments):
-        return ""
-    verb = subcommand(step.call)
-    return verb if verb in _REFUSED and not (verb == "push" and "-n" in step.call.arguments) else ""
-
-
 def _note_shipments(plan: Plan, text: str, facts: Facts) -> None:
-    shipping = [(step, verb) for step in plan.steps if (verb := shipment(step))]
+    shipping = [(step, step.ships) for step in plan.steps if step.ships]
     verbs = [verb for _, verb in shipping]
     for step, verb in shipping:
         if verbs.count(verb) > 1:

@@ -83,6 +83,8 @@ _VALUED = {name: names(f"{row.valued} {row.folder} {row.part}") for name, row in
 _FIRST_WORDS: dict[str, list[list[str]]] = {}
 for _name in sorted(LAUNCHERS, key=len, reverse=True):
     _FIRST_WORDS.setdefault(_name.split()[0], []).append(_name.split())
+_INTERPRETERS = names("python php node ruby")
+_WRAPPERS = frozenset((*_FIRST_WORDS, *_INTERPRETERS, "go"))
 
 _SEPARATORS = {"mise exec": ("--",), "mise x": ("--",)} | dict.fromkeys(
     ("nix develop", "nix shell"), ("-c", "--command")
@@ -120,6 +122,8 @@ class Invocation:
 
 def unwrap(words: Words) -> Invocation:
     call = Invocation(words)
+    if call.program not in _WRAPPERS and not (words and "=" in words[0]):
+        return call
     for _ in range(MAX_LAUNCHERS):
         count = next((i for i, word in enumerate(call.words) if not ASSIGNMENT.match(word)), len(call.words))
         if count:
@@ -175,7 +179,7 @@ def _step_through_interpreter(call: Invocation) -> bool:
         and re.match(r"[\w-]+\.\w+/.*@", "".join(arguments[1:2]))
     ):
         start = 1
-    elif program in ("python", "php", "node", "ruby"):
+    elif program in _INTERPRETERS:
         start = first_operand(arguments, ("-X", "-W", "-d", "-r", "--require", "--import"))
         if start == len(arguments):
             return False

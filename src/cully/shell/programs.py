@@ -28,6 +28,7 @@ _SEARCHES = (
     _MATCHERS | names("ls fd find tree locate which whereis cat bat head tail less more nl wc stat file")
 ) | names("sed awk jq yq")
 _GIT_VALUED = names("-C -c --git-dir --work-tree")
+_VALUED = _GIT_VALUED | names("--filter --prefix -R")
 
 _PACKAGES = (
     "install i ci add remove uninstall update upgrade run exec init publish pack audit list ls view outdated"
@@ -61,14 +62,17 @@ _KNOWN = (
     | (SETUP | SILENT | FILTERS | SHELLS | _PROBES | _SEARCHES)
     | names("python node ruby php java perl curl wget tsx ts-node psql sqlite3 tar ssh")
 )
+_IN_PLACE = re.compile(r"-[a-zA-Z]?i|--in-?place")
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,39}")
 
 
 def subcommand(call: Invocation) -> str:
     """The call's subcommand, if it is on the fixed list."""
-    index = first_operand(call.arguments, _GIT_VALUED | {"--filter", "--prefix", "-R"})
+    if call.program not in SUBCOMMANDS:
+        return ""
+    index = first_operand(call.arguments, _VALUED)
     word = "".join(call.arguments[index : index + 1])
-    return word if word in SUBCOMMANDS.get(call.program, ()) else ""
+    return word if word in SUBCOMMANDS[call.program] else ""
 
 
 def name_of(call: Invocation, *, trusted: bool = True) -> str | None:
@@ -89,6 +93,14 @@ def label_of(call: Invocation, *, trusted: bool = True) -> str | None:
     return f"{name} {subcommand(call)}".rstrip() if name else None
 
 
+def shipment(call: Invocation) -> str:
+    """`commit` or `push`, if that is what the call does."""
+    if call.program != "git" or (verb := subcommand(call)) not in ("commit", "push"):
+        return ""
+    rehearses = {"--dry-run", "--help", "-h", *(["-n"] if verb == "push" else [])}
+    return verb if rehearses.isdisjoint(call.arguments) else ""
+
+
 def is_search(call: Invocation) -> bool:
     program, arguments = call.program, call.arguments
     if program == "git":
@@ -97,7 +109,7 @@ def is_search(call: Invocation) -> bool:
         runs = [after for word, after in pairwise(arguments) if word.startswith("-exec")]
         return "-delete" not in arguments and _SEARCHES.issuperset(runs)
     if program in ("sed", "awk", "yq"):
-        return not any(re.match(r"-[a-zA-Z]?i|--in-?place", word) for word in arguments)
+        return not any(map(_IN_PLACE.match, arguments))
     return program in _SEARCHES
 
 

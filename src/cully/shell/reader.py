@@ -1,8 +1,9 @@
 """Read one shell call: what it ran, and how it ended. docs/checks.md gives the rules.
 
-syntax -> plan      the line's steps, and where each one's output goes
+parsing, planner    the line's steps, and where each one's output goes
 flow                the ways in which the line can have reached its exit code
-landmarks, evidence what the output holds, and whose it is
+signs, landmarks    what the output holds
+evidence            whose it is
 verdict, results    one result for each check
 """
 
@@ -14,18 +15,20 @@ from typing import Literal
 from cully.config import OwnCheck
 from cully.journal.event import Result, Shipment
 from cully.shell.flow import Facts, Ways, follow
-from cully.shell.landmarks import read_landmarks, routine_outcomes, shipment
+from cully.shell.landmarks import read_landmarks, routine_outcomes
 from cully.shell.output import Output, clean
-from cully.shell.plan import Plan, Step, make_plan
+from cully.shell.plan import Plan, Step
+from cully.shell.planner import make_plan
 from cully.shell.programs import is_probe, label_of
 from cully.shell.reading import Reading
 from cully.shell.results import decide, first_fit
 from cully.shell.verdict import Sight
 
-CACHED_LINES, CACHED_LENGTH = 512, 2000
+CACHED_LINES, CACHED_LENGTH = 128, 2000
 _STOPPED = (129, 130, 137, 141, 143)
 """A signal from outside ended the line, which says nothing of its work."""
 
+_NO_OUTPUT = Output("", gapped=False)
 _cached_plan = lru_cache(CACHED_LINES)(make_plan)
 
 
@@ -67,8 +70,13 @@ def read_or_raise(
     if exit_code is not None and (exit_code < 0 or exit_code in _STOPPED):
         exit_code = None
     checks = [step.check for step in plan.steps if step.check]
-    output = Output("", gapped=False)
-    if checks or exit_code or any(map(shipment, plan.steps)):
+    if not checks and not exit_code and (search := _plain_search(plan)):
+        label = label_of(search.call, trusted=plan.understood)
+        return Reading(
+            "search", label, plan.identity, plan.filters, "unknown" if exit_code is None else "passed"
+        )
+    output = _NO_OUTPUT
+    if checks or exit_code or any(step.ships for step in plan.steps):
         numbered = any(step.role == "filter" and _numbers_lines(step) for step in plan.steps)
         output = clean(raw, tasks=any(check.delegates for check in checks), numbered=numbered)
     finished = exit_code is not None and not truncated
@@ -93,9 +101,16 @@ def read_or_raise(
     return _read_other(plan, exit_code, routine, first_fit(plan, marks.facts, routine))
 
 
+def _plain_search(plan: Plan) -> Step | None:
+    """The first search of a line that does nothing else. Unless it fails, there is no more to find out."""
+    acting = [step for step in plan.steps if step.role not in ("setup", "filter")]
+    return acting[0] if acting and all(step.role == "search" for step in acting) else None
+
+
 def _numbers_lines(step: Step) -> bool:
-    flags = [word for word in step.call.arguments if word.startswith("-") and word[1:2].isalpha()]
-    return step.call.program in ("grep", "egrep", "rg") and any("n" in flag for flag in flags)
+    return step.call.program in ("grep", "egrep", "rg") and any(
+        word.startswith("-") and word[1:2].isalpha() and "n" in word for word in step.call.arguments
+    )
 
 
 def _read_other(plan: Plan, exit_code: int | None, routine: Facts, ways: Ways) -> Reading:
@@ -130,5 +145,5 @@ def _only_an_answer(plan: Plan, exit_code: int, routine: Facts) -> bool:
 
 
 def _ships(plan: Plan, ways: Ways) -> Shipment | None:
-    shipped = {shipment(step) for step in plan.steps if ways.may_pass(step)}
+    shipped = {step.ships for step in plan.steps if step.ships and ways.may_pass(step)}
     return "push" if "push" in shipped else "commit" if "commit" in shipped else None

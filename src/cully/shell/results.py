@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from cully.journal.event import Result
 from cully.shell.evidence import Evidence, gather
 from cully.shell.flow import Facts, Ways, follow
-from cully.shell.landmarks import Landmarks, shipment
+from cully.shell.landmarks import Landmarks
 from cully.shell.plan import Plan
 from cully.shell.reading import CheckReading
 from cully.shell.verdict import Sight, Verdict, counts, describe, judge, reports_failed_tests
@@ -24,10 +24,12 @@ class Outcome:
 
 def first_fit(plan: Plan, *candidates: Facts) -> Ways:
     """The ways under the first set of facts that can be true."""
-    for facts in (*candidates, Facts()):
+    for facts in candidates:
         if ways := follow(plan, facts):
             return ways
-    raise AssertionError("a line can always go some way")
+    ways = follow(plan, Facts())
+    assert ways, "a line can always go some way"
+    return ways
 
 
 def decide(
@@ -38,7 +40,7 @@ def decide(
         by_exit, sight = first_fit(plan), sight._replace(suspect=True)
         routine, marks.facts.succeeded = replace(routine, succeeded=None), None
     facts, by_echo = routine, by_exit
-    for candidate in (marks.facts, replace(marks.facts, skipped=0)):
+    for candidate in (marks.facts, replace(marks.facts, skipped=0)) if marks.facts != routine else ():
         if candidate != routine and (ways := follow(plan, candidate)):
             facts, by_echo = candidate, ways
             break
@@ -65,18 +67,18 @@ def _counts_as_check(evidence: Evidence) -> bool:
 
 
 def _weigh(evidence: Evidence, exit_code: int | None, by_exit: Ways, by_echo: Ways, sight: Sight) -> Verdict:
-    step, said = evidence.step, judge(evidence, sight)
-    own_exit, echoed = by_exit.outcome(step), by_echo.outcome(step)
+    step, trusted = evidence.step, not evidence.check.always_zero
+    own_exit = by_exit.outcome(step)
+    if own_exit and trusted:
+        if reports_failed_tests(evidence):
+            return Verdict(False, "it exited 0, but its summary counts failed tests", True)
+        return Verdict(True, "the exit code is its own", True)
+    said, echoed = judge(evidence, sight), by_echo.outcome(step)
     if own_exit is False:
         if exit_code == TIMED_OUT and said.passed and said.firm:
             return Verdict(None, "it reported a pass, and then ran out of time")
         unstarted = said.unstarted or exit_code in NOT_FOUND
         return Verdict(False, "the exit code is its own", True, unstarted)
-    trusted = not evidence.check.always_zero
-    if own_exit and trusted:
-        if reports_failed_tests(evidence):
-            return Verdict(False, "it exited 0, but its summary counts failed tests", True)
-        return Verdict(True, "the exit code is its own", True)
     if echoed is False:
         return Verdict(False, "the commands after it show that it failed", True, said.unstarted)
     if echoed and trusted and not (said.passed is False and said.firm) and not said.unstarted:
@@ -89,7 +91,7 @@ def _weigh(evidence: Evidence, exit_code: int | None, by_exit: Ways, by_echo: Wa
 def _eliminate(plan: Plan, facts: Facts, verdicts: dict[Evidence, Verdict], ways: Ways) -> tuple[Ways, bool]:
     """Let the decided checks decide the others. Also says whether one that is left must have failed."""
     lone = [verdict.passed is not None for verdict in verdicts.values()] == [True]
-    if len(plan.steps) == 1 or (lone and not any(map(shipment, plan.steps))):
+    if len(plan.steps) == 1 or (lone and not any(step.ships for step in plan.steps)):
         return ways, False
     facts = replace(facts, outcomes=dict(facts.outcomes))
     for each, verdict in verdicts.items():

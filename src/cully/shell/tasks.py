@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 from cully.journal.event import Family
@@ -105,6 +106,7 @@ def named_task(prefix: str, runner: Runner, tasks: Sequence[str], rest: Sequence
     )
 
 
+@lru_cache(256)
 def _purpose(task: str) -> tuple[_Purpose | None, bool]:
     """What a name such as `test:unit` or `typeCheck` says, and whether it names only a part."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+|[A-Z]+", task[:80])]

@@ -8,9 +8,10 @@ from cully.shell.checks import runner_of
 from cully.shell.evidence import Evidence
 from cully.shell.filters import SCREEN, Route
 from cully.shell.landmarks import SHORT_OUTPUT
-from cully.shell.output import Output, Sign
+from cully.shell.output import Output
 from cully.shell.runners.row import Runner
 from cully.shell.runners.shared import CRASH
+from cully.shell.signs import Sign
 
 _DOUBT = re.compile(
     r"(?i)(?<!\b0 )(?<!\bno )(?<![\w/.-])(?:errors?|fail(?:s|ed|ing|ures?)?|fatal|panic|exception"
@@ -47,7 +48,8 @@ class Sight(NamedTuple):
 
 
 def judge(evidence: Evidence, sight: Sight) -> Verdict:
-    failures = _standing_failures(evidence)
+    passes = _passes(evidence)
+    failures = _standing_failures(evidence, passes)
     if failures:
         firm = any(sign.closes or sign.kind == "failure" for sign in failures if sign.runner.family)
         unstarted = not firm and any(sign.kind == "unstarted" for sign in failures)
@@ -60,7 +62,6 @@ def judge(evidence: Evidence, sight: Sight) -> Verdict:
         return Verdict(None, "its output is not shown")
     if evidence.contested:
         return Verdict(None, "its output cannot be told from another check's")
-    passes = _passes(evidence)
     if not passes:
         if _passed_in_silence(evidence, sight):
             return Verdict(True, "it prints only when it fails, and it printed nothing")
@@ -70,9 +71,8 @@ def judge(evidence: Evidence, sight: Sight) -> Verdict:
     return Verdict(None, "some of it passed, but a failure could have been hidden")
 
 
-def _standing_failures(evidence: Evidence) -> list[Sign]:
+def _standing_failures(evidence: Evidence, passes: list[Sign]) -> list[Sign]:
     """Failures that no later pass shows to be a test's own logging, or an earlier run's."""
-    passes = _passes(evidence)
     single = not evidence.check.delegates and evidence.step.rounds == 1
     summary = max((sign.start for sign in passes if sign.kind == "summary"), default=-1)
     tests = max((sign.start for sign in passes if sign.runner.family == "test"), default=-1)

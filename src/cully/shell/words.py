@@ -28,6 +28,8 @@ def base_name(word: str) -> str:
 
 def program_of(word: str) -> str:
     """The name that tables know a program by: `python` for `.venv/bin/python3.12`."""
+    if word.isalpha():
+        return _ALIASES.get(word, word)
     if MARK in word and re.fullmatch(r"\0\$\{?(?i:py|python)(?:_?BIN)?(?::-[\w./]+)?\}?\0", word):
         return "python"
     name = base_name(word).partition("@")[0].removesuffix(".exe").removesuffix(".phar")

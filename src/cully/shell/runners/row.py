@@ -60,3 +60,8 @@ class Runner:
     """Operands that select nothing."""
     always_zero: str = ""
     """Options with which it exits 0 whatever it finds."""
+
+    @property
+    def delegates(self) -> bool:
+        """Any runner may be at work inside it."""
+        return self.family is None and self.language != "java"
