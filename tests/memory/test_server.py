@@ -13,6 +13,7 @@ import mcp
 from cully.journal import live
 from cully.memory import postgres as postgres_database
 from cully.memory.tools import Memory
+from tests.memory.client import Client
 from tests.support.postgres import PASSWORD, Postgres
 from tests.support.programs import CULLY, REPOSITORY
 from tests.support.sandbox import eventually
@@ -183,3 +184,23 @@ def test_a_frozen_database_cannot_hold_the_agent(sandbox, monkeypatch):
             for pid in (backend, postgres.pid):
                 os.kill(pid, signal.SIGCONT)
             call.join()
+
+
+def test_calls_in_progress_are_answered_when_the_input_ends(sandbox):
+    with Client(sandbox.project, sandbox.env) as client:
+        for number in range(10, 15):
+            call = {"name": "cully_log", "arguments": {"summary": f"Note {number}"}}
+            client.send({"id": number, "method": "tools/call", "params": call})
+        output, errors = client.process.communicate(timeout=60)
+    saved = {json.loads(line)["result"]["structuredContent"]["id"] for line in output.splitlines()}
+    assert (len(saved), errors, client.process.returncode) == (5, b"", 0)
+    assert saved == {note["id"] for note in sandbox.json("memory", "list")["notes"]}
+
+
+def test_a_client_that_goes_away_mid_call_ends_the_server_quietly(sandbox):
+    with Client(sandbox.project, sandbox.env) as client:
+        client.process.stdout.close()
+        for number in range(10, 15):
+            client.send({"id": number, "method": "tools/call", "params": {"name": "cully_context"}})
+        client.process.stdin.close()
+        assert (client.process.stderr.read(), client.process.wait(60)) == (b"", 0)

@@ -11,6 +11,7 @@ from mcp.server.stdio import stdio_server
 
 from cully import __version__
 from cully.agents.reports import memory_op
+from cully.memory.answering import answering_to_the_end
 from cully.memory.tools import TOOLS, Memory
 
 
@@ -46,7 +47,7 @@ async def _serve(memory: Memory) -> None:
         return types.CallToolResult(content=content, structured_content=reply.data)
 
     server = Server("cully", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
-    async with stdio_server() as (requests, replies):
+    async with stdio_server() as streams, answering_to_the_end(*streams) as (requests, replies):
         await server.run(requests, replies, server.create_initialization_options())
 
 
@@ -56,7 +57,7 @@ def serve(home: Path) -> None:
     memory = Memory(home)
     try:
         anyio.run(_serve, memory)
-    except* BrokenPipeError:
+    except* (BrokenPipeError, anyio.BrokenResourceError):
         pass
     finally:
         memory.close()
