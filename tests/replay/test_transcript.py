@@ -8,6 +8,7 @@ import pytest
 
 from cully.insight.tracker import summarise
 from cully.journal.writer import JournalWriter
+from cully.replay.transcript import Span, wrapped
 from tests.replay.sessions import HOSTILE_NAMES, Scripted, run_of_tests
 from tests.support.sandbox import edit, read, shell
 
@@ -116,3 +117,10 @@ def test_a_mistake_is_named_and_costs_nothing(sandbox, options, complaint):
 
 def test_without_a_session_it_says_how_to_start_one(sandbox):
     assert "cully run" in sandbox.cully("replay", check=False).stderr
+
+
+def test_a_row_too_long_for_the_window_wraps_between_words_under_its_label():
+    row = [Span("Broke  ", "strong"), Span("✕ ", "bad"), Span("Tests (pytest) failed, with no pass since")]
+    lines = ["".join(text for text, _ in line) for line in wrapped(row, 32)]
+    assert lines == ["Broke  ✕ Tests (pytest) failed,", "         with no pass since"]
+    assert list(wrapped(row, 80)) == [row]

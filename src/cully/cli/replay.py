@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,9 +26,15 @@ def _open(cwd: Path, session_id: str | None) -> "Replay":
 
 
 def _print_rows(rows: Iterable["Row"]) -> None:
-    coloured = sys.stdout.isatty()
+    from cully.replay.transcript import wrapped
+
+    if not sys.stdout.isatty():
+        sys.stdout.writelines("".join(text for text, _ in row).rstrip() + "\n" for row in rows)
+        return
+    columns = shutil.get_terminal_size().columns
     for row in rows:
-        print("".join(paint(text, tone) if coloured else text for text, tone in row).rstrip())
+        for line in wrapped(row, columns):
+            print("".join(paint(text, tone) for text, tone in line).rstrip())
 
 
 def _write_page(replay: "Replay", target: str) -> None:
@@ -41,8 +48,9 @@ def _write_page(replay: "Replay", target: str) -> None:
 
 
 def can_open_window() -> bool:
-    """Textual draws on standard error."""
-    return has_terminal() and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    """Textual draws on standard error, with symbols that need UTF-8."""
+    capable = os.environ.get("TERM") != "dumb" and sys.stderr.encoding.lower() == "utf-8"
+    return capable and has_terminal() and sys.stderr.isatty()
 
 
 def _show(replay: "Replay", *, files_only: bool, instant: bool) -> None:

@@ -84,7 +84,7 @@ def gather_facts(
 ) -> GitFacts:
     """`end` is None while the session runs."""
     last_head = state.head if end is None or state.head is None else _head_at(root, end, opening)
-    first_head = opening and opening.head
+    first_head = opening.head if opening else None
     commits, committed = 0, []
     if last_head and last_head != first_head:
         # The age limit leaves out older commits that a pull or a checkout brought in.

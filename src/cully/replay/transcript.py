@@ -1,5 +1,6 @@
 """A replay as rows of text. The command prints them, and the player draws some of the same ones."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -56,6 +57,24 @@ def headline_row(replay: Replay, overview: Overview) -> Row:
     return row
 
 
+def wrapped(row: Row, columns: int) -> Iterator[Row]:
+    """A row as lines that fit, broken between words and indented past its label."""
+    if sum(width(span.text) for span in row) <= columns:
+        yield row
+        return
+    indent = min(sum(width(span.text) for span in row[:-1][:2]), columns // 3)
+    line: Row = []
+    used = 0
+    for text, tone in row:
+        for word in re.findall(r" *[^ ]+| +", text):
+            if used > indent and used + width(word) > columns:
+                yield line
+                line, used, word = [Span(" " * indent)], indent, word.lstrip()
+            line.append(Span(word, tone))
+            used += width(word)
+    yield line
+
+
 def fact_row(fact: Fact) -> Row:
     return [Span(f"{SYMBOLS[fact.tone]} ", fact.tone or "quiet"), Span(fact.text)]
 
@@ -67,7 +86,7 @@ def overview_rows(overview: Overview) -> Iterator[Row]:
 
 
 def step_row(moment: float, line: Line) -> Row:
-    tone = "bad" if line.mark == "loop" else None
+    tone = MARK_TONES["loop"] if line.mark == "loop" else None
     row = [Span(clock(moment), "quiet"), Span(f"  {line.verb:<9}", tone), Span(line.subject, tone)]
     if line.outcome:
         row.append(Span(f"  {line.outcome}", MARK_TONES[line.mark]))
