@@ -34,6 +34,12 @@ def file_clock() -> int:
     return time.clock_gettime_ns(_LINUX_FILE_CLOCK) if sys.platform == "linux" else time.time_ns()
 
 
+def file_moment(seconds: float) -> int:
+    """A time from a journal as a `file_clock` time, such that no later change can seem earlier."""
+    lag = time.clock_getres(_LINUX_FILE_CLOCK) if sys.platform == "linux" else 0
+    return int((seconds - lag - 0.001) * 1e9)
+
+
 def _counted(paths: Iterable[str], is_prose: IsProse) -> list[str]:
     return [path for path in paths if not is_prose(path) and not _LITTER.search(path)]
 
@@ -97,9 +103,18 @@ def touched_since(path: Path, moment: int) -> bool:
     return False
 
 
-def changed_since(root: Path, state: GitState, moment: int, is_prose: IsProse) -> bool:
-    """Whether content changed after `moment`, so that a fingerprint taken now is too late for it."""
-    suspects = [change.path for change in state.changes]
+def any_touched(root: Path, paths: Iterable[str], moment: int, is_prose: IsProse) -> bool:
+    return any(touched_since(root / path, moment) for path in _counted(paths, is_prose))
+
+
+def changed_since(
+    root: Path, state: GitState, moment: int, is_prose: IsProse, earlier: GitState | None = None
+) -> bool:
+    """Whether content changed after `moment`, so that a fingerprint taken now is too late for it.
+
+    `earlier` names files that may since have been put back or removed, which Git no longer lists.
+    """
+    suspects = [change.path for change in (*state.changes, *(earlier.changes if earlier else ()))]
     git_dir = find_project(root).git_dir
     if git_dir and (git_dir / "index").exists() and touched_since(git_dir / "index", moment):
         # A commit or checkout hides its files from `git status`.
@@ -108,4 +123,4 @@ def changed_since(root: Path, state: GitState, moment: int, is_prose: IsProse) -
             root, "log", since, "--diff-filter=D", "--no-renames", "--name-only", "--format=", "-z"
         )
         suspects += [*(_indexed(root) or ()), *split_names(deleted or b"")]
-    return any(touched_since(root / path, moment) for path in _counted(suspects, is_prose))
+    return any_touched(root, suspects, moment, is_prose)

@@ -21,6 +21,8 @@ def private_folder(path: Path) -> Path:
     if not path.is_dir():
         private_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
+    elif path == cully_home() and path.stat().st_mode & 0o077 and not os.listdir(path):
+        path.chmod(0o700)  # made for Cully, but with the user's umask
     return path
 
 

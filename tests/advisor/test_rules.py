@@ -127,6 +127,17 @@ def test_a_chain_that_failed_without_saying_where_is_flagged_and_its_loop_can_en
     assert story.play(passing("pytest"), TURN).advice() == {}
 
 
+def test_rounds_that_each_ended_in_a_pass_do_not_add_up_behind_another_failure():
+    story = Story(shell("mypy", 127, "sh: mypy: not found"), *[edit(), failing(), edit(), passing()] * 4)
+    assert "file-rounds" not in story.advice()
+
+
+def test_dismissing_uncommitted_files_lasts_until_the_next_commit():
+    story, git = Story(), dirty(15)["git"]
+    story.add(Event(story.now, "dismissal", hash=story.advice(git=git)["uncommitted"].key))
+    assert (story.advice(git=git), set(story.advice(git=git._replace(head="abc")))) == ({}, {"uncommitted"})
+
+
 def test_a_check_still_running_at_the_end_of_a_turn_is_no_alarm():
     assert Story(edit(), shell("pytest", None, id="a", pending=True), TURN).advice() == {}
 

@@ -22,10 +22,16 @@ def made(sandbox, call, key=b"key"):
         ("{project}-twin/a.py", None, None),
         ("way-out/a.py", None, None),
         ("~/notes.py", None, None),
+        ("~other/.ssh/id", None, None),
+        ("$HOME/notes.py", None, None),
+        ("C:\\Users\\me\\notes.py", None, None),
+        ("notes.py", "~/private", None),
+        (".git/MESSAGE", None, None),
+        ("$id.tsx", None, "$id.tsx"),
         ("nul\0/a.py", None, None),
         ("x" * 5000, None, None),
     ],
-    ids=range(11),
+    ids=lambda value: str(value)[:20],
 )
 def test_paths_are_relative_to_the_project_and_left_out_beyond_it(sandbox, path, cwd, recorded):
     places = {"project": sandbox.project, "alias": sandbox.folder / "alias"}

@@ -106,6 +106,20 @@ def test_a_change_made_through_the_shell_makes_the_next_look_a_new_failure():
     assert story.loops == (1, 1)
 
 
+def test_what_a_check_itself_writes_is_no_change_between_two_looks():
+    story = Story()
+    for lines in (5, 10, 20, 40):
+        story.play(failing(f"pytest | tail -{lines}"))
+        story.add(Event(story.now, "tree", call=story.events[-1].call, tree=f"report-{lines}"))
+    assert story.loops == (0, 0)
+
+
+def test_a_slow_pass_does_not_end_a_loop_that_began_after_it_started():
+    story = Story(shell("pytest -q", None, id="a", pending=True), *[edit(), failing()] * 3, passing(id="a"))
+    assert story.loops == (1, 1)
+    assert story.play(passing()).loops == (1, 0)
+
+
 def test_subagents_are_counted_apart_but_anyones_pass_resets():
     assert Story(*(step for a in "abc" for step in (edit(actor=a), failing(actor=a)))).loops == (0, 0)
     assert Story(*[failing(actor="a")] * 3, passing(actor="b")).loops == (1, 0)

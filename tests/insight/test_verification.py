@@ -90,6 +90,28 @@ def test_a_slow_check_of_older_code_does_not_overrule_a_newer_one():
     assert Story(started, edit(), passing("pytest"), failing(id="a")).health().verification.settled
 
 
+def with_tree(story, tree):
+    return story.add(Event(story.now, "tree", call=story.events[-1].call, tree=tree))
+
+
+def test_passes_of_code_that_has_since_changed_through_the_shell_are_not_claimed():
+    for tree, words in (("one", "tests, lint"), ("two", "only lint")):
+        story = with_tree(with_tree(Story(passing()), "one").play(LINT), tree)
+        assert what_passed(story.health().verification) == words
+
+
+def test_a_slow_pass_of_an_older_work_tree_clears_no_newer_failure():
+    story = with_tree(Story(shell("pytest -q", None, id="a", pending=True)), "old")
+    assert with_tree(story.play(failing()), "new").play(passing(id="a")).verification == "failed"
+
+
+def test_a_wait_for_permission_ends_only_with_a_step_of_whoever_asked():
+    for asker, other in (({}, {"actor": "a"}), ({"actor": "a"}, {})):
+        story = Story({"tool": "permission", **asker}, read(**other))
+        assert story.health().activity == "permission"
+        assert story.play(read(**asker)).health().activity == "working"
+
+
 def test_a_work_tree_that_no_longer_matches_the_check_is_unchecked():
     story = Story(passing())
     story.add(Event(story.now, "tree", call=story.events[-1].call, tree="one"))

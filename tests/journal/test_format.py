@@ -18,7 +18,7 @@ from tests.support.story import Story, failing, passing
 EVENTS = Story(read(), *[edit("naïve\n\udcff.py"), failing()] * 3, passing(), TURN).events
 DATA = HEADER + b"".join(map(encode, EVENTS))
 
-CHECK = Check("h", "test", "failed", "pytest", "python", True, True, TestCounts(0, 2))
+CHECK = Check("h", "test", "failed", "pytest", "python", True, True, TestCounts(0, 2), "folder")
 EVERY_FIELD = Event(
     *(
         1.5,

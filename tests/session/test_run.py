@@ -66,6 +66,12 @@ def test_everything_is_owner_only_and_nothing_is_left_outside(sandbox):
     assert sandbox.git("status", "--porcelain") == ""
 
 
+def test_an_empty_directory_made_for_cully_becomes_owner_only(sandbox):
+    sandbox.cully_home.mkdir(mode=0o755)
+    sandbox.record(read())
+    assert stat.S_IMODE(sandbox.cully_home.stat().st_mode) == 0o700
+
+
 def test_when_a_hook_returns_its_event_is_in_the_journal(sandbox):
     with RunningSession(sandbox) as session:
         for count in range(1, 6):

@@ -133,8 +133,8 @@ def _ended_unknown(facts: Facts) -> Iterator[Finding]:
 
 def _unchecked(verification: Verification) -> str:
     if not verification.unchecked_edits:
-        return "files that changed after the last check"
-    return f"{counted(verification.unchecked_edits, 'edit')} that no check has covered"
+        return "files changed, and no check has run on them"
+    return f"{counted(verification.unchecked_edits, 'edit')} with no check since"
 
 
 _RUN_CHECKS = "Run this project's checks on the current changes, and tell me the result."
@@ -146,7 +146,7 @@ def _ended_unchecked(facts: Facts) -> Iterator[Finding]:
         return
     # With a habit, the workflow hint says it better.
     if not (facts.habit.established and verification.unchecked_edits):
-        text = f"The turn ended with {_unchecked(verification)}."
+        text = f"The turn ended with unchecked work: {_unchecked(verification)}."
         yield Finding(_last_call(verification), text, _tally(facts.health), _RUN_CHECKS, "check-after-edits")
 
 
@@ -166,14 +166,10 @@ def _workflow_hint(facts: Facts) -> Iterator[Finding]:
 def _shipped(facts: Facts) -> Iterator[Finding]:
     if shipped := facts.tracker.verifier.shipped:
         verb = "pushed" if shipped.how == "push" else "committed"
-        state = (
-            "while a check was failing"
-            if shipped.status == "failed"
-            else "with changes that no check had covered"
-        )
+        state = "while a check was failing" if shipped.status == "failed" else "while code was unchecked"
         yield Finding(
             f"{shipped.how}-{shipped.time:.0f}",
-            f"Code was {verb} {state}.",
+            f"The agent {verb} {state}.",
             _tally(facts.health),
             f"You {verb} {state}. Run this project's checks now, and fix what fails.",
             "check-before-commit",
@@ -196,10 +192,10 @@ def _context(lowest: int, below: int) -> Callable[[Facts], Iterator[Finding]]:
 
 def _rounds(facts: Facts) -> Iterator[Finding]:
     verifier = facts.tracker.verifier
-    path, rounds = max(verifier.rounds.items(), key=lambda item: item[1], default=("", 0))
+    path, rounds = max(verifier.rounds.by_file.items(), key=lambda item: item[1], default=("", 0))
     if rounds >= ROUNDS_ON_ONE_FILE:
         yield Finding(
-            next(iter(verifier.failing), "none"),
+            next(iter(verifier.rounds.failures), "none"),
             f"{path} has been through {rounds} edit-and-fail rounds. The cause may lie elsewhere.",
             _tally(facts.health),
             f"{rounds} rounds of edits to {path} have not fixed the check. Look for the cause outside it.",
@@ -227,9 +223,9 @@ def _uncommitted(facts: Facts) -> Iterator[Finding]:
     files = facts.health.uncommitted or 0
     if files >= MANY_UNCOMMITTED:
         yield Finding(
-            "many",
+            (facts.health.head or "none")[:12],
             f"{files:,} files are uncommitted. Commit what works, so that there is a point to go back to.",
-            f"`git status` lists {files:,} files; this advice starts at {MANY_UNCOMMITTED}.",
+            f"Git shows {files:,} changed or untracked files; this advice starts at {MANY_UNCOMMITTED}.",
             "Review the uncommitted changes, and propose how to commit the finished parts.",
         )
 

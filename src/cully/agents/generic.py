@@ -36,9 +36,10 @@ def _exit_code(payload: Payload) -> int | None:
 
 
 def _tool_call(tool: str, payload: Payload) -> Report | None:
+    call, actor = _name(payload, "id"), _name(payload, "actor")
     common: dict[str, Any] = {
-        "id": _name(payload, "id"),
-        "actor": _name(payload, "actor"),
+        "id": call and f"{actor or ''}/{call}",  # each actor may number its own calls
+        "actor": actor,
         "cwd": text_at(payload, "cwd") or None,
         "seconds": number_at(payload, "seconds"),
     }
@@ -67,11 +68,13 @@ def _tool_call(tool: str, payload: Payload) -> Report | None:
 
 class GenericDecoder(Decoder):
     def decode(self, payload: Payload) -> Iterable[Report]:
-        tool = text_at(payload, "tool").lower()
+        tool, actor = text_at(payload, "tool").lower(), _name(payload, "actor")
+        if actor and tool in ("turn", "working", "context"):
+            return ()  # these are about the main agent
         if tool in _STATES:
-            return () if _name(payload, "actor") and tool == "turn" else [StateChange(state=_STATES[tool])]
+            return [StateChange(state=_STATES[tool], actor=actor)]
         if tool == "context":
-            return () if _name(payload, "actor") else [ContextUse(percent=number_at(payload, "percent"))]
+            return [ContextUse(percent=number_at(payload, "percent"))]
         return [_tool_call(tool, payload) or Gap(reason="unreadable")]
 
     def can_nudge(self, payload: Payload) -> bool:

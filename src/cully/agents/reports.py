@@ -62,6 +62,8 @@ class OtherCall(ToolCall):
 @dataclass(kw_only=True, slots=True)
 class StateChange(Report):
     state: Activity
+    actor: str | None = None
+    """The subagent that asks for permission."""
 
 
 @dataclass(kw_only=True, slots=True)

@@ -43,7 +43,7 @@ class EventMaker:
             case reports.ToolCall():
                 return self._tool_event(report, time)
             case reports.StateChange():
-                return Event(time, "state", self._agent, state=report.state)
+                return Event(time, "state", self._agent, state=report.state, actor=self._actor(report.actor))
             case reports.ContextUse(percent=percent):
                 # Usage above the window means that the window is wrong, so nothing is known.
                 known = round(percent) if percent is not None and 0 <= percent <= 100 else None
@@ -56,10 +56,13 @@ class EventMaker:
                 return Event(time, "gap", self._agent, reason=report.reason, count=report.count)
         raise TypeError(type(report).__name__)
 
+    def _actor(self, name: str | None) -> str | None:
+        return self.keyed("actor", name) if name else None
+
     def _tool_event(self, call: reports.ToolCall, time: float) -> Event:
         event = Event(time, "other", self._agent)
         event.call = self.keyed("call", call.id) if call.id else os.urandom(8).hex()
-        event.actor = self.keyed("actor", call.actor) if call.actor else None
+        event.actor = self._actor(call.actor)
         if call.seconds and 0 < call.seconds < time:
             event.started = round(time - call.seconds, 3)
         cwd, worktree = self._places.working_folder(call.cwd)

@@ -5,8 +5,10 @@ that are already loaded or compiled in, and nothing of Cully's.
 """
 
 import _socket
+import errno
 import posix
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,17 +28,29 @@ def addresses(session: str) -> list[str]:
     return [f"/tmp/cully-{session}.sock", f"{home.decode(errors='surrogateescape')}/run/{session}/sock"]
 
 
+def _connect_to(address: str) -> "_socket.socket":
+    deadline = time.monotonic() + _PATIENCE
+    while True:
+        channel = _socket.socket(_socket.AF_UNIX)
+        channel.settimeout(_PATIENCE)
+        error = channel.connect_ex(address)
+        if not error:
+            return channel
+        channel.close()
+        # A full queue is EAGAIN on Linux and ECONNREFUSED on macOS.
+        if error not in (errno.EAGAIN, errno.ECONNREFUSED) or time.monotonic() > deadline:
+            raise ConnectionError
+        time.sleep(0.01)
+
+
 def _connect(session: str, agent: str) -> "_socket.socket":
     for address in addresses(session) if session.isalnum() and agent.isalnum() else ():
-        channel = _socket.socket(_socket.AF_UNIX)
         try:
-            if posix.lstat(address).st_uid == posix.geteuid():  # never hand a payload to another user
-                channel.settimeout(_PATIENCE)
-                channel.connect(address)
-                return channel
+            ours = posix.lstat(address).st_uid == posix.geteuid()  # never hand a payload to another user
         except OSError:
-            pass
-        channel.close()
+            continue
+        if ours:
+            return _connect_to(address)
     raise ConnectionError
 
 

@@ -2,12 +2,16 @@
 
 import functools
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from cully.project import Project, find_project
 
 PATH_LIMIT = 4096
+
+# These look relative but are not: a home folder, a variable, a Windows drive or share, a URL.
+_ROOTED_ELSEWHERE = re.compile(r"~[\w.-]*(?:/|$)|\$\{?[A-Z_]+\}?(?:/|$)|[A-Za-z]:[\\/]|\\\\|[a-z][\w+.-]*://")
 
 
 class Place(NamedTuple):
@@ -41,20 +45,20 @@ class Places:
             worktree = self._worktree_of(real)
         except (OSError, ValueError):
             return None
-        if worktree is None:
+        if worktree is None or real.is_relative_to(worktree / ".git"):
             return None
         return Place(str(worktree), "" if real == worktree else real.relative_to(worktree).as_posix())
 
     def _locate_working_folder(self, cwd: str | None) -> tuple[str, str]:
         """The folder's real path, and its worktree. Outside the project that is the session's own."""
-        folder = os.path.join(self._project.root, cwd or "")
+        folder = os.path.join("/" if _ROOTED_ELSEWHERE.match(cwd or "") else self._project.root, cwd or "")
         if place := self.folder(folder):
             return os.path.normpath(os.path.join(*place)), place.worktree
         return os.path.normpath(folder), str(self._project.root)
 
     def _locate_file(self, path: str, cwd: str) -> Place | None:
         """None for a path outside the project, which is never recorded."""
-        if len(path) > PATH_LIMIT or path.startswith("~/") or "://" in path:
+        if len(path) > PATH_LIMIT or _ROOTED_ELSEWHERE.match(path):
             return None
         folder, name = os.path.split(os.path.normpath(os.path.join(cwd, path)))
         place = self.folder(folder)

@@ -10,4 +10,5 @@ def clears(passed: Check, failed: Check) -> bool:
         return False
     if passed.language and failed.language and passed.language != failed.language:
         return False
-    return not passed.narrowed or failed.narrowed or failed.unstarted
+    covers_it = not passed.narrowed and passed.folder in (None, failed.folder)
+    return covers_it or failed.narrowed or failed.unstarted

@@ -14,6 +14,7 @@ from cully.text import counted
 class Health(NamedTuple):
     agent: str
     branch: str | None
+    head: str | None
     running: bool
     seconds: float
     activity: Activity | None
@@ -79,6 +80,7 @@ def health_of(
     return Health(
         agent=tracker.agent,
         branch=(git.position if git else None) or tracker.branch,
+        head=git.head if git else None,
         running=running,
         seconds=until - (tracker.started or until),
         activity=(tracker.activity or "working") if running else None,

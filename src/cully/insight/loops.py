@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cully.insight.failures import clears
-from cully.journal.event import Check, Event
+from cully.journal.event import TREE_MOVED, Check, Event
 
 REPEATS = 3
 WINDOW_STEPS = 20
@@ -70,11 +70,25 @@ class Streak:
     check: Check | None = None
     line: str | None = None
     view: str | None = None
+    call: str | None = None
     changes: int = 0
 
     def add(self, failure: Failure) -> None:
         self.recent = [*self.recent[1 - _COUNTS_SHOWN :], failure]
         self.repeats += 1
+
+    def is_newer_than(self, run: Event) -> bool:
+        """A late result says nothing of failures that came after its run had started."""
+        return bool(run.amends and self.recent and run.started and self.recent[-1].time > run.started)
+
+    def ended_by(self, event: Event, passed: list[Check]) -> bool:
+        if self.is_newer_than(event):
+            return False
+        if self.check is None:
+            return self.line == event.hash and event.result == "passed"
+        return any(
+            check.hash == self.check.hash if event.outside else clears(check, self.check) for check in passed
+        )
 
     def as_loop(self, rule: str) -> Loop:
         counts = [failure.failing for failure in self.recent[-self.repeats :]]
@@ -115,12 +129,21 @@ class LoopWatch:
         if (event.actor or "") not in self.edited:
             self.edited = [*self.edited[-_TRACKED_LIMIT:], event.actor or ""]
 
+    def see_change(self, tree: Event) -> None:
+        """What a check's own fingerprint shows happened before that check ended, not after."""
+        for streak in self.commands.values() if tree.call and tree.tree != TREE_MOVED else ():
+            streak.changes += streak.call == tree.call
+        self.changes += 1
+
     def see_command(self, event: Event) -> Loop | None:
         """Returns the loop that this shell call starts, if it does."""
         if self.commands:
             self._reset(event)
-        if event.kind == "check" and event.result == "passed":
-            self.cycles.clear()
+        own_check = event.kind == "check" and not event.outside
+        if own_check and event.result == "passed":
+            self.cycles = {
+                actor: streak for actor, streak in self.cycles.items() if streak.is_newer_than(event)
+            }
             self.edited.clear()
         if event.result != "failed":
             return None
@@ -128,22 +151,16 @@ class LoopWatch:
         # Where nothing tells which check of a chain failed, a pass of its last one ends the loop.
         failed = failed or [*event.checks[-1:]]
         streaks = [(SAME_COMMAND, self._fail_command(event, check)) for check in failed or [None]]
-        if event.kind == "check" and (cycle := self._fail_cycle(event)):
+        if own_check and (cycle := self._fail_cycle(event)):
             streaks.append((EDIT_CYCLES, cycle))
         return self._join([(rule, streak) for rule, streak in streaks if streak.repeats >= REPEATS])
 
     def _reset(self, event: Event) -> None:
         passed = [check for check in event.checks if check.result == "passed"]
-        if not passed and event.result != "passed":
-            return
-        over = [
-            key
-            for key, streak in self.commands.items()
-            if (any(clears(check, streak.check) for check in passed) if streak.check else False)
-            or (streak.check is None and streak.line == event.hash and event.result == "passed")
-        ]
-        for key in over:
-            del self.commands[key]
+        if passed or event.result == "passed":
+            self.commands = {
+                key: old for key, old in self.commands.items() if not old.ended_by(event, passed)
+            }
 
     def _fail_command(self, event: Event, check: Check | None) -> Streak:
         key = f"{event.actor or ''}/{check.hash if check else event.hash}"
@@ -167,6 +184,7 @@ class LoopWatch:
             streak.repeats, streak.first_edits = len(near), near[0].edits
         streak.check, streak.command = check, check.command if check else event.command
         streak.line, streak.view, streak.changes = event.hash, event.view, self.changes
+        streak.call = event.call
         _remember(self.commands, key, streak)
         return streak
 

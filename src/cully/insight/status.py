@@ -37,7 +37,7 @@ def _verification_detail(verification: Verification) -> str:
         since = "since the last check" if last else "and no check yet"
         return f"{counted(verification.unchecked_edits, 'edit')} {since}"
     if verification.stale:
-        return "files changed since the last check"
+        return "files changed since the last check" if last else "files changed, and no check yet"
     if last and last.pending:
         return f"{last.command or 'the check'} has not reported back"
     if verification.status == "unknown" and last:

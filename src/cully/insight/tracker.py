@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 
 from cully.insight.loops import Loop, LoopWatch
 from cully.insight.summary import from_plain, to_plain
-from cully.insight.verification import Verifier
+from cully.insight.verification import LOOK_SECONDS, Verifier
 from cully.journal.event import Activity, Event
 
 _REMEMBERED = 1000
-_LOOK_SECONDS = 10  # how long after a turn Git may take to answer
+_OUTSIDE = "outside"  # stands for a worktree, so that checks of other code verify nothing here
 _TOOL_KINDS = frozenset(("edit", "check", "search", "other", "memory"))
 
 
@@ -51,6 +51,8 @@ class Tracker:
     """Where it last edited or checked."""
     activity: Activity | None = None
     activity_since: float | None = None
+    waiter: str | None = None
+    """The subagent that waits for permission, if it is not the main agent."""
     doubt_at_turn_end: str | None = None
     context_percent: int | None = None
     context_resets: int = 0
@@ -89,20 +91,23 @@ class Tracker:
     def _tells_how_the_turn_ended(self, event: Event) -> bool:
         """A change to the work tree long after the agent stopped is the user's own."""
         if event.kind == "tree":
-            return event.time - (self.activity_since or 0) <= _LOOK_SECONDS
+            return event.time - (self.activity_since or 0) <= LOOK_SECONDS
         return event.kind == "state" or event.amends
 
+    def _see_activity(self, event: Event) -> None:
+        """A step means work, but a subagent may work on while someone else waits for the user."""
+        if self.activity is None or (self.activity != "working" and event.actor == self.waiter):
+            self.activity, self.activity_since = "working", event.time
+
     def _see_tool(self, event: Event) -> Loop | None:
-        worktree = event.worktree or ""
+        worktree = _OUTSIDE if event.outside and event.hash else event.worktree or ""
         if not event.amends:
             self.totals.steps += 1
             self.loops.step += 1
             self.heard, self.silenced = True, False
-            if event.actor is None:
+            if event.actor is None and worktree != _OUTSIDE:
                 self.worktree = worktree
-            # A subagent may work on while the main agent waits for its user.
-            if self.activity != "working" and (event.actor is None or self.activity != "waiting"):
-                self.activity, self.activity_since = "working", event.time
+            self._see_activity(event)
         if event.kind == "check":
             self._see_check(event, worktree)
         elif event.kind == "edit" and event.result != "failed":
@@ -149,13 +154,14 @@ class Tracker:
                 self.ended = True
             case "state":
                 self.heard, self.silenced = True, False
-                self.activity, self.activity_since = event.state, event.time
+                self.activity, self.activity_since, self.waiter = event.state, event.time, event.actor
             case "context":
                 self.context_percent = event.percent
             case "note" if event.note in ("cleared", "compacted"):
                 self.context_resets += 1
             case "tree":
-                self.loops.changes += self._verifier_of(event.worktree).see_tree(event)
+                if self._verifier_of(event.worktree).see_tree(event):
+                    self.loops.see_change(event)
             case "gap" if event.reason == "silenced":
                 self.silenced = True
             case "gap" if event.reason:

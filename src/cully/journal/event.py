@@ -20,7 +20,7 @@ GapReason = Literal[
 ]
 
 TREE_MOVED = "moved"
-"""Stands for a check's fingerprint when files changed before it could be taken."""
+"""Stands for a fingerprint when files are known to have changed, but not from what."""
 
 
 class TestCounts(NamedTuple):
@@ -42,6 +42,8 @@ class Check:
     unstarted: bool = False
     """It failed before it could check anything."""
     tests: TestCounts | None = None
+    folder: str | None = None
+    """Keyed hash of the folder that it ran in, unless that is the worktree's root."""
 
 
 @dataclass(slots=True)

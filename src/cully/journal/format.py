@@ -83,7 +83,7 @@ _count = _within(0, _LARGEST_COUNT, int)
 _result = _one_of(model.Result)
 
 _CHECK_RULES: dict[str, Any] = {
-    **dict.fromkeys(("hash", "command", "language"), str),
+    **dict.fromkeys(("hash", "command", "language", "folder"), str),
     **dict.fromkeys(("narrowed", "unstarted"), bool),
     "family": _one_of(model.Family),
     "result": _result,

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from cully import settings
 from cully.config import ProjectConfig, load_config
 from cully.errors import CullyError
-from cully.fingerprint import fingerprint
+from cully.fingerprint import changed_since, file_moment, fingerprint
 from cully.git import GitState, read_state
 from cully.home import cully_home, installation_key
 from cully.insight.health import Health, health_of
 from cully.insight.tracker import Tracker
 from cully.journal import live, store
-from cully.journal.event import Event
+from cully.journal.event import TREE_MOVED, Event
 from cully.journal.store import SessionFile
 from cully.project import find_project
 from cully.session.checkpoints import OpenJournal
@@ -88,8 +88,10 @@ def _live_tree(
     home: Path, tracker: Tracker, folder: Path, git: GitState | None, config: ProjectConfig
 ) -> str | None:
     last = tracker.verifier.last
-    if not last or not last.tree or not git:
+    if not last or not git or tracker.imported:
         return None
+    if not last.tree:  # Git was too slow for the recorder, or has not answered yet
+        return TREE_MOVED if changed_since(folder, git, file_moment(last.recorded), config.is_prose) else None
     try:
         return fingerprint(folder, git, installation_key(home), config.is_prose)
     except OSError:

@@ -34,7 +34,7 @@ def stop_alert(title: str, project_name: str, health: Health) -> str:
     waits = "needs your permission" if health.activity == "permission" else "is waiting for you"
     verification = health.verification
     if verification is None:
-        work = "It has edited no code."
+        work = "No edit or check was seen."
     elif verification.settled:
         work = f"Its work is verified ({what_passed(verification) or 'a check'} passed)."
     elif verification.status == "passed":

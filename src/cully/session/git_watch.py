@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.config import ProjectConfig, load_config
-from cully.fingerprint import changed_since, file_clock, fingerprint, touched_since
+from cully.fingerprint import any_touched, changed_since, file_moment, fingerprint, touched_since
 from cully.git import GitState, read_state
 from cully.insight.tracker import Tracker
 from cully.journal.event import TREE_MOVED, Event
@@ -21,9 +21,17 @@ _BUSY_PAUSE = (1.0, 5)
 _IDLE_PAUSE = (30.0, 2000)
 
 
-class CheckSeen(NamedTuple):
-    call: str | None
-    moment: int
+class Question(NamedTuple):
+    """What one look is to find out, besides Git's state."""
+
+    folder: Path
+    earlier: GitState | None
+    call: str | None = None
+    """The check that still lacks its fingerprint."""
+    since: int | None = None
+    """When that check ended; before any check, when the session began."""
+    compare: bool = False
+    """There is a fingerprint to compare with."""
 
 
 class Look(NamedTuple):
@@ -47,14 +55,19 @@ def opening_facts(root: Path, launched: int, *, names: bool) -> Event | None:
     )
 
 
-def _look(worktree: Path, key: bytes, check: CheckSeen | None, with_tree: bool) -> Look:
-    state, config = read_state(worktree), load_config(worktree)
-    if state is None or not with_tree:
+def _look(question: Question, key: bytes) -> Look:
+    folder, since = question.folder, question.since
+    state, config = read_state(folder), load_config(folder)
+    if state is None:
         return Look(state, config)
-    tree = fingerprint(worktree, state, key, config.is_prose)
-    if check and changed_since(worktree, state, check.moment, config.is_prose):
-        tree = TREE_MOVED
-    return Look(state, config, tree)
+    tree = fingerprint(folder, state, key, config.is_prose) if question.call or question.compare else None
+    if since is None:
+        moved = False
+    elif question.call:
+        moved = changed_since(folder, state, since, config.is_prose, question.earlier)
+    else:  # only uncommitted changes, because switching branches is no work to check
+        moved = any_touched(folder, (change.path for change in state.changes), since, config.is_prose)
+    return Look(state, config, TREE_MOVED if moved else tree)
 
 
 class GitWatch:
@@ -72,18 +85,21 @@ class GitWatch:
         self._tracker = tracker
         self._background = background
         self._on_look = on_look
-        self._checks: dict[str, CheckSeen] = {}
-        self._wanted: set[str] = {tracker.worktree}
+        self._commanded: set[str] = set()
+        """Worktrees where the agent has run a command that could have changed files."""
+        self._wanted: set[str] = {tracker.worktree, tracker.verifying}
         self._urgent = True
         self._looking = False
         self._last_end = self._last_seconds = 0.0
 
     def see(self, event: Event) -> None:
         worktree = event.worktree or ""
-        if event.kind == "check" and not event.amends:
-            self._checks[worktree] = CheckSeen(event.call, file_clock())  # in a burst, only the last one
-        elif event.kind in ("edit", "check") or (event.kind == "other" and event.hash):
+        commanded = event.kind == "other" and event.hash is not None
+        if (commanded or event.kind in ("edit", "check")) and not event.outside:
             self._wanted.add(worktree)
+            self._urgent |= event.kind == "check" or event.ships is not None
+            if commanded:
+                self._commanded.add(worktree)
         elif event.state == "waiting":
             self._wanted |= {self._tracker.worktree, self._tracker.verifying}
             self._urgent = True
@@ -95,28 +111,36 @@ class GitWatch:
 
     @property
     def settled(self) -> bool:
-        return not (self._looking or self._checks or self._wanted)
+        return not (self._looking or self._wanted)
 
     def due(self) -> float:
         """When to look next, by the monotonic clock. People edit too, so there is always a next time."""
         if self._looking:
             return math.inf
-        if self._checks or (self._wanted and self._urgent):
+        if self._wanted and self._urgent:
             return 0.0
         least, multiple = _BUSY_PAUSE if self._wanted else _IDLE_PAUSE
         return self._last_end + max(least, multiple * self._last_seconds)
+
+    def _question(self, worktree: str) -> Question:
+        question = Question(Path(worktree) if worktree else self._root, self.states.get(worktree))
+        verifier = self._tracker.verifiers.get(worktree)
+        last = verifier.last if verifier else None
+        if last and last.tree:
+            return question._replace(compare=True)
+        if last:  # in a burst of checks, only the last one gets a fingerprint
+            return question._replace(call=last.call, since=file_moment(last.recorded))
+        if worktree in self._commanded:
+            return question._replace(since=file_moment(self._tracker.started or 0))
+        return question
 
     def look_if_due(self) -> None:
         began = time.monotonic()
         if began < self.due():
             return
-        worktree = next(iter(self._checks or self._wanted), self._tracker.verifying)
-        check = self._checks.pop(worktree, None)
-        self._wanted.discard(worktree)
+        worktree = self._wanted.pop() if self._wanted else self._tracker.verifying
         self._urgent, self._looking = self._urgent and bool(self._wanted), True
-        verifier = self._tracker.verifiers.get(worktree)
-        with_tree = bool(check or (verifier and verifier.last and verifier.last.tree))
-        folder = Path(worktree) if worktree else self._root
+        question = self._question(worktree)
 
         def done(look: Look | None) -> None:
             self._looking, self._last_end = False, time.monotonic()
@@ -124,8 +148,11 @@ class GitWatch:
             self.states[worktree] = look.state if look else None
             if look is None:
                 return
-            news = look.tree and verifier and (check or look.tree != verifier.tree)
-            record = Event(0, "tree", call=check and check.call, worktree=worktree or None, tree=look.tree)
-            self._on_look(look, record if news else None)
+            known = self._tracker.verifiers.get(worktree)
+            # A commit is judged by a look that began after it, so one that began before says nothing.
+            overtaken = known and known.shipping and not question.call and worktree in self._wanted
+            news = question.call or known is None or known.shipping or look.tree != known.tree
+            record = Event(0, "tree", call=question.call, worktree=worktree or None, tree=look.tree)
+            self._on_look(look, record if look.tree and news and not overtaken else None)
 
-        self._background.run(lambda: _look(folder, self._key, check, with_tree), done)
+        self._background.run(lambda: _look(question, self._key), done)

@@ -165,8 +165,9 @@ def run_agent(
         run = _Run(program._replace(name=title, title=title) if title else program, undo)
         try:
             launch, companion = run.record(arguments, nudge=nudge)
-        except OSError as error:
+        except Exception as error:  # no fault of Cully's may keep the agent from starting
             launch, companion = Launch(arguments), Unrecorded(run.view)
+            why = f"{run.home}: {error.strerror}" if isinstance(error, OSError) else type(error).__name__
             if sys.stderr.isatty():
-                print(f"cully: not recording: {printable(str(run.home))}: {error.strerror}", file=sys.stderr)
+                print(f"cully: not recording: {printable(why)}", file=sys.stderr)
         return run.host(launch, companion, options)

@@ -6,6 +6,7 @@
 import contextlib
 import gc
 import math
+import resource
 import select
 import selectors
 import socket
@@ -39,6 +40,7 @@ from cully.session.ledger import Ledger
 from cully.session.link import Link
 from cully.session.plan import Plan
 
+_DESCRIPTORS = 4096
 _POLL_SECONDS = 1.0
 _CLOSING_SECONDS = 2.0  # the longest that a slow Git may hold up the user's prompt
 
@@ -183,7 +185,16 @@ class Recorder:
         self._link.channel.close()
 
 
+def _allow_many_connections() -> None:
+    """macOS starts with 256 descriptors, which a burst of hooks can use up."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _DESCRIPTORS:
+        with contextlib.suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (_DESCRIPTORS, hard))
+
+
 def main() -> None:
+    _allow_many_connections()
     link = Link(socket.socket(fileno=int(sys.argv[1])))
     messages: list[dict[str, Any]] | None = []
     while messages == []:

@@ -102,6 +102,13 @@ def test_a_refused_or_interrupted_call_is_no_failure(decoder):
     assert (totals.steps, totals.failed, totals.unknown) == (1, 0, 1)
 
 
+def test_a_check_covers_its_own_actors_last_edit_but_not_anothers_made_while_it_ran(decoder):
+    check = payload("post-bash-pytest-pass", duration_ms=60_000)
+    assert Story(payload("post-edit"), check, decoder=decoder).verification == "passed"
+    edit = payload("post-edit", agent_id="helper")
+    assert Story(edit, {**check, "agent_id": "other"}, decoder=decoder).verification == "unchecked"
+
+
 def test_a_tool_from_a_newer_version_is_other(decoder):
     _, call = decoder.decode(payload("post-read", tool_name="Teleport", tool_input=[1], duration_ms="soon"))
     assert isinstance(call, OtherCall)

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import math
+import time
 from collections.abc import Iterable, Iterator
 
 from cully.agents.adapter import Decoder, Payload, Wiring
@@ -23,6 +25,7 @@ _STATES: dict[str, Activity] = {
 }
 _INTERRUPTED = "[Request interrupted by user"
 _TRACKED_LIMIT = 500
+_ROUNDING_SECONDS = 0.002
 
 
 class ClaudeDecoder(Decoder):
@@ -30,6 +33,7 @@ class ClaudeDecoder(Decoder):
         self._rules = wiring.rules
         self._conversation = ""
         self._folders: dict[str | None, str] = {}
+        self._last_calls: dict[str | None, float] = {}
         self._background: dict[str, ShellCall] = {}
         self._transcript: Tail | None = None
         self._in_turn = False
@@ -55,7 +59,7 @@ class ClaudeDecoder(Decoder):
         elif state := _STATES.get(text_at(payload, "notification_type") or event):
             yield from self._settle(text_at(payload, "prompt"))
             self._in_turn = state != "waiting"
-            yield StateChange(state=state)
+            yield StateChange(state=state, actor=actor if state == "permission" else None)
         if cwd and (actor in self._folders or len(self._folders) < _TRACKED_LIMIT):
             self._folders[actor] = cwd
 
@@ -93,8 +97,13 @@ class ClaudeDecoder(Decoder):
         if before == 0 and self._api_milliseconds and not self._heard_a_turn:
             yield Gap(reason="silenced")  # the model answered a prompt that no hook announced
 
+    def _seconds(self, payload: Payload, actor: str | None) -> float:
+        """An actor's edits and commands run one after another, so none began before its last one ended."""
+        seconds = (number_at(payload, "duration_ms") or 0) / 1000
+        return min(seconds, time.monotonic() - self._last_calls.get(actor, -math.inf) - _ROUNDING_SECONDS)
+
     def _tool(self, payload: Payload, actor: str | None, cwd: str, *, failed: bool) -> Iterator[Report]:
-        tool_input, milliseconds = payload.get("tool_input"), number_at(payload, "duration_ms")
+        tool_input = payload.get("tool_input")
         before = self._folders.get(actor) or self._folders.get(None)
         call = tool_call(
             text_at(payload, "tool_name"),
@@ -106,7 +115,7 @@ class ClaudeDecoder(Decoder):
             id=text_at(payload, "tool_use_id") or None,
             actor=actor,
             cwd=cwd if failed else starting_folder(tool_input, before, cwd),
-            seconds=milliseconds and milliseconds / 1000,
+            seconds=self._seconds(payload, actor),
         )
         if (
             isinstance(call, ShellCall)
@@ -117,6 +126,8 @@ class ClaudeDecoder(Decoder):
             self._background[call.id] = call
         if call:
             yield call
+        if actor in self._last_calls or len(self._last_calls) < _TRACKED_LIMIT:
+            self._last_calls[actor] = time.monotonic()  # after the yield, so not before the event's own time
 
     def _settle(self, text: str) -> Iterator[Report]:
         for notification in notifications(text) if self._background else ():

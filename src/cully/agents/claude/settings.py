@@ -24,7 +24,7 @@ def parse_settings(text: str | bytes) -> Settings | None:
 
 def read_settings(path: Path) -> Settings | None:
     try:
-        return parse_settings(path.read_bytes())
+        return parse_settings(path.read_bytes()) if path.is_file() else None  # a pipe could block
     except (OSError, ValueError):
         return None
 
