@@ -37,7 +37,9 @@ def test_a_plan_in_other_words_reads_alike():
 
 
 def test_a_plain_reply_gives_only_its_lines_that_are_rules():
-    assert parse_plan(f"Add this:\n\n{LINE}\n- Then run it.").rules == (LINE,)
+    plan = parse_plan(f"Add this:\n\n{LINE}\n- Then run it.")
+    assert (plan.rules, plan.ignored) == ((LINE,), ("`other text`",))
+    assert parse_plan(f"{LINE}\n").ignored == ()
 
 
 @pytest.mark.parametrize(

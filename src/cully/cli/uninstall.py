@@ -39,7 +39,7 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
     actions = removal.uninstall(user_home, home, agent, os.environ, dry_run=dry_run)
     for action in actions:
         print(describe(action, user_home, dry_run=dry_run))
-    if not actions:
+    if not actions and not purge:
         print(f"Nothing was installed{f' for {agent.TITLE}' if agent else ''}.")
     if dry_run:
         print(f"would delete Cully's data in {place}\n" * purge + "Dry run: nothing was removed.")

@@ -75,7 +75,7 @@ def _document(reply: str) -> dict[str, Any]:
                 if any(key in _FIELDS or _forbidden_kind(key) for key in found):
                     return found
     if rules := [line for line in reply.splitlines() if guidance.rule_ids(line)]:
-        return {"rules": rules}
+        return {"rules": rules, "other text": len(" ".join(rules).split()) < len(reply.split())}
     raise Refused("the reply holds no plan in the form that was asked for")
 
 
