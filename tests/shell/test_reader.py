@@ -256,6 +256,18 @@ def test_a_failure_behind_a_filter_reaches_the_journal(sandbox):
 PROGRAMS = (
     *("pytest", "go test", "npm run", "make", "git", "uv run", "npx", "docker exec", "python -m", "mvn"),
     *("tox -e", "pnpm", "env -x", "timeout", "sudo -p", "cargo", "just", "xargs", "pdm run", "cd", "grep"),
+    *(
+        "mix",
+        "cargo xtask",
+        "melos run",
+        "sail",
+        "ddev exec",
+        "valgrind",
+        "python",
+        "dotnet",
+        "dart",
+        "./dev",
+    ),
 )
 ARGUMENTS = ("SECRET", "--SECRET", "test:SECRET", "'a SECRET'", "$SECRET", "A=SECRET", "> SECRET", "test")
 KEYWORDS = ("||", "&&", "$(", "<<E", "2>&1", "if", "then", "fi", "for", "do", "done", "case")

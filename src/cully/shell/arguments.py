@@ -32,6 +32,8 @@ class Check:
     tentative: bool = False
     """A task whose name says nothing. It is a check only if its output shows a test run."""
     task: str = ""
+    one_part: bool = False
+    """It runs a single project, so one `part` is all that there is."""
 
     @property
     def delegates(self) -> bool:
@@ -44,6 +46,10 @@ class Check:
     @property
     def always_zero(self) -> bool:
         return not self.options.isdisjoint(self.runner.always_zero.split())
+
+    @property
+    def tolerant(self) -> bool:
+        return not self.options.isdisjoint(self.runner.tolerant.split())
 
     @property
     def keeps_going(self) -> bool:

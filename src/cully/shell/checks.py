@@ -10,16 +10,17 @@ from cully.config import OwnCheck
 from cully.journal.event import Family
 from cully.shell.arguments import Check, checks_nothing, is_narrowed, valued_options
 from cully.shell.launchers import SHELLS, TASK_LAUNCHERS, Invocation, unwrap
-from cully.shell.programs import label_of, name_of
+from cully.shell.programs import NEVER_CHECKS, label_of, name_of
 from cully.shell.runners import BY_NAME, BY_PROGRAM
 from cully.shell.runners.row import Runner
-from cully.shell.tasks import PACKAGE_MANAGERS, named_task, task_check, task_words
+from cully.shell.tasks import PACKAGE_MANAGERS, first_task, named_task, task_check, task_words
 from cully.shell.words import Words, base_name, first_operand, names, operands, options
 
-_SCRIPT = BY_NAME["script"]
+_SCRIPT, _OTHER_TOOLS = BY_NAME["script"], BY_NAME["other build tools"]
+_PROJECT = re.compile(r"(?:\.\w\wproj|\.dll|[\w.]Tests?/?)$")
 _INTERPRETERS = SHELLS | names("python node ruby")
-_CANDIDATES = _INTERPRETERS.union(BY_PROGRAM)
-_BARE_NAME = re.compile(r"(?!run)[a-z]+")
+_SPOKEN_FOR = NEVER_CHECKS.union(BY_PROGRAM) - _INTERPRETERS - {"php"}
+_HINT = re.compile(r"(?<![a-z])(?:tests?|specs?|check|verify|ci|e2e)(?![a-z])|[a-z]Tests?\b")
 _TEST_SCRIPT = re.compile(
     r"run[-_]?(?:all[-_]|unit[-_])?tests?(?:\.(?:sh|py|js|mjs))?|tests?\.sh|(?P<lint>lint\.sh)"
     r"|(?P<one>[\w-]+(?:[-_]test\.(?:sh|rb)|\.(?:test|spec)\.[cm]?js)|test_\w+\.(?:sh|rb))"
@@ -30,9 +31,7 @@ _TEST_PROGRAM = re.compile(r".*/(?:(?:unit|all)[-_]?)?tests?|.*/\w+_(?:unit)?tes
 def recognise(call: Invocation, folder: str, root: str, own_checks: Sequence[OwnCheck]) -> Check | None:
     if not call.words:
         return None
-    if not (own_checks or call.launchers or call.program in _CANDIDATES) and _BARE_NAME.fullmatch(
-        call.words[0]
-    ):
+    if call.words[0] in NEVER_CHECKS and not own_checks and not call.launchers:
         return None
     return _own_check(call, folder, root, own_checks) or _from_table(call) or _script(call)
 
@@ -49,6 +48,10 @@ def _from_table(call: Invocation) -> Check | None:
     if call.launchers[-1:] == ("python",) and call.program == "build":
         call = replace(call, words=("pyproject-build", *call.arguments))
     for required, runner in BY_PROGRAM.get(call.program, ()):
+        if runner is _OTHER_TOOLS:
+            if check := first_task(call, required, runner):
+                return check
+            continue
         if runner.family is None:
             return _installed_runner(call) or task_check(call, runner)
         arguments, present = call.arguments, options(call.arguments)
@@ -60,14 +63,16 @@ def _from_table(call: Invocation) -> Check | None:
             present = options(arguments[: first_operand(arguments)])
         if found[: len(verbs)] != verbs or not present.issuperset(set(required) - set(verbs)):
             continue
-        if checks_nothing(runner, arguments):
+        if checks_nothing(runner, [word for word in arguments if word not in required[len(verbs) :]]):
             return None
+        targets = found[len(verbs) :]
         return Check(
             " ".join([name_of(call) or call.program, *verbs[:1]]),
             runner,
             runner.family,
-            narrowed=call.partial or is_narrowed(runner, arguments, found[len(verbs) :]),
+            narrowed=call.partial or is_narrowed(runner, arguments, targets),
             options=frozenset(present),
+            one_part=runner.part_per_operand and len(targets) == 1 and bool(_PROJECT.search(targets[0])),
         )
     return None
 
@@ -91,10 +96,20 @@ def _script(call: Invocation) -> Check | None:
     path, rest = _script_and_arguments(call)
     match = _TEST_SCRIPT.fullmatch(base_name(path))
     if not match and not (_TEST_PROGRAM.fullmatch(path) and not path.endswith("bin/test")):
-        return None
+        return _perhaps_tests(call, path, rest)
     family: Family = "lint" if match and match["lint"] else "test"
     narrowed = bool(operands(rest) or (match and match["one"]))
     return Check(label_of(call) or "script", _SCRIPT, family, narrowed)
+
+
+def _perhaps_tests(call: Invocation, path: str, rest: Words) -> Check | None:
+    """`./scripts/verify.sh`, `python test_a.py`, `./dev test`: a check if its output shows a test run."""
+    if call.program in _SPOKEN_FOR and call.words[0] not in ("bin/test", "./bin/test"):
+        return None
+    if not _HINT.search(" ".join([path[-200:], *(word[:80] for word in operands(rest)[:2])])):
+        return None
+    label = label_of(call)
+    return Check(label, _SCRIPT, "test", narrowed=True, tentative=True) if label else None
 
 
 def _script_and_arguments(call: Invocation) -> tuple[str, Words]:

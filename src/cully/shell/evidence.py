@@ -128,6 +128,7 @@ def _deal(signs: list[Sign], claimants: list[Evidence], runner: Runner, ways: Wa
     closings = [sign for sign in signs if sign.closes]
     if len(closings) != len(claimants):
         claimants = _prefer(claimants, lambda each: runner in own_runners(each.check.runner))
+        claimants = _prefer(claimants, lambda each: not each.check.tentative)
         if closings:
             claimants = _prefer(claimants, lambda each: each.check.runner is runner)
     if len(claimants) == 1:

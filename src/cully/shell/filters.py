@@ -12,6 +12,7 @@ _COPIES = names("cat tee less more bat xcpretty xcbeautify")
 FILTERS = _GREPS | _COPIES | names("head tail sed awk cut sort uniq wc tr jq column nl tac fold strings")
 _GREP_VALUED = names("-A -B -C -m -e --regexp --color")
 _LINE_COUNT = re.compile(r"(?:^| )(?:-n ?|--lines[= ]|-)(\d{1,9})(?: |$)")
+_ERROR_CODE = re.compile(r"(?:: )?error [TC]S\d*")
 _POSIX_CLASSES = {"[:space:]": r"\s", "[:digit:]": r"\d", "[:alpha:]": "a-zA-Z", "[:alnum:]": r"\w"}
 
 SCREEN, NOWHERE = "", "/dev/null"
@@ -29,6 +30,8 @@ class Filter(NamedTuple):
     """It may drop any line."""
     copies: Words = ()
     """The files that `tee` writes."""
+    counts_errors: bool = False
+    """It prints how many of a compiler's errors there were."""
     looped: bool = False
     """It takes the output of all rounds of a loop together."""
 
@@ -111,6 +114,8 @@ def _grep(program: str, arguments: Words) -> Filter:
     long_options = {word for word in options(arguments) if word.startswith("--")}
     patterns = [after for word, after in pairwise(arguments) if word == "-e"]
     patterns = patterns or operands(arguments, _GREP_VALUED - {"--color"})[:1]
+    if letters.replace("E", "").replace("-", "") == "c" and _ERROR_CODE.fullmatch("|".join(patterns)):
+        return Filter(opaque=True, counts_errors=True)
     if set(letters) & set("coqlLmfwx") or long_options - {"--", "--color", "--line-buffered"} or not patterns:
         return OPAQUE
     if program == "fgrep" or "F" in letters:

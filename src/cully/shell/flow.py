@@ -42,8 +42,8 @@ class Ways(NamedTuple):
 
     def outcome(self, step: Step) -> bool | None:
         """True or False where every way agrees."""
-        passed, failed, skipped = (bool(mask >> step.index & 1) for mask in self)
-        return None if skipped or passed == failed else passed
+        passed, failed = self.passed >> step.index & 1, self.failed >> step.index & 1
+        return None if self.skipped >> step.index & 1 or passed == failed else bool(passed)
 
     def may_pass(self, step: Step) -> bool:
         return bool(self.passed >> step.index & 1)

@@ -66,7 +66,8 @@ LAUNCHERS: dict[str, Launcher] = {
     **dict.fromkeys(
         ("devbox run", "fvm", "spring", "go tool", "rtk proxy", "rtk test", "rtk err"), Launcher()
     ),
-    "rtk": Launcher(),
+    **dict.fromkeys(("rtk", "sail", "sail bin", "ddev", "ddev exec", "lando", "symfony", "herd"), Launcher()),
+    **dict.fromkeys(("valgrind", "arch", "mint run", "dotnet tool run", "op run", "doppler run"), Launcher()),
     "direnv exec": Launcher(skips=1),
     "rustup run": Launcher(skips=1),
     "mise exec": Launcher(folder="-C --cd"),
@@ -89,7 +90,9 @@ _WRAPPERS = frozenset((*_FIRST_WORDS, *_INTERPRETERS, "go"))
 _SEPARATORS = {"mise exec": ("--",), "mise x": ("--",)} | dict.fromkeys(
     ("nix develop", "nix shell"), ("-c", "--command")
 )
-TASK_LAUNCHERS = frozenset(("pdm run", "hatch run", "rye run", "pixi run", "pipenv run", "devbox run"))
+TASK_LAUNCHERS = frozenset(
+    ("pdm run", "hatch run", "rye run", "pixi run", "pipenv run", "devbox run", "sail", "ddev", "lando")
+)
 """These take the name of one of the project's scripts as readily as a program."""
 SHELLS = names("sh bash zsh dash ksh")
 _ENTRY_FILES = names("manage.py artisan")

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from cully.shell.filters import FILTERS, NOWHERE, OPAQUE, SCREEN, Filter, Route,
 from cully.shell.launchers import Invocation, inline_script, unwrap
 from cully.shell.parsing import parse
 from cully.shell.plan import Block, Fork, Link, Node, Plan, Repeat, Step
-from cully.shell.programs import SETUP, is_search, shipment
+from cully.shell.programs import SETUP, is_search, label_of, shipment
 from cully.shell.words import Words
 
 MAX_STEPS = 200
@@ -64,6 +64,8 @@ def make_plan(line: str, cwd: str, root: str, own_checks: Sequence[OwnCheck]) ->
     planner = _Planner(root, own_checks)
     block = planner.block(script, _Shell(folder), _TOP)
     understood &= planner.understood
+    if not understood:
+        _distrust_names(planner.steps)
     acting = [step.identity for step in planner.steps if step.role not in ("setup", "filter")]
     identity = (
         "\n".join([*acting, *planner.headers])
@@ -71,6 +73,13 @@ def make_plan(line: str, cwd: str, root: str, own_checks: Sequence[OwnCheck]) ->
         else f"{planner.relative(cwd)}\n{line}"
     )
     return Plan(planner.steps, block, understood, identity, "\n".join(planner.left_out))
+
+
+def _distrust_names(steps: list[Step]) -> None:
+    """In a line that was misparsed, what looks like a script's name may be an argument."""
+    for step in steps:
+        if step.check and step.check.runner.name == "script":
+            step.check = replace(step.check, label=label_of(step.call, trusted=False) or "script")
 
 
 @lru_cache(16)

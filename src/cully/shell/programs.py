@@ -52,11 +52,16 @@ SUBCOMMANDS = {
     "pip": names("download freeze install list show uninstall"),
     "ruff": names("check format"),
     "mix": names("compile deps.get format run test"),
+    "composer": names(f"{_PACKAGES} require show dump-autoload"),
+    "swift": names("build package run test"),
+    **dict.fromkeys(("dart", "flutter"), names("analyze build format pub run test")),
     "mise": names("exec install run tasks trust use"),
-    **dict.fromkeys(
-        names("npm pnpm yarn bun deno poetry bundle gem composer brew apt apt-get"), names(_PACKAGES)
-    ),
+    **dict.fromkeys(names("npm pnpm yarn bun deno poetry bundle gem brew apt apt-get"), names(_PACKAGES)),
 }
+NEVER_CHECKS = (SETUP | SILENT | FILTERS | _PROBES | _SEARCHES) | names(
+    "git gh glab docker kubectl curl wget"
+)
+"""They may show a test run's log, but run none."""
 _KNOWN = (
     frozenset((*SUBCOMMANDS, *BY_PROGRAM, *(name.split()[0] for name in LAUNCHERS)))
     | (SETUP | SILENT | FILTERS | SHELLS | _PROBES | _SEARCHES)

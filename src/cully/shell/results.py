@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 from cully.journal.event import Result
+from cully.shell.details import counts, describe, reports_failed_tests
 from cully.shell.evidence import Evidence, gather
 from cully.shell.flow import Facts, Ways, follow
 from cully.shell.landmarks import Landmarks
 from cully.shell.plan import Plan
 from cully.shell.reading import CheckReading
-from cully.shell.verdict import Sight, Verdict, counts, describe, judge, reports_failed_tests
+from cully.shell.verdict import Sight, Verdict, judge
 
 NOT_FOUND = (126, 127)
 TIMED_OUT = 124
@@ -90,8 +91,10 @@ def _weigh(evidence: Evidence, exit_code: int | None, by_exit: Ways, by_echo: Wa
 
 def _eliminate(plan: Plan, facts: Facts, verdicts: dict[Evidence, Verdict], ways: Ways) -> tuple[Ways, bool]:
     """Let the decided checks decide the others. Also says whether one that is left must have failed."""
+    if len(plan.steps) == 1:
+        return ways, False
     lone = [verdict.passed is not None for verdict in verdicts.values()] == [True]
-    if len(plan.steps) == 1 or (lone and not any(step.ships for step in plan.steps)):
+    if lone and not any(step.ships for step in plan.steps):
         return ways, False
     facts = replace(facts, outcomes=dict(facts.outcomes))
     for each, verdict in verdicts.items():

@@ -16,13 +16,14 @@ PACKAGE_MANAGERS = names("npm pnpm yarn bun")
 
 _Purpose = Family | Literal["general"]
 _PURPOSES: dict[_Purpose, frozenset[str]] = {
-    "types": names("typecheck typechecks types type typing tsc mypy pyright phpstan dialyzer"),
+    "types": names("typecheck typechecks types type typing tsc mypy pyright phpstan stan psalm dialyzer"),
     "lint": names(
         "lint lints linter eslint clippy vet ruff flake8 rubocop shellcheck biome stylelint analyze "
-        "analyse checkstyle detekt ktlint pmd spotbugs knip"
+        "analyse checkstyle detekt ktlint pmd spotbugs knip credo phpcs swiftlint"
     ),
     "test": names(
-        "test tests spec specs e2e unit unittest integration coverage cov pytest jest vitest rspec smoke"
+        "test tests spec specs e2e unit unittest integration coverage cov pytest jest vitest rspec "
+        "phpunit pest ctest eunit smoke"
     ),
     "build": names("build compile assemble classes jar"),
     "general": names("check checks ci verify validate qa precommit preflight"),
@@ -171,6 +172,15 @@ def _targets(call: Invocation, runner: Runner) -> Check | None:
     return named_task(program, runner, tasks, rest) or (
         _unnamed(program, runner, tasks[-1]) if tasks else None
     )
+
+
+def first_task(call: Invocation, verbs: Sequence[str], runner: Runner) -> Check | None:
+    """`melos run test`, `cargo xtask lint`, `mix precommit`: the first word is the task, if it is any."""
+    words = [word for word in operands(call.arguments) if word != "run"]
+    if words[: len(verbs)] != verbs or checks_nothing(runner, call.arguments):
+        return None
+    tasks = words[len(verbs) :]
+    return named_task(" ".join([call.program, *verbs]), runner, tasks[:1], tasks[1:])
 
 
 def _hooks(call: Invocation, runner: Runner) -> Check | None:

@@ -3,13 +3,11 @@
 import re
 from typing import NamedTuple
 
-from cully.journal.event import Family, TestCounts
-from cully.shell.checks import runner_of
+from cully.shell.banners import BANNER, announced
 from cully.shell.evidence import Evidence
 from cully.shell.filters import SCREEN, Route
 from cully.shell.landmarks import SHORT_OUTPUT
 from cully.shell.output import Output
-from cully.shell.runners.row import Runner
 from cully.shell.runners.shared import CRASH
 from cully.shell.signs import Sign
 
@@ -20,12 +18,12 @@ _DOUBT = re.compile(
     r"|:? +0\b)|[✗✖✘❌]"
 )
 _DIAGNOSTIC = re.compile(r"\.\w{1,5}(?::\d+:|\(\d+,\d+\))|^\t(?:have|want) ", re.MULTILINE)
-_BANNER = re.compile(
-    r"^[ \t]*(?:> |\$ |task: \[[^]\n]{1,60}\] |[\w.-]{1,40}: commands\[\d+\]> )(.{1,300})", re.MULTILINE
-)
 _TASK_CHATTER = re.compile(
     r"yarn run v|Done\b|Finished in |Scope: |g?make(?:\[\d+\])?: (?:Enter|Leav|Nothing to be done)"
 )
+_COMPLAINT = re.compile(r"(?:[\w.-]+: )?(?:[Ee]rror|ERROR|[Ff]atal(?: error)?): \S")
+MAX_COMPLAINT_LINES = 8
+_ERROR = re.compile(r"^ {0,8}error(?:\[[\w-]{1,40}\])?: \S", re.MULTILINE)
 _HARMLESS_PATTERNS = ("^#", "^$", r"^\s*$")
 
 
@@ -63,6 +61,10 @@ def judge(evidence: Evidence, sight: Sight) -> Verdict:
     if evidence.contested:
         return Verdict(None, "its output cannot be told from another check's")
     if not passes:
+        if _only_complained(evidence, sight):
+            return Verdict(False, "all that it printed is an error", unstarted=True)
+        if _shows_errors(evidence, sight):
+            return Verdict(False, "the output shows its errors")
         if _passed_in_silence(evidence, sight):
             return Verdict(True, "it prints only when it fails, and it printed nothing")
         return Verdict(None, "the output has no summary")
@@ -78,7 +80,7 @@ def _standing_failures(evidence: Evidence, passes: list[Sign]) -> list[Sign]:
     tests = max((sign.start for sign in passes if sign.runner.family == "test"), default=-1)
     standing = []
     for sign in evidence.signs:
-        if not sign.failed:
+        if not sign.failed or (sign.kind == "failure" and evidence.check.tolerant):
             continue
         if evidence.beside_files and sign.closes:
             logged = False
@@ -126,7 +128,9 @@ def _covers_the_run(evidence: Evidence, passes: list[Sign], sight: Sight) -> boo
             for each in out.filters
         )
         cut = looped and any(any(_cuts(evidence, out, sight)) for out, _, _ in step.views)
-        if step.rounds is None or len({sign.start for sign in passes}) < step.rounds or cut:
+        if step.rounds is None:
+            return len(passes) == len(_lines(evidence, sight)) and _all_is_shown(evidence, sight)
+        if len({sign.start for sign in passes}) < step.rounds or cut:
             return False
     if evidence.beside_files and all(
         out.selects or _cuts(evidence, out, sight)[1] for out, _, _ in step.views
@@ -136,7 +140,7 @@ def _covers_the_run(evidence: Evidence, passes: list[Sign], sight: Sight) -> boo
     closing = [
         sign
         for sign in passes
-        if sign.kind == "summary" and (not check.delegates or sign.runner is check.runner)
+        if (sign.kind == "summary" or check.one_part) and (not check.delegates or sign.runner is check.runner)
     ]
     if closing:
         return True
@@ -148,7 +152,7 @@ def _covers_the_run(evidence: Evidence, passes: list[Sign], sight: Sight) -> boo
     if (
         check.delegates
         and evidence.alone
-        and not all(runner and runner.silent for runner in _announced(after))
+        and not all(runner and runner.silent for runner in announced(after))
     ):
         return False
     latest = [sign for sign in passes if sign.start == last.start or not check.delegates]
@@ -162,8 +166,10 @@ def _failure_would_show(
     if out.target != SCREEN or errors.target != SCREEN:
         return False
     start_cut, end_cut = _cuts(evidence, out, sight)
+    # Whatever its options, a Makefile that CMake wrote ends with its error.
+    keeps_going = check.keeps_going and last[0].runner.name != "cmake"
     told_last = any(sign.kind == "summary" or sign.runner.fails_last for sign in last)
-    if end_cut or (start_cut and (check.keeps_going or not told_last)):
+    if end_cut or (start_cut and (keeps_going or not told_last)):
         return False
     if not out.selects:
         return True
@@ -175,7 +181,8 @@ def _failure_would_show(
         return False
     if not alarm and last[0].kind == "summary":
         return _shows_any_count(out)
-    return bool(alarm) and all(map(out.lets_through, alarm))
+    ways = [way.split("\n")[-1 if start_cut else 0 :] for way in alarm]
+    return bool(ways) and all(any(map(out.lets_through, lines)) for lines in ways)
 
 
 def _shows_any_count(route: Route) -> bool:
@@ -186,20 +193,6 @@ def _shows_any_count(route: Route) -> bool:
     )
 
 
-def _announced(text: str) -> list[Runner | None]:
-    """The runners of the commands that a task runner echoes, such as `> tsc --noEmit`."""
-    commands = [
-        banner[1] for banner in _BANNER.finditer(text[:20_000]) if not re.match(r"\S+@\S* |\w+$", banner[1])
-    ]
-    commands += [
-        banner[1]
-        for banner in _BANNER.finditer(text[:20_000])
-        if banner[1].isalnum() and runner_of(banner[1])
-    ]
-    runners = [runner_of(part) for command in commands[:20] for part in re.split(r" && |; ", command)[:8]]
-    return [runner for runner in runners if not runner or runner.family]
-
-
 def _passed_in_silence(evidence: Evidence, sight: Sight) -> bool:
     check, step = evidence.check, evidence.step
     if sight.suspect or sight.output.gapped or not sight.finished or step.background or evidence.signs:
@@ -207,7 +200,7 @@ def _passed_in_silence(evidence: Evidence, sight: Sight) -> bool:
     if any("timeout" in name for name in step.call.launchers) or not any(map(_hides_nothing, step.views)):
         return False
     text = sight.output.text[evidence.start : evidence.end]
-    inner = _announced(text) if check.delegates and check.family != "test" else []
+    inner = announced(text) if check.delegates and check.family != "test" else []
     if not evidence.alone:
         inner = [runner for runner in inner if runner and runner.family == check.family]
     if not (check.silent or (inner and all(runner and runner.silent for runner in inner))):
@@ -215,16 +208,44 @@ def _passed_in_silence(evidence: Evidence, sight: Sight) -> bool:
     if not evidence.alone:
         return not (_DOUBT.search(text) or _DIAGNOSTIC.search(text))
     lines = _lines(evidence, sight)
-    if check.delegates and any(out.cuts(len(lines))[1] for out, _, _ in step.views):
+    cuts = [out.cuts(len(lines)) for out, _, _ in step.views]
+    # Harmless lines may have filled the filter, and pushed a failure out.
+    if any(end if check.delegates else lines and (start or end) for start, end in cuts):
         return False
     chatter = check.runner.chatter
     return all(
         not line.strip()
-        or _BANNER.match(line)
+        or BANNER.match(line)
         or _TASK_CHATTER.match(line)
         or (chatter and re.match(chatter, line))
         for line in lines
     )
+
+
+def _all_is_shown(evidence: Evidence, sight: Sight) -> bool:
+    return evidence.alone and any(
+        _hides_nothing(view) and not any(_cuts(evidence, view[0], sight)) for view in evidence.step.views
+    )
+
+
+def _only_complained(evidence: Evidence, sight: Sight) -> bool:
+    """A runner that opens with an error and stops there never got to its work."""
+    if evidence.check.delegates:
+        return False
+    lines = _lines(evidence, sight)
+    if not 0 < len(lines) <= MAX_COMPLAINT_LINES or not _COMPLAINT.match(lines[0]):
+        return False
+    return _all_is_shown(evidence, sight)
+
+
+def _shows_errors(evidence: Evidence, sight: Sight) -> bool:
+    """A compiler or linter runs no tests that could log an `error:`. Or the line has `grep -c "error TS"`."""
+    check, text = evidence.check, sight.output.text[evidence.start : evidence.end].strip()
+    if not evidence.alone:
+        return False
+    if any(each.counts_errors for out, _, _ in evidence.step.views for each in out.filters):
+        return text.isdigit() and text != "0"
+    return not check.delegates and check.family != "test" and "error" in text and bool(_ERROR.search(text))
 
 
 def _hides_nothing(view: tuple[Route, Route, int]) -> bool:
@@ -239,44 +260,3 @@ def _hides_nothing(view: tuple[Route, Route, int]) -> bool:
         )
         for route in view[:2]
     )
-
-
-def reports_failed_tests(evidence: Evidence) -> bool:
-    """The last word of a test runner is a failure, which a script may have swallowed."""
-    closings = [
-        sign for sign in evidence.signs if sign.closes and sign.tests and sign.runner.name != "script"
-    ]
-    return bool(evidence.alone and closings and closings[-1].tests and closings[-1].tests.failed)
-
-
-def counts(evidence: Evidence) -> TestCounts | None:
-    counted = list({sign.start: sign for sign in evidence.signs if sign.tests}.values())
-    summaries = [sign for sign in counted if sign.kind == "summary"]
-    if summaries and not evidence.check.delegates and evidence.step.rounds == 1:
-        counted = summaries[-1:]
-    counted = [sign for sign in counted if sign.runner.name != "script"] or counted
-    tests = [sign.tests for sign in counted if sign.tests]
-    return (
-        TestCounts(sum(each.passed for each in tests), sum(each.failed for each in tests)) if tests else None
-    )
-
-
-def describe(evidence: Evidence, text: str, *, failed: bool) -> tuple[Family, str | None]:
-    """The check's family and language, which for a task depend on what ran inside it."""
-    check = evidence.check
-    if not check.delegates:
-        return check.family, check.runner.language
-    signs = [sign for sign in evidence.signs if sign.runner.language]
-    signs = [sign for sign in signs if sign.failed == failed and (failed or sign.closes)] or signs
-    by_line: dict[int, set[str | None]] = {}
-    for sign in signs:
-        by_line.setdefault(sign.start, set()).add(sign.runner.language)
-    inner = [sign.runner for sign in signs if len(by_line[sign.start]) == 1]
-    if not inner and evidence.alone:
-        inner = [runner for runner in _announced(text[evidence.start : evidence.end]) if runner]
-    languages = {runner.language for runner in inner}
-    families = [runner.family for runner in inner or [sign.runner for sign in signs] if runner.family]
-    family = check.family
-    if check.general and families:
-        family = "test" if "test" in families else families[-1]
-    return family, languages.pop() if len(languages) == 1 else check.runner.language

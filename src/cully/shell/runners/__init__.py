@@ -1,6 +1,21 @@
 """The table of runners. Each row's examples are in tests/shell/examples; docs/checks.md lists the rows."""
 
-from cully.shell.runners import compiled, go, javascript, jvm, python, scripting, tasks
+from cully.shell.runners import (
+    c,
+    dart,
+    dotnet,
+    elixir,
+    go,
+    javascript,
+    jvm,
+    php,
+    python,
+    ruby,
+    rust,
+    scripting,
+    swift,
+    tasks,
+)
 from cully.shell.runners.row import Runner
 
 RUNNERS: tuple[Runner, ...] = (
@@ -8,7 +23,14 @@ RUNNERS: tuple[Runner, ...] = (
     *javascript.ROWS,
     *go.ROWS,
     *jvm.ROWS,
-    *compiled.ROWS,
+    *rust.ROWS,
+    *dotnet.ROWS,
+    *c.ROWS,
+    *swift.ROWS,
+    *dart.ROWS,
+    *ruby.ROWS,
+    *php.ROWS,
+    *elixir.ROWS,
     *scripting.ROWS,
     *tasks.ROWS,
 )

@@ -3,6 +3,7 @@
 from cully.shell.runners.row import Runner
 
 _TALLY = r"(?P<tally>\d+ (?:passed|failed|skipped|todo)[\w ,|]*)"
+_CYPRESS_COUNTS = r"(?: +\S+ +\d+ +(?:(?P<passed>\d+)|-) +(?:(?P<failed>\d+)|-))?"
 
 ROWS = (
     Runner(
@@ -16,7 +17,7 @@ ROWS = (
         failure=(r"Jest: .*coverage threshold for .* not met", r"● Test suite failed to run"),
         trouble=(r"FAIL +(?:\S+ )?\S+\.[cm]?[jt]sx?\b", r"● .+ › ", r"✕ \S"),
         unstarted=(r"No tests found, exiting with code 1",),
-        alarm=("Test Suites: 1 failed, 1 total",),
+        alarm=("FAIL src/a.test.js\nTest Suites: 1 failed, 1 total",),
         unless="--listTests --showConfig --clearCache",
         valued="-c -w --maxWorkers --testTimeout --env",
         narrowing="-t --testNamePattern --testPathPattern --testPathPatterns -o --selectProjects --shard",
@@ -36,7 +37,7 @@ ROWS = (
         ),
         trouble=(r"FAIL +(?:\S+ +)?\S+\.[cm]?[jt]sx?\b", r"❯ \S+ \(\d+ tests? \| \d+ failed"),
         unstarted=(r"No test files found, exiting with code 1",),
-        alarm=(" Test Files  1 failed | 1 passed (2)",),
+        alarm=(" FAIL  src/a.test.js\n Test Files  1 failed | 1 passed (2)",),
         unless="watch dev list init bench --ui",
         valued="-c --pool --environment --root",
         narrowing="-t --testNamePattern --project --changed --shard",
@@ -105,7 +106,7 @@ ROWS = (
         "test",
         "playwright test",
         # Failed tests are listed right above the count of passed ones.
-        summary=(r"(?<=\n\n  )(?P<passed>\d+) passed \([\d.]+m?[smh]\)$",),
+        summary=(r"(?<=\n\n  )(?:\d+ skipped\n +)?(?P<passed>\d+) passed \([\d.]+m?[smh]\)$",),
         part=(r"(?P<passed>\d+) passed \([\d.]+m?[smh]\)$", r"(?P<failed>\d+) failed$(?=\n +\S.* › )"),
         failure=(r"[1-9]\d* failed$",),
         trouble=(r"\d+\) (?:\[.+\] › )?\S+:\d+:\d+ › ",),
@@ -153,8 +154,10 @@ ROWS = (
         "javascript",
         "test",
         "cypress run",
-        summary=(r"✔ +All specs passed!",),
-        failure=(r"✖ +\d+ of \d+ failed \(",),
+        summary=(
+            rf"✔ +All specs passed!{_CYPRESS_COUNTS}",
+            rf"✖ +(?P<bad>\d+) of \d+ failed \(\d+%\){_CYPRESS_COUNTS}",
+        ),
         narrowing="--spec -s",
     ),
     Runner(
@@ -266,7 +269,7 @@ ROWS = (
         "vite",
         "javascript",
         "build",
-        "vite build, astro build",
+        "vite build, astro build, electron-vite build, react-router build",
         part=(r"✓ built in [\d.]+m?s",),
         failure=(r"error during build:", r"[x✗] Build failed in "),
         alarm=("error during build:",),
@@ -324,5 +327,15 @@ ROWS = (
         trouble=(r"[✘X] \[ERROR\] \S",),
         fails_last=True,
         borrows="tsc",
+    ),
+    Runner(
+        "angular",
+        "javascript",
+        "build",
+        "ng build",
+        part=(r"Output location: \S",),
+        fails_last=True,
+        failure=(r"Application bundle generation failed\.",),
+        borrows="esbuild, tsc",
     ),
 )

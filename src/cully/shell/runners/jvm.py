@@ -3,6 +3,7 @@
 from cully.shell.runners.row import Runner
 
 _LEVEL = r"(?:\[(?:INFO|WARNING|ERROR)\] +)?"
+_NO_JAVA = r".*Unable to locate a Java Runtime"
 
 ROWS = (
     Runner(
@@ -23,8 +24,12 @@ ROWS = (
             r"|  mvn <args> -rf)",
         ),
         trouble=(r"\[ERROR\] \S+\.(?:java|kt):\[\d+,\d+\] ", r".* <<< (?:FAILURE|ERROR)!"),
-        unstarted=(r"\[ERROR\] (?:Unknown lifecycle phase|The goal you specified requires a project)",),
-        alarm=("[INFO] BUILD FAILURE", "[ERROR] -> [Help 1]"),
+        unstarted=(
+            r"\[ERROR\] (?:Unknown lifecycle phase|The goal you specified requires a project)",
+            r"The JAVA_HOME environment variable is not defined",
+            _NO_JAVA,
+        ),
+        alarm=("[INFO] BUILD FAILURE\n[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0",),
         fails_last=True,
         quiet="-q --quiet",
         unless="-v",
@@ -45,12 +50,12 @@ ROWS = (
             r"> Task \S+ FAILED$",
         ),
         trouble=(r"\S+ > .+ FAILED$",),
-        unstarted=(r"Task '.+' not found in (?:root )?project", r"ERROR: JAVA_HOME is "),
+        unstarted=(r"Task '.+' not found in (?:root )?project", r"ERROR: JAVA_HOME is ", _NO_JAVA),
         alarm=("BUILD FAILED in 1s",),
         quiet="-q --quiet",
         borrows="javac, kotlinc",
         unless="-v -m -t --continuous",
-        valued="-x --exclude-task -p --console --warning-mode",
+        valued="-x --exclude-task -p --console --warning-mode --configuration --dependency --task",
         narrowing="--tests",
     ),
     Runner(
@@ -59,10 +64,12 @@ ROWS = (
         None,
         "sbt",
         part=(
-            r"\[success\] Total time: ",
-            r"\[info\] Tests: succeeded (?P<passed>\d+), failed (?P<failed>\d+)",
+            r"\[success\] (?:Total|elapsed) time: ",
+            r"\[info\] Tests: succeeded (?P<passed>\d+), failed (?P<failed>\d+),(?!.*\n.*\n.*: Total \d)",
+            r"\[\w+\] (?:Passed|Failed|Error): Total \d+, Failed (?P<failed>\d+), "
+            r"Errors (?P<errors>\d+), Passed (?P<passed>\d+)",
         ),
-        failure=(r"\[error\] (?:Total time: |Failed tests:|.*Compilation failed$)",),
+        failure=(r"\[error\] (?:Total time: |elapsed time: |Failed tests:|.*Compilation failed$)",),
         alarm=("[error] Total time: 1 s",),
         fails_last=True,
     ),

@@ -38,9 +38,11 @@ class Runner:
     """The run ended before it checked anything."""
 
     alarm: tuple[str, ...] = ()
-    """Lines of a typical failure, to try on a `grep`: would it have shown them?"""
+    """For each way to fail, lines to try on a `grep`: would it have shown one? The last comes late."""
     fails_last: bool = False
     """A failure anywhere is told after the last passing `part`, so the end of the output is enough."""
+    part_per_operand: bool = False
+    """A `part` speaks for one project, and so for the whole run when the command names just one."""
     silent: bool = False
     """It prints nothing when it passes."""
     quiet: str = ""
@@ -58,6 +60,8 @@ class Runner:
     """Options that select some tests or files. Operands do so too."""
     verbs: str = ""
     """Operands that select nothing."""
+    tolerant: str = ""
+    """Options with which it may pass in spite of its `failure` lines."""
     always_zero: str = ""
     """Options with which it exits 0 whatever it finds."""
 

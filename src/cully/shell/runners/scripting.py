@@ -1,170 +1,8 @@
-"""Ruby, PHP, Elixir and shell."""
+"""Shell, Perl, and checkers of configuration and prose."""
 
 from cully.shell.runners.row import Runner
 
 ROWS = (
-    Runner(
-        "rspec",
-        "ruby",
-        "test",
-        "rspec",
-        summary=(
-            r"(?P<total>\d+) examples?, (?P<failed>\d+) failures?(?:, (?P<skipped>\d+) pending)?"
-            r"(?P<bad>, \d+ errors? occurred)?",
-        ),
-        failure=(r"rspec '?\./\S+ # ", r"Failed examples:$"),
-        trouble=(r"Failure/Error: ", r"An error occurred while loading "),
-        valued="-f -r -I --seed --order",
-        narrowing="-e --example -t --tag --only-failures",
-    ),
-    Runner(
-        "minitest",
-        "ruby",
-        "test",
-        "rails test",
-        summary=(
-            r"(?P<total>\d+) (?:runs|tests), \d+ assertions, (?P<failed>\d+) failures, (?P<errors>\d+) errors"
-            r"(?:, (?P<skipped>\d+) (?:skips|pendings))?",
-        ),
-        narrowing="-n --name",
-    ),
-    Runner(
-        "rubocop",
-        "ruby",
-        "lint",
-        "rubocop, standardrb",
-        summary=(
-            r"\d+ files? inspected, (?:no offenses detected"
-            r"|(?P<found>\d+) offenses? detected, (?P=found) offenses? corrected|(?P<bad>\d+) offense)",
-        ),
-        trouble=(r"\S+\.rb:\d+:\d+: [CWEF]: (?!\[Corrected)",),
-        unless="-V --auto-gen-config --show-cops",
-        valued="-c -f",
-        narrowing="--only",
-    ),
-    Runner(
-        "ruby -c",
-        "ruby",
-        "lint",
-        "ruby -c",
-        summary=(r"Syntax OK$",),
-        trouble=(r"(?:ruby: )?\S+\.rb:\d+: syntax errors?\b",),
-    ),
-    Runner(
-        "phpunit",
-        "php",
-        "test",
-        "phpunit, simple-phpunit, paratest",
-        summary=(
-            r"OK \((?P<passed>\d+) tests?, \d+ assertions?\)",
-            r"Tests: (?P<total>\d+), Assertions: \d+(?P<tally>.*)\.$",
-        ),
-        failure=(r"FAILURES!$", r"ERRORS!$"),
-        trouble=(r"There (?:was|were) \d+ (?:failure|error)s?:$", r"PHP (?:Fatal|Parse) error: "),
-        unstarted=(r"No tests executed!", r'Test file ".*" not found'),
-        valued="-c --configuration --bootstrap -d",
-        narrowing="--filter --testsuite --group",
-    ),
-    Runner(
-        "pest",
-        "php",
-        "test",
-        "pest, artisan test",
-        summary=(r"Tests: +(?P<tally>\d+ [a-z]+(?:, \d+ [a-z]+)*)(?: \(\d+ assertions?\))?$(?<!total)",),
-        trouble=(r"FAIL(?:ED)?  +Tests\\",),
-        borrows="phpunit",
-        narrowing="--filter --testsuite --group --dirty",
-    ),
-    Runner(
-        "phpstan",
-        "php",
-        "types",
-        "phpstan",
-        summary=(r"\[OK\] No errors",),
-        failure=(r"\[ERROR\] Found \d+ errors?",),
-        unless="clear-result-cache --generate-baseline",
-        valued="-c -l --level --memory-limit",
-        verbs="analyse analyze",
-    ),
-    Runner(
-        "psalm",
-        "php",
-        "types",
-        "psalm",
-        summary=(r"No errors found!",),
-        failure=(r"[1-9]\d* errors? found$",),
-    ),
-    Runner(
-        "phpcs",
-        "php",
-        "lint",
-        "phpcs",
-        failure=(r"FOUND \d+ ERRORS? (?:AND \d+ WARNINGS? )?AFFECTING ",),
-        trouble=(r"PHPCBF CAN FIX THE \d+ MARKED",),
-        silent=True,
-        unless="-i",
-    ),
-    Runner(
-        "php -l",
-        "php",
-        "lint",
-        "php -l",
-        part=(r"No syntax errors detected in ",),
-        failure=(r"Errors parsing \S",),
-        alarm=("Errors parsing a.php",),
-    ),
-    Runner(
-        "mix test",
-        "elixir",
-        "test",
-        "mix test",
-        # One for each application of an umbrella project.
-        part=(
-            r"(?=(?P<tally>[^(\n]*))(?:\d+ (?:doctests?|propert(?:y|ies)|tests?), )+\d+ failures?"
-            r"(?:, \d+ \w+)*(?: \(\d+ excluded\))?$",
-        ),
-        trouble=(r"\d+\) (?:doc)?test .+ \([A-Z][\w.]*\)$",),
-        alarm=("3 tests, 1 failure",),
-        fails_last=True,
-        borrows="mix compile",
-        valued="--seed --max-failures",
-        narrowing="--only --failed --stale --exclude",
-    ),
-    Runner(
-        "mix compile",
-        "elixir",
-        "build",
-        "mix compile",
-        part=(r"Generated \w+ app$",),
-        failure=(r"== Compilation error in file ", r"Compilation failed due to warnings"),
-        trouble=(r"\*\* \((?:Compile|Syntax|TokenMissing|MismatchedDelimiter)Error\) ",),
-        unstarted=(
-            r"\*\* \(Mix\) (?:Could not find a Mix|The task .* could not be found|Can't continue"
-            r"|Paths given)",
-        ),
-        fails_last=True,
-        silent=True,
-        chatter=r"Compiling \d+ files? ",
-    ),
-    Runner(
-        "mix format",
-        "elixir",
-        "lint",
-        "mix format --check-formatted",
-        failure=(r"\*\* \(Mix\) mix format failed due to ",),
-        silent=True,
-    ),
-    Runner(
-        "credo", "elixir", "lint", "mix credo", summary=(r"\d+ mods/funs, found (?:no issues|(?P<bad>\d+))",)
-    ),
-    Runner(
-        "dialyzer",
-        "elixir",
-        "types",
-        "mix dialyzer",
-        summary=(r"done \(passed successfully\)",),
-        failure=(r"done \(warnings were emitted\)",),
-    ),
     Runner(
         "bats",
         "shell",
@@ -201,6 +39,23 @@ ROWS = (
         "lint",
         "bash -n, sh -n, zsh -n",
         trouble=(r"\S+\.(?:ba)?sh: (?:line )?\d+: [Ss]yntax error",),
+        silent=True,
+    ),
+    Runner(
+        "terraform",
+        None,
+        "lint",
+        "terraform validate, tofu validate",
+        summary=(r"Success! The configuration is valid",),
+        trouble=(r"│ Error: \S",),
+    ),
+    Runner(
+        "markdownlint",
+        None,
+        "lint",
+        "markdownlint, markdownlint-cli2",
+        summary=(r"Summary: (?:0|(?P<bad>\d+)) error\(s\)",),
+        trouble=(r"\S+\.md:\d+(?::\d+)? (?:error )?MD\d+/",),
         silent=True,
     ),
 )

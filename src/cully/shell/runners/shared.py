@@ -26,6 +26,8 @@ LAUNCH = Runner(
         r"service \"\S+\" is not running",
         r"(?:docker: )?Cannot connect to the Docker daemon",
         r"Could not locate Gemfile",
+        r"Run `bundle install` to install missing gems",
+        r"Your Ruby version is .*, but your Gemfile specified",
     ),
 )
 
@@ -37,6 +39,8 @@ CRASH = Runner(
     trouble=(
         r"[\w.]*[a-zS]Error: .*\n*\Z",
         r"Node\.js v\d+\.\d+\.\d+\n*\Z",
+        r".*\.rb:\d+:in [`']<main>'.*\n*\Z",
+        r"thrown in \S+\.php on line \d+\n*\Z",
         r".*Segmentation fault.*\n*\Z",
         r".*\(core dumped\).*\n*\Z",
     ),

@@ -207,6 +207,15 @@ ROWS = (
         narrowing="--test_filter",
     ),
     Runner(
+        "other build tools",
+        None,
+        None,
+        "ant, cabal, cargo make, cargo xtask, dune, fastlane, forge, gleam, invoke, lein, mage, melos, mix, "
+        "rails, rebar3, stack",
+        failure=(r"Test suite \S+: FAIL$", r"└> FAILED\b"),
+        part=(r"Test suite \S+: PASS$", r"└> SUCCESS$"),
+    ),
+    Runner(
         "script",
         None,
         None,
@@ -214,6 +223,7 @@ ROWS = (
         part=(
             r"(?:(?:Results?|Summary|Total): +)?(?P<passed>\d+) passed, (?P<failed>\d+) failed"
             r"(?:, \d+ skipped)?\.?$",
+            r"(?:[✓✅] )?All (?:\d+ )?tests passed[.!]?$",
         ),
         alarm=("2 passed, 1 failed",),
         fails_last=True,

@@ -1,0 +1,22 @@
+"""The commands that a task runner echoes before it runs them."""
+
+import re
+
+from cully.shell.checks import runner_of
+from cully.shell.runners.row import Runner
+
+BANNER = re.compile(
+    r"^[ \t]*(?:> |\$ |task: \[[^]\n]{1,60}\] |[\w.-]{1,40}: commands\[\d+\]> )(.{1,300})", re.MULTILINE
+)
+
+
+def announced(text: str) -> list[Runner | None]:
+    """The runners of the commands that a task runner echoes, such as `> tsc --noEmit`."""
+    commands = [
+        banner[1] for banner in BANNER.finditer(text[:20_000]) if not re.match(r"\S+@\S* |\w+$", banner[1])
+    ]
+    commands += [
+        banner[1] for banner in BANNER.finditer(text[:20_000]) if banner[1].isalnum() and runner_of(banner[1])
+    ]
+    runners = [runner_of(part) for command in commands[:20] for part in re.split(r" && |; ", command)[:8]]
+    return [runner for runner in runners if not runner or runner.family]

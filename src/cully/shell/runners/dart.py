@@ -1,0 +1,53 @@
+"""Dart and Flutter."""
+
+from cully.shell.runners.row import Runner
+
+ROWS = (
+    Runner(
+        "dart test",
+        "dart",
+        "test",
+        "dart test, flutter test, dart run test, dart pub run test",
+        summary=(
+            r"\d+:\d\d \+(?P<passed>\d+)(?: ~\d+)?: All (?:other )?tests passed!",
+            r"\d+:\d\d \+(?P<passed>\d+)(?: ~\d+)? -(?P<failed>\d+): Some tests failed\.",
+        ),
+        trouble=(r"\d+:\d\d \+\d+(?: ~\d+)? -[1-9]\d*: ",),
+        unstarted=(r"Error: No pubspec\.yaml file found", r"No pubspec\.yaml file found"),
+        valued="-r -j -p",
+        narrowing="-n --name -N --plain-name -t --tags",
+    ),
+    Runner(
+        "dart analyze",
+        "dart",
+        "lint",
+        "dart analyze, flutter analyze",
+        summary=(r"No issues found!",),
+        failure=(r"\d+ issues? found\. \(ran in ",),
+        trouble=(r"(?:error|warning) [-•] .*\.dart:\d+:\d+",),
+        tolerant="--no-fatal-infos",
+    ),
+    Runner(
+        "dart build",
+        "dart",
+        "build",
+        "dart compile, flutter build",
+        summary=(r"✓ +Built \S", r"Generated: /\S"),
+        failure=(
+            r"Gradle task \w+ failed with exit code",
+            r"Failed to build iOS app",
+            r"Error: Failed to compile application",
+        ),
+        trouble=(r"\S+\.dart:\d+:\d+: Error: ",),
+        silent=True,
+        chatter=r"Compiling \S+ to kernel file ",
+        verbs="exe js kernel apk web ios appbundle",
+    ),
+    Runner(
+        "dart format",
+        "dart",
+        "lint",
+        "dart format --set-exit-if-changed",
+        summary=(r"Formatted \d+ files? \((?:0|(?P<bad>\d+)) changed\)",),
+    ),
+)

@@ -1,0 +1,67 @@
+"""C# and F#."""
+
+from cully.shell.runners.row import Runner
+
+_DOTNET_VALUED = "-c --configuration -f --framework -v --verbosity -l --logger -o -r --collect"
+
+ROWS = (
+    Runner(
+        "dotnet test",
+        "dotnet",
+        "test",
+        "dotnet test",
+        summary=(
+            r"Test summary: total: \d+[,;] failed: (?P<failed>\d+)[,;] succeeded: (?P<passed>\d+)",
+            r"Test run summary: (?:Passed|(?P<bad>Failed))!.*(?:\n.*){0,6}?\n *failed: (?P<failed>\d+)"
+            r"\n *succeeded: (?P<passed>\d+)",
+        ),
+        # One for each test project, and nothing after them that speaks for all.
+        part=(
+            r"(?:Passed|(?P<bad>Failed))! +- Failed: +(?P<failed>\d+), Passed: +(?P<passed>\d+)",
+            r"Test Run (?:Successful|(?P<bad>Failed))\.(?:\nTotal tests: \d+(?:\n +Passed: (?P<passed>\d+))?"
+            r"(?:\n +Failed: (?P<failed>\d+))?)?",
+            r"failed: (?P<failed>\d+)\n *succeeded: (?P<passed>\d+)$",
+        ),
+        failure=(r"Test Run Aborted\.",),
+        trouble=(r"Failed \S.* \[(?:< )?\d+ m?s\]$", r"\[xUnit\.net [\d:.]+\] .* \[FAIL\]$"),
+        alarm=("Failed!  - Failed:     1, Passed:     2, Skipped:     0, Total:     3",),
+        borrows="dotnet build",
+        part_per_operand=True,
+        unless="-t --list-tests",
+        valued=_DOTNET_VALUED,
+        narrowing="--filter",
+    ),
+    Runner(
+        "dotnet build",
+        "dotnet",
+        "build",
+        "dotnet build, dotnet publish, dotnet msbuild, msbuild",
+        summary=(r"Build succeeded(?:\.$| in | with \d+ warn)", r"(?:0|(?P<bad>\d+)) Error\(s\)$"),
+        failure=(r"Build FAILED\.$", r"Build failed with \d+ error"),
+        trouble=(r".*: error (?:CS|FS|BC|MSB|NU|NETSDK|CA|IDE|SA|RZ|xUnit)\d+: ",),
+        unstarted=(
+            r"MSBUILD : error MSB10\d\d: ",
+            r"A compatible \.NET SDK was not found",
+            r"You must install or update \.NET",
+        ),
+        alarm=("A.cs(1,1): error CS0103: The name 'a' does not exist",),
+        valued=_DOTNET_VALUED,
+    ),
+    Runner(
+        "dotnet format",
+        "dotnet",
+        "lint",
+        "dotnet format --verify-no-changes",
+        trouble=(r".*: error (?:WHITESPACE|IMPORTS|FINALNEWLINE|IDE\d+): ",),
+        silent=True,
+    ),
+    Runner(
+        "csharpier",
+        "dotnet",
+        "lint",
+        "csharpier check, csharpier --check, dotnet csharpier check, dotnet csharpier --check",
+        part=(r"Checked \d+ files in \d+ms\.$",),
+        failure=(r"Error \S+ - Was not formatted",),
+        alarm=("Error ./A.cs - Was not formatted.",),
+    ),
+)
