@@ -40,21 +40,29 @@ def test_a_check_is_found_behind_other_tools(line, label, family):
         "./gradlew dependencies --configuration testRuntimeClasspath",
         "rails db:test:prepare",
         "rails generate test_unit:model a",
-        "mix help test",
         "mix deps.compile",
         "pint --dirty",
         "dart format lib",
         "gh run view --log test",
         "docker logs test",
         "cat test.log",
-        "cargo run -- test",
     ],
 )
 def test_a_chore_or_a_shown_log_is_not_a_check(line):
     assert read(line, UNITTEST_PASSED).kind != "check"
 
 
-@pytest.mark.parametrize("line", ["python tests/test_a.py", "./scripts/verify.sh", "./dev test", "bin/test"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "python tests/test_a.py",
+        "./scripts/verify.sh",
+        "./dev test",
+        "bin/test",
+        "dotnet run --project Sum.Tests",
+        "cargo insta test",
+    ],
+)
 def test_a_script_that_hints_at_tests_is_a_check_only_if_it_shows_a_test_run(line):
     assert [(check.result, check.tests) for check in read(line, UNITTEST_PASSED).checks] == [
         ("passed", (3, 0))
@@ -110,6 +118,11 @@ def test_a_script_that_hints_at_tests_is_a_check_only_if_it_shows_a_test_run(lin
         ("go build 2>&1 | head -3", "go: downloading a\n" * 3, "unknown", None),
         ("dotnet test backend | tail -1", DOTNET_PASSED, "unknown", (3, 0)),
         ("node check.js; npm test 2>&1 | tail -20", JEST_PASSED, "passed", (3, 0)),
+        ("mvn test | tail -1", "[ERROR] The build could not read 1 project -> [Help 1]", "failed", None),
+        ("gradle test 2>&1 | grep Execution", "Execution failed for task ':test'.", "failed", None),
+        ("dotnet build | grep error", "Sum.cs(1,1): error RULE12: Do not", "failed", None),
+        ("phpstan | head -2", " ------ -----\n  Line   src/Sum.php", "failed", None),
+        ("swift test 2>&1 | tail -1", "error: Exited with unexpected signal code 5", "failed", None),
         ("tsc | grep -c 'error TS'", "12", "failed", None),
         ("pytest | grep -c error", "12", "unknown", None),
     ],
@@ -132,8 +145,9 @@ def test_a_runner_that_only_complains_could_not_start(line, output):
     assert (check.result, check.unstarted) == ("failed", True)
 
 
+@pytest.mark.parametrize("stumble", ["` `", "( <<E"])
 @pytest.mark.parametrize("name", ["./SECRET_test.sh", "./check-SECRET"])
 @pytest.mark.parametrize("output", ["", UNITTEST_PASSED])
-def test_a_misparsed_line_gives_no_scripts_name_as_a_label(name, output):
-    reading = read(f"echo ) {name}", output)
+def test_a_misparsed_line_gives_no_scripts_name_as_a_label(stumble, name, output):
+    reading = read(f"echo {stumble} {name}", output)
     assert "SECRET" not in repr([reading.label, *(check.label for check in reading.checks)])

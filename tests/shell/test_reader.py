@@ -72,6 +72,7 @@ prettier --write . :: other :: prettier
 gofmt -l -w . :: other :: gofmt
 npm ci :: other :: npm ci
 npm run test:watch :: other :: npm run
+mix help test :: other :: mix
 make clean :: other :: make
 make deploy-secret :: other :: make
 uv run secret.py :: other :: uv run

@@ -19,8 +19,10 @@ from cully.shell.words import Words, base_name, first_operand, names, operands, 
 _SCRIPT, _OTHER_TOOLS = BY_NAME["script"], BY_NAME["other build tools"]
 _PROJECT = re.compile(r"(?:\.\w\wproj|\.dll|[\w.]Tests?/?)$")
 _INTERPRETERS = SHELLS | names("python node ruby")
-_SPOKEN_FOR = NEVER_CHECKS.union(BY_PROGRAM) - _INTERPRETERS - {"php"}
-_HINT = re.compile(r"(?<![a-z])(?:tests?|specs?|check|verify|ci|e2e)(?![a-z])|[a-z]Tests?\b")
+_TOOLCHAINS = names("cargo dart dotnet flutter go mix php swift")
+"""Like interpreters, they run the project's own code and plug-ins."""
+_SPOKEN_FOR = NEVER_CHECKS.union(BY_PROGRAM) - _INTERPRETERS - _TOOLCHAINS
+_HINT = re.compile(r"(?<![a-z])(?:tests?|specs?|check|verify|ci|e2e)(?![a-z])|[a-z.]Tests?\b")
 _TEST_SCRIPT = re.compile(
     r"run[-_]?(?:all[-_]|unit[-_])?tests?(?:\.(?:sh|py|js|mjs))?|tests?\.sh|(?P<lint>lint\.sh)"
     r"|(?P<one>[\w-]+(?:[-_]test\.(?:sh|rb)|\.(?:test|spec)\.[cm]?js)|test_\w+\.(?:sh|rb))"
@@ -106,7 +108,7 @@ def _perhaps_tests(call: Invocation, path: str, rest: Words) -> Check | None:
     """`./scripts/verify.sh`, `python test_a.py`, `./dev test`: a check if its output shows a test run."""
     if call.program in _SPOKEN_FOR and call.words[0] not in ("bin/test", "./bin/test"):
         return None
-    if not _HINT.search(" ".join([path[-200:], *(word[:80] for word in operands(rest)[:2])])):
+    if not _HINT.search(" ".join([path[-200:], *(word[:80] for word in operands(rest)[:4])])):
         return None
     label = label_of(call)
     return Check(label, _SCRIPT, "test", narrowed=True, tentative=True) if label else None

@@ -207,6 +207,8 @@ class _Builder:
         kind, text = node.type, self.source_of(node)
         if kind in _EXPANSIONS or depth > MAX_DEPTH:
             return f"{MARK}{text}{MARK}"
+        if kind == "``":  # the grammar joins the words on both sides of it
+            self.understood = False
         if kind == "raw_string":
             return text[1:-1]
         if kind == "ansi_c_string":

@@ -38,7 +38,7 @@ ROWS = (
         "dotnet build, dotnet publish, dotnet msbuild, msbuild",
         summary=(r"Build succeeded(?:\.$| in | with \d+ warn)", r"(?:0|(?P<bad>\d+)) Error\(s\)$"),
         failure=(r"Build FAILED\.$", r"Build failed with \d+ error"),
-        trouble=(r".*: error (?:CS|FS|BC|MSB|NU|NETSDK|CA|IDE|SA|RZ|xUnit)\d+: ",),
+        trouble=(r".*: error (?!TS)[A-Za-z]+\d+: ",),
         unstarted=(
             r"MSBUILD : error MSB10\d\d: ",
             r"A compatible \.NET SDK was not found",

@@ -19,7 +19,7 @@ ROWS = (
         ),
         failure=(
             rf"{_LEVEL}BUILD FAILURE$",
-            r"\[ERROR\] (?:Failed to execute goal|COMPILATION ERROR|-> \[Help 1\]|\[Help 1\] http)",
+            r"\[ERROR\] (?:Failed to execute goal|COMPILATION ERROR|.*-> \[Help 1\]|\[Help 1\] http)",
             r"\[ERROR\] (?:Re-run Maven|To see the full stack|For more information about the err"
             r"|  mvn <args> -rf)",
         ),
@@ -47,6 +47,8 @@ ROWS = (
         failure=(
             r"BUILD FAILED(?: in \d|$)",
             r"FAILURE: Build (?:failed|completed) with ",
+            r"\* What went wrong:$",
+            r"Execution failed for task '",
             r"> Task \S+ FAILED$",
         ),
         trouble=(r"\S+ > .+ FAILED$",),

@@ -43,6 +43,7 @@ ROWS = (
         "phpstan",
         summary=(r"\[OK\] No errors", _JSON % "phpstan"),
         failure=(r"\[ERROR\] Found \d+ errors?",),
+        trouble=(r"\S+\.php:\d+:[A-Z]", r"Line +\S+\.php\b"),
         unless="clear-result-cache --generate-baseline",
         valued="-c -l --level --memory-limit",
         verbs="analyse analyze",

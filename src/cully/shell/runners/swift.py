@@ -23,6 +23,7 @@ ROWS = (
             r"Executed \d+ tests?, with (?:\d+ tests? skipped and )?[1-9]\d* failures? ",
             r"Test [Cc]ase '.*' failed (?:\(|on ')",
             r"Testing failed:$",
+            r"error: Exited with (?:unexpected )?signal code",
         ),
         alarm=("\t Executed 3 tests, with 1 failure (0 unexpected) in 0.1 (0.1) seconds",),
         fails_last=True,
