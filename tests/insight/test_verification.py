@@ -29,6 +29,9 @@ LINT = passing("ruff check .")
         ([failing(), LINT], "passed", "MEDIUM"),
         ([failing("pytest"), passing("pytest -k one")], "passed", "MEDIUM"),
         ([failing("pytest -k one"), passing("pytest -k two")], "passed", "LOW"),
+        ([failing("cd api && pytest"), passing("cd web && pytest")], "passed", "MEDIUM"),
+        ([failing("cd api && pytest -x"), passing("cd api && pytest")], "passed", "LOW"),
+        ([failing("cd api && pytest"), passing("pytest")], "passed", "LOW"),
         (
             [shell("pytest", 127, "sh: 1: pytest: not found"), passing("uv run pytest -k one")],
             "passed",

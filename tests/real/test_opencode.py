@@ -39,7 +39,7 @@ def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab
     status = becomes(sandbox, "waiting")
     assert status["checks"] == {"passed": 0, "failed": 1, "unknown": 0}
     assert status["context_percent"] == 27
-    tmux.wait("(27%)")  # OpenCode's own figure
+    tmux.wait("(27%")  # OpenCode's own figure, cut short beside a long path
     tmux.say("/exit")
     tmux.wait("EXIT=0")
 

@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.programs import require
 from tests.support.running import RunningSession, recorder_of
-from tests.support.sandbox import TURN, shell
-from tests.support.story import passing
+from tests.support.sandbox import TURN, edit, shell
+from tests.support.story import failing, passing
 
 COMMIT = shell("git commit -am work")
 
@@ -58,6 +58,22 @@ def test_a_commit_is_judged_by_the_work_tree_at_that_moment(committed, put_back)
         committed.commit()
         session.send(COMMIT)
     assert ("shipped-unverified" in advice(committed)) != put_back
+
+
+def test_a_check_or_a_commit_in_another_project_says_nothing_of_this_one(committed):
+    away = f"cd {committed.home} && "
+    committed.record(edit(), *[failing()] * 3, passing(f"{away}pytest -q"), shell(f"{away}git commit -am x"))
+    status = committed.json("status")
+    assert (status["verification"], status["checks"]["passed"], advice(committed)) == ("failed", 1, {"loop"})
+
+
+def test_a_check_belongs_to_the_worktree_that_its_line_moves_into(committed):
+    committed.git("worktree", "add", "-qb", "aside", aside := committed.folder / "aside")
+    there = passing("cd ../aside && pytest")
+    committed.record(edit(str(aside / "app.py")), there, shell("ls"))
+    assert committed.json("status")["verification"] == "passed"
+    committed.record(edit("app.py"), there | {"actor": "helper"})
+    assert committed.json("status")["verification"] == "unchecked"
 
 
 def test_a_pass_that_never_got_its_fingerprint_still_goes_stale(committed):

@@ -21,8 +21,10 @@ REPORT = [f"finding {number:02}" for number in range(60)]
 
 
 def without_hints(rows):
-    """Claude Code shows passing hints on the row above its input box."""
-    return ["" if below.startswith("─" * 50) and "❯" not in row else row for row, below in pairwise(rows)]
+    """Claude Code shows passing hints on the row above its input box, and on the rows below it."""
+    kept = ["" if below.startswith("─" * 50) and "❯" not in row else row for row, below in pairwise(rows)]
+    above, footer, _ = "\n".join(kept).rpartition("(shift+tab")
+    return above.splitlines() if footer else kept
 
 
 def settled(tmux):

@@ -68,7 +68,7 @@ class EventMaker:
         cwd, worktree = self._places.working_folder(call.cwd)
         match call:
             case reports.ShellCall():
-                self._describe_shell(event, call, cwd, worktree)
+                worktree = self._describe_shell(event, call, cwd, worktree)
             case reports.FileCall():
                 worktree = self._describe_file(event, call, cwd) or worktree
             case reports.MemoryCall():
@@ -93,7 +93,8 @@ class EventMaker:
         event.prose = all(self.config.is_prose(place.path) for place in inside)
         return inside[-1].worktree
 
-    def _describe_shell(self, event: Event, call: reports.ShellCall, cwd: str, worktree: str) -> None:
+    def _describe_shell(self, event: Event, call: reports.ShellCall, cwd: str, worktree: str) -> str:
+        """Returns the worktree that the line checked or committed in."""
         reading = read_call(
             call.command,
             None if call.pending else call.exit_code,
@@ -114,8 +115,14 @@ class EventMaker:
         if len(checks) > CHECKS_PER_LINE:
             checks = tuple(sorted(checks, key=lambda check: check.result != "failed")[:CHECKS_PER_LINE])
         event.checks = tuple(map(self._check, checks))
+        folders = [check.folder for check in checks] or ([reading.folder] if reading.ships else [])
+        place = next(filter(None, map(self._places.command_folder, folders)), None)
+        event.outside = bool(folders) and not place and all(map(self._places.is_elsewhere, folders))
+        return place.worktree if place else worktree
 
     def _check(self, check: CheckReading) -> Check:
+        place = self._places.command_folder(check.folder)
+        folder = place.path if place else check.folder
         return Check(
             self.keyed("command", check.identity),
             check.family,
@@ -125,4 +132,5 @@ class EventMaker:
             check.narrowed,
             check.unstarted,
             check.tests,
+            self.keyed("folder", folder) if folder else None,
         )

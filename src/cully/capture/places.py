@@ -56,6 +56,18 @@ class Places:
             return os.path.normpath(os.path.join(*place)), place.worktree
         return os.path.normpath(folder), str(self._project.root)
 
+    def command_folder(self, folder: str) -> Place | None:
+        """Like `folder`, for one that a command line names and that may not be knowable."""
+        return self.folder(folder) if os.path.isabs(folder) else None
+
+    def is_elsewhere(self, folder: str) -> bool:
+        """Whether a folder surely holds other code. One that does not exist here may be a container's."""
+        folder = os.path.expanduser(folder)
+        if not os.path.isabs(folder) or self.folder(folder) or not os.path.isdir(folder):
+            return False
+        # Without Git, the project may well reach further up than the folder where the session started.
+        return self._project.git_dir is not None or not self._project.root.is_relative_to(folder)
+
     def _locate_file(self, path: str, cwd: str) -> Place | None:
         """None for a path outside the project, which is never recorded."""
         if len(path) > PATH_LIMIT or _ROOTED_ELSEWHERE.match(path):

@@ -1,6 +1,7 @@
 """Options and printing that commands share."""
 
 import json
+import os
 import shutil
 import sys
 from collections.abc import Sequence
@@ -64,6 +65,12 @@ def print_json(document: object) -> None:
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def can_open_window() -> bool:
+    """Textual draws on standard error, with symbols that need UTF-8."""
+    capable = os.environ.get("TERM") != "dumb" and sys.stderr.encoding.lower() == "utf-8"
+    return capable and has_terminal() and sys.stderr.isatty()
 
 
 def confirm(question: str) -> bool:

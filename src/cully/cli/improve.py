@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from cully.cli.common import Tone, confirm, json_option, paint, print_json, print_wrapped
+from cully.cli.common import Tone, can_open_window, confirm, json_option, paint, print_json, print_wrapped
 from cully.cli.eval import print_measurements, print_suite
-from cully.cli.replay import can_open_window
 from cully.home import cully_home
 from cully.improve import history, measurements, proposals, wording
 from cully.text import printable

@@ -1,4 +1,3 @@
-import os
 import shutil
 import sys
 from collections.abc import Iterable
@@ -7,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cully.cli.common import cwd_option, has_terminal, json_option, paint, print_json, session_option
+from cully.cli.common import can_open_window, cwd_option, json_option, paint, print_json, session_option
 from cully.text import printable
 
 if TYPE_CHECKING:
@@ -45,12 +44,6 @@ def _write_page(replay: "Replay", target: str) -> None:
         return
     print(f"Wrote {printable(str(save_page(replay, target)))}")
     print(paint("It holds file paths and command names: treat it like a build log.", "quiet"))
-
-
-def can_open_window() -> bool:
-    """Textual draws on standard error, with symbols that need UTF-8."""
-    capable = os.environ.get("TERM") != "dumb" and sys.stderr.encoding.lower() == "utf-8"
-    return capable and has_terminal() and sys.stderr.isatty()
 
 
 def _show(replay: "Replay", *, files_only: bool, instant: bool) -> None:

@@ -11,7 +11,9 @@ LINE_CHARS = 600
 MAX_LINES_PER_PATTERN = 2000
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\([AB0])?")
-_GAP = re.compile(r"\d (?:lines|characters|chars|tokens|bytes)(?: were)? truncated|truncated output")
+_GAP = re.compile(
+    r"\d (?:lines|characters|chars|tokens|bytes)(?: were)? truncated|truncated output|output truncated"
+)
 _HOST_NOTES = re.compile(r"^(?:\(\w+ completed with no output\)|Shell cwd was reset to .*)$\n?", re.MULTILINE)
 _TASK_PREFIX = re.compile(
     r"\n(?:\[(?!warn\]|error\]|info\]|success\]|doctest\])[a-z\d@][\w:@/.-]{0,60}\]"  # mise, task

@@ -23,6 +23,7 @@ class Step:
     background: bool = False
     ships: str = ""
     """`commit` or `push`, if that is what it does."""
+    folder: str = ""
     views: list[tuple[Route, Route, int]] = field(default_factory=list)
     """Each way in which its output and its errors reach the screen, with the step that shows them."""
 

@@ -208,7 +208,7 @@ class _Planner:
         )
         step = Step(len(self.steps), call, "other", "\x1f".join(identity), place.out, place.errors, check)
         step.rounds, step.background = place.rounds, place.background
-        step.ships = shipment(call)
+        step.ships, step.folder = shipment(call), folder
         writes = place.out.target not in (SCREEN, NOWHERE) and any(
             ">" in each.operator for each in command.redirects
         )

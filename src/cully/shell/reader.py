@@ -132,7 +132,8 @@ def _read_other(plan: Plan, exit_code: int | None, routine: Facts, ways: Ways) -
     else:
         result = "failed"
     kind: Literal["search", "other"] = "search" if searches else "other"
-    return Reading(kind, label, plan.identity, plan.filters, result, ships=_ships(plan, ways))
+    folder = next((step.folder for step in plan.steps if step.ships), "")
+    return Reading(kind, label, plan.identity, plan.filters, result, ships=_ships(plan, ways), folder=folder)
 
 
 def _only_an_answer(plan: Plan, exit_code: int, routine: Facts) -> bool:

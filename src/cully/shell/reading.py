@@ -19,6 +19,8 @@ class CheckReading:
     tests: TestCounts | None = None
     why: str = ""
     """How the result was decided, for `cully explain`. It is never stored."""
+    folder: str = ""
+    """Where it ran. It may be one that cannot be known, such as `$DIR`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,3 +38,5 @@ class Reading:
     """A check failed although the exit code was 0."""
     ships: Shipment | None = None
     """The line committed or pushed, as far as can be told. A push outranks a commit."""
+    folder: str = ""
+    """Where the commit or push was made."""

@@ -132,4 +132,5 @@ def _reading(evidence: Evidence, verdict: Verdict, sight: Sight) -> CheckReading
         verdict.unstarted,
         counts(evidence),
         verdict.why,
+        evidence.step.folder,
     )

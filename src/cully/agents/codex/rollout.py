@@ -123,7 +123,7 @@ class Rollout:
             exit_code=None if cut_short else code,
             output=text_at(record, "aggregated_output")
             or text_at(record, "stdout") + text_at(record, "stderr"),
-            truncated=cut_short,
+            truncated=cut_short or record.keys().isdisjoint(("aggregated_output", "stdout", "stderr")),
         )
 
 
