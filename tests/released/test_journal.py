@@ -1,0 +1,65 @@
+"""Journals that 0.1.0 wrote. Every later release must read all of them; never change the files."""
+
+import dataclasses
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cully.advisor.applied import applied_changes
+from cully.insight.tracker import track
+from cully.journal.format import encode
+from cully.journal.reader import read_journal
+
+RELEASE = Path(__file__).with_name("0.1.0")
+
+
+def stored(sandbox, name):
+    folder = sandbox.cully_home / "journals/shop-000000000000"
+    folder.mkdir(parents=True)
+    shutil.copy(RELEASE / name, folder / "1798196621279-811d3de39938.jsonl")
+    return ["--session", "811d"]
+
+
+def holds(now, then):
+    """Whether all that was stored is still there. A later release may have added to it."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+@pytest.mark.parametrize("name", ["journal.jsonl", "journal-folded.jsonl"])
+def test_every_field_of_every_line_is_read(name):
+    events, damaged = read_journal(RELEASE / name)
+    lines = [json.loads(line) for line in (RELEASE / name).read_text().splitlines()[1:]]
+    assert damaged == 0
+    assert holds([json.loads(encode(event)) for event in events], lines)
+
+
+def test_every_field_of_a_summary_is_restored():
+    (summary,) = (e for e in read_journal(RELEASE / "journal-folded.jsonl").events if e.kind == "summary")
+    assert holds(dataclasses.asdict(track([summary])), {**summary.summary, "folded_steps": 15})
+
+
+@pytest.mark.parametrize("name", ["journal.jsonl", "journal-folded.jsonl"])
+def test_status_tells_the_same_story(sandbox, name):
+    status = sandbox.json("status", *stored(sandbox, name))
+    assert status["checks"] == {"passed": 2, "failed": 3, "unknown": 0}
+    assert (status["edits"], status["loops"], status["context_percent"]) == (6, 1, 71)
+    assert (status["verification"], status["risk"]["level"]) == ("unchecked", "HIGH")
+    assert (status["memory"], status["branch"]) == ({"recalls": 1, "saves": 1}, "main")
+
+
+def test_replay_has_every_step(sandbox):
+    steps = sandbox.json("replay", *stored(sandbox, "journal.jsonl"))["steps"]
+    checks = [(step["command"], step["result"]) for step in steps if step["kind"] == "check"]
+    assert checks == [("ruff check", "passed"), *[("pytest", "failed")] * 3, ("mypy", "passed")]
+    assert len([step for step in steps if step["kind"] not in ("start", "end", "note")]) == 16
+
+
+def test_the_record_of_applied_fixes_opens():
+    (change,) = applied_changes(RELEASE)
+    assert holds(change._asdict(), json.loads((RELEASE / "applied.json").read_text())["changes"][0])
