@@ -108,7 +108,7 @@ def test_without_a_working_git_everything_else_is_still_measured(sandbox, git):
     status = session.status()
     assert (status["loops"], status["branch"], "uncommitted" in status) == (1, "main", False)
     for pid in (sandbox.home / "gits").read_text().split() if git == "hung" else ():
-        eventually(lambda: subprocess.run(["ps", "-p", pid], capture_output=True).returncode)  # noqa: B023
+        eventually(lambda: subprocess.run([require("ps"), "-p", pid], capture_output=True).returncode)  # noqa: B023
 
 
 @pytest.mark.parametrize(
@@ -146,9 +146,9 @@ def test_a_sessions_listener_records_nothing_without_its_secret(sandbox):
             connection.request("POST", "/hook", payload, headers)
             statuses.append(connection.getresponse().status)
         assert statuses == [403] * 100 + [200]
-        assert secret not in subprocess.run(["ps", "-Aww", "-o", "args"], capture_output=True).stdout.decode(
-            "latin-1"
-        )
+        assert secret not in subprocess.run(
+            [require("ps"), "-Aww", "-o", "args"], capture_output=True
+        ).stdout.decode("latin-1")
     assert (len(session.steps()), session.status()["partial"]) == (1, [])
 
 

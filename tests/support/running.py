@@ -4,14 +4,16 @@ import contextlib
 import json
 import subprocess
 
-from tests.support.programs import CULLY
+from tests.support.programs import CULLY, require
 from tests.support.sandbox import eventually
 
 WAIT_FOR_EOF = 'echo "$CULLY_SESSION"; exec cat >/dev/null'
 
 
 def children(pid):
-    listing = subprocess.run(["ps", "-Ao", "pid=,ppid=,args="], capture_output=True, text=True).stdout
+    listing = subprocess.run(
+        [require("ps"), "-Ao", "pid=,ppid=,args="], capture_output=True, text=True
+    ).stdout
     rows = (line.split(None, 2) for line in listing.splitlines())
     return {int(row[0]): row[2] for row in rows if int(row[1]) == pid}
 

@@ -43,7 +43,7 @@ class Puppet:
 
     @property
     def pump(self):
-        return int(subprocess.check_output(["ps", "-o", "ppid=", "-p", self._who()[1]]))
+        return int(subprocess.check_output([require("ps"), "-o", "ppid=", "-p", self._who()[1]]))
 
     def _terminal(self):
         return open(os.open(self._who()[2], os.O_WRONLY | os.O_NOCTTY), "wb")

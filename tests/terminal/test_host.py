@@ -11,6 +11,7 @@ import time
 import pytest
 
 from cully.terminal.window import Size
+from tests.support.programs import require
 from tests.support.sandbox import eventually
 from tests.terminal.rig import HOSTED, Wire
 
@@ -25,7 +26,9 @@ def run(sandbox):
 
 
 def alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    state = subprocess.run(
+        [require("ps"), "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
+    ).stdout
     return state.strip()[:1] not in ("", "Z")
 
 
