@@ -31,13 +31,13 @@ def test_a_quiet_session_shows_only_what_is_known():
 
 def test_a_wide_window_shows_everything():
     assert text(BUSY) == (
-        " claude │ shop:main │ 27m │ context 78% │ ⚠ Loop 3x │ 2 unchecked edits │ ✗ pytest failed"
+        " claude │ shop:main │ 27m │ context 78% │ ⚠ Loop 3x │ 2 unchecked edits │ ✕ pytest failed"
         " │ ● advice (Ctrl+])"
     )
 
 
 def test_a_narrow_window_keeps_the_most_important_parts():
-    assert text(BUSY, 80) == " claude │ shop │ ctx 78% │ ⚠ Loop 3x │ 2 unchecked │ ✗ failed │ ● advice Ctrl+]"
+    assert text(BUSY, 80) == " claude │ shop │ ctx 78% │ ⚠ Loop 3x │ 2 unchecked │ ✕ failed │ ● advice Ctrl+]"
     assert text(BUSY, 12) == " ⚠ Loop 3x"
     assert text(BUSY._replace(problem="not recording"), 20) == " ⚠ not recording"
 

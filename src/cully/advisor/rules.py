@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from cully.advisor.surroundings import RECENT_SECONDS, Neighbour
 from cully.insight.habits import Habit
 from cully.insight.health import Health
-from cully.insight.loops import EDIT_CYCLES, WINDOW_SECONDS, WINDOW_STEPS, loop_fact, loop_message
+from cully.insight.loops import EDIT_CYCLES, REPEATS, WINDOW_SECONDS, WINDOW_STEPS, loop_fact, loop_message
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM, MANY_UNCOMMITTED, standing_failure
 from cully.insight.tracker import Tracker
 from cully.insight.verification import Verification
@@ -76,8 +76,8 @@ def _loop(facts: Facts) -> Iterator[Finding]:
                 f"{loop.repeats} edit-and-fail cycles with no passing check between; the last ran {name}."
             )
         else:
-            window = f"{WINDOW_STEPS} steps or {WINDOW_SECONDS // 60} minutes"
-            evidence = f"{loop.repeats} failures of {name} with no pass since, three of them within {window}."
+            rule = f"{REPEATS} within {WINDOW_STEPS} steps or {WINDOW_SECONDS // 60} minutes"
+            evidence = f"{name} has failed {loop.repeats} times with no pass since; a loop is {rule}."
         fact = loop_fact(loop)
         prompt = (
             f"{fact[0].upper()}{fact[1:]}. Stop, run {name} once more and read its first failure in full. "

@@ -85,7 +85,7 @@ def _edits(view: View) -> list[str]:
 def _check(view: View) -> tuple[str, list[str]]:
     if view.last_check is None:
         return "", []
-    mark, style = {"passed": ("✓", _GREEN), "failed": ("✗", _RED), "unknown": ("?", _YELLOW)}[view.last_check]
+    mark, style = {"passed": ("✓", _GREEN), "failed": ("✕", _RED), "unknown": ("?", _YELLOW)}[view.last_check]
     if view.last_check == "passed" and _edits(view):
         style = ""  # it no longer speaks for the code
     label = _short(view.last_check_label or "check", 20)

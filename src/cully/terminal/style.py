@@ -8,7 +8,7 @@ from cully.text import clip, printable, width
 Span = tuple[str, str]
 """Text, and the SGR parameters that it is drawn with."""
 
-_ASCII = str.maketrans("⚠✓✗✕●│─…▸·→×↑↓█░–—", "!+xx*|-~>->x^v#.--")
+_ASCII = str.maketrans("⚠✓✕●│─…▸·→×↑↓█░–—", "!+x*|-~>->x^v#.--")
 
 
 def cells(spans: Iterable[Span]) -> int:
