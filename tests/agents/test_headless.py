@@ -14,6 +14,7 @@ import pytest
 from cully.agents import registry, warden
 from cully.agents.headless import HeadlessError, ask, choose_agent
 from cully.errors import CullyError
+from tests.support.programs import require
 from tests.support.sandbox import eventually
 
 CURSOR = registry.adapter("cursor")
@@ -154,6 +155,7 @@ def test_nothing_outlives_cully_however_it_ends(agents, sandbox, number):
 
 
 def test_without_proc_the_process_tree_comes_from_ps(monkeypatch):
+    require("ps")
     monkeypatch.setattr(os.path, "exists", lambda path: False)
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
         assert child.pid in warden._descendants()

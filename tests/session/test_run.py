@@ -128,8 +128,9 @@ def test_a_session_whose_process_died_is_not_running(sandbox, with_recorder):
         session.send(read())
         assert session.status()["running"] is True
         if with_recorder:
+            recorder = recorder_of(session.process.pid)
             session.process.send_signal(signal.SIGSTOP)
-            os.kill(recorder_of(session.process.pid), signal.SIGKILL)
+            os.kill(recorder, signal.SIGKILL)
         session.process.kill()
         session.process.wait()
         assert (session.status()["running"], sandbox.json("status", "--all")["sessions"]) == (False, [])
