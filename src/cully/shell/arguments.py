@@ -17,6 +17,7 @@ _VALUED = names(
 _WHOLE = re.compile(
     r"(?:\./)?(?:\.|\.\.\.|//\.\.\.|src|lib|app|tests?|specs?|[^/]+\.slnx?|tsconfig\.json|)/?"
 )
+_HUSHING = names("-s --silent -q --quiet --loglevel --reporter")
 _KEEP_GOING = re.compile(r"-k$|-j\d*$|-ws$|--(?:keep-going|jobs|workspaces|no-bail|parallel)$")
 
 
@@ -44,6 +45,11 @@ class Check:
         return self.runner.silent or not self.options.isdisjoint(self.runner.quiet.split())
 
     @property
+    def hushed(self) -> bool:
+        """A task runner that was told to keep its own messages back, those of a failure too."""
+        return self.delegates and not self.options.isdisjoint(_HUSHING)
+
+    @property
     def always_zero(self) -> bool:
         return not self.options.isdisjoint(self.runner.always_zero.split())
 
@@ -54,6 +60,8 @@ class Check:
     @property
     def keeps_going(self) -> bool:
         """Its output may go on well past a failure, and never come back to it."""
+        if self.runner.name == "bun" and not self.options.isdisjoint(("--filter", "-F")):
+            return True
         if self.runner.name in ("make", "npm", "pnpm", "bun", "yarn"):
             return any(map(_KEEP_GOING.match, self.options))
         return self.runner.name in ("cmake", "cargo test") and not self.options.isdisjoint(

@@ -12,7 +12,7 @@ _COPIES = names("cat tee less more bat xcpretty xcbeautify")
 FILTERS = _GREPS | _COPIES | names("head tail sed awk cut sort uniq wc tr jq column nl tac fold strings")
 _GREP_VALUED = names("-A -B -C -m -e --regexp --color")
 _LINE_COUNT = re.compile(r"(?:^| )(?:-n ?|--lines[= ]|-)(\d{1,9})(?: |$)")
-_ERROR_CODE = re.compile(r"(?:: )?error [TC]S\d*")
+_ERROR_CODE = re.compile(r"(?:: )?error [TC]S\d*|\^error(?::|\\\[E?)?")
 _POSIX_CLASSES = {"[:space:]": r"\s", "[:digit:]": r"\d", "[:alpha:]": "a-zA-Z", "[:alnum:]": r"\w"}
 
 SCREEN, NOWHERE = "", "/dev/null"

@@ -7,7 +7,7 @@ from cully.shell.banners import BANNER, announced
 from cully.shell.evidence import Evidence
 from cully.shell.filters import SCREEN, Route
 from cully.shell.landmarks import SHORT_OUTPUT
-from cully.shell.output import Output
+from cully.shell.output import LINE_CHARS, Output
 from cully.shell.runners.shared import CRASH
 from cully.shell.signs import Sign
 
@@ -23,7 +23,7 @@ _TASK_CHATTER = re.compile(
 )
 _COMPLAINT = re.compile(r"(?:[\w.-]+: )?(?:[Ee]rror|ERROR|[Ff]atal(?: error)?): \S")
 MAX_COMPLAINT_LINES = 8
-_ERROR = re.compile(r"^ {0,8}error(?:\[[\w-]{1,40}\])?: \S", re.MULTILINE)
+_ERROR = re.compile(r"^ {0,8}(?:\d+ |\S{1,300}:\d+: )?error(?:\[[\w-]{1,40}\])?: \S", re.MULTILINE)
 _HARMLESS_PATTERNS = ("^#", "^$", r"^\s*$")
 
 
@@ -61,12 +61,16 @@ def judge(evidence: Evidence, sight: Sight) -> Verdict:
     if evidence.contested:
         return Verdict(None, "its output cannot be told from another check's")
     if not passes:
+        if (last := _last_word(evidence, sight)) and _covers_the_run(evidence, [last], sight):
+            return Verdict(True, "it ended as only a pass does")
         if _only_complained(evidence, sight):
             return Verdict(False, "all that it printed is an error", unstarted=True)
         if _shows_errors(evidence, sight):
             return Verdict(False, "the output shows its errors")
         if _passed_in_silence(evidence, sight):
             return Verdict(True, "it prints only when it fails, and it printed nothing")
+        if _reported_no_error(evidence, sight):
+            return Verdict(True, "it reports every failure, and all of its output shows none")
         return Verdict(None, "the output has no summary")
     if _covers_the_run(evidence, passes, sight):
         return Verdict(True, "its summary says that it passed", firm=True)
@@ -108,14 +112,30 @@ def _passes(evidence: Evidence) -> list[Sign]:
     return [sign for sign in closings if not has_its_own or sign.runner.family == check.runner.family]
 
 
+def _last_word(evidence: Evidence, sight: Sight) -> Sign | None:
+    runner = evidence.check.runner
+    if not runner.last_word or not evidence.alone or evidence.check.hushed:
+        return None
+    text = sight.output.text
+    before, _, line = text[evidence.start : evidence.end].rstrip().rpartition("\n")
+    if not re.match(runner.last_word, line[:LINE_CHARS].strip()):
+        return None
+    return Sign(evidence.start + len(before), evidence.end, runner, "part", failed=False)
+
+
 def _lines(evidence: Evidence, sight: Sight) -> list[str]:
     return sight.output.text[evidence.start : evidence.end].strip("\n").splitlines()
 
 
+def _framing(evidence: Evidence, lines: list[str]) -> int:
+    """A package manager sets its banner off with blank lines, so that one more than usual may be trimmed."""
+    return int(evidence.check.delegates and bool(lines) and lines[-1].startswith("> "))
+
+
 def _cuts(evidence: Evidence, route: Route, sight: Sight) -> tuple[bool, bool]:
-    lines = len(_lines(evidence, sight))
-    start, end = route.cuts(lines)
-    end |= lines >= SHORT_OUTPUT and any(each.head is not None for each in route.filters)
+    lines = _lines(evidence, sight)
+    start, end = route.cuts(len(lines) + _framing(evidence, lines))
+    end |= len(lines) >= SHORT_OUTPUT and any(each.head is not None for each in route.filters)
     return start or sight.output.gapped, end or not sight.finished or evidence.step.background
 
 
@@ -193,11 +213,28 @@ def _shows_any_count(route: Route) -> bool:
     )
 
 
-def _passed_in_silence(evidence: Evidence, sight: Sight) -> bool:
-    check, step = evidence.check, evidence.step
+def _silence_is_telling(evidence: Evidence, sight: Sight) -> bool:
+    """The check ran to its end, and gave no sign although it could have been heard."""
+    step = evidence.step
     if sight.suspect or sight.output.gapped or not sight.finished or step.background or evidence.signs:
         return False
-    if any("timeout" in name for name in step.call.launchers) or not any(map(_hides_nothing, step.views)):
+    return not any("timeout" in name for name in step.call.launchers) and any(map(_hides_nothing, step.views))
+
+
+def _reported_no_error(evidence: Evidence, sight: Sight) -> bool:
+    """For `make build` that only echoes its commands, or a compiler that only warns. Tests need a summary."""
+    check = evidence.check
+    if not check.runner.owns_up or check.hushed or not _silence_is_telling(evidence, sight):
+        return False
+    if not check.silent and (check.family == "test" or check.runner.summary):
+        return False
+    lines = _lines(evidence, sight)
+    return len(lines) < SHORT_OUTPUT and _all_is_shown(evidence, sight) and not any(map(_DOUBT.search, lines))
+
+
+def _passed_in_silence(evidence: Evidence, sight: Sight) -> bool:
+    check, step = evidence.check, evidence.step
+    if not _silence_is_telling(evidence, sight):
         return False
     text = sight.output.text[evidence.start : evidence.end]
     inner = announced(text) if check.delegates and check.family != "test" else []
@@ -208,7 +245,7 @@ def _passed_in_silence(evidence: Evidence, sight: Sight) -> bool:
     if not evidence.alone:
         return not (_DOUBT.search(text) or _DIAGNOSTIC.search(text))
     lines = _lines(evidence, sight)
-    cuts = [out.cuts(len(lines)) for out, _, _ in step.views]
+    cuts = [out.cuts(len(lines) + _framing(evidence, lines)) for out, _, _ in step.views]
     # Harmless lines may have filled the filter, and pushed a failure out.
     if any(end if check.delegates else lines and (start or end) for start, end in cuts):
         return False
@@ -244,7 +281,7 @@ def _shows_errors(evidence: Evidence, sight: Sight) -> bool:
     if not evidence.alone:
         return False
     if any(each.counts_errors for out, _, _ in evidence.step.views for each in out.filters):
-        return text.isdigit() and text != "0"
+        return text.isdigit() and text != "0" and check.family != "test"
     return not check.delegates and check.family != "test" and "error" in text and bool(_ERROR.search(text))
 
 

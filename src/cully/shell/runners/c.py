@@ -21,6 +21,7 @@ ROWS = (
         silent=True,
         unless="-E -M -MM -dumpversion -dumpmachine",
         valued="-o -I -L -D -l -x -include",
+        owns_up=True,
     ),
     Runner(
         "cmake",
@@ -35,6 +36,7 @@ ROWS = (
         borrows="cc, make, ninja",
         valued="--build -j --parallel --preset",
         narrowing="--target -t",
+        last_word=r"\[ *\d+%\] Built target \S",
     ),
     Runner(
         "ninja",
@@ -58,7 +60,7 @@ ROWS = (
         "ctest",
         summary=(r"\d+% tests passed(?:, (?P<failed>\d+) tests? failed)? out of (?P<total>\d+)",),
         failure=(r"The following tests FAILED:", r"Errors while running CTest"),
-        trouble=(r"\d+/\d+ Test +#\d+: .*\*\*\*(?:Failed|Exception|Timeout)",),
+        trouble=(r"\d+/\d+ Test +#\d+: .*\*\*\*(?:Failed|Exception|Timeout)", r"Unable to find executable: "),
         unstarted=(r"No tests were found!!!",),
         unless="-N --show-only",
         valued="--test-dir -j -C --preset --parallel",

@@ -12,7 +12,7 @@ ROWS = (
             r"\d+:\d\d \+(?P<passed>\d+)(?: ~\d+)?: All (?:other )?tests passed!",
             r"\d+:\d\d \+(?P<passed>\d+)(?: ~\d+)? -(?P<failed>\d+): Some tests failed\.",
         ),
-        trouble=(r"\d+:\d\d \+\d+(?: ~\d+)? -[1-9]\d*: ",),
+        trouble=(r"\d+:\d\d \+\d+(?: ~\d+)? -[1-9]\d*: ", r"Failing tests:\n +\S+\.dart: "),
         unstarted=(r"Error: No pubspec\.yaml file found", r"No pubspec\.yaml file found"),
         valued="-r -j -p",
         narrowing="-n --name -N --plain-name -t --tags",

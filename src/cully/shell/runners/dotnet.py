@@ -21,6 +21,7 @@ ROWS = (
             r"Test Run (?:Successful|(?P<bad>Failed))\.(?:\nTotal tests: \d+(?:\n +Passed: (?P<passed>\d+))?"
             r"(?:\n +Failed: (?P<failed>\d+))?)?",
             r"failed: (?P<failed>\d+)\n *succeeded: (?P<passed>\d+)$",
+            r"Total tests: \d+\n(?: +Passed: (?P<passed>\d+)\n)? +Failed: (?P<failed>\d+)",
         ),
         failure=(r"Test Run Aborted\.",),
         trouble=(r"Failed \S.* \[(?:< )?\d+ m?s\]$", r"\[xUnit\.net [\d:.]+\] .* \[FAIL\]$"),

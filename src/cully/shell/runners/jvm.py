@@ -36,6 +36,7 @@ ROWS = (
         valued="-f -P -s -T -rf -D",
         narrowing="-Dtest -Dit.test -Dgroups -pl --projects",
         always_zero="-fn --fail-never",
+        owns_up=True,
     ),
     Runner(
         "gradle",
@@ -59,6 +60,7 @@ ROWS = (
         unless="-v -m -t --continuous",
         valued="-x --exclude-task -p --console --warning-mode --configuration --dependency --task",
         narrowing="--tests",
+        owns_up=True,
     ),
     Runner(
         "sbt",
@@ -85,6 +87,7 @@ ROWS = (
         chatter="Note: ",
         unless="-version",
         valued="-d -cp -classpath --release -sourcepath",
+        owns_up=True,
     ),
     Runner(
         "kotlinc",

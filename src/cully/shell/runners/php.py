@@ -21,7 +21,12 @@ ROWS = (
             _JSON % "(?:phpunit|pest|paratest)" + _JSON_COUNTS,
         ),
         failure=(r"FAILURES!$", r"ERRORS!$"),
-        trouble=(r"There (?:was|were) \d+ (?:failure|error)s?:$", r"PHP (?:Fatal|Parse) error: "),
+        trouble=(
+            r"There (?:was|were) \d+ (?:failure|error)s?:$",
+            r"PHP (?:Fatal|Parse) error: ",
+            r"[.SIRWDN]*[FE][.SIRWDNFE]* +\d+ / \d+ \( *\d+%\)$",
+            r"Failed asserting that ",
+        ),
         unstarted=(r"No tests executed!", r'Test file ".*" not found'),
         valued="-c --configuration --bootstrap -d",
         narrowing="--filter --testsuite --group",

@@ -29,7 +29,8 @@ ROWS = (
             r"=+ FAILURES =+$",
             r"=+ ERRORS =+$",
             r"(?:\S+\.py )?[.sxX]*[FE][.sxXFE]* +\[ *\d+%\]$",
-            r"E   +(?:assert |[\w.]*(?:Error|Exception)\b)",
+            r"E   +(?:assert |[\w.]*(?:Error|Exception)\b|[\w.]+: )",
+            r"\[gw\d+\] \[ *\d+%\] (?:FAILED|ERROR) ",
         ),
         unstarted=(
             r"(?:=+ )?no tests ran in [\d.]+s",
@@ -41,6 +42,8 @@ ROWS = (
         unless="--collect-only --co --fixtures --markers --setup-plan -V",
         valued="-n -p -c -o -W -r --tb --maxfail --cov --cov-report --durations --rootdir --dist --junitxml",
         narrowing="-k -m --lf --last-failed --deselect --ignore --sw",
+        last_word=r"(?:\S+\.py )?[sxX]*\.[.sxX]* +\[100%\]$",
+        fails_last=True,
     ),
     Runner(
         "unittest",
@@ -71,7 +74,11 @@ ROWS = (
             r"\[\*\] \d+ fixable with the ",
             r"No fixes available \(\d+ hidden fix",
         ),
-        trouble=(r"\S+\.pyi?:\d+:\d+: [A-Z]+\d+ ", r"--> \S+\.pyi?:\d+:\d+$"),
+        trouble=(
+            r"\S+\.pyi?:\d+:\d+: [A-Z]+\d+ ",
+            r"--> \S+\.pyi?:\d+:\d+$",
+            r"\d+\s+[A-Z]+\d+\s+\[[ *-]\] [a-z]",
+        ),
         unstarted=(r"ruff failed$",),
         alarm=("Found 1 error.",),
         quiet="-q --quiet",

@@ -37,6 +37,9 @@ class Runner:
     unstarted: tuple[str, ...] = ()
     """The run ended before it checked anything."""
 
+    last_word: str = ""
+    """A `part` too plain to be known among other lines. It counts only as the runner's own last line."""
+
     alarm: tuple[str, ...] = ()
     """For each way to fail, lines to try on a `grep`: would it have shown one? The last comes late."""
     fails_last: bool = False
@@ -45,6 +48,8 @@ class Runner:
     """A `part` speaks for one project, and so for the whole run when the command names just one."""
     silent: bool = False
     """It prints nothing when it passes."""
+    owns_up: bool = False
+    """Every failure ends in an error message of its own, so a whole output without one is a pass."""
     quiet: str = ""
     """Options that make it silent."""
     chatter: str = ""

@@ -12,8 +12,8 @@ ROWS = (
             r"(?P<total>\d+) examples?, (?P<failed>\d+) failures?(?:, (?P<skipped>\d+) pending)?"
             r"(?P<bad>, \d+ errors? occurred)?",
         ),
-        failure=(r"rspec '?\./\S+ # ", r"Failed examples:$"),
-        trouble=(r"Failure/Error: ", r"An error occurred while loading "),
+        failure=(r"rspec '?\./\S+ # ", r"Failed examples:$", r"SimpleCov failed with exit "),
+        trouble=(r"Failure/Error: ", r"An error occurred while loading ", r"Failures:\n\n +1\) "),
         valued="-f -r -I --seed --order",
         narrowing="-e --example -t --tag --only-failures",
     ),
@@ -26,9 +26,14 @@ ROWS = (
             r"(?P<total>\d+) (?:runs|tests), \d+ assertions, (?P<failed>\d+) failures, (?P<errors>\d+) errors"
             r"(?:, (?P<skipped>\d+) (?:skips|pendings))?",
         ),
-        trouble=(r"(?:bin/)?rails test \S+\.rb:\d+$",),
+        trouble=(
+            r"(?:bin/)?rails test \S+\.rb:\d+$",
+            r"(?:\d+\) )?Failure:\n\S+#test_",
+            r"(?:\d+\) )?Error:\n\S+#test_",
+        ),
         unstarted=(r"Migrations are pending\. To resolve",),
         narrowing="-n --name",
+        failure=(r"SimpleCov failed with exit ",),
     ),
     Runner(
         "rubocop",

@@ -35,12 +35,13 @@ CRASH = Runner(
     "crash",
     None,
     None,
-    # Only as the last line of the output.
+    # Only as the last words of the output.
     trouble=(
         r"[\w.]*[a-zS]Error: .*\n*\Z",
         r"Node\.js v\d+\.\d+\.\d+\n*\Z",
         r".*\.rb:\d+:in [`']<main>'.*\n*\Z",
         r"thrown in \S+\.php on line \d+\n*\Z",
+        r"FATAL ERROR: .* JavaScript heap out of memory",
         r".*Segmentation fault.*\n*\Z",
         r".*\(core dumped\).*\n*\Z",
     ),

@@ -15,11 +15,13 @@ ROWS = (
         unstarted=(
             r"g?make(?:\[\d+\])?: \*\*\* No (?:rule to make target|targets specified)",
             r"\S+: \*\*\* missing separator",
+            r"\S+: \*\*\* .*\.  Stop\.$",
         ),
         alarm=("make: *** [Makefile:2: all] Error 1",),
         unless="-n --just-print -q -p -v",
         valued="-C -f -I --directory",
         always_zero="-i --ignore-errors",
+        owns_up=True,
     ),
     Runner(
         "just",
@@ -31,6 +33,7 @@ ROWS = (
         alarm=("error: Recipe `all` failed on line 2 with exit code 1",),
         unless="-l -n -s --show --summary",
         valued="-f --justfile -d",
+        owns_up=True,
     ),
     Runner(
         "task",
@@ -42,6 +45,7 @@ ROWS = (
         alarm=('task: Failed to run task "all": exit status 1',),
         unless="-l -a --list-all --dry --summary",
         valued="-d --dir -t --taskfile",
+        owns_up=True,
     ),
     Runner(
         "mise",
@@ -52,6 +56,7 @@ ROWS = (
         unstarted=(r"mise ERROR (?:no tasks? |error parsing config|Config files? .* not trusted)",),
         alarm=("[all] ERROR task failed",),
         valued="-C --cd -j -E",
+        owns_up=True,
     ),
     Runner(
         "npm",
@@ -74,15 +79,21 @@ ROWS = (
         failure=(
             r"\[?ELIFECYCLE\]?\s+(?:Test|Command) failed",
             r"(?:Error: )?\[?ERR_PNPM_RECURSIVE_(?:RUN_FIRST_|EXEC_FIRST_)?FAIL",
+            r'× "pnpm recursive \w+" failed',
         ),
         unstarted=(
             r"(?:Error: )?\[?ERR_PNPM_(?:NO_SCRIPT|NO_IMPORTER_MANIFEST|NO_PKG_MANIFEST"
             r"|RECURSIVE_RUN_NO_SCRIPT|.*Command \".*\" not found)",
             r"No projects matched the filters",
+            r"None of the selected packages has a ",
         ),
         alarm=(" ELIFECYCLE  Command failed with exit code 1.",),
         valued="-C --dir --workspace-concurrency",
         narrowing="--filter -F",
+        last_word=r"Done$",
+        fails_last=True,
+        owns_up=True,
+        trouble=(r"(?:Error: )?\[?ERR_PNPM_[A-Z]",),
     ),
     Runner(
         "yarn",
@@ -93,6 +104,8 @@ ROWS = (
         unstarted=(r'error Command ".*" not found', r"Usage Error: Couldn't find a script named"),
         alarm=("error Command failed with exit code 1.",),
         valued="--cwd",
+        last_word=r"(?:✨ +)?Done in [\d.]+s\.$",
+        fails_last=True,
     ),
     Runner(
         "bun",
@@ -107,6 +120,9 @@ ROWS = (
         alarm=('error: script "all" exited with code 1',),
         valued="--cwd",
         narrowing="--filter -F",
+        last_word=r"(?:\S+ \S+: )?Exited with code 0$",
+        fails_last=True,
+        owns_up=True,
     ),
     Runner("deno task", None, None, "deno", unstarted=(r"Task not found: ",)),
     Runner(
@@ -117,7 +133,11 @@ ROWS = (
         summary=(
             r"Tasks: +(?:(?P<done>[1-9]\d*) successful, (?P=done)|(?P<bad>\d+) successful, [1-9]\d*) total",
         ),
-        failure=(r"ERROR +run failed: command +exited", r"Failed: +\S+#\S"),
+        failure=(
+            r"ERROR +run failed: command +exited",
+            r"Failed: +\S+#\S",
+            r"ERROR:? +command finished with error",
+        ),
         valued="--concurrency --output-logs --ui",
         narrowing="--filter -F --affected",
     ),
