@@ -72,13 +72,15 @@ def test_a_recorder_killed_while_appending_loses_and_repeats_no_event(sandbox):
         hooks = subprocess.Popen(
             ["sh", "-c", sender, payload], cwd=sandbox.project, env=environment, stdout=subprocess.PIPE
         )
-        for _ in range(KILLS):
-            size, recorder = session.journal.stat().st_size, recorder_of(session.process.pid)
-            eventually(lambda: session.journal.stat().st_size > size + 500)  # noqa: B023
-            time.sleep(chance.uniform(0, 0.05))
-            os.kill(recorder, signal.SIGKILL)
-            eventually(lambda: recorder_of(session.process.pid) != recorder)  # noqa: B023
-        (sandbox.folder / "stop").touch()
+        try:
+            for _ in range(KILLS):
+                size, recorder = session.journal.stat().st_size, recorder_of(session.process.pid)
+                eventually(lambda: session.journal.stat().st_size > size + 500)  # noqa: B023
+                time.sleep(chance.uniform(0, 0.05))
+                os.kill(recorder, signal.SIGKILL)
+                eventually(lambda: recorder_of(session.process.pid) != recorder)  # noqa: B023
+        finally:
+            (sandbox.folder / "stop").touch()
         sent = int(hooks.communicate(timeout=60)[0])
     assert [step["path"] for step in session.steps()] == [f"{n}.py" for n in range(1, sent + 1)]
 

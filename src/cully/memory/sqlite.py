@@ -89,7 +89,7 @@ class SQLite:
                     os.close(open_private(self._path, os.O_WRONLY))  # SQLite's own files copy this mode
                 self._inode = self._path.stat().st_ino
                 self._open = sqlite3.connect(
-                    self._path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                    self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
                 )
                 self._open.execute("PRAGMA synchronous = FULL")
                 self._open.execute("PRAGMA fullfsync = ON")  # on macOS, fsync stops at the drive's cache
