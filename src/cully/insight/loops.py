@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cully.insight.failures import clears
-from cully.journal.event import TREE_MOVED, Check, Event
+from cully.journal.event import TREE_MOVED, Check, Event, TestCounts
 
 REPEATS = 3
 WINDOW_STEPS = 20
@@ -29,12 +29,16 @@ class Loop(NamedTuple):
     is_check: bool = True
 
 
+def _counts_text(failing: tuple[int, ...]) -> str:
+    return f" (failing tests {' → '.join(map(str, failing))})" if len(failing) > 1 else ""
+
+
 def describe_repeat(rule: str | None, repeats: int, after_edits: bool, failing: tuple[int, ...]) -> str:
     if rule == EDIT_CYCLES:
         fact = f"an edit was followed by a failed check {repeats} times"
     else:
         fact = f"the same command failed {repeats} times{' after edits' if after_edits else ''}"
-    return f"{fact} (failing tests {' → '.join(map(str, failing))})" if len(failing) > 1 else fact
+    return fact + _counts_text(failing)
 
 
 def loop_fact(loop: Loop) -> str:
@@ -44,9 +48,10 @@ def loop_fact(loop: Loop) -> str:
 def loop_message(loop: Loop) -> str:
     """The sentence stays the same for every loop of a rule; the runner's counts follow it."""
     fact = describe_repeat(loop.rule, loop.repeats, loop.after_edits, ())
-    again = "editing again" if loop.after_edits else "running it again"
-    counts = f" (failing tests {' → '.join(map(str, loop.failing))})" if len(loop.failing) > 1 else ""
-    return f"Cully noticed something: {fact}. Inspect the first failure before {again}.{counts}"
+    advice = (
+        f"Inspect the first failure before {'editing again' if loop.after_edits else 'running it again'}."
+    )
+    return f"Cully noticed something: {fact}. {advice}{_counts_text(loop.failing)}"
 
 
 @dataclass(slots=True)
@@ -69,6 +74,7 @@ class Streak:
     command: str | None = None
     check: Check | None = None
     line: str | None = None
+    """This and the rest describe the latest run, to tell a new failure from another look at it."""
     view: str | None = None
     call: str | None = None
     changes: int = 0
@@ -162,25 +168,21 @@ class LoopWatch:
                 key: old for key, old in self.commands.items() if not old.ended_by(event, passed)
             }
 
+    def _failure(self, event: Event, tests: TestCounts | None) -> Failure:
+        return Failure(self.step, event.time, self.edits, tests.failed if tests else None)
+
     def _fail_command(self, event: Event, check: Check | None) -> Streak:
         key = f"{event.actor or ''}/{check.hash if check else event.hash}"
         streak = self.commands.get(key)
         if streak is None or self._lapsed(streak, event.time):
             streak = Streak()
-        another_look = (streak.line, streak.changes) == (
-            event.hash,
-            self.changes,
-        ) and streak.view != event.view
-        if not (streak.recent and another_look):
-            streak.add(
-                Failure(
-                    self.step, event.time, self.edits, check.tests.failed if check and check.tests else None
-                )
-            )
+        nothing_changed = streak.line == event.hash and streak.changes == self.changes
+        another_look = nothing_changed and streak.view != event.view
+        if not another_look:
+            streak.add(self._failure(event, check.tests if check else None))
         if streak.loop is None:
-            near = [
-                old for old in streak.recent if _within_a_window(old, self.step, event.time)
-            ] or streak.recent[-1:]
+            near = [old for old in streak.recent if _within_a_window(old, self.step, event.time)]
+            near = near or streak.recent[-1:]
             streak.repeats, streak.first_edits = len(near), near[0].edits
         streak.check, streak.command = check, check.command if check else event.command
         streak.line, streak.view, streak.changes = event.hash, event.view, self.changes
@@ -194,9 +196,7 @@ class LoopWatch:
         if actor in self.edited:
             self.edited.remove(actor)
             streak = streak or Streak()
-            streak.add(
-                Failure(self.step, event.time, self.edits, event.tests.failed if event.tests else None)
-            )
+            streak.add(self._failure(event, event.tests))
             streak.command = event.command
             _remember(self.cycles, actor, streak)
         return streak
