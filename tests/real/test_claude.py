@@ -140,7 +140,8 @@ def test_with_the_recorder_killed_the_agent_sees_no_error_and_later_events_are_r
     eventually(sandbox.steps)
     os.kill(recorder_of(int(tmux.show("#{pane_pid}"))), signal.SIGKILL)
     killed.set()
-    assert "hook" not in tmux.wait("Finished.").lower()
+    tmux.wait("Finished.")
+    assert "hook" not in tmux.wait("esc to interrupt", gone=True).lower()  # its spinner names a running hook
     assert outline(sandbox) == [("search", "read", "passed"), ("check", "pytest", "failed")]
 
 
