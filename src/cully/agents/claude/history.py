@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from cully.agents import claude
-from cully.agents.claude.tools import notifications, settled, starting_folder, tool_call
+from cully.agents.claude.tools import INTERRUPTED, notifications, settled, starting_folder, tool_call
 from cully.agents.fields import object_at, text_at
 from cully.agents.history import Row, Transcript, row_time
 from cully.agents.reports import Gap, Milestone, Report, ShellCall, StateChange
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_INTERRUPTED = "[Request interrupted by user"
 # Older versions mark a refusal only by its words.
-_REFUSALS = ("The user doesn't want to", "Permission to use", "Claude requested permissions", _INTERRUPTED)
+_REFUSALS = ("The user doesn't want to", "Permission to use", "Claude requested permissions", INTERRUPTED)
 _NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-")
 _BACKGROUNDED = re.compile(r"Command\b[^\n]{0,120}\bbackground\w* [^\n]{0,20}ID: ")
 _OPEN_LIMIT = 500
@@ -128,7 +127,7 @@ class _Reader:
         yield from self.turn_ended()
         if not said.startswith(_NOT_PROMPTS):
             yield StateChange(
-                state="waiting" if said.startswith(_INTERRUPTED) else "working", time=row_time(row)
+                state="waiting" if said.startswith(INTERRUPTED) else "working", time=row_time(row)
             )
 
     def _result(self, result: Row, row: Row, details: Any) -> Iterator[Report]:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from cully.agents.adapter import Decoder, Payload, Wiring
-from cully.agents.claude.tools import notifications, settled, starting_folder, tool_call
+from cully.agents.claude.tools import INTERRUPTED, notifications, settled, starting_folder, tool_call
 from cully.agents.fields import number_at, object_at, text_at
 from cully.agents.reports import ContextUse, Conversation, Gap, Milestone, Report, ShellCall, StateChange
 from cully.agents.tail import Tail, read_end
@@ -23,7 +23,6 @@ _STATES: dict[str, Activity] = {
     "elicitation_dialog": "permission",
     "idle_prompt": "waiting",
 }
-_INTERRUPTED = "[Request interrupted by user"
 _TRACKED_LIMIT = 500
 _ROUNDING_SECONDS = 0.002
 
@@ -141,7 +140,7 @@ class ClaudeDecoder(Decoder):
     def poll(self) -> Iterable[Report]:
         """Esc and a refusal end a turn without a hook, and so can a background command in mid-turn."""
         for line in self._transcript.lines() if self._transcript else ():
-            if b"<task-notification>" in line or _INTERRUPTED.encode() in line:
+            if b"<task-notification>" in line or INTERRUPTED.encode() in line:
                 with contextlib.suppress(ValueError, RecursionError):
                     yield from self._transcript_row(json.loads(line))
 
@@ -150,7 +149,7 @@ class ClaudeDecoder(Decoder):
             yield from self._settle(text_at(row, "content"))
         blocks = object_at(row, "message").get("content") if text_at(row, "type") == "user" else None
         if isinstance(blocks, list) and any(
-            text_at(block, "text").startswith(_INTERRUPTED) for block in blocks
+            text_at(block, "text").startswith(INTERRUPTED) for block in blocks
         ):
             self._in_turn = False
             yield StateChange(state="waiting")

@@ -9,6 +9,9 @@ from cully.agents.reports import FileCall, MemoryCall, OtherCall, ShellCall, Too
 from cully.agents.tail import read_end
 from cully.journal.event import FileOp
 
+INTERRUPTED = "[Request interrupted by user"
+"""How Claude Code begins its note that the user stopped a call or a turn."""
+
 _FILE_TOOLS: dict[str, FileOp] = {
     "Read": "read",
     "NotebookRead": "read",
@@ -20,7 +23,7 @@ _FILE_TOOLS: dict[str, FileOp] = {
 _SEARCH_TOOLS = ("Grep", "Glob", "LS", "WebSearch")
 
 _EXIT_LINE = re.compile(r"(?:Error: )?Exit code (-?\d{1,3})\b\n?")
-_CUT_SHORT = re.compile(r"Command timed out after|\[Request interrupted by user")
+_CUT_SHORT = re.compile(f"Command timed out after|{re.escape(INTERRUPTED)}")
 _STDOUT_KEPT = 30_000  # Claude Code keeps the head of longer output, so the runner's summary is lost
 _ERROR_KEPT = 10_000
 _CHANGES_FOLDER = re.compile(r"\b(?:cd|pushd|popd)\b")
