@@ -1,7 +1,7 @@
 """A keyed fingerprint of a work tree's content. It ignores HEAD, so committing does not change it.
 
-Unchanged files are known by their ids in Git's index, so only changed files are read. Nothing is
-written to the repository.
+Unchanged files are known by their ids in Git's index, so only changed files are read. Cully writes
+nothing to the repository, but Git runs its clean filters on those files, and one such as LFS may.
 """
 
 import os
