@@ -10,8 +10,8 @@ from cully.hashing import short_hash
 from cully.journal.event import Check, Event, Result
 from cully.journal.format import LATEST_TIME
 from cully.project import Project
+from cully.shell.model import CheckReading
 from cully.shell.reader import read_call
-from cully.shell.reading import CheckReading
 
 CHECKS_PER_LINE = 32
 

@@ -14,7 +14,7 @@ from cully.errors import CullyError
 from cully.text import printable
 
 if TYPE_CHECKING:
-    from cully.shell.reading import CheckReading, Reading
+    from cully.shell.model import CheckReading, Reading
 
 MAX_OUTPUT = 32 * 1024 * 1024
 _TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "unknown": "caution"}

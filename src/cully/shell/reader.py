@@ -1,10 +1,9 @@
 """Read one shell call: what it ran, and how it ended. docs/checks.md gives the rules.
 
-parsing, planner    the line's steps, and where each one's output goes
-flow                the ways in which the line can have reached its exit code
-signs, landmarks    what the output holds
-evidence            whose it is
-verdict, results    one result for each check
+parse/      the line as a tree
+roles/      its steps, what each is for, and where its output goes
+judge/      one result for each check, from the exit code and the output
+runners/    the table of runners, which the last two read
 """
 
 from collections.abc import Sequence
@@ -14,15 +13,15 @@ from typing import Literal
 
 from cully.config import OwnCheck
 from cully.journal.event import Result, Shipment
-from cully.shell.flow import Facts, Ways, follow
-from cully.shell.landmarks import read_landmarks, routine_outcomes
-from cully.shell.output import Output, clean
-from cully.shell.plan import Plan, Step
-from cully.shell.planner import make_plan
-from cully.shell.programs import is_probe, label_of
-from cully.shell.reading import Reading
-from cully.shell.results import decide, first_fit
-from cully.shell.verdict import Sight
+from cully.shell.judge.decide import decide, first_fit
+from cully.shell.judge.echoes import read_echoes, routine_outcomes
+from cully.shell.judge.flow import Observed, Ways, follow
+from cully.shell.judge.output import Output, clean
+from cully.shell.judge.rules import Visibility
+from cully.shell.model import Reading
+from cully.shell.roles.plan import LinePlan, Step
+from cully.shell.roles.planner import make_plan
+from cully.shell.roles.programs import is_probe, label_of
 
 CACHED_LINES, CACHED_LENGTH = 128, 2000
 _STOPPED = (129, 130, 137, 141, 143)
@@ -80,11 +79,11 @@ def read_or_raise(
         numbered = any(step.role == "filter" and _numbers_lines(step) for step in plan.steps)
         output = clean(raw, tasks=any(check.delegates for check in checks), numbered=numbered)
     finished = exit_code is not None and not truncated
-    routine = Facts(None if exit_code is None else exit_code == 0, routine_outcomes(plan, output.text))
-    marks = read_landmarks(plan, output, routine, complete=finished and bool(checks))
+    routine = Observed(None if exit_code is None else exit_code == 0, routine_outcomes(plan, output.text))
+    marks = read_echoes(plan, output, routine, complete=finished and bool(checks))
     if checks:
-        sight = Sight(output, finished and plan.understood, failure_hint)
-        outcome = decide(plan, exit_code, routine, marks, sight, failure_hint)
+        seen = Visibility(output, finished and plan.understood, failure_hint)
+        outcome = decide(plan, exit_code, routine, marks, seen, failure_hint)
         if outcome.checks:
             failed = [check for check in outcome.checks if check.result == "failed"]
             tests = [check for check in outcome.checks if check.family == "test"]
@@ -101,7 +100,7 @@ def read_or_raise(
     return _read_other(plan, exit_code, routine, first_fit(plan, marks.facts, routine))
 
 
-def _plain_search(plan: Plan) -> Step | None:
+def _plain_search(plan: LinePlan) -> Step | None:
     """The first search of a line that does nothing else. Unless it fails, there is no more to find out."""
     acting = [step for step in plan.steps if step.role not in ("setup", "filter")]
     return acting[0] if acting and all(step.role == "search" for step in acting) else None
@@ -113,7 +112,7 @@ def _numbers_lines(step: Step) -> bool:
     )
 
 
-def _read_other(plan: Plan, exit_code: int | None, routine: Facts, ways: Ways) -> Reading:
+def _read_other(plan: LinePlan, exit_code: int | None, routine: Observed, ways: Ways) -> Reading:
     acting = [step for step in plan.steps if step.role not in ("setup", "filter")]
     working = [step for step in acting if step.role != "search" and not is_probe(step.call)]
     searches = not working and any(step.role == "search" for step in acting)
@@ -136,7 +135,7 @@ def _read_other(plan: Plan, exit_code: int | None, routine: Facts, ways: Ways) -
     return Reading(kind, label, plan.identity, plan.filters, result, ships=_ships(plan, ways), folder=folder)
 
 
-def _only_an_answer(plan: Plan, exit_code: int, routine: Facts) -> bool:
+def _only_an_answer(plan: LinePlan, exit_code: int, routine: Observed) -> bool:
     """Whether a search with no match, or a probe, is enough to explain the exit code."""
     probes = {step.index for step in plan.steps if is_probe(step.call, exit_code)}
     if not probes or not plan.understood:
@@ -145,6 +144,6 @@ def _only_an_answer(plan: Plan, exit_code: int, routine: Facts) -> bool:
     return follow(plan, replace(routine, outcomes=others)) is not None
 
 
-def _ships(plan: Plan, ways: Ways) -> Shipment | None:
+def _ships(plan: LinePlan, ways: Ways) -> Shipment | None:
     shipped = {step.ships for step in plan.steps if step.ships and ways.may_pass(step)}
     return "push" if "push" in shipped else "commit" if "commit" in shipped else None

@@ -21,7 +21,7 @@ ROWS = (
         silent=True,
         unless="-E -M -MM -dumpversion -dumpmachine",
         valued="-o -I -L -D -l -x -include",
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner(
         "cmake",

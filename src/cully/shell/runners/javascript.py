@@ -193,7 +193,7 @@ ROWS = (
         silent=True,
         unless="-v -w --showConfig --listFilesOnly --clean",
         valued="-p --target --module --moduleResolution --lib --outDir --jsx",
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner(
         "svelte-check",

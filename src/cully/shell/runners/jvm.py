@@ -1,4 +1,4 @@
-"""Java, Kotlin and Scala. Which goals of Maven and Gradle are checks is decided in shell/tasks.py."""
+"""Java, Kotlin and Scala. Which goals of Maven and Gradle are checks is decided in shell/roles/tasks.py."""
 
 from cully.shell.runners.row import Runner
 
@@ -36,7 +36,7 @@ ROWS = (
         valued="-f -P -s -T -rf -D",
         narrowing="-Dtest -Dit.test -Dgroups -pl --projects",
         always_zero="-fn --fail-never",
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner(
         "gradle",
@@ -60,7 +60,7 @@ ROWS = (
         unless="-v -m -t --continuous",
         valued="-x --exclude-task -p --console --warning-mode --configuration --dependency --task",
         narrowing="--tests",
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner(
         "sbt",
@@ -87,7 +87,7 @@ ROWS = (
         chatter="Note: ",
         unless="-version",
         valued="-d -cp -classpath --release -sourcepath",
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner(
         "kotlinc",

@@ -48,7 +48,7 @@ class Runner:
     """A `part` speaks for one project, and so for the whole run when the command names just one."""
     silent: bool = False
     """It prints nothing when it passes."""
-    owns_up: bool = False
+    reports_every_failure: bool = False
     """Every failure ends in an error message of its own, so a whole output without one is a pass."""
     quiet: str = ""
     """Options that make it silent."""

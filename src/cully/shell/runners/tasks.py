@@ -21,7 +21,7 @@ ROWS = (
         unless="-n --just-print -q -p -v",
         valued="-C -f -I --directory",
         always_zero="-i --ignore-errors",
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner(
         "just",
@@ -33,7 +33,7 @@ ROWS = (
         alarm=("error: Recipe `all` failed on line 2 with exit code 1",),
         unless="-l -n -s --show --summary",
         valued="-f --justfile -d",
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner(
         "task",
@@ -45,7 +45,7 @@ ROWS = (
         alarm=('task: Failed to run task "all": exit status 1',),
         unless="-l -a --list-all --dry --summary",
         valued="-d --dir -t --taskfile",
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner(
         "mise",
@@ -56,7 +56,7 @@ ROWS = (
         unstarted=(r"mise ERROR (?:no tasks? |error parsing config|Config files? .* not trusted)",),
         alarm=("[all] ERROR task failed",),
         valued="-C --cd -j -E",
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner(
         "npm",
@@ -92,7 +92,7 @@ ROWS = (
         narrowing="--filter -F",
         last_word=r"Done$",
         fails_last=True,
-        owns_up=True,
+        reports_every_failure=True,
         trouble=(r"(?:Error: )?\[?ERR_PNPM_[A-Z]",),
     ),
     Runner(
@@ -122,7 +122,7 @@ ROWS = (
         narrowing="--filter -F",
         last_word=r"(?:\S+ \S+: )?Exited with code 0$",
         fails_last=True,
-        owns_up=True,
+        reports_every_failure=True,
     ),
     Runner("deno task", None, None, "deno", unstarted=(r"Task not found: ",)),
     Runner(

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field
 
-from cully.shell.filters import SCREEN
-from cully.shell.flow import STATUS, Facts
-from cully.shell.output import LINE_CHARS, Output, lines_with
-from cully.shell.plan import Plan, Step
-from cully.shell.programs import COMPLAINING, subcommand
-from cully.shell.syntax import MARK
+from cully.shell.judge.flow import STATUS, Observed
+from cully.shell.judge.output import LINE_CHARS, Output, lines_with
+from cully.shell.parse.syntax import MARK
+from cully.shell.roles.filters import SCREEN
+from cully.shell.roles.plan import LinePlan, Step
+from cully.shell.roles.programs import COMPLAINING, subcommand
 
 SHORT_OUTPUT = 24
 """Lines. Whoever reports a longer output may have sent only its end."""
@@ -30,8 +30,8 @@ _REFUSED = {
 
 
 @dataclass(slots=True)
-class Landmarks:
-    facts: Facts
+class Echoes:
+    facts: Observed
     places: dict[int, tuple[int, int]] = field(default_factory=dict)
     """Where the lines of `echo` steps are. They divide the output among the other steps."""
 
@@ -43,7 +43,7 @@ class Landmarks:
         )
 
 
-def routine_outcomes(plan: Plan, text: str) -> dict[int, bool]:
+def routine_outcomes(plan: LinePlan, text: str) -> dict[int, bool]:
     """`cd`, `echo` and `tail` succeed unless they complain."""
     outcomes = {}
     for step in plan.steps:
@@ -63,8 +63,8 @@ def routine_outcomes(plan: Plan, text: str) -> dict[int, bool]:
     return outcomes
 
 
-def read_landmarks(plan: Plan, output: Output, routine: Facts, *, complete: bool) -> Landmarks:
-    marks = Landmarks(Facts(routine.succeeded, dict(routine.outcomes)))
+def read_echoes(plan: LinePlan, output: Output, routine: Observed, *, complete: bool) -> Echoes:
+    marks = Echoes(Observed(routine.succeeded, dict(routine.outcomes)))
     echoes: dict[str, list[Step]] = {}
     for step in plan.steps:
         if message := _message(step):
@@ -76,7 +76,7 @@ def read_landmarks(plan: Plan, output: Output, routine: Facts, *, complete: bool
 
 
 def _note_echoes(
-    plan: Plan, output: Output, marks: Landmarks, echoes: dict[str, list[Step]], *, complete: bool
+    plan: LinePlan, output: Output, marks: Echoes, echoes: dict[str, list[Step]], *, complete: bool
 ) -> None:
     last_printer = max(
         (step.index for step in plan.steps if step.prints and step.role != "setup"), default=-1
@@ -106,7 +106,7 @@ def _note_echoes(
 _Occurrence = tuple[int, int, list[tuple[str, bool]]]
 
 
-def _note(marks: Landmarks, step: Step, occurrence: _Occurrence, *, plain: bool) -> None:
+def _note(marks: Echoes, step: Step, occurrence: _Occurrence, *, plain: bool) -> None:
     start, end, statuses = occurrence
     marks.facts.ran |= 1 << step.index
     if step.rounds == 1:
@@ -159,7 +159,7 @@ def _occurrences(message: str, text: str) -> list[_Occurrence] | None:
     return found if found or not statuses else None
 
 
-def _note_shipments(plan: Plan, text: str, facts: Facts) -> None:
+def _note_shipments(plan: LinePlan, text: str, facts: Observed) -> None:
     shipping = [(step, step.ships) for step in plan.steps if step.ships]
     verbs = [verb for _, verb in shipping]
     for step, verb in shipping:

@@ -7,10 +7,10 @@ from functools import lru_cache
 from typing import Literal
 
 from cully.journal.event import Family
-from cully.shell.arguments import Check, checks_nothing, is_narrowed, valued_options
-from cully.shell.launchers import Invocation
+from cully.shell.parse.words import ASSIGNMENT, Words, first_operand, names, operands, options, value_of
+from cully.shell.roles.arguments import CheckCall, checks_nothing, is_narrowed, valued_options
+from cully.shell.roles.launchers import Invocation
 from cully.shell.runners.row import Runner
-from cully.shell.words import ASSIGNMENT, Words, first_operand, names, operands, options, value_of
 
 PACKAGE_MANAGERS = names("npm pnpm yarn bun")
 
@@ -69,7 +69,7 @@ def task_words(call: Invocation) -> tuple[Words, bool]:
     return words, partial
 
 
-def task_check(call: Invocation, runner: Runner) -> Check | None:
+def task_check(call: Invocation, runner: Runner) -> CheckCall | None:
     if checks_nothing(runner, call.arguments):
         return None
     if runner.name in PACKAGE_MANAGERS | {"mise", "deno task", "composer"}:
@@ -86,7 +86,9 @@ def task_check(call: Invocation, runner: Runner) -> Check | None:
     return replace(check, narrowed=narrowed, options=frozenset(options(call.arguments)))
 
 
-def named_task(prefix: str, runner: Runner, tasks: Sequence[str], rest: Sequence[str] = ()) -> Check | None:
+def named_task(
+    prefix: str, runner: Runner, tasks: Sequence[str], rest: Sequence[str] = ()
+) -> CheckCall | None:
     """The check that these tasks make together. `prefix` is the label without a task's name."""
     judged = [(task, *_purpose(task)) for task in tasks]
     checks = [(task, purpose, partial) for task, purpose, partial in judged if purpose]
@@ -97,7 +99,7 @@ def named_task(prefix: str, runner: Runner, tasks: Sequence[str], rest: Sequence
     partial |= bool(options(rest) & _TASK_FILTERS) or is_narrowed(
         runner, (), operands(rest, valued_options(runner))
     )
-    return Check(
+    return CheckCall(
         f"{prefix} {task}" if task in _LABELLED else prefix,
         runner,
         "lint" if purpose == "general" else purpose,
@@ -123,13 +125,13 @@ def _purpose(task: str) -> tuple[_Purpose | None, bool]:
     return purpose, len(others) > 1 or not {"unit", "e2e", "integration", "smoke"}.isdisjoint(others)
 
 
-def _unnamed(label: str, runner: Runner, task: str) -> Check | None:
+def _unnamed(label: str, runner: Runner, task: str) -> CheckCall | None:
     if _CHORES.intersection(re.split(r"[\W_]", task[:80])):
         return None
-    return Check(label, runner, "test", narrowed=True, tentative=True, task=task)
+    return CheckCall(label, runner, "test", narrowed=True, tentative=True, task=task)
 
 
-def _package_script(call: Invocation, runner: Runner) -> Check | None:
+def _package_script(call: Invocation, runner: Runner) -> CheckCall | None:
     words, partial = task_words(call)
     if not words:
         return None
@@ -146,7 +148,7 @@ def _package_script(call: Invocation, runner: Runner) -> Check | None:
     return check and replace(check, narrowed=check.narrowed or partial)
 
 
-def _targets(call: Invocation, runner: Runner) -> Check | None:
+def _targets(call: Invocation, runner: Runner) -> CheckCall | None:
     program, arguments = call.program, call.arguments
     own = arguments[: arguments.index("--")] if "--" in arguments else arguments
     words = [word for word in operands(own, valued_options(runner)) if not word.isdigit()]
@@ -160,21 +162,21 @@ def _targets(call: Invocation, runner: Runner) -> Check | None:
         check = named_task(program, runner, (chosen or "").split(","), rest)
         if check or (chosen and not re.match(r"py|\d", chosen)):
             return replace(check, label=program) if check else _unnamed(program, runner, chosen or "")
-        return Check(program, runner, "test", bool(operands(rest)))
+        return CheckCall(program, runner, "test", bool(operands(rest)))
     if runner.name == "nx" and (chosen := value_of(own, ("-t", "--target", "--targets"))):
         tasks, rest = chosen.split(","), [*rest, *{"affected"}.intersection(tasks)]
     elif runner.name in ("nx", "bazel", "just", "poe") and not all(_purpose(task)[0] for task in tasks):
         tasks, rest = tasks[:1], [*rest, *tasks[1:]]  # the others are the task's arguments
     if program == "make" and not set(tasks) - {"all", "clean"} and tasks[-1:] != ["clean"]:
-        return Check("make", runner, "build")
+        return CheckCall("make", runner, "build")
     if program == "rake" and not tasks:
-        return Check("rake", runner, "test")
+        return CheckCall("rake", runner, "test")
     return named_task(program, runner, tasks, rest) or (
         _unnamed(program, runner, tasks[-1]) if tasks else None
     )
 
 
-def first_task(call: Invocation, verbs: Sequence[str], runner: Runner) -> Check | None:
+def first_task(call: Invocation, verbs: Sequence[str], runner: Runner) -> CheckCall | None:
     """`melos run test`, `cargo xtask lint`, `mix precommit`: the first word is the task, if it is any."""
     words = [word for word in operands(call.arguments) if word != "run"]
     if words[: len(verbs)] != verbs or checks_nothing(runner, call.arguments):
@@ -183,15 +185,15 @@ def first_task(call: Invocation, verbs: Sequence[str], runner: Runner) -> Check 
     return named_task(" ".join([call.program, *verbs]), runner, tasks[:1], tasks[1:])
 
 
-def _hooks(call: Invocation, runner: Runner) -> Check | None:
+def _hooks(call: Invocation, runner: Runner) -> CheckCall | None:
     words = operands(call.arguments, valued_options(runner))
     if words[:1] != ["run"]:
         return None
     everything = len(words) == 1 and bool(options(call.arguments) & {"-a", "--all-files"})
-    return Check(f"{call.program} run", runner, "lint", narrowed=not everything)
+    return CheckCall(f"{call.program} run", runner, "lint", narrowed=not everything)
 
 
-def _build_goals(call: Invocation, runner: Runner) -> Check | None:
+def _build_goals(call: Invocation, runner: Runner) -> CheckCall | None:
     """Maven's `package` and Gradle's `build` run the tests too, unless they are told not to."""
     goals = operands(call.arguments, valued_options(runner))
     skips = any(re.fullmatch(r"-D(?:skipTests|maven\.test\.skip)(?:=true)?", word) for word in call.arguments)
@@ -199,7 +201,7 @@ def _build_goals(call: Invocation, runner: Runner) -> Check | None:
     testing = _MAVEN_TESTS if runner.name == "maven" else names("test build check")
     for goal in reversed(goals):
         if (name := goal.rpartition(":")[2]) in testing and (runner.name != "maven" or name == goal):
-            return Check(
+            return CheckCall(
                 f"{call.program} {name}", runner, "build" if skips else "test", ":" in goal.lstrip(":")
             )
     check = named_task(

@@ -14,7 +14,7 @@ class Redirect(NamedTuple):
 
 
 @dataclass(slots=True)
-class Command:
+class SimpleCommand:
     words: list[str]
     """Leading assignments included."""
     redirects: list[Redirect] = field(default_factory=list)
@@ -40,14 +40,14 @@ class Branch:
 
 
 @dataclass(slots=True)
-class Loop:
+class LoopClause:
     body: "Script"
     header: str
     rounds: int | None = None
     redirects: list[Redirect] = field(default_factory=list)
 
 
-Stage = Command | Group | Branch | Loop
+Stage = SimpleCommand | Group | Branch | LoopClause
 
 
 @dataclass(slots=True)

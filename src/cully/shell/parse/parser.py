@@ -2,8 +2,8 @@
 
 import re
 
-from cully.shell.syntax import Command, Pipeline, Redirect, Script
-from cully.shell.words import names
+from cully.shell.parse.syntax import Pipeline, Redirect, Script, SimpleCommand
+from cully.shell.parse.words import names
 
 MAX_PLAIN = 600
 
@@ -21,7 +21,7 @@ def parse(line: str) -> tuple[Script, bool]:
     """The line's tree, and whether all of the line was understood."""
     if script := parse_plain(line):
         return script, True
-    from cully.shell import grammar
+    from cully.shell.parse import grammar
 
     return grammar.parse(line)
 
@@ -30,7 +30,7 @@ def parse_plain(line: str) -> Script | None:
     """None for a line with anything more: an expansion, an escape, a keyword, a bracket, a second line."""
     if len(line) > MAX_PLAIN:
         return None
-    command = Command([], [])
+    command = SimpleCommand([], [])
     script = [Pipeline([command])]
     for joint, descriptor, operator, target, word, other in _TOKEN.findall(line.rstrip(" ")):
         if word:
@@ -42,7 +42,7 @@ def parse_plain(line: str) -> Script | None:
         elif operator:
             command.redirects.append(Redirect(descriptor, operator, target))
         else:
-            command = Command([], [])
+            command = SimpleCommand([], [])
             if joint == "|":
                 script[-1].stages.append(command)
             else:

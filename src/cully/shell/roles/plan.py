@@ -3,10 +3,10 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from cully.shell.arguments import Check
-from cully.shell.filters import SCREEN, Route
-from cully.shell.launchers import Invocation
-from cully.shell.programs import SILENT, Role
+from cully.shell.roles.arguments import CheckCall
+from cully.shell.roles.filters import SCREEN, Route
+from cully.shell.roles.launchers import Invocation
+from cully.shell.roles.programs import SILENT, Role
 
 
 @dataclass(slots=True, eq=False)
@@ -17,7 +17,7 @@ class Step:
     identity: str
     out: Route
     errors: Route
-    check: Check | None = None
+    check: CheckCall | None = None
     rounds: int | None = 1
     """How often it runs, if that is known."""
     background: bool = False
@@ -33,7 +33,7 @@ class Step:
 
 
 @dataclass(slots=True)
-class Link:
+class PlannedPipeline:
     """One pipeline of a sequence."""
 
     stages: list["Node"]
@@ -49,7 +49,7 @@ class Link:
 
 @dataclass(slots=True)
 class Block:
-    links: list[Link]
+    links: list[PlannedPipeline]
     subshell: bool = False
 
 
@@ -72,7 +72,7 @@ Node = Step | Block | Fork | Repeat
 
 
 @dataclass(slots=True)
-class Plan:
+class LinePlan:
     steps: list[Step]
     block: Block
     understood: bool

@@ -4,8 +4,8 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from cully.shell.syntax import MARK, Redirect
-from cully.shell.words import Words, names, operands, options
+from cully.shell.parse.syntax import MARK, Redirect
+from cully.shell.parse.words import Words, names, operands, options
 
 _GREPS = names("grep egrep fgrep rg")
 _COPIES = names("cat tee less more bat xcpretty xcbeautify")

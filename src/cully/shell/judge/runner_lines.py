@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 
 from cully.journal.event import TestCounts
-from cully.shell.cues import candidates
-from cully.shell.output import LINE_CHARS, lines_with
+from cully.shell.judge.output import LINE_CHARS, lines_with
+from cully.shell.judge.pattern_index import candidates
 from cully.shell.runners.row import Runner, SignKind
 
 _PAIR = re.compile(r"(\d+) ([a-z]+)|([A-Za-z][a-z ]*)(?:: |=)(\d+)")
@@ -19,7 +19,7 @@ _TALLY_WORDS = {
 }
 
 
-class Sign(NamedTuple):
+class RunnerLine(NamedTuple):
     start: int
     end: int
     runner: Runner
@@ -38,9 +38,9 @@ def _compiled(source: str) -> re.Pattern[str]:
     return re.compile(source, re.MULTILINE | re.ASCII)
 
 
-def find_signs(text: str, runners: tuple[Runner, ...]) -> list[Sign]:
+def find_runner_lines(text: str, runners: tuple[Runner, ...]) -> list[RunnerLine]:
     """In the order of the runners, and for each in the order of the lines."""
-    found: dict[Runner, list[Sign]] = {}
+    found: dict[Runner, list[RunnerLine]] = {}
     closings: set[tuple[Runner, int]] = set()
     for _, cue, source, runner, kind in candidates(text, runners):
         pattern = _compiled(source)
@@ -65,14 +65,14 @@ def _line_ends(text: str, start: int, end: int) -> list[int]:
     return ends
 
 
-def _sign(match: re.Match[str], runner: Runner, kind: SignKind) -> Sign | None:
+def _sign(match: re.Match[str], runner: Runner, kind: SignKind) -> RunnerLine | None:
     groups = {name: value for name, value in match.groupdict().items() if value is not None}
     if kind not in ("summary", "part"):
-        return Sign(*match.span(), runner, kind, True, name=groups.get("name", ""))
+        return RunnerLine(*match.span(), runner, kind, True, name=groups.get("name", ""))
     tests = _tap_counts(match) if "plan" in groups else _counts(groups)
     if "plan" in groups and not tests:
         return None
-    return Sign(*match.span(), runner, kind, "bad" in groups or bool(tests and tests.failed), tests)
+    return RunnerLine(*match.span(), runner, kind, "bad" in groups or bool(tests and tests.failed), tests)
 
 
 def _counts(groups: dict[str, str]) -> TestCounts | None:

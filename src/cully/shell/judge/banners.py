@@ -2,7 +2,7 @@
 
 import re
 
-from cully.shell.checks import runner_of
+from cully.shell.roles.checks import runner_of
 from cully.shell.runners.row import Runner
 
 BANNER = re.compile(

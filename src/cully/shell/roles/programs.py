@@ -4,10 +4,10 @@ import re
 from itertools import pairwise
 from typing import Literal
 
-from cully.shell.filters import FILTERS
-from cully.shell.launchers import LAUNCHERS, SHELLS, Invocation
+from cully.shell.parse.words import base_name, first_operand, names, operands, options
+from cully.shell.roles.filters import FILTERS
+from cully.shell.roles.launchers import LAUNCHERS, SHELLS, Invocation
 from cully.shell.runners import BY_PROGRAM
-from cully.shell.words import base_name, first_operand, names, operands, options
 
 Role = Literal["check", "search", "filter", "setup", "other"]
 

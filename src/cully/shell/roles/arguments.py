@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from cully.journal.event import Family
+from cully.shell.parse.words import names, operands, options
 from cully.shell.runners.row import Runner
-from cully.shell.words import names, operands, options
 
 _INFORMATIVE = names("--help -h -help --version --list --dry-run --init --watch --watchAll")
 _VALUED = names(
@@ -17,12 +17,12 @@ _VALUED = names(
 _WHOLE = re.compile(
     r"(?:\./)?(?:\.|\.\.\.|//\.\.\.|src|lib|app|tests?|specs?|[^/]+\.slnx?|tsconfig\.json|)/?"
 )
-_HUSHING = names("-s --silent -q --quiet --loglevel --reporter")
+_SILENCING = names("-s --silent -q --quiet --loglevel --reporter")
 _KEEP_GOING = re.compile(r"-k$|-j\d*$|-ws$|--(?:keep-going|jobs|workspaces|no-bail|parallel)$")
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class CheckCall:
     label: str
     runner: Runner
     family: Family
@@ -45,9 +45,9 @@ class Check:
         return self.runner.silent or not self.options.isdisjoint(self.runner.quiet.split())
 
     @property
-    def hushed(self) -> bool:
+    def silenced(self) -> bool:
         """A task runner that was told to keep its own messages back, those of a failure too."""
-        return self.delegates and not self.options.isdisjoint(_HUSHING)
+        return self.delegates and not self.options.isdisjoint(_SILENCING)
 
     @property
     def always_zero(self) -> bool:

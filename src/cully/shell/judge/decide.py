@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 from cully.journal.event import Result
-from cully.shell.details import counts, describe, reports_failed_tests
-from cully.shell.evidence import Evidence, gather
-from cully.shell.flow import Facts, Ways, follow
-from cully.shell.landmarks import Landmarks
-from cully.shell.plan import Plan
-from cully.shell.reading import CheckReading
-from cully.shell.verdict import Sight, Verdict, judge
+from cully.shell.judge.details import counts, describe, reports_failed_tests
+from cully.shell.judge.echoes import Echoes
+from cully.shell.judge.flow import Observed, Ways, follow
+from cully.shell.judge.rules import Judgement, Visibility, judge
+from cully.shell.judge.shares import OutputShare, gather
+from cully.shell.model import CheckReading
+from cully.shell.roles.plan import LinePlan
 
 NOT_FOUND = (126, 127)
 TIMED_OUT = 124
@@ -17,79 +17,83 @@ _RESULTS: dict[bool | None, Result] = {True: "passed", False: "failed", None: "u
 
 
 @dataclass(slots=True)
-class Outcome:
+class LineResult:
     checks: list[CheckReading]
     result: Result
     ways: Ways
 
 
-def first_fit(plan: Plan, *candidates: Facts) -> Ways:
+def first_fit(plan: LinePlan, *candidates: Observed) -> Ways:
     """The ways under the first set of facts that can be true."""
     for facts in candidates:
         if ways := follow(plan, facts):
             return ways
-    ways = follow(plan, Facts())
+    ways = follow(plan, Observed())
     assert ways, "a line can always go some way"
     return ways
 
 
 def decide(
-    plan: Plan, exit_code: int | None, routine: Facts, marks: Landmarks, sight: Sight, hint: bool
-) -> Outcome:
+    plan: LinePlan, exit_code: int | None, routine: Observed, marks: Echoes, seen: Visibility, hint: bool
+) -> LineResult:
     by_exit = follow(plan, routine)
     if by_exit is None:  # such as `pytest | tail` exiting 1, in a shell that has `pipefail` set
-        by_exit, sight = first_fit(plan), sight._replace(suspect=True)
+        by_exit, seen = first_fit(plan), seen._replace(suspect=True)
         routine, marks.facts.succeeded = replace(routine, succeeded=None), None
     facts, by_echo = routine, by_exit
     for candidate in (marks.facts, replace(marks.facts, skipped=0)) if marks.facts != routine else ():
         if candidate != routine and (ways := follow(plan, candidate)):
             facts, by_echo = candidate, ways
             break
-    found = [each for each in gather(plan, sight.output.text, marks, by_exit) if _counts_as_check(each)]
-    verdicts = {each: _weigh(each, exit_code, by_exit, by_echo, sight) for each in found}
+    found = [each for each in gather(plan, seen.output.text, marks, by_exit) if _counts_as_check(each)]
+    verdicts = {each: _weigh(each, exit_code, by_exit, by_echo, seen) for each in found}
     ways, unexplained = _eliminate(plan, facts, verdicts, by_echo)
     if hint and not any(verdict.passed is False for verdict in verdicts.values()):
         for each in [each for each in found if verdicts[each].passed is None and ways.may_run(each.step)][
             -1:
         ]:
-            verdicts[each] = Verdict(False, "the agent saw a failure in its output")
+            verdicts[each] = Judgement(False, "the agent saw a failure in its output")
     ran = [each for each in found if ways.may_run(each.step) or verdicts[each].passed is False]
-    checks = [_reading(each, verdicts[each], sight) for each in ran]
-    checks = checks or [_reading(each, Verdict(None, "it did not run"), sight) for each in found]
+    checks = [_reading(each, verdicts[each], seen) for each in ran]
+    checks = checks or [_reading(each, Judgement(None, "it did not run"), seen) for each in found]
     results = {check.result for check in checks}
     failed = unexplained or "failed" in results
-    return Outcome(checks, "failed" if failed else "passed" if results == {"passed"} else "unknown", ways)
+    return LineResult(checks, "failed" if failed else "passed" if results == {"passed"} else "unknown", ways)
 
 
-def _counts_as_check(evidence: Evidence) -> bool:
-    return not evidence.check.tentative or any(
-        sign.closes and sign.runner.family == "test" for sign in evidence.signs
+def _counts_as_check(share: OutputShare) -> bool:
+    return not share.check.tentative or any(
+        sign.closes and sign.runner.family == "test" for sign in share.signs
     )
 
 
-def _weigh(evidence: Evidence, exit_code: int | None, by_exit: Ways, by_echo: Ways, sight: Sight) -> Verdict:
-    step, trusted = evidence.step, not evidence.check.always_zero
+def _weigh(
+    share: OutputShare, exit_code: int | None, by_exit: Ways, by_echo: Ways, seen: Visibility
+) -> Judgement:
+    step, trusted = share.step, not share.check.always_zero
     own_exit = by_exit.outcome(step)
     if own_exit and trusted:
-        if reports_failed_tests(evidence):
-            return Verdict(False, "it exited 0, but its summary counts failed tests", True)
-        return Verdict(True, "the exit code is its own", True)
-    said, echoed = judge(evidence, sight), by_echo.outcome(step)
+        if reports_failed_tests(share):
+            return Judgement(False, "it exited 0, but its summary counts failed tests", True)
+        return Judgement(True, "the exit code is its own", True)
+    said, echoed = judge(share, seen), by_echo.outcome(step)
     if own_exit is False:
         if exit_code == TIMED_OUT and said.passed and said.firm:
-            return Verdict(None, "it reported a pass, and then ran out of time")
+            return Judgement(None, "it reported a pass, and then ran out of time")
         unstarted = said.unstarted or exit_code in NOT_FOUND
-        return Verdict(False, "the exit code is its own", True, unstarted)
+        return Judgement(False, "the exit code is its own", True, unstarted)
     if echoed is False:
-        return Verdict(False, "the commands after it show that it failed", True, said.unstarted)
+        return Judgement(False, "the commands after it show that it failed", True, said.unstarted)
     if echoed and trusted and not (said.passed is False and said.firm) and not said.unstarted:
-        return Verdict(True, "the commands after it show that it passed", True)
+        return Judgement(True, "the commands after it show that it passed", True)
     if said.passed and not said.firm and not by_echo.surely_ran(step):
-        return Verdict(None, "it may not have run")
+        return Judgement(None, "it may not have run")
     return said
 
 
-def _eliminate(plan: Plan, facts: Facts, verdicts: dict[Evidence, Verdict], ways: Ways) -> tuple[Ways, bool]:
+def _eliminate(
+    plan: LinePlan, facts: Observed, verdicts: dict[OutputShare, Judgement], ways: Ways
+) -> tuple[Ways, bool]:
     """Let the decided checks decide the others. Also says whether one that is left must have failed."""
     if len(plan.steps) == 1:
         return ways, False
@@ -110,7 +114,7 @@ def _eliminate(plan: Plan, facts: Facts, verdicts: dict[Evidence, Verdict], ways
     for each, verdict in verdicts.items():
         outcome = narrower.outcome(each.step)
         if verdict.passed is None and outcome is not None and not (outcome and each.check.always_zero):
-            verdicts[each] = Verdict(
+            verdicts[each] = Judgement(
                 outcome, "the exit code and the other commands' results leave nothing else"
             )
     if not (undecided := [each for each, verdict in verdicts.items() if verdict.passed is None]):
@@ -119,18 +123,18 @@ def _eliminate(plan: Plan, facts: Facts, verdicts: dict[Evidence, Verdict], ways
     return narrower, follow(plan, facts) is None
 
 
-def _reading(evidence: Evidence, verdict: Verdict, sight: Sight) -> CheckReading:
-    check = evidence.check
-    family, language = describe(evidence, sight.output.text, failed=verdict.passed is False)
+def _reading(share: OutputShare, verdict: Judgement, seen: Visibility) -> CheckReading:
+    check = share.check
+    family, language = describe(share, seen.output.text, failed=verdict.passed is False)
     return CheckReading(
         check.label,
-        evidence.step.identity,
+        share.step.identity,
         family,
         _RESULTS[verdict.passed],
         language,
         check.narrowed,
         verdict.unstarted,
-        counts(evidence),
+        counts(share),
         verdict.why,
-        evidence.step.folder,
+        share.step.folder,
     )

@@ -5,22 +5,22 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import groupby
 
-from cully.shell.arguments import Check
-from cully.shell.flow import Ways
-from cully.shell.landmarks import Landmarks
-from cully.shell.output import LINE_CHARS
-from cully.shell.plan import Plan, Step
+from cully.shell.judge.echoes import Echoes
+from cully.shell.judge.flow import Ways
+from cully.shell.judge.output import LINE_CHARS
+from cully.shell.judge.runner_lines import RunnerLine, find_runner_lines
+from cully.shell.parse.words import base_name
+from cully.shell.roles.arguments import CheckCall
+from cully.shell.roles.plan import LinePlan, Step
 from cully.shell.runners import BY_NAME, RUNNERS
 from cully.shell.runners.row import Runner
 from cully.shell.runners.shared import CRASH, LAUNCH
-from cully.shell.signs import Sign, find_signs
-from cully.shell.words import base_name
 
 
 @dataclass(slots=True, eq=False)
-class Evidence:
+class OutputShare:
     step: Step
-    check: Check
+    check: CheckCall
     start: int = 0
     end: int = 0
     alone: bool = True
@@ -29,7 +29,7 @@ class Evidence:
     """A command such as `cat` wrote there too, and may have shown an old log."""
     owns_the_rest: bool = False
     """A failure further down is still its own, whatever `echo` seems to stand between."""
-    signs: list[Sign] = field(default_factory=list)
+    signs: list[RunnerLine] = field(default_factory=list)
     contested: bool = False
     """A sign that went to another check may have been this one's."""
 
@@ -47,14 +47,14 @@ def _runners_in(called: tuple[Runner, ...]) -> tuple[Runner, ...]:
     return (*(runner for runner in RUNNERS if anything or runner in own), LAUNCH, CRASH)
 
 
-def gather(plan: Plan, text: str, marks: Landmarks, ways: Ways) -> list[Evidence]:
+def gather(plan: LinePlan, text: str, marks: Echoes, ways: Ways) -> list[OutputShare]:
     found = [_locate(plan, step, step.check, text, marks) for step in plan.steps if step.check]
     visible = [each for each in found if each.step.views and ways.may_run(each.step)]
     if not visible or not text:
         return found
     runners = _runners_in(tuple(each.check.runner for each in visible))
-    for runner, group in groupby(find_signs(text, runners), lambda sign: sign.runner):
-        by_claimants: dict[tuple[Evidence, ...], list[Sign]] = {}
+    for runner, group in groupby(find_runner_lines(text, runners), lambda sign: sign.runner):
+        by_claimants: dict[tuple[OutputShare, ...], list[RunnerLine]] = {}
         for sign in group:
             by_claimants.setdefault(_claimants(sign, visible, text), []).append(sign)
         for claimants, theirs in by_claimants.items():
@@ -65,9 +65,9 @@ def gather(plan: Plan, text: str, marks: Landmarks, ways: Ways) -> list[Evidence
     return found
 
 
-def _locate(plan: Plan, step: Step, check: Check, text: str, marks: Landmarks) -> Evidence:
+def _locate(plan: LinePlan, step: Step, check: CheckCall, text: str, marks: Echoes) -> OutputShare:
     if not step.views:
-        return Evidence(step, check)
+        return OutputShare(step, check)
     shown_by = [index for _, _, index in step.views]
     first, last = min(shown_by), len(plan.steps) if step.background else max(shown_by)
     before = max((index for index in marks.places if index < first), default=-1)
@@ -82,14 +82,14 @@ def _locate(plan: Plan, step: Step, check: Check, text: str, marks: Landmarks) -
     owns_the_rest = not followed or (step.errors != step.out and not step.errors.filters)
     beside_files = any(other.role == "search" for other in others)
     start, end = marks.span(first, last, len(text))
-    return Evidence(step, check, start, end, not others, beside_files, owns_the_rest)
+    return OutputShare(step, check, start, end, not others, beside_files, owns_the_rest)
 
 
-def _prefer(claimants: list[Evidence], fits: Callable[[Evidence], object]) -> list[Evidence]:
+def _prefer(claimants: list[OutputShare], fits: Callable[[OutputShare], object]) -> list[OutputShare]:
     return [each for each in claimants if fits(each)] or claimants if len(claimants) > 1 else claimants
 
 
-def _claimants(sign: Sign, visible: list[Evidence], text: str) -> tuple[Evidence, ...]:
+def _claimants(sign: RunnerLine, visible: list[OutputShare], text: str) -> tuple[OutputShare, ...]:
     able = [each for each in visible if _could_print(each, sign)]
     claimants = [each for each in able if each.start <= sign.start < each.end]
     if not claimants and sign.failed and sign.runner is not CRASH:
@@ -113,7 +113,7 @@ def _claimants(sign: Sign, visible: list[Evidence], text: str) -> tuple[Evidence
     return tuple(quoted or claimants)
 
 
-def _could_print(each: Evidence, sign: Sign) -> bool:
+def _could_print(each: OutputShare, sign: RunnerLine) -> bool:
     if sign.runner is LAUNCH:
         call = each.step.call
         names = {base_name(word) for word in call.words[:2]} | {name.split()[0] for name in call.launchers}
@@ -124,7 +124,7 @@ def _could_print(each: Evidence, sign: Sign) -> bool:
     return each.check.delegates or sign.runner is CRASH or sign.runner in own_runners(each.check.runner)
 
 
-def _deal(signs: list[Sign], claimants: list[Evidence], runner: Runner, ways: Ways) -> None:
+def _deal(signs: list[RunnerLine], claimants: list[OutputShare], runner: Runner, ways: Ways) -> None:
     closings = [sign for sign in signs if sign.closes]
     if len(closings) != len(claimants):
         claimants = _prefer(claimants, lambda each: runner in own_runners(each.check.runner))
@@ -151,7 +151,7 @@ def _deal(signs: list[Sign], claimants: list[Evidence], runner: Runner, ways: Wa
             each.contested = True
 
 
-def _deal_in_turn(signs: list[Sign], claimants: list[Evidence]) -> None:
+def _deal_in_turn(signs: list[RunnerLine], claimants: list[OutputShare]) -> None:
     """As many summaries as checks: each takes the signs up to its own, and the last words of its failure."""
     turn, closed = 0, None
     for sign in signs:

@@ -8,14 +8,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from cully.config import OwnCheck
-from cully.shell import syntax
-from cully.shell.checks import recognise
-from cully.shell.filters import FILTERS, NOWHERE, OPAQUE, SCREEN, Filter, Route, filter_of, redirected
-from cully.shell.launchers import Invocation, inline_script, unwrap
-from cully.shell.parsing import parse
-from cully.shell.plan import Block, Fork, Link, Node, Plan, Repeat, Step
-from cully.shell.programs import SETUP, is_search, label_of, shipment
-from cully.shell.words import Words
+from cully.shell.parse import syntax
+from cully.shell.parse.parser import parse
+from cully.shell.parse.words import Words
+from cully.shell.roles.checks import recognise
+from cully.shell.roles.filters import FILTERS, NOWHERE, OPAQUE, SCREEN, Filter, Route, filter_of, redirected
+from cully.shell.roles.launchers import Invocation, inline_script, unwrap
+from cully.shell.roles.plan import Block, Fork, LinePlan, Node, PlannedPipeline, Repeat, Step
+from cully.shell.roles.programs import SETUP, is_search, label_of, shipment
 
 MAX_STEPS = 200
 MAX_NESTING = 12
@@ -58,7 +58,7 @@ class _Place(NamedTuple):
 _TOP = _Place()
 
 
-def make_plan(line: str, cwd: str, root: str, own_checks: Sequence[OwnCheck]) -> Plan:
+def make_plan(line: str, cwd: str, root: str, own_checks: Sequence[OwnCheck]) -> LinePlan:
     script, understood = parse(line)
     root, folder = _folders(root, cwd)
     planner = _Planner(root, own_checks)
@@ -72,7 +72,7 @@ def make_plan(line: str, cwd: str, root: str, own_checks: Sequence[OwnCheck]) ->
         if acting and understood
         else f"{planner.relative(cwd)}\n{line}"
     )
-    return Plan(planner.steps, block, understood, identity, "\n".join(planner.left_out))
+    return LinePlan(planner.steps, block, understood, identity, "\n".join(planner.left_out))
 
 
 def _distrust_names(steps: list[Step]) -> None:
@@ -117,7 +117,7 @@ class _Planner:
             if tested or pipeline.background:
                 inner = place._replace(tested=tested, background=place.background or pipeline.background)
             first = len(self.steps)
-            link = Link([], pipeline.after, pipeline.negated, pipeline.background, shell.pipefail)
+            link = PlannedPipeline([], pipeline.after, pipeline.negated, pipeline.background, shell.pipefail)
             link.errexit = False if tested else shell.errexit
             link.stages = self.stages(pipeline.stages, shell, inner)
             link.steps = 0 if place.looping else (1 << len(self.steps)) - (1 << first)
@@ -125,12 +125,13 @@ class _Planner:
         return Block(links, subshell)
 
     def stages(self, stages: list[syntax.Stage], shell: _Shell, place: _Place) -> list[Node]:
-        if len(stages) == 1 and isinstance(only := stages[0], syntax.Command) and not only.redirects:
+        if len(stages) == 1 and isinstance(only := stages[0], syntax.SimpleCommand) and not only.redirects:
             return [
                 self.node(only, unwrap(tuple(only.words)), shell, place.stage(place.out, place.errors, False))
             ]
         calls = [
-            unwrap(tuple(stage.words)) if isinstance(stage, syntax.Command) else None for stage in stages
+            unwrap(tuple(stage.words)) if isinstance(stage, syntax.SimpleCommand) else None
+            for stage in stages
         ]
         places, out = [], place.out
         for index in reversed(range(len(stages))):
@@ -155,7 +156,7 @@ class _Planner:
             return Fork(
                 condition, self.block(stage.then, shell, place), self.block(stage.otherwise, shell, place)
             )
-        if isinstance(stage, syntax.Loop):
+        if isinstance(stage, syntax.LoopClause):
             self.headers.append(stage.header)
             rounds = place.rounds and stage.rounds and place.rounds * stage.rounds
             out, errors = (
@@ -192,7 +193,7 @@ class _Planner:
             step.call.launchers = call.launchers + step.call.launchers
         return block
 
-    def step(self, command: syntax.Command, call: Invocation, shell: _Shell, place: _Place) -> Step:
+    def step(self, command: syntax.SimpleCommand, call: Invocation, shell: _Shell, place: _Place) -> Step:
         folder = _moved(shell.folder, call.folder)
         check = recognise(call, folder, self.root, self.own_checks)
         words = (call.program or "".join(call.words[:1]), *call.arguments)
@@ -231,7 +232,7 @@ class _Planner:
         self.steps.append(step)
         return step
 
-    def shows_a_log(self, step: Step, command: syntax.Command) -> bool:
+    def shows_a_log(self, step: Step, command: syntax.SimpleCommand) -> bool:
         """`tail log` after `pytest > log`, or `echo "$out"` after `out=$(pytest)`."""
         call, echoes = step.call, step.call.program in ("echo", "printf")
         if not self.has_checks or not (echoes or call.program in FILTERS):

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from cully.shell.cues import cue_of
+from cully.shell.judge.pattern_index import cue_of
 from cully.shell.reader import read_or_raise
 from cully.shell.runners import RUNNERS
 from cully.shell.runners.row import SIGN_KINDS
 from cully.shell.runners.shared import CRASH, LAUNCH
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 FILES = [json.loads(path.read_bytes()) for path in sorted((ROOT / "tests/shell/examples").glob("*.json"))]
 EXAMPLES = {file["runner"]: file["runs"] for file in FILES}
 GREPS = [

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cully.shell.words import ASSIGNMENT, Words, first_operand, names, options, program_of, value_of
+from cully.shell.parse.words import ASSIGNMENT, Words, first_operand, names, options, program_of, value_of
 
 MAX_LAUNCHERS = 8
 

@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cully.shell.plan import Block, Fork, Link, Node, Plan, Repeat, Step
+from cully.shell.roles.plan import Block, Fork, LinePlan, Node, PlannedPipeline, Repeat, Step
 
 MAX_STATES = 128
 MAX_MOVES = 20_000
@@ -21,7 +21,7 @@ _COMPARISON = re.compile(r"(\S+) (-eq|==?|-ne|!=|-gt) 0")
 
 
 @dataclass(slots=True)
-class Facts:
+class Observed:
     succeeded: bool | None = None
     """Whether the line's exit code was 0."""
     outcomes: dict[int, bool] = field(default_factory=dict)
@@ -87,7 +87,7 @@ class _TooManyWays(Exception):
     pass
 
 
-def follow(plan: Plan, facts: Facts) -> Ways | None:
+def follow(plan: LinePlan, facts: Observed) -> Ways | None:
     """None if the facts contradict each other. A line that is not understood could have gone any way."""
     if not plan.understood or len(plan.steps) > CACHED_STEPS or facts.printed:
         return _follow(plan, facts)
@@ -127,7 +127,7 @@ def _shape(node: Node) -> Hashable:
     return (Repeat, node.counted, node.once, _shape(node.body))
 
 
-def _follow(plan: Plan, facts: Facts) -> Ways | None:
+def _follow(plan: LinePlan, facts: Observed) -> Ways | None:
     everything = (1 << len(plan.steps)) - 1
     if not plan.understood:
         return Ways(everything, everything, everything)
@@ -148,7 +148,7 @@ def _add(worlds: _Worlds, state: _State, ways: Ways) -> None:
 
 
 class _Walk:
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Observed) -> None:
         self.facts = facts
         self.moves = 0
 
@@ -180,7 +180,7 @@ class _Walk:
             _add(after, state._replace(exited=False), ways)
         return after
 
-    def link(self, link: Link, worlds: _Worlds) -> _Worlds:
+    def link(self, link: PlannedPipeline, worlds: _Worlds) -> _Worlds:
         ended: list[tuple[tuple[bool, ...], _Worlds]] = [((), worlds)]
         for stage in link.stages:
             earlier, ended = ended, []

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from cully.shell.syntax import MARK
+from cully.shell.parse.syntax import MARK
 
 Words = tuple[str, ...]
 

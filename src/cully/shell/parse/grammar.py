@@ -11,7 +11,17 @@ from itertools import pairwise
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from cully.shell.syntax import MARK, Branch, Command, Group, Loop, Pipeline, Redirect, Script, Stage
+from cully.shell.parse.syntax import (
+    MARK,
+    Branch,
+    Group,
+    LoopClause,
+    Pipeline,
+    Redirect,
+    Script,
+    SimpleCommand,
+    Stage,
+)
 
 MAX_DEPTH = 24
 MAX_PARSED, MAX_PIPES = 16 * 1024, 800
@@ -105,7 +115,7 @@ class _Builder:
                 waiting += node.children[::-1]
             elif kind in _REDIRECTS:
                 if not tokens or isinstance(tokens[-1], str):
-                    tokens.append(Command([]))
+                    tokens.append(SimpleCommand([]))
                 assert not isinstance(tokens[-1], str)
                 waiting += self.redirect(node, tokens[-1])[::-1]
             elif kind in _OPERATORS:
@@ -123,14 +133,14 @@ class _Builder:
             if value and value.type == "string" and value.named_child_count == 1:
                 value = value.named_children[0]
             runs = value and value.type == "command_substitution"
-            return Command(
+            return SimpleCommand(
                 [self.word(node)], captured=self.script(value.children, depth) if value and runs else None
             )
         if kind == "test_command":
-            return Command(["[", *self.source_of(node).strip("[]").replace('"', "").split()])
+            return SimpleCommand(["[", *self.source_of(node).strip("[]").replace('"', "").split()])
         if kind in ("subshell", "compound_statement"):
             if children and children[0].type == "((":
-                return Command(["[", self.source_of(node)])
+                return SimpleCommand(["[", self.source_of(node)])
             return Group(self.script(children, depth), subshell=kind == "subshell")
         if kind == "if_statement":
             return self.branch(children, depth)
@@ -138,11 +148,11 @@ class _Builder:
             return self.loop(node, depth)
         if kind == "case_statement":
             arms = [child for arm in children if arm.type == "case_item" for child in arm.children]
-            return Loop(self.script(arms, depth), self.source_of(node))
+            return LoopClause(self.script(arms, depth), self.source_of(node))
         return None
 
     def command(self, node: Node, depth: int) -> Stage:
-        command = Command([])
+        command = SimpleCommand([])
         end = node.start_byte
         for child in node.children:
             self.mind_the_gap(end, child.start_byte)
@@ -169,10 +179,10 @@ class _Builder:
                 self.mind_the_gap(before.end_byte, after.start_byte)
             target, *words = [self.word(child) for child in children[1:]] or [""]
             stage.redirects.append(Redirect(descriptor, children[0].type if children else "", target))
-            if isinstance(stage, Command):
+            if isinstance(stage, SimpleCommand):
                 stage.words += words
             return []
-        if isinstance(stage, Command):
+        if isinstance(stage, SimpleCommand):
             if node.type == "herestring_redirect":
                 stage.stdin = self.word(children[-1])
             else:
@@ -195,13 +205,13 @@ class _Builder:
             otherwise = self.script(rest[0].children, depth)
         return Branch(self.script(children[:then], depth), self.script(children[then:], depth), otherwise)
 
-    def loop(self, node: Node, depth: int) -> Loop:
+    def loop(self, node: Node, depth: int) -> LoopClause:
         body = node.child_by_field_name("body")
         header = self.text(node.start_byte, body.start_byte) if body else ""
         if node.type == "while_statement":
-            return Loop(self.script(node.children, depth), header)
+            return LoopClause(self.script(node.children, depth), header)
         values = [self.source_of(value) for value in node.children_by_field_name("value")]
-        return Loop(self.script([body] if body else [], depth), header, _rounds(values))
+        return LoopClause(self.script([body] if body else [], depth), header, _rounds(values))
 
     def word(self, node: Node, depth: int = 0) -> str:
         kind, text = node.type, self.source_of(node)

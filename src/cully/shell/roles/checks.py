@@ -8,13 +8,13 @@ from functools import lru_cache
 
 from cully.config import OwnCheck
 from cully.journal.event import Family
-from cully.shell.arguments import Check, checks_nothing, is_narrowed, valued_options
-from cully.shell.launchers import SHELLS, TASK_LAUNCHERS, Invocation, unwrap
-from cully.shell.programs import NEVER_CHECKS, label_of, name_of
+from cully.shell.parse.words import Words, base_name, first_operand, names, operands, options
+from cully.shell.roles.arguments import CheckCall, checks_nothing, is_narrowed, valued_options
+from cully.shell.roles.launchers import SHELLS, TASK_LAUNCHERS, Invocation, unwrap
+from cully.shell.roles.programs import NEVER_CHECKS, label_of, name_of
+from cully.shell.roles.tasks import PACKAGE_MANAGERS, first_task, named_task, task_check, task_words
 from cully.shell.runners import BY_NAME, BY_PROGRAM
 from cully.shell.runners.row import Runner
-from cully.shell.tasks import PACKAGE_MANAGERS, first_task, named_task, task_check, task_words
-from cully.shell.words import Words, base_name, first_operand, names, operands, options
 
 _SCRIPT, _OTHER_TOOLS = BY_NAME["script"], BY_NAME["other build tools"]
 _PROJECT = re.compile(r"(?:\.\w\wproj|\.dll|[\w.]Tests?/?)$")
@@ -30,7 +30,7 @@ _TEST_SCRIPT = re.compile(
 _TEST_PROGRAM = re.compile(r".*/(?:(?:unit|all)[-_]?)?tests?|.*/\w+_(?:unit)?tests?")
 
 
-def recognise(call: Invocation, folder: str, root: str, own_checks: Sequence[OwnCheck]) -> Check | None:
+def recognise(call: Invocation, folder: str, root: str, own_checks: Sequence[OwnCheck]) -> CheckCall | None:
     if not call.words:
         return None
     if call.words[0] in NEVER_CHECKS and not own_checks and not call.launchers:
@@ -46,7 +46,7 @@ def runner_of(command: str) -> Runner | None:
     return check.runner if check else None
 
 
-def _from_table(call: Invocation) -> Check | None:
+def _from_table(call: Invocation) -> CheckCall | None:
     if call.launchers[-1:] == ("python",) and call.program == "build":
         call = replace(call, words=("pyproject-build", *call.arguments))
     for required, runner in BY_PROGRAM.get(call.program, ()):
@@ -68,7 +68,7 @@ def _from_table(call: Invocation) -> Check | None:
         if checks_nothing(runner, [word for word in arguments if word not in required[len(verbs) :]]):
             return None
         targets = found[len(verbs) :]
-        return Check(
+        return CheckCall(
             " ".join([name_of(call) or call.program, *verbs[:1]]),
             runner,
             runner.family,
@@ -79,7 +79,7 @@ def _from_table(call: Invocation) -> Check | None:
     return None
 
 
-def _installed_runner(call: Invocation) -> Check | None:
+def _installed_runner(call: Invocation) -> CheckCall | None:
     """`pnpm vitest` and `yarn tsc` run the installed program."""
     if call.program not in PACKAGE_MANAGERS - {"npm"}:
         return None
@@ -89,7 +89,7 @@ def _installed_runner(call: Invocation) -> Check | None:
     return _from_table(replace(unwrap(words), partial=partial))
 
 
-def _script(call: Invocation) -> Check | None:
+def _script(call: Invocation) -> CheckCall | None:
     """A script whose name leaves no doubt, such as `./run_tests.sh`, or one that `pdm run` looks up."""
     if "--help" in call.arguments:
         return None
@@ -101,17 +101,17 @@ def _script(call: Invocation) -> Check | None:
         return _perhaps_tests(call, path, rest)
     family: Family = "lint" if match and match["lint"] else "test"
     narrowed = bool(operands(rest) or (match and match["one"]))
-    return Check(label_of(call) or "script", _SCRIPT, family, narrowed)
+    return CheckCall(label_of(call) or "script", _SCRIPT, family, narrowed)
 
 
-def _perhaps_tests(call: Invocation, path: str, rest: Words) -> Check | None:
+def _perhaps_tests(call: Invocation, path: str, rest: Words) -> CheckCall | None:
     """`./scripts/verify.sh`, `python test_a.py`, `./dev test`: a check if its output shows a test run."""
     if call.program in _SPOKEN_FOR and call.words[0] not in ("bin/test", "./bin/test"):
         return None
     if not _HINT.search(" ".join([path[-200:], *(word[:80] for word in operands(rest)[:4])])):
         return None
     label = label_of(call)
-    return Check(label, _SCRIPT, "test", narrowed=True, tentative=True) if label else None
+    return CheckCall(label, _SCRIPT, "test", narrowed=True, tentative=True) if label else None
 
 
 def _script_and_arguments(call: Invocation) -> tuple[str, Words]:
@@ -119,7 +119,7 @@ def _script_and_arguments(call: Invocation) -> tuple[str, Words]:
     return "".join(call.words[start : start + 1]), call.words[start + 1 :]
 
 
-def _own_check(call: Invocation, folder: str, root: str, own_checks: Sequence[OwnCheck]) -> Check | None:
+def _own_check(call: Invocation, folder: str, root: str, own_checks: Sequence[OwnCheck]) -> CheckCall | None:
     for own in own_checks:
         named = unwrap(own.words)
         if not named.words:
@@ -131,7 +131,7 @@ def _own_check(call: Invocation, folder: str, root: str, own_checks: Sequence[Ow
             if usual and not usual.tentative:
                 return replace(usual, family=own.family, general=False, narrowed=bool(operands(rest)))
             runner = usual.runner if usual else _SCRIPT
-            return Check(label_of(call) or "script", runner, own.family, bool(operands(rest)))
+            return CheckCall(label_of(call) or "script", runner, own.family, bool(operands(rest)))
     return None
 
 

@@ -1,0 +1,1 @@
+"""How each check ended, from the exit code and the output."""
