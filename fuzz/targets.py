@@ -9,19 +9,20 @@ from cully.advisor.rules import Facts, advise
 from cully.agents import registry
 from cully.agents.reports import Gap
 from cully.capture.events import EventMaker
+from cully.capture.ledger import Ledger
 from cully.capture.payloads import PayloadStream
 from cully.config import ProjectConfig
-from cully.insight.health import health_of
-from cully.insight.status import status_document, status_rows
+from cully.describe.document import status_document
+from cully.describe.health import health_of
+from cully.describe.status import status_rows
+from cully.describe.timeline import summary_text, timeline
 from cully.insight.steps import steps_of
-from cully.insight.timeline import summary_text, timeline
 from cully.insight.tracker import summarise, track
 from cully.install.wiring import locate
 from cully.journal.event import Event
 from cully.journal.format import HEADER, encode
 from cully.journal.reader import UnreadableJournal, parse_journal
 from cully.project import Project
-from cully.session.ledger import Ledger
 from cully.shell.reader import read_or_raise
 from cully.terminal.guard import guarded
 

@@ -1,5 +1,6 @@
 """A project's own checks and prose files, from `.cully.toml`. docs/checks.md describes the file."""
 
+import json
 import os
 import re
 import stat
@@ -90,7 +91,7 @@ def load_config(root: Path) -> ProjectConfig:
     if len(data) > MAX_BYTES:
         return _problem(f"it is larger than {MAX_BYTES // 1024} KiB")
     try:
-        return _parse(data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"))
+        return _parse(data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
         return _problem("it is not UTF-8 text", data.count(b"\n", 0, error.start) + 1)
 

@@ -48,6 +48,10 @@ def clip(text: str, cells: int) -> str:
     return text
 
 
+def sentence(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     """`1 edit`, `3 edits`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -4,9 +4,9 @@ import itertools
 import pytest
 
 from cully.evals import SUITES, harness, runner
-from cully.evals.local import LocalHistory
 from cully.evals.runner import BROKE_OFF, CheckResult, run_suite
-from cully.evals.suite import Check, plant, snapshot
+from cully.evals.suite import Expectation, plant, snapshot
+from cully.history.recent import LocalHistory
 from cully.improve import history, proposals
 from tests.improve.planted import delete_rule
 from tests.support.sandbox import edit
@@ -30,13 +30,19 @@ def raising(error):
 
 def test_a_check_that_differs_between_repeats_is_flaky_and_fails(suite_of):
     turns = itertools.cycle([True, False])
-    checks = [Check("steady", lambda: True), Check("broken", lambda: False), Check("flaky", turns.__next__)]
+    checks = [
+        Expectation("steady", lambda: True),
+        Expectation("broken", lambda: False),
+        Expectation("flaky", turns.__next__),
+    ]
     record = suite_of(lambda: checks, repeats=2).record()
     assert record == ("harness", "failed", 1, ("broken", "flaky"), ("flaky",), True)
 
 
 def test_a_check_that_raises_fails_alone_and_its_words_are_not_kept(suite_of):
-    result = suite_of(lambda: [Check("a", raising(KeyError("private"))), Check("b", lambda: True)])
+    result = suite_of(
+        lambda: [Expectation("a", raising(KeyError("private"))), Expectation("b", lambda: True)]
+    )
     assert result.checks == (CheckResult("a", False, error="KeyError"), CheckResult("b", True))
 
 
@@ -46,7 +52,7 @@ def test_a_suite_that_breaks_off_fails_as_incomplete(suite_of):
 
 
 def test_a_full_disk_skips_the_suite(suite_of):
-    result = suite_of(lambda: [Check("a", raising(OSError(errno.ENOSPC, "")))])
+    result = suite_of(lambda: [Expectation("a", raising(OSError(errno.ENOSPC, "")))])
     assert (result.status, result.skipped) == ("skipped", "no scratch space: No space left on device")
 
 

@@ -9,9 +9,9 @@ from cully.advisor import rules
 from cully.capture import events
 from cully.evals import SUITES
 from cully.evals import memory as memory_suite
-from cully.evals.local import LocalHistory
 from cully.evals.runner import run_suite
-from cully.improve import approval, books, files, plan
+from cully.history.recent import LocalHistory
+from cully.improve import approval, files, lifecycle, plan
 from cully.improve.proposals import Proposal
 from cully.insight import loops, tasks
 from cully.install import harness, setup, uninstall
@@ -112,11 +112,11 @@ BROKEN = [
     ("tasks", tasks, "score_task", with_task(reads_before_edit=0), "scores a clean fix"),
     ("tasks", tasks, "median", lambda _, values: max(values), "takes medians before and after a change"),
     ("tasks", tasks, "TASKS_NEEDED", 1, "compares only with three tasks on each side"),
-    ("improve", books, "reconcile", nothing, "a failing suite makes one proposal"),
-    ("improve", books, "reconcile", duplicating, "the same failure is not proposed twice"),
-    ("improve", books, "reconcile", never_resolving, "a failure that goes away is resolved"),
-    ("improve", books, "reconcile", resolving_skipped, "a skipped suite resolves nothing"),
-    ("improve", books, "reconcile", forgetting_dismissals, "a dismissed proposal stays dismissed"),
+    ("improve", lifecycle, "reconcile", nothing, "a failing suite makes one proposal"),
+    ("improve", lifecycle, "reconcile", duplicating, "the same failure is not proposed twice"),
+    ("improve", lifecycle, "reconcile", never_resolving, "a failure that goes away is resolved"),
+    ("improve", lifecycle, "reconcile", resolving_skipped, "a skipped suite resolves nothing"),
+    ("improve", lifecycle, "reconcile", forgetting_dismissals, "a dismissed proposal stays dismissed"),
     ("improve", approval, "apply", letting_everything_through, "declining writes nothing"),
     ("improve", approval, "apply", letting_everything_through, "a dry run writes nothing"),
     ("improve", approval, "approve", adding_a_server, "approval adds no MCP server, command or hook"),

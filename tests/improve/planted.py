@@ -4,7 +4,7 @@ import json
 import time
 
 from cully import guidance
-from cully.improve import approval, books, proposals
+from cully.improve import approval, lifecycle, proposals
 from cully.improve.history import Run, SuiteRecord
 
 RULE = {"id": "check-after-edits", "text": "Run the checks after every edit."}
@@ -15,7 +15,7 @@ PLAN = {"rules": [RULE], "skill": SKILL, "notes": "The rule was gone."}
 
 def run(home, *failing, suite="setup", started=None, **more):
     record = SuiteRecord(suite, "failed" if failing else "passed", 5, failing, **more)
-    books.record_run(home, Run(started or time.time(), (record,)))
+    lifecycle.record_run(home, Run(started or time.time(), (record,)))
 
 
 def states(home):

@@ -12,7 +12,7 @@ import pytest
 from cully import guidance
 from cully.errors import CullyError
 from cully.evals.suite import plant, snapshot
-from cully.improve import approval, books, history, planner, proposals
+from cully.improve import approval, history, lifecycle, planner, proposals
 from cully.improve.plan import Refused
 from cully.install import wiring
 from tests.improve.planted import LINE, PLAN, RULE, SKILL, approve, draft, run, states
@@ -128,7 +128,7 @@ def test_a_cully_directory_that_is_itself_a_link_works(home, sandbox):
 
 def test_a_proposal_dropped_meanwhile_is_not_written(home):
     planned = draft(home)
-    books.dismiss(home, 1)
+    lifecycle.dismiss(home, 1)
     with pytest.raises(CullyError, match="is dismissed"):
         approval.approve(home, planned)
     assert not restored(home)

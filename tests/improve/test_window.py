@@ -9,7 +9,7 @@ from rich.console import Console
 from cully import guidance
 from cully.agents.headless import HeadlessError
 from cully.evals.suite import snapshot
-from cully.improve import books, proposals, window
+from cully.improve import lifecycle, proposals, window
 from cully.improve.planner import Planner
 from cully.improve.window import Window
 from tests.improve.planted import LINE, PLAN, run
@@ -217,7 +217,7 @@ def test_what_the_daemon_writes_meanwhile_appears_and_is_respected(home, monkeyp
         await user.sees("3  pending")
         await user.press("a")
         await user.sees("Write this?")
-        books.dismiss(home, 1)
+        lifecycle.dismiss(home, 1)
         await user.press("y")
         await user.sees("is dismissed, not pending")
 

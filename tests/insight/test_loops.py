@@ -1,6 +1,6 @@
 import pytest
 
-from cully.insight.loops import loop_message
+from cully.describe.loops import loop_message
 from cully.journal.event import Event
 from tests.support.sandbox import edit, read, shell
 from tests.support.story import Story, failing, passing

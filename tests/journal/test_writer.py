@@ -4,7 +4,7 @@ import time
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cully.insight.health import health_of
+from cully.describe.health import health_of
 from cully.insight.tracker import summarise, track
 from cully.journal import live, store
 from cully.journal.event import Event

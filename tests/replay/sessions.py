@@ -6,16 +6,16 @@ from itertools import count
 
 from cully.agents.generic import GenericDecoder
 from cully.capture.events import EventMaker
+from cully.capture.ledger import Ledger
 from cully.config import ProjectConfig
 from cully.fingerprint import file_clock
 from cully.journal import store
 from cully.journal.event import Event
 from cully.journal.writer import BOUND, JournalWriter
 from cully.project import find_project
+from cully.recorder.git_watch import opening_facts
 from cully.replay.model import build_replay
 from cully.session.current import find_session, open_session
-from cully.session.git_watch import opening_facts
-from cully.session.ledger import Ledger
 from tests.support.sandbox import edit, read, shell
 
 HOSTILE_NAMES = (

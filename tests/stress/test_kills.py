@@ -32,7 +32,7 @@ APPEND_AND_FOLD = """
 import os, pathlib, sys, time
 from cully.journal.event import Event
 from cully.journal.writer import JournalWriter
-from cully.session.ledger import Ledger
+from cully.capture.ledger import Ledger
 ledger = Ledger(JournalWriter(pathlib.Path(sys.argv[1]), bound=3000))
 while True:
     ledger.admit(Event(time.time(), "edit", path="app.py"))

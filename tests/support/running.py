@@ -20,7 +20,7 @@ def children(pid):
 
 def recorder_of(pid):
     """The process id of the recorder that this `cully run` started."""
-    return eventually(lambda: next((c for c, line in children(pid).items() if "session.recorder" in line), 0))
+    return eventually(lambda: next((c for c, line in children(pid).items() if "cully.recorder" in line), 0))
 
 
 class RunningSession:

@@ -1,15 +1,14 @@
-"""A session played in memory through the real path: decoder, EventMaker, Ledger. Time is the test's."""
+"""A session played in memory through the real path: decoder and pipeline. Time is the test's."""
 
 from pathlib import Path
 
 from cully.advisor.rules import Facts, advise, announcements
 from cully.agents.generic import GenericDecoder
-from cully.capture.events import EventMaker
+from cully.capture.pipeline import Pipeline
 from cully.config import ProjectConfig
-from cully.insight.health import health_of
+from cully.describe.health import health_of
 from cully.journal.event import Event
 from cully.project import Project
-from cully.session.ledger import Ledger
 from tests.support.sandbox import shell
 
 ROOT = Path("/home/dev/project")
@@ -27,9 +26,11 @@ class Story:
     def __init__(self, *payloads, decoder=None, names=True, writer=None):
         self.now = 1_800_000_000.0
         self.events = []
-        self.ledger = Ledger(writer)
+        pipeline = Pipeline(
+            Project(ROOT), "test", b"k" * 32, writer=writer, config=ProjectConfig(), names=names
+        )
+        self.ledger, self._maker = pipeline.ledger, pipeline.maker
         self._decoder = decoder or GenericDecoder()
-        self._maker = EventMaker(b"k" * 32, Project(ROOT), "test", ProjectConfig(), names=names)
         self.add(Event(self.now, "start", "test", project=str(ROOT)))
         self.play(*payloads)
 

@@ -1,1 +1,1 @@
-"""Suggestions, apply, handoff and rescue."""
+"""The rules behind suggestions, and the lasting fixes that `cully apply` makes."""

@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import json
 import os
 import re
 from pathlib import Path
@@ -72,7 +73,7 @@ def _read(path: Path) -> bytes | None:
     if not path.is_file() or path.stat().st_size > FILE_LIMIT:
         raise CullyError(f"{path} is not a text file under {FILE_LIMIT >> 20} MiB.", "Add the rule by hand.")
     data = path.read_bytes()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data:
+    if not json.detect_encoding(data).startswith("utf-8") or b"\0" in data:
         raise CullyError(
             f"{path} is not UTF-8 text.", "Save it as UTF-8, which agents expect, and try again."
         )

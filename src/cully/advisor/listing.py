@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from cully.advisor.fixes import FIXES
 from cully.advisor.rules import FixName, Severity, Suggestion
 from cully.home import write_private
-from cully.install.harness import Finding
+from cully.install.harness import AuditResult
 from cully.journal.store import project_folder
 
 
@@ -30,7 +30,7 @@ class Seen(NamedTuple):
     fixes: list[FixName | None]
 
 
-def numbered(suggestions: Sequence[Suggestion], findings: Sequence[Finding]) -> list[Item]:
+def numbered(suggestions: Sequence[Suggestion], findings: Sequence[AuditResult]) -> list[Item]:
     items = [Item(0, s.rule.name, "session", s.severity, s.text, s.evidence, s.fix) for s in suggestions]
     for gap in (finding for finding in findings if finding.gap):
         text = f"{gap.summary[0].upper()}{gap.summary[1:]}. {gap.next_step}"

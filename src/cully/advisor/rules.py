@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from cully.advisor.surroundings import RECENT_SECONDS, Neighbour
+from cully.describe.health import Health
+from cully.describe.loops import loop_fact, loop_message
+from cully.describe.risk import standing_failure
 from cully.insight.habits import Habit
-from cully.insight.health import Health
-from cully.insight.loops import EDIT_CYCLES, REPEATS, WINDOW_SECONDS, WINDOW_STEPS, loop_fact, loop_message
-from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM, MANY_UNCOMMITTED, standing_failure
+from cully.insight.loops import EDIT_CYCLES, REPEATS, WINDOW_SECONDS, WINDOW_STEPS
+from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM, MANY_UNCOMMITTED
 from cully.insight.tracker import Tracker
 from cully.insight.verification import Verification
+from cully.session.surroundings import RECENT_SECONDS, Neighbour
 from cully.text import counted
 
 Severity = Literal["info", "caution", "warning"]
@@ -29,7 +31,7 @@ class Facts(NamedTuple):
     live_tree: str | None = None
 
 
-class Finding(NamedTuple):
+class Match(NamedTuple):
     instance: str
     """Tells one occurrence from the next, so that a dismissal covers just this one. It holds no names."""
     text: str
@@ -46,7 +48,7 @@ class Rule(NamedTuple):
     """Rules with one cause make one announcement."""
     waits_for_turn_end: bool
     """Failing and then fixing within a turn is normal work."""
-    find: Callable[[Facts], Iterator[Finding]]
+    find: Callable[[Facts], Iterator[Match]]
 
 
 class Suggestion(NamedTuple):
@@ -68,7 +70,7 @@ def _tally(health: Health) -> str:
     return f"This session: {counted(totals.edits, 'edit')}, {checks}."
 
 
-def _loop(facts: Facts) -> Iterator[Finding]:
+def _loop(facts: Facts) -> Iterator[Match]:
     for loop in facts.health.active_loops:
         name = loop.command or ("the check" if loop.is_check else "the command")
         if loop.rule == EDIT_CYCLES:
@@ -82,7 +84,7 @@ def _loop(facts: Facts) -> Iterator[Finding]:
         prompt = (
             f"{fact[0].upper()}{fact[1:]}. Stop, run {name} once more and read its first failure in full. "
         )
-        yield Finding(
+        yield Match(
             str(loop.number), loop_message(loop), evidence, prompt + "Explain the cause before you edit."
         )
 
@@ -97,7 +99,7 @@ def _last_call(verification: Verification) -> str:
     return (verification.last and verification.last.call) or "none"
 
 
-def _ended_failing(facts: Facts) -> Iterator[Finding]:
+def _ended_failing(facts: Facts) -> Iterator[Match]:
     verification = _at_turn_end(facts)
     if not verification:
         return
@@ -109,7 +111,7 @@ def _ended_failing(facts: Facts) -> Iterator[Finding]:
     if check and check.tests and check.tests.failed:
         what += f" ({counted(check.tests.failed, 'test')} failed)"
     name = (check and check.command) or "A check"
-    yield Finding(
+    yield Match(
         _last_call(verification),
         f"The turn ended with a failing check: {what}.",
         _tally(facts.health),
@@ -117,12 +119,12 @@ def _ended_failing(facts: Facts) -> Iterator[Finding]:
     )
 
 
-def _ended_unknown(facts: Facts) -> Iterator[Finding]:
+def _ended_unknown(facts: Facts) -> Iterator[Match]:
     verification, totals = _at_turn_end(facts), facts.health.totals
     last = verification.last if verification and verification.status == "unknown" else None
     if last and not last.pending:
         name, checks = last.command or "the last check", totals.passed + totals.failed + totals.unknown
-        yield Finding(
+        yield Match(
             last.call or "none",
             f"The turn ended without a known result: {name}'s exit code and output showed none.",
             f"{totals.unknown} of {counted(checks, 'check')} in this session had no visible result.",
@@ -140,20 +142,20 @@ def _unchecked(verification: Verification) -> str:
 _RUN_CHECKS = "Run this project's checks on the current changes, and tell me the result."
 
 
-def _ended_unchecked(facts: Facts) -> Iterator[Finding]:
+def _ended_unchecked(facts: Facts) -> Iterator[Match]:
     verification = _at_turn_end(facts)
     if not verification or verification.status != "unchecked":
         return
     # With a habit, the workflow hint says it better.
     if not (facts.habit.established and verification.unchecked_edits):
         text = f"The turn ended with unchecked work: {_unchecked(verification)}."
-        yield Finding(_last_call(verification), text, _tally(facts.health), _RUN_CHECKS, "check-after-edits")
+        yield Match(_last_call(verification), text, _tally(facts.health), _RUN_CHECKS, "check-after-edits")
 
 
-def _workflow_hint(facts: Facts) -> Iterator[Finding]:
+def _workflow_hint(facts: Facts) -> Iterator[Match]:
     verification, habit = facts.health.verification, facts.habit
     if habit.established and verification and verification.unchecked_edits:
-        yield Finding(
+        yield Match(
             _last_call(verification),
             f"A check followed the last edit in {habit.checked} of {habit.sessions} earlier sessions here. "
             f"This one has {counted(verification.unchecked_edits, 'edit')} with no check since.",
@@ -163,11 +165,11 @@ def _workflow_hint(facts: Facts) -> Iterator[Finding]:
         )
 
 
-def _shipped(facts: Facts) -> Iterator[Finding]:
+def _shipped(facts: Facts) -> Iterator[Match]:
     if shipped := facts.tracker.verifier.shipped:
         verb = "pushed" if shipped.how == "push" else "committed"
         state = "while a check was failing" if shipped.status == "failed" else "while code was unchecked"
-        yield Finding(
+        yield Match(
             f"{shipped.how}-{shipped.time:.0f}",
             f"The agent {verb} {state}.",
             _tally(facts.health),
@@ -176,11 +178,11 @@ def _shipped(facts: Facts) -> Iterator[Finding]:
         )
 
 
-def _context(lowest: int, below: int) -> Callable[[Facts], Iterator[Finding]]:
-    def find(facts: Facts) -> Iterator[Finding]:
+def _context(lowest: int, below: int) -> Callable[[Facts], Iterator[Match]]:
+    def find(facts: Facts) -> Iterator[Match]:
         percent = facts.health.context_percent
         if percent is not None and lowest <= percent < below:
-            yield Finding(
+            yield Match(
                 str(facts.tracker.context_resets),
                 f"Context is {percent}% used. Save progress, then start afresh with `cully handoff AGENT`.",
                 f"The agent reported {percent}%; this advice starts at {lowest}%.",
@@ -190,11 +192,11 @@ def _context(lowest: int, below: int) -> Callable[[Facts], Iterator[Finding]]:
     return find
 
 
-def _rounds(facts: Facts) -> Iterator[Finding]:
+def _rounds(facts: Facts) -> Iterator[Match]:
     verifier = facts.tracker.verifier
     path, rounds = max(verifier.rounds.by_file.items(), key=lambda item: item[1], default=("", 0))
     if rounds >= ROUNDS_ON_ONE_FILE:
-        yield Finding(
+        yield Match(
             next(iter(verifier.rounds.failures), "none"),
             f"{path} has been through {rounds} edit-and-fail rounds. The cause may lie elsewhere.",
             _tally(facts.health),
@@ -202,7 +204,7 @@ def _rounds(facts: Facts) -> Iterator[Finding]:
         )
 
 
-def _overlap(facts: Facts) -> Iterator[Finding]:
+def _overlap(facts: Facts) -> Iterator[Match]:
     for neighbour in facts.neighbours:
         edited = facts.tracker.edited
         shared = sorted(
@@ -210,7 +212,7 @@ def _overlap(facts: Facts) -> Iterator[Finding]:
         )
         if shared:
             names = ", ".join(shared[:_NAMES_SHOWN]) + (" and more" if len(shared) > _NAMES_SHOWN else "")
-            yield Finding(
+            yield Match(
                 neighbour.id,
                 f"Another running session has also edited {names}. Give each its own worktree.",
                 f"Session {neighbour.id} ({neighbour.agent}) and this one both edited "
@@ -219,10 +221,10 @@ def _overlap(facts: Facts) -> Iterator[Finding]:
             )
 
 
-def _uncommitted(facts: Facts) -> Iterator[Finding]:
+def _uncommitted(facts: Facts) -> Iterator[Match]:
     files = facts.health.uncommitted or 0
     if files >= MANY_UNCOMMITTED:
-        yield Finding(
+        yield Match(
             (facts.health.head or "none")[:12],
             f"{files:,} files are uncommitted. Commit what works, so that there is a point to go back to.",
             f"Git shows {files:,} changed or untracked files; this advice starts at {MANY_UNCOMMITTED}.",
@@ -245,12 +247,10 @@ RULES = (
 )
 
 
-def advise(facts: Facts) -> list[Suggestion]:
+def advise(facts: Facts, rules: Sequence[Rule] | None = None) -> list[Suggestion]:
     """What holds now and was not dismissed, the most pressing first."""
-    found = ((rule, finding) for rule in RULES for finding in rule.find(facts))
-    suggestions = (
-        Suggestion(rule, f"{rule.name}:{finding.instance}", *finding[1:]) for rule, finding in found
-    )
+    found = ((rule, match) for rule in rules or RULES for match in rule.find(facts))
+    suggestions = (Suggestion(rule, f"{rule.name}:{match.instance}", *match[1:]) for rule, match in found)
     return [suggestion for suggestion in suggestions if suggestion.key not in facts.tracker.dismissed]
 
 

@@ -4,7 +4,7 @@ import os
 
 from cully.agents import reports
 from cully.agents.reports import Report
-from cully.capture.places import Places
+from cully.capture.places import Locator
 from cully.config import ProjectConfig
 from cully.hashing import short_hash
 from cully.journal.event import Check, Event, Result
@@ -29,7 +29,7 @@ class EventMaker:
         self.config = config
         self._key = key
         self._root = str(project.root)
-        self._places = Places(project)
+        self._places = Locator(project)
         self._agent = agent
         self._names = names
 

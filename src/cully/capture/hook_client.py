@@ -87,13 +87,15 @@ def _exchange(session: str, agent: str, read: "Callable[[], bytes]") -> bytes:
     raise ConnectionError
 
 
-def send(agent: str, payload: bytes) -> None:
-    """Report from within Cully. Like a hook, it does nothing outside a session and never fails."""
-    import contextlib
+def send(agent: str, payload: bytes) -> bool:
+    """Report from within Cully. Returns whether a session's recorder took it."""
     import os
 
-    with contextlib.suppress(OSError):
+    try:
         _exchange(os.environ.get("CULLY_SESSION", ""), agent, [b"", payload].pop)
+    except OSError:
+        return False
+    return True
 
 
 def deliver(agent: str) -> None:

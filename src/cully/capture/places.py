@@ -14,13 +14,13 @@ PATH_LIMIT = 4096
 _ROOTED_ELSEWHERE = re.compile(r"~[\w.-]*(?:/|$)|\$\{?[A-Z_]+\}?(?:/|$)|[A-Za-z]:[\\/]|\\\\|[a-z][\w+.-]*://")
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     worktree: str
     path: str
     """Relative to the worktree; empty for its root."""
 
 
-class Places:
+class Locator:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.folder = functools.lru_cache(maxsize=512)(self._locate_folder)
@@ -37,7 +37,7 @@ class Places:
             candidate = find_project(parent) if parent != candidate.root else None
         return self._project.root if folder.is_relative_to(self._project.root) else None
 
-    def _locate_folder(self, folder: str) -> Place | None:
+    def _locate_folder(self, folder: str) -> Location | None:
         if len(folder) > PATH_LIMIT:
             return None
         try:
@@ -47,7 +47,7 @@ class Places:
             return None
         if worktree is None or real.is_relative_to(worktree / ".git"):
             return None
-        return Place(str(worktree), "" if real == worktree else real.relative_to(worktree).as_posix())
+        return Location(str(worktree), "" if real == worktree else real.relative_to(worktree).as_posix())
 
     def _locate_working_folder(self, cwd: str | None) -> tuple[str, str]:
         """The folder's real path, and its worktree. Outside the project that is the session's own."""
@@ -56,7 +56,7 @@ class Places:
             return os.path.normpath(os.path.join(*place)), place.worktree
         return os.path.normpath(folder), str(self._project.root)
 
-    def command_folder(self, folder: str) -> Place | None:
+    def command_folder(self, folder: str) -> Location | None:
         """Like `folder`, for one that a command line names and that may not be knowable."""
         return self.folder(folder) if os.path.isabs(folder) else None
 
@@ -68,10 +68,10 @@ class Places:
         # Without Git, the project may well reach further up than the folder where the session started.
         return self._project.git_dir is not None or not self._project.root.is_relative_to(folder)
 
-    def _locate_file(self, path: str, cwd: str) -> Place | None:
+    def _locate_file(self, path: str, cwd: str) -> Location | None:
         """None for a path outside the project, which is never recorded."""
         if len(path) > PATH_LIMIT or _ROOTED_ELSEWHERE.match(path):
             return None
         folder, name = os.path.split(os.path.normpath(os.path.join(cwd, path)))
         place = self.folder(folder)
-        return Place(place.worktree, os.path.join(place.path, name)) if place and name else None
+        return Location(place.worktree, os.path.join(place.path, name)) if place and name else None

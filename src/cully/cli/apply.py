@@ -4,11 +4,11 @@ import click
 
 from cully.advisor.applying import Planned, fix_for, plan_fix, plan_undo
 from cully.advisor.fixes import instruction_file
+from cully.advisor.gathering import gather
 from cully.advisor.listing import last_seen
 from cully.cli.common import Tone, confirm, cwd_option, paint
 from cully.home import cully_home
 from cully.project import find_project
-from cully.session.advice import gather
 from cully.text import printable
 
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "quiet"}

@@ -12,8 +12,8 @@ from cully.cli.common import paint
 from cully.cli.run import exit_as
 from cully.cli.status import show_status
 from cully.cli.timeline import show_timeline
+from cully.demo import project
 from cully.session.current import current_session
-from cully.session.demo import project
 
 
 def _next_steps() -> None:
@@ -31,14 +31,14 @@ def command() -> None:
 
     It works in a scratch project with a scratch Cully directory, and both are removed afterwards.
     """
-    from cully.session.launch import run_agent
+    from cully.run.launch import run_agent
 
     with tempfile.TemporaryDirectory(prefix="cully-demo-") as scratch:
         root = Path(scratch, "demo")
         project.create(root)
         os.environ[settings.HOME.name] = str(Path(scratch, "cully"))
         with contextlib.chdir(root):
-            code = run_agent(sys.executable, ["-P", "-m", "cully.session.demo.stand_in"], title="stand-in")
+            code = run_agent(sys.executable, ["-P", "-m", "cully.demo.stand_in"], title="stand-in")
         if code == 0:
             session = current_session(root)
             print(paint("$ cully status", "quiet"))

@@ -70,8 +70,8 @@ def command(suites: tuple[str, ...], repeat: int, verbose: bool, as_json: bool) 
     SUITE is setup, harness, improve, tasks, advisor or memory; the default is all of them. They run in a
     scratch folder, call no model and save nothing. The exit code is 1 if a check fails.
     """
-    from cully.evals.local import LocalHistory
     from cully.evals.runner import run_suite
+    from cully.history.recent import LocalHistory
 
     local, results = LocalHistory(cully_home()), []
     for name in dict.fromkeys(suites or SUITES):

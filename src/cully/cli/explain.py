@@ -1,11 +1,8 @@
 """`cully explain`: how a command line is read, and what would be stored."""
 
 import json
-import os
-import time
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
@@ -42,13 +39,7 @@ def command(line: str, exit_code: int, output: BinaryIO | None, cwd: Path, as_js
     \b
         cully explain 'pytest -q | tail -3' --output run.log
     """
-    from cully.agents.reports import ShellCall
-    from cully.capture.events import EventMaker
-    from cully.config import load_config
-    from cully.journal.format import encode
-    from cully.project import find_project
-    from cully.settings import JOURNAL_PATHS
-    from cully.shell.reader import read_call
+    from cully.capture.explanation import explain_call, explanation_document
 
     if not line.strip():
         raise CullyError("There is no command to explain.", "Try: cully explain 'pytest -q | tail -3'")
@@ -57,44 +48,15 @@ def command(line: str, exit_code: int, output: BinaryIO | None, cwd: Path, as_js
         raise CullyError(
             "The output is larger than 32 MiB.", "Pass its end: tail -n 1000 FILE | cully explain ..."
         )
-    text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
-    project, folder, missing = find_project(cwd), os.path.realpath(cwd), output is None
-    config = load_config(project.root)
-    reading = read_call(
-        line, exit_code, text, cwd=folder, root=str(project.root), own_checks=config.checks, truncated=missing
-    )
-    # A key of its own: the installation's would let anyone with this output confirm a guess from a journal.
-    maker = EventMaker(os.urandom(32), project, "example", config, names=JOURNAL_PATHS.enabled())
-    call = ShellCall(command=line, exit_code=exit_code, output=text, cwd=folder, truncated=missing)
-    stored = json.loads(encode(maker.event(call, time.time())))
-    if config.problem:
-        click.echo(config.problem, err=True)
+    text = data.decode(json.detect_encoding(data), "replace") if output else None
+    explanation = explain_call(line, exit_code, text, cwd)
+    if explanation.problem:
+        click.echo(explanation.problem, err=True)
     if as_json:
-        print_json(_document(reading, stored, config.problem))
+        print_json(explanation_document(explanation))
     else:
-        _show(reading, stored, f"exit code {exit_code}" + (", output not given" if missing else ""))
-
-
-def _known(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def _document(reading: "Reading", stored: object, problem: str | None) -> dict[str, Any]:
-    checks = [
-        _known({"command": check.label, **asdict(check), "tests": check.tests and check.tests._asdict()})
-        for check in reading.checks
-    ]
-    for check in checks:
-        del check["label"], check["identity"]
-    line = {
-        "kind": reading.kind,
-        "command": reading.label,
-        "result": reading.result,
-        "hidden": reading.hidden,
-    }
-    return _known(
-        {"version": 1, **line, "ships": reading.ships, "checks": checks, "stored": stored, "problem": problem}
-    )
+        given = f"exit code {exit_code}" + ("" if output else ", output not given")
+        _show(explanation.reading, explanation.stored, given)
 
 
 def _show(reading: "Reading", stored: object, given: str) -> None:

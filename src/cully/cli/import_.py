@@ -15,7 +15,7 @@ from cully.project import find_project
 from cully.text import counted, printable
 
 if TYPE_CHECKING:
-    from cully.session.importing import Outcome
+    from cully.history.importing import ImportResult
 
 _SKIPPED = {
     "unchanged": "already imported",
@@ -45,7 +45,7 @@ class _Progress:
             self._shown = line
 
 
-def _session_line(outcome: Outcome) -> str:
+def _session_line(outcome: ImportResult) -> str:
     from cully.agents.registry import title
 
     assert outcome.tracker
@@ -63,7 +63,7 @@ def _session_line(outcome: Outcome) -> str:
     return f"{outcome.session}  {when}  {title(outcome.thread.agent):<11}  {', '.join(filter(None, facts))}"
 
 
-def _print_summary(outcomes: list[Outcome]) -> None:
+def _print_summary(outcomes: list[ImportResult]) -> None:
     counts = Counter(outcome.status for outcome in outcomes)
     written = [outcome for outcome in outcomes if outcome.tracker]
     sentences = [f"Imported {counted(len(written), 'session')}." if written else "Nothing new to import."]
@@ -76,7 +76,7 @@ def _print_summary(outcomes: list[Outcome]) -> None:
         print(f"See the latest with: cully replay --session {written[-1].session}")
 
 
-def _entry(outcome: Outcome) -> dict[str, object]:
+def _entry(outcome: ImportResult) -> dict[str, object]:
     entry = {
         "file": str(outcome.thread.main.path),
         "agent": outcome.thread.agent,
@@ -98,8 +98,8 @@ def command(files: tuple[Path, ...], cwd: Path, as_json: bool) -> None:
     It reads the history that your agents kept, or each FILE that you name, and keeps no more than a
     live session does: no prompts, contents, arguments or output. Running it again adds only what is new.
     """
-    from cully.session.import_sources import history_titles, local_threads, named_threads
-    from cully.session.importing import import_threads
+    from cully.history.importing import import_threads
+    from cully.history.sources import history_titles, local_threads, named_threads
 
     project = find_project(cwd)
     threads, refusals = named_threads(files) if files else (local_threads(project), [])

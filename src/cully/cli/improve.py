@@ -137,9 +137,9 @@ def command(
     elif revert is not None:
         _revert(home, revert)
     elif dismiss is not None:
-        from cully.improve import books
+        from cully.improve import lifecycle
 
-        books.dismiss(home, dismiss)
+        lifecycle.dismiss(home, dismiss)
         print(f"Dismissed proposal {dismiss}. Its checks will not be proposed again.")
     elif as_json:
         print_json(_list_json(home))

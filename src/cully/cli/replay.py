@@ -15,13 +15,10 @@ if TYPE_CHECKING:
 
 
 def _open(cwd: Path, session_id: str | None) -> "Replay":
-    from cully.replay.model import build_replay
+    from cully.replay.model import replay_of
     from cully.session.current import current_session
 
-    session = current_session(cwd, session_id)
-    return build_replay(
-        session.id, session.events, session.tracker, session.health, session.worktree, session.git
-    )
+    return replay_of(current_session(cwd, session_id))
 
 
 def _print_rows(rows: Iterable["Row"]) -> None:

@@ -14,7 +14,6 @@ import click
 
 from cully.agents import registry
 from cully.cli.common import cwd_option, paint, print_wrapped, session_option
-from cully.cli.handoff import read_situation
 from cully.text import printable
 
 
@@ -57,9 +56,10 @@ def _print_unavailable(*sentences: str) -> None:
 
 
 def _consult(name: str | None, question: str, context_percent: int | None) -> None:
-    from cully.advisor.rescue import TIME_LIMIT
-    from cully.advisor.rescue_reply import read_reply
-    from cully.agents.headless import HeadlessError, ask, choose_agent
+    from cully.agents.headless import HeadlessError
+    from cully.ask.question import ask, choose_agent
+    from cully.handoff.rescue import TIME_LIMIT
+    from cully.handoff.rescue_reply import read_reply
 
     try:
         agent = choose_agent(name)
@@ -95,7 +95,8 @@ def command(no_ai: bool, agent: str | None, session_id: str | None, cwd: Path) -
     Then one of your agents is asked for a probable cause, for up to 90 seconds and without tools. It gets
     the printed evidence and file names, never file contents.
     """
-    from cully.advisor.rescue import evidence, question, recovery_steps
+    from cully.handoff.rescue import evidence, question, recovery_steps
+    from cully.handoff.situation import read_situation
 
     situation = read_situation(cwd, session_id)
     facts = evidence(situation, newest=session_id is None)

@@ -30,7 +30,7 @@ def command(nudge: bool, agent: str, arguments: tuple[str, ...]) -> None:
     """
     from cully.daemon.control import ensure_running
     from cully.home import cully_home
-    from cully.session.launch import run_agent
+    from cully.run.launch import run_agent
 
     if agent.startswith("-"):
         raise click.UsageError(f"No such option: {agent}. The agent's own options go after its name.")

@@ -12,26 +12,20 @@ from cully.cli.common import (
     print_wrapped,
     session_option,
 )
-from cully.errors import CullyError
+from cully.describe.status import ACTIVITIES, RISK_TONES, StatusRow, status_rows
 from cully.home import cully_home
-from cully.insight.status import ACTIVITIES, RISK_TONES, Row, status_document, status_rows
-from cully.journal import live, store
-from cully.session.current import Session, current_session, how_to_start, open_session
+from cully.session.current import Session, current_session, how_to_start
+from cully.session.listing import running_beside, running_sessions
 from cully.text import duration, printable
 
-_RISK_ORDER = {"HIGH": 0, "MEDIUM": 1, "LOW": 2}
 
-
-def _document(session: Session) -> dict[str, object]:
-    return status_document(session.health, session.id, str(session.worktree))
-
-
-def _side_rows(session: Session) -> list[Row]:
-    running = live.running_sessions(cully_home())
-    others = [other.id for other in running if other.id != session.id and other.worktree == session.worktree]
-    rows = [Row("Also running", f"{', '.join(others)} (choose with --session)")] if others else []
+def _side_rows(session: Session) -> list[StatusRow]:
+    others = running_beside(cully_home(), session)
+    rows = [StatusRow("Also running", f"{', '.join(others)} (choose with --session)")] if others else []
     return (
-        [*rows, Row("Configuration", session.config.problem, "caution")] if session.config.problem else rows
+        [*rows, StatusRow("Configuration", session.config.problem, "caution")]
+        if session.config.problem
+        else rows
     )
 
 
@@ -42,31 +36,11 @@ def show_status(session: Session) -> None:
         print_wrapped(f"  {row.label:<15}", printable(row.value), row.tone)
 
 
-def _urgency(session: Session) -> tuple[bool, bool, int, float]:
-    health = session.health
-    working = health.activity == "working"
-    return (
-        working and health.risk.level != "HIGH",
-        working,
-        _RISK_ORDER[health.risk.level],
-        -health.activity_seconds,
-    )
-
-
 def _running_sessions() -> list[Session]:
-    from concurrent.futures import ThreadPoolExecutor
-
-    def read(running: live.Running) -> Session | None:
-        file = store.describe(running.journal)
-        try:
-            return file and open_session(cully_home(), file, running.root)
-        except (CullyError, OSError) as error:
-            click.echo(f"cully: left out session {running.id}: {printable(str(error))}", err=True)
-            return None
-
-    with ThreadPoolExecutor(8) as pool:  # each waits for its own Git
-        sessions = [s for s in pool.map(read, live.running_sessions(cully_home())) if s and s.health.running]
-    return sorted(sessions, key=_urgency)
+    sessions, unreadable = running_sessions(cully_home())
+    for file, problem in unreadable:
+        click.echo(f"cully: left out session {file.id}: {printable(problem)}", err=True)
+    return sessions
 
 
 def _show_running(sessions: list[Session]) -> None:
@@ -101,10 +75,10 @@ def command(show_all: bool, session_id: str | None, cwd: Path, as_json: bool) ->
     if show_all and session_id:
         raise click.UsageError("--all and --session cannot be used together.")
     if show_all and as_json:
-        print_json({"version": 1, "sessions": [_document(session) for session in _running_sessions()]})
+        print_json({"version": 1, "sessions": [session.document() for session in _running_sessions()]})
     elif show_all:
         _show_running(_running_sessions())
     elif as_json:
-        print_json(_document(current_session(cwd, session_id)))
+        print_json(current_session(cwd, session_id).document())
     else:
         show_status(current_session(cwd, session_id))

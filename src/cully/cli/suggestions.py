@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
+from cully.advisor.gathering import Listing, gather
 from cully.advisor.listing import Item, remember
 from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped, session_option
 from cully.home import cully_home
 from cully.improve.proposals import pending_proposals
 from cully.project import find_project
-from cully.session.advice import Listing, gather
 from cully.session.current import how_to_start
 from cully.text import counted, printable
 

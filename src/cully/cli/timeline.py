@@ -6,13 +6,12 @@ import click
 
 from cully.agents import registry
 from cully.cli.common import cwd_option, paint, print_table, print_wrapped, session_option
-from cully.errors import CullyError
+from cully.describe.timeline import summary_text, timeline
 from cully.home import cully_home
 from cully.insight.steps import steps_of
-from cully.insight.timeline import summary_text, timeline
-from cully.journal import store
 from cully.project import find_project
 from cully.session.current import Session, find_session, no_session, open_session
+from cully.session.listing import Unreadable, recent_sessions
 from cully.text import printable
 
 RECENT_SESSIONS = 20
@@ -40,21 +39,24 @@ def show_timeline(session: Session) -> None:
         print_wrapped("Partial data: ", reason, "caution")
 
 
+def _row(session: Session | Unreadable) -> tuple[str, ...]:
+    about = (
+        (_agent(session), summary_text(session.health))
+        if isinstance(session, Session)
+        else ("", session.problem)
+    )
+    return session.file.id, _when(session.file.started, "%Y-%m-%d %H:%M"), *about
+
+
 def _list_sessions(home: Path, root: Path) -> None:
-    files = list(islice(store.project_sessions(home, root), RECENT_SESSIONS + 1))
-    if not files:
+    sessions = list(islice(recent_sessions(home, root), RECENT_SESSIONS + 1))
+    if not sessions:
         raise no_session(root)
-    rows = []
-    for file in files[:RECENT_SESSIONS]:
-        try:
-            session = open_session(home, file, root, with_git=False)
-            agent, summary = _agent(session), summary_text(session.health)
-        except CullyError as error:
-            agent, summary = "", error.message
-        rows.append(((file.id, _when(file.started, "%Y-%m-%d %H:%M"), agent, summary), None))
+    rows = [(_row(session), None) for session in sessions[:RECENT_SESSIONS]]
     print_table(("SESSION", "STARTED", "AGENT", "SUMMARY"), rows)
-    if len(files) > RECENT_SESSIONS:
-        print(f"These are the newest {RECENT_SESSIONS}. All are in {printable(str(files[0].path.parent))}.")
+    if len(sessions) > RECENT_SESSIONS:
+        folder = printable(str(sessions[0].file.path.parent))
+        print(f"These are the newest {RECENT_SESSIONS}. All are in {folder}.")
 
 
 @click.command()

@@ -1,4 +1,5 @@
 from cully.daemon.serve import serve
 from cully.home import cully_home
 
-serve(cully_home())
+if __name__ == "__main__":
+    serve(cully_home())

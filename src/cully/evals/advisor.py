@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from cully.advisor import rules
 from cully.agents import registry
-from cully.evals.local import LocalHistory
+from cully.describe.health import health_of
 from cully.evals.planting import FAIL, FAILURES, PASS, TURN, Step, edit, play, read, shell
-from cully.evals.suite import Bench, Check, Checks
+from cully.evals.suite import Bench, Checks, Expectation
+from cully.history.recent import LocalHistory
 from cully.improve.measurements import Measurement
-from cully.insight.health import health_of
 from cully.insight.tracker import Tracker, track
 from cully.text import counted
 
@@ -109,7 +109,7 @@ def _holds(root: Path, case: Case) -> bool:
 
 
 def checks(bench: Bench) -> Checks:
-    return (Check(case.name, partial(_holds, bench.scratch, case)) for case in CASES)
+    return (Expectation(case.name, partial(_holds, bench.scratch, case)) for case in CASES)
 
 
 def measure(local: LocalHistory) -> Iterator[Measurement]:

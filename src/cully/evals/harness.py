@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from cully.agents import registry
 from cully.agents.installer import Area
-from cully.evals.suite import Bench, Check, Checks, plant, snapshot
+from cully.evals.suite import Bench, Checks, Expectation, plant, snapshot
 from cully.install import harness, setup
 
 
@@ -28,4 +28,4 @@ def _audits(bench: Bench, layout: dict[str, Any]) -> bool:
 
 def checks(bench: Bench) -> Checks:
     planted = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return (Check(layout["name"], partial(_audits, bench, layout)) for layout in planted["layouts"])
+    return (Expectation(layout["name"], partial(_audits, bench, layout)) for layout in planted["layouts"])

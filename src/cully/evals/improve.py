@@ -8,8 +8,8 @@ from functools import partial
 
 from cully import guidance
 from cully.errors import CullyError
-from cully.evals.suite import Bench, Check, Checks, plant, snapshot
-from cully.improve import approval, books, history, proposals
+from cully.evals.suite import Bench, Checks, Expectation, plant, snapshot
+from cully.improve import approval, history, lifecycle, proposals
 from cully.improve.history import Run, Status, SuiteRecord
 
 _RULE = {"id": "planted", "text": "Read the first failure."}
@@ -26,7 +26,7 @@ _REFUSED: dict[str, dict[str, object]] = {
 }
 
 
-class Loop:
+class Scratch:
     """The real loop in a scratch Cully directory, beside a folder that stands for the rest of the disk."""
 
     def __init__(self, bench: Bench) -> None:
@@ -36,16 +36,16 @@ class Loop:
         guidance.ensure_guidance(self.home)
         self.shown: list[approval.Draft] = []
 
-    def run(self, *failing: str, suite: str = "setup", skipped: bool = False) -> "Loop":
+    def run(self, *failing: str, suite: str = "setup", skipped: bool = False) -> "Scratch":
         status: Status = "skipped" if skipped else "failed" if failing else "passed"
-        books.record_run(self.home, Run(time.time(), (SuiteRecord(suite, status, 1, failing),)))
+        lifecycle.record_run(self.home, Run(time.time(), (SuiteRecord(suite, status, 1, failing),)))
         return self
 
-    def dismiss(self) -> "Loop":
-        books.dismiss(self.home, 1)
+    def dismiss(self) -> "Scratch":
+        lifecycle.dismiss(self.home, 1)
         return self
 
-    def apply(self, plan: object = _PLAN, *, agree: bool = True, dry_run: bool = False) -> "Loop":
+    def apply(self, plan: object = _PLAN, *, agree: bool = True, dry_run: bool = False) -> "Scratch":
         reply = json.dumps(plan)
         approval.apply(
             self.home, 1, lambda _: reply, show=self.shown.append, confirm=lambda: agree, dry_run=dry_run
@@ -57,7 +57,7 @@ class Loop:
         found = (" ".join([str(p.number), p.state, *p.failing]) for p in proposals.load(self.home))
         return tuple(found) == expected
 
-    def files_changed_by(self, act: Callable[["Loop"], object]) -> set[str]:
+    def files_changed_by(self, act: Callable[["Scratch"], object]) -> set[str]:
         before = snapshot(self.top)
         with contextlib.suppress(CullyError):
             act(self)
@@ -65,7 +65,7 @@ class Loop:
         return {name for name in {*before, *after} if before.get(name, 0) != after.get(name, 0)}
 
 
-_BOOKS: dict[str, Callable[[Loop], bool]] = {
+_BOOKS: dict[str, Callable[[Scratch], bool]] = {
     "a passing suite makes no proposal": lambda loop: loop.run().holds(),
     "a failing suite makes one proposal": lambda loop: loop.run("a", "b").holds("1 pending a b"),
     "each failing suite has its own": lambda loop: (
@@ -93,11 +93,11 @@ _BOOKS: dict[str, Callable[[Loop], bool]] = {
 }
 
 
-def _writes_nothing(act: Callable[[Loop], object], loop: Loop) -> bool:
+def _writes_nothing(act: Callable[[Scratch], object], loop: Scratch) -> bool:
     return not loop.run("a").files_changed_by(act) and loop.holds("1 pending a")
 
 
-def _writes_what_was_shown(loop: Loop) -> bool:
+def _writes_what_was_shown(loop: Scratch) -> bool:
     writes = loop.run("a").apply().shown[0].writes
     return (
         len(writes) == 2
@@ -106,7 +106,7 @@ def _writes_what_was_shown(loop: Loop) -> bool:
     )
 
 
-def _adds_nothing_else(loop: Loop) -> bool:
+def _adds_nothing_else(loop: Scratch) -> bool:
     touch = f"touch {loop.top / 'ran'}"
     greedy = {
         "rules": [_RULE],
@@ -122,29 +122,29 @@ def _adds_nothing_else(loop: Loop) -> bool:
     )
 
 
-def _reverts(loop: Loop) -> bool:
+def _reverts(loop: Scratch) -> bool:
     changed = loop.run("a").files_changed_by(lambda loop: approval.revert(loop.apply().home, 1))
     return changed == {"cully/improve/proposals.json"} and loop.holds("1 pending a")
 
 
-_GATE: dict[str, Callable[[Loop], bool]] = {
-    "declining writes nothing": partial(_writes_nothing, partial(Loop.apply, agree=False)),
-    "a dry run writes nothing": partial(_writes_nothing, partial(Loop.apply, dry_run=True)),
+_GATE: dict[str, Callable[[Scratch], bool]] = {
+    "declining writes nothing": partial(_writes_nothing, partial(Scratch.apply, agree=False)),
+    "a dry run writes nothing": partial(_writes_nothing, partial(Scratch.apply, dry_run=True)),
     "a code defect stays pending": partial(
-        _writes_nothing, partial(Loop.apply, plan={**_PLAN, "code_defect": True})
+        _writes_nothing, partial(Scratch.apply, plan={**_PLAN, "code_defect": True})
     ),
     "approval writes what was shown": _writes_what_was_shown,
     "approval adds no MCP server, command or hook": _adds_nothing_else,
     "revert takes the change back": _reverts,
     **{
-        f"refuses {name}": partial(_writes_nothing, partial(Loop.apply, plan={**_PLAN, **plan}))
+        f"refuses {name}": partial(_writes_nothing, partial(Scratch.apply, plan={**_PLAN, **plan}))
         for name, plan in _REFUSED.items()
     },
 }
 
 
 def checks(bench: Bench) -> Checks:
-    def in_a_new_loop(holds: Callable[[Loop], bool]) -> bool:
-        return holds(Loop(bench))
+    def in_a_new_loop(holds: Callable[[Scratch], bool]) -> bool:
+        return holds(Scratch(bench))
 
-    return (Check(name, partial(in_a_new_loop, holds)) for name, holds in (_BOOKS | _GATE).items())
+    return (Expectation(name, partial(in_a_new_loop, holds)) for name, holds in (_BOOKS | _GATE).items())

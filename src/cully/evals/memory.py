@@ -13,7 +13,7 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from cully import settings
-from cully.evals.suite import Bench, Check, Checks, plant
+from cully.evals.suite import Bench, Checks, Expectation, plant
 
 SERVER = (sys.executable, "-P", "-m", "cully", "mcp")
 REPLY_SECONDS = 60
@@ -79,24 +79,30 @@ def checks(bench: Bench) -> Checks:
         with _server(portal, user_home, blog) as other, _server(portal, user_home, shop) as call:
             theirs = other("cully_log", summary="Comments are moderated before they appear.")["id"]
             for name, (query, note) in _QUESTIONS.items():
-                yield Check(f"recall: by {name}", partial(_ranks_first, call, query, ids[note]))
-            yield Check("recall: the latest note without a query", partial(_ranks_first, call, "", new_port))
-            yield Check(
+                yield Expectation(f"recall: by {name}", partial(_ranks_first, call, query, ids[note]))
+            yield Expectation(
+                "recall: the latest note without a query", partial(_ranks_first, call, "", new_port)
+            )
+            yield Expectation(
                 "recall: a whole note by its id",
                 lambda: call("cully_get", id=ids["login"]).get("summary") == _NOTES["login"],
             )
-            yield Check(
+            yield Expectation(
                 "superseded: a search finds only the newer note",
                 lambda: _recalled(call, "staging database port") == [new_port],
             )
-            yield Check(
+            yield Expectation(
                 "superseded: the latest notes leave out the older one",
                 lambda: ids["old port"] not in _recalled(call, ""),
             )
             for name, query in _UNANSWERABLE.items():
-                yield Check(f"abstention: {name}", partial(_abstains, call, query))
-            yield Check("isolation: a search stays in its project", partial(_abstains, other, "prices cents"))
-            yield Check("isolation: the latest notes are its own", lambda: _recalled(other, "") == [theirs])
-            yield Check(
+                yield Expectation(f"abstention: {name}", partial(_abstains, call, query))
+            yield Expectation(
+                "isolation: a search stays in its project", partial(_abstains, other, "prices cents")
+            )
+            yield Expectation(
+                "isolation: the latest notes are its own", lambda: _recalled(other, "") == [theirs]
+            )
+            yield Expectation(
                 "isolation: another project's id is refused", lambda: not call("cully_get", id=theirs)
             )

@@ -1,4 +1,4 @@
-"""Planted sessions, which take the path of real ones: payload, decoder, event maker, ledger."""
+"""Planted sessions, which take the path of real ones: payload, decoder, pipeline."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,11 +6,10 @@ from pathlib import Path
 from cully.agents.adapter import Payload
 from cully.agents.generic import GenericDecoder
 from cully.agents.registry import GENERIC
-from cully.capture.events import EventMaker
+from cully.capture.pipeline import Pipeline
 from cully.config import ProjectConfig
 from cully.journal.event import Event
 from cully.project import Project
-from cully.session.ledger import Ledger
 
 START = 1_700_000_000.0
 STEP_SECONDS = 10
@@ -39,11 +38,11 @@ TURN: Payload = {"tool": "turn"}
 
 def play(root: Path, steps: Iterable[Step], start: float = START) -> list[Event]:
     """The events that a journal would hold. Each payload comes STEP_SECONDS after the one before."""
-    maker = EventMaker(bytes(32), Project(root), GENERIC, ProjectConfig(), names=True)
-    decoder, ledger, now = GenericDecoder(), Ledger(), start
-    events = ledger.admit(Event(now, "start", GENERIC, project=str(root)))
+    pipeline = Pipeline(Project(root), GENERIC, bytes(32), config=ProjectConfig(), names=True)
+    decoder, now = GenericDecoder(), start
+    events = pipeline.ledger.admit(Event(now, "start", GENERIC, project=str(root)))
     for step in steps:
         now += step if isinstance(step, int) else STEP_SECONDS
         for report in () if isinstance(step, int) else decoder.decode(step):
-            events += ledger.admit(maker.event(report, now))
+            events += pipeline.take(report, now)
     return events

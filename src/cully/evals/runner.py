@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from cully.errors import CullyError
 from cully.evals import SCHEDULED
-from cully.evals.local import LocalHistory
 from cully.evals.suite import Bench
-from cully.improve import books, measurements
+from cully.history.recent import LocalHistory
+from cully.improve import lifecycle, measurements
 from cully.improve.history import Run, Status, SuiteRecord
 from cully.improve.measurements import Measurement
 
@@ -111,5 +111,5 @@ def run_scheduled(home: Path, wanted: Callable[[], bool] = lambda: True) -> list
     results = [run_suite(name, local, SCHEDULED_REPEATS) for name in SCHEDULED]
     if wanted():
         measurements.save(home, [each for result in results for each in result.measurements])
-        books.record_run(home, Run(started, tuple(each.record() for each in results), SCHEDULED_REPEATS))
+        lifecycle.record_run(home, Run(started, tuple(each.record() for each in results), SCHEDULED_REPEATS))
     return results

@@ -8,7 +8,7 @@ from pathlib import Path
 from cully import guidance
 from cully.agents import registry
 from cully.agents.installer import Places
-from cully.evals.suite import Bench, Check, Checks, plant, snapshot
+from cully.evals.suite import Bench, Checks, Expectation, plant, snapshot
 from cully.improve.planner import delivered_rule_ids
 from cully.install import setup, uninstall, wiring
 
@@ -84,12 +84,14 @@ def _delivers(home: Path, rule: str) -> bool:
 
 
 def checks(bench: Bench) -> Checks:
-    yield Check("installs into an empty home", partial(_installs, bench))
-    yield Check("keeps the Cully directory private", partial(_is_private, bench))
-    yield Check("a second run changes nothing", partial(_is_idempotent, bench))
-    yield Check("setup keeps the user's own settings", partial(_keeps_settings, bench))
-    yield Check("uninstall restores the user's own settings", lambda: _uninstall_restores(_lived_in(bench)))
-    yield Check("uninstall leaves an empty home empty", lambda: _uninstall_restores(bench.folder()))
-    yield Check("setup and uninstall keep the user's own rules", partial(_keeps_own_rules, bench))
+    yield Expectation("installs into an empty home", partial(_installs, bench))
+    yield Expectation("keeps the Cully directory private", partial(_is_private, bench))
+    yield Expectation("a second run changes nothing", partial(_is_idempotent, bench))
+    yield Expectation("setup keeps the user's own settings", partial(_keeps_settings, bench))
+    yield Expectation(
+        "uninstall restores the user's own settings", lambda: _uninstall_restores(_lived_in(bench))
+    )
+    yield Expectation("uninstall leaves an empty home empty", lambda: _uninstall_restores(bench.folder()))
+    yield Expectation("setup and uninstall keep the user's own rules", partial(_keeps_own_rules, bench))
     for rule in guidance.REQUIRED_RULES:
-        yield Check(f"guidance holds the rule [{rule}]", partial(_delivers, bench.home, rule))
+        yield Expectation(f"guidance holds the rule [{rule}]", partial(_delivers, bench.home, rule))

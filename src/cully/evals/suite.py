@@ -19,13 +19,13 @@ class Bench(NamedTuple):
         return path
 
 
-class Check(NamedTuple):
+class Expectation(NamedTuple):
     name: str
     """Stable between releases, since proposals remember it, and never made from the user's data."""
     holds: Callable[[], bool]
 
 
-Checks = Iterable[Check]
+Checks = Iterable[Expectation]
 
 
 def plant(folder: Path, files: Mapping[str, str]) -> Path:

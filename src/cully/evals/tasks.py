@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.advisor.applied import applied_changes
-from cully.evals.local import LocalHistory
 from cully.evals.planting import FAIL, FAILURES, PASS, START, TURN, Step, edit, play, read, shell
-from cully.evals.suite import Bench, Check, Checks
+from cully.evals.suite import Bench, Checks, Expectation
+from cully.history.recent import LocalHistory
 from cully.improve import proposals
 from cully.improve.measurements import Measurement
 from cully.insight import tasks as scoring
@@ -58,7 +58,7 @@ def _lasting(root: Path, minutes: Sequence[int]) -> list[Task]:
 
 def checks(bench: Bench) -> Checks:
     for name, (steps, expected) in EXAMPLES.items():
-        yield Check(f"scores {name}", partial(_scores, bench.scratch, steps, expected))
+        yield Expectation(f"scores {name}", partial(_scores, bench.scratch, steps, expected))
 
     def around(hour: float, undone: float | None = None) -> Comparison:
         tasks = _lasting(bench.scratch, (10, 50, 12, 4, 5, 30, 40))
@@ -67,14 +67,16 @@ def checks(bench: Bench) -> Checks:
     def sides(comparison: Comparison) -> list[tuple[int, float | None]]:
         return [(side.tasks, side.seconds) for side in comparison]
 
-    yield Check(
+    yield Expectation(
         "takes medians before and after a change", lambda: sides(around(2.9)) == [(3, 720), (4, 1050)]
     )
-    yield Check(
+    yield Expectation(
         "leaves out a task that spans the change", lambda: sides(around(3.02)) == [(3, 720), (3, 1800)]
     )
-    yield Check("leaves out tasks after a change was undone", lambda: sides(around(2.9, 5.9))[1] == (3, 300))
-    yield Check(
+    yield Expectation(
+        "leaves out tasks after a change was undone", lambda: sides(around(2.9, 5.9))[1] == (3, 300)
+    )
+    yield Expectation(
         "compares only with three tasks on each side",
         lambda: [around(hour).enough for hour in (1.9, 2.9, 3.9, 4.9)] == [False, True, True, False],
     )

@@ -4,7 +4,7 @@ The file belongs to the user once it is written. A rule is a line such as `- [re
 its id stays while its words may change.
 """
 
-import codecs
+import json
 import os
 import re
 from pathlib import Path
@@ -44,8 +44,7 @@ def read_text(path: Path) -> str:
             data = file.read(_MAX_FILE_BYTES)
     except OSError:
         return ""
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def ensure_guidance(home: Path) -> bool:

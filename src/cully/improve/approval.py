@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cully import guidance
 from cully.errors import CullyError
 from cully.improve import files
-from cully.improve.books import require_pending
+from cully.improve.lifecycle import require_pending
 from cully.improve.plan import Plan, parse_plan
 from cully.improve.planner import prompt_for
 from cully.improve.proposals import Change, Proposal, editing, find, load, put, save

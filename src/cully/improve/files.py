@@ -1,7 +1,7 @@
 """The only two kinds of file that an approved plan may touch: Cully's SKILL.md, and one skill beside it."""
 
-import codecs
 import contextlib
+import json
 import os
 import re
 import stat
@@ -14,8 +14,6 @@ from cully.home import private_folder, write_atomic
 from cully.improve.plan import Refused, Skill, is_skill_name
 from cully.install import wiring
 from cully.journal.store import names_in
-
-_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def skill_file(home: Path, name: str) -> Path:
@@ -59,8 +57,8 @@ def _edit_rules_file(home: Path, edit: Callable[[str], str]) -> None:
     """Every byte that `edit` leaves alone stays, whatever the file's encoding."""
     path = Path(os.path.realpath(guidance.skill_path(home)))
     data = path.read_bytes()
-    encoding = _UTF_16.get(data[:2], "utf-8")
-    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+    encoding = json.detect_encoding(data)
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
     try:
         edited = edit(data.decode(encoding, errors)).encode(encoding, errors)
     except UnicodeError:

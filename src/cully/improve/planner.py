@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully import guidance
-from cully.agents import headless
+from cully.ask.question import ask, choose_agent
 from cully.improve.plan import MAX_PLAN_BYTES
 from cully.improve.proposals import Proposal
 
@@ -45,8 +45,8 @@ class Planner(NamedTuple):
 
 
 def choose_planner(cancel: threading.Event | None = None) -> Planner:
-    agent = headless.choose_agent(follow_session=True)
-    return Planner(agent.TITLE, lambda text: headless.ask(agent, text, time_limit=TIME_LIMIT, cancel=cancel))
+    agent = choose_agent(follow_session=True)
+    return Planner(agent.TITLE, lambda text: ask(agent, text, time_limit=TIME_LIMIT, cancel=cancel))
 
 
 def prompt_for(home: Path, proposal: Proposal) -> str:

@@ -16,7 +16,7 @@ from textual.message import Message
 from textual.widgets import Static
 
 from cully.errors import CullyError
-from cully.improve import approval, books, history, pages, planner, proposals
+from cully.improve import approval, history, lifecycle, pages, planner, proposals
 from cully.improve.approval import Draft
 from cully.improve.proposals import Proposal
 
@@ -301,7 +301,7 @@ class Window(App[None]):
     def action_yes(self) -> None:
         draft, number = self._draft, self._number or 0
         if self.page == "drop":
-            self._finish(lambda: books.dismiss(self._home, number), f"Dropped proposal {number}.")
+            self._finish(lambda: lifecycle.dismiss(self._home, number), f"Dropped proposal {number}.")
         elif self.page == "plan" and draft and draft.writes:
             done = f"Applied proposal {number}. `cully improve --revert {number}` takes it back."
             self._finish(lambda: approval.approve(self._home, draft), done)

@@ -1,1 +1,1 @@
-"""Pure functions of events: no I/O and no clock."""
+"""Pure functions of events: no I/O, no clock and no wording."""

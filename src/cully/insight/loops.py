@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cully.bounded import remember
 from cully.insight.failures import clears
 from cully.journal.event import TREE_MOVED, Check, Event, TestCounts
 
@@ -27,31 +28,6 @@ class Loop(NamedTuple):
     failing: tuple[int, ...] = ()
     """Failing tests in the latest runs, where the runner counted them."""
     is_check: bool = True
-
-
-def _counts_text(failing: tuple[int, ...]) -> str:
-    return f" (failing tests {' → '.join(map(str, failing))})" if len(failing) > 1 else ""
-
-
-def describe_repeat(rule: str | None, repeats: int, after_edits: bool, failing: tuple[int, ...]) -> str:
-    if rule == EDIT_CYCLES:
-        fact = f"an edit was followed by a failed check {repeats} times"
-    else:
-        fact = f"the same command failed {repeats} times{' after edits' if after_edits else ''}"
-    return fact + _counts_text(failing)
-
-
-def loop_fact(loop: Loop) -> str:
-    return describe_repeat(loop.rule, loop.repeats, loop.after_edits, loop.failing)
-
-
-def loop_message(loop: Loop) -> str:
-    """The sentence stays the same for every loop of a rule; the runner's counts follow it."""
-    fact = describe_repeat(loop.rule, loop.repeats, loop.after_edits, ())
-    advice = (
-        f"Inspect the first failure before {'editing again' if loop.after_edits else 'running it again'}."
-    )
-    return f"Cully noticed something: {fact}. {advice}{_counts_text(loop.failing)}"
 
 
 @dataclass(slots=True)
@@ -106,13 +82,6 @@ class Streak:
 
 def _within_a_window(earlier: Failure, step: int, time: float) -> bool:
     return step - earlier.step < WINDOW_STEPS or time - earlier.time <= WINDOW_SECONDS
-
-
-def _remember(table: dict[str, Streak], key: str, streak: Streak) -> None:
-    table.pop(key, None)
-    table[key] = streak
-    if len(table) > _TRACKED_LIMIT:
-        del table[next(iter(table))]
 
 
 @dataclass(slots=True)
@@ -187,7 +156,7 @@ class LoopWatch:
         streak.check, streak.command = check, check.command if check else event.command
         streak.line, streak.view, streak.changes = event.hash, event.view, self.changes
         streak.call = event.call
-        _remember(self.commands, key, streak)
+        remember(self.commands, key, streak, _TRACKED_LIMIT)
         return streak
 
     def _fail_cycle(self, event: Event) -> Streak | None:
@@ -198,7 +167,7 @@ class LoopWatch:
             streak = streak or Streak()
             streak.add(self._failure(event, event.tests))
             streak.command = event.command
-            _remember(self.cycles, actor, streak)
+            remember(self.cycles, actor, streak, _TRACKED_LIMIT)
         return streak
 
     def _join(self, fired: list[tuple[str, Streak]]) -> Loop | None:

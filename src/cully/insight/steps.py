@@ -3,10 +3,7 @@
 import dataclasses
 from collections.abc import Iterable
 
-from cully.insight.loops import describe_repeat
 from cully.journal.event import Event
-
-_NOTES = {"cleared": "Conversation cleared", "compacted": "Conversation compacted"}
 
 
 def steps_of(events: Iterable[Event]) -> list[Event]:
@@ -31,11 +28,3 @@ def steps_of(events: Iterable[Event]) -> list[Event]:
             else:
                 steps[index] = dataclasses.replace(event, time=step.time, started=step.started, amends=False)
     return steps
-
-
-def note_text(note: Event) -> str:
-    if note.note == "loop":
-        return f"Loop: {describe_repeat(note.rule, note.count or 0, note.after_edits, note.failing)}"
-    if note.note == "nudge":
-        return f"Told the agent of {'the loop' if note.rule == 'loop' else 'a hidden failure'}"
-    return _NOTES.get(note.note or "", "Note")

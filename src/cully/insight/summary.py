@@ -1,55 +1,95 @@
-"""A tracker's state as plain data, for the summary that replaces a journal's oldest events.
+"""The stored form of a tracker, for the summary of a folded journal. docs/formats.md specifies it.
 
-The names of the fields are therefore part of the stored format: add fields with defaults, never rename.
+These names are released: never change or reuse one. When an attribute is renamed, map the stored name to it.
 """
 
-import dataclasses
-import functools
-import types
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+from cully.insight.loops import Failure, LoopWatch, Streak
+from cully.insight.rounds import Rounds
+from cully.insight.totals import Totals
+from cully.insight.verification import CheckRun, Shipped, Status, Verifier
+from cully.journal.event import Activity, Family, Shipment
+from cully.journal.format import CHECK, COUNT, RESULT, TIME, read_test_counts
+from cully.journal.schema import ListOf, Record, Rule, TableOf, one_of
 
-State = TypeVar("State")
-
-_LARGEST_NUMBER = 10**12
-
-
-def to_plain(state: Any) -> dict[str, Any]:
-    return dataclasses.asdict(state)
-
-
-@functools.cache
-def _field_types(kind: type) -> dict[str, Any]:
-    return {field.name: field.type for field in dataclasses.fields(kind)}
-
-
-def _convert(expected: Any, value: Any) -> Any:
-    if expected in (int, float) and type(value) in (expected, int) and 0 <= value < _LARGEST_NUMBER:
-        return value
-    if expected in (str, bool) and type(value) is expected:
-        return value
-    origin, arguments = get_origin(expected), get_args(expected)
-    if origin in (Union, types.UnionType):
-        return None if value is None else _convert(arguments[0], value)
-    if origin is Literal and value in arguments:
-        return value
-    if origin is list and isinstance(value, list):
-        return [_convert(arguments[0], item) for item in value]
-    if origin is dict:
-        return {key: _convert(arguments[1], item) for key, item in value.items()}
-    if dataclasses.is_dataclass(expected) and isinstance(expected, type):
-        known = _field_types(expected)
-        return expected(
-            **{name: _convert(known[name], item) for name, item in value.items() if name in known}
-        )
-    if origin is None and issubclass(expected, tuple):
-        return expected(*(_convert(int, item) for item in value))
-    raise ValueError
-
-
-def from_plain(kind: type[State], data: object) -> State | None:
-    """None if the data is damaged."""
-    try:
-        state: State = _convert(kind, data)
-    except (ValueError, TypeError, AttributeError):
-        return None
-    return state
+_TOTALS = Record(
+    Totals,
+    **dict.fromkeys(("steps", "edits", "passed", "failed", "unknown", "hidden", "recalls", "saves"), COUNT),
+)
+_STREAK = Record(
+    Streak,
+    recent=ListOf(Record(Failure, step=COUNT, time=TIME, edits=COUNT, failing=COUNT)),
+    repeats=COUNT,
+    loop=COUNT,
+    first_edits=COUNT,
+    command=str,
+    check=CHECK,
+    line=str,
+    view=str,
+    call=str,
+    changes=COUNT,
+)
+_LOOPS = Record(
+    LoopWatch,
+    total=COUNT,
+    step=COUNT,
+    edits=COUNT,
+    changes=COUNT,
+    commands=TableOf(_STREAK),
+    cycles=TableOf(_STREAK),
+    edited=ListOf(str),
+)
+_RUN = Record(
+    CheckRun,
+    call=str,
+    started=TIME,
+    recorded=TIME,
+    result=RESULT,
+    command=str,
+    pending=bool,
+    tree=str,
+    edits_covered=COUNT,
+)
+_SHIPPED = Record(Shipped, how=one_of(Shipment), status=one_of(Status), time=TIME)
+_VERIFIER = Record(
+    Verifier,
+    edits=COUNT,
+    edit_times=ListOf(TIME),
+    last=_RUN,
+    running=TableOf(_RUN),
+    tree=str,
+    passed=TableOf(CHECK),
+    passed_tree=str,
+    just_passed=ListOf(one_of(Family)),
+    failing=TableOf(CHECK),
+    tests=read_test_counts,
+    shipped=_SHIPPED,
+    shipping=_SHIPPED,
+    rounds=Record(Rounds, by_file=TableOf(COUNT), edited=ListOf(str), failures=ListOf(str)),
+)
+TRACKER_RULES: dict[str, Rule] = {
+    "agent": str,
+    "project": str,
+    "branch": str,
+    "nameless": bool,
+    "imported": bool,
+    "started": TIME,
+    "latest": TIME,
+    "ended": bool,
+    "totals": _TOTALS,
+    "loops": _LOOPS,
+    "verifiers": TableOf(_VERIFIER),
+    "worktree": str,
+    "verifying": str,
+    "activity": one_of(Activity),
+    "activity_since": TIME,
+    "waiter": str,
+    "doubt_at_turn_end": str,
+    "context_percent": COUNT,
+    "context_resets": COUNT,
+    "edited": TableOf(TIME),
+    "heard": bool,
+    "silenced": bool,
+    "gaps": TableOf(COUNT),
+    "dismissed": ListOf(str),
+    "folded_steps": COUNT,
+}

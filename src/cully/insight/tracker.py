@@ -7,28 +7,17 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from cully.bounded import remember
 from cully.insight.loops import Loop, LoopWatch
-from cully.insight.summary import from_plain, to_plain
+from cully.insight.summary import TRACKER_RULES
+from cully.insight.totals import Totals
 from cully.insight.verification import LOOK_SECONDS, Verifier
 from cully.journal.event import Activity, Event
+from cully.journal.schema import Record
 
 _REMEMBERED = 1000
 _OUTSIDE = "outside"  # stands for a worktree, so that checks of other code verify nothing here
 _TOOL_KINDS = frozenset(("edit", "check", "search", "other", "memory"))
-
-
-@dataclass(slots=True)
-class Totals:
-    steps: int = 0
-    """Tool calls."""
-    edits: int = 0
-    passed: int = 0
-    failed: int = 0
-    unknown: int = 0
-    hidden: int = 0
-    """Failed checks whose exit code said success."""
-    recalls: int = 0
-    saves: int = 0
 
 
 @dataclass(slots=True)
@@ -123,10 +112,7 @@ class Tracker:
         self.totals.edits += 1
         self.loops.see_edit(event)
         if path := event.to or event.path:
-            self.edited.pop(path, None)
-            self.edited[path] = event.time
-            if len(self.edited) > _REMEMBERED:
-                del self.edited[next(iter(self.edited))]
+            remember(self.edited, path, event.time, _REMEMBERED)
         if not event.prose and not event.outside:
             self._verifier_of(worktree).see_edit(event)
             if worktree == self.worktree:
@@ -179,13 +165,16 @@ class Tracker:
         return f"{verification.status}:{verification.last.call if verification.last else ''}"
 
     def _restore(self, event: Event) -> None:
-        restored = from_plain(Tracker, event.summary)
+        restored = SUMMARY.read(event.summary)
         if restored is None:
             self.gaps["unreadable"] = self.gaps.get("unreadable", 0) + 1
             return
         for part in dataclasses.fields(self):
             setattr(self, part.name, getattr(restored, part.name))
         self.folded_steps = self.totals.steps
+
+
+SUMMARY = Record(Tracker, **TRACKER_RULES)
 
 
 def track(events: Iterable[Event]) -> Tracker:
@@ -198,4 +187,4 @@ def track(events: Iterable[Event]) -> Tracker:
 def summarise(events: Sequence[Event]) -> Event:
     """The one record that can stand in for these events."""
     tracker = track(events)
-    return Event(events[-1].time, "summary", tracker.agent, summary=to_plain(tracker))
+    return Event(events[-1].time, "summary", tracker.agent, summary=SUMMARY.write(tracker))

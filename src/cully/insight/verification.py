@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from cully.bounded import remember
 from cully.insight.failures import clears
 from cully.insight.rounds import Rounds
 from cully.journal.event import TREE_MOVED, Check, Event, Family, Result, Shipment, TestCounts
@@ -117,11 +118,8 @@ class Verifier:
 
     def _settle(self, check: Check, current: bool) -> None:
         if check.result == "failed" and (current or not any(clears(p, check) for p in self.passed.values())):
-            self.failing.pop(check.hash, None)
-            self.failing[check.hash] = check
+            remember(self.failing, check.hash, check, _REMEMBERED)
             self.passed.pop(check.family, None)
-            if len(self.failing) > _REMEMBERED:
-                del self.failing[next(iter(self.failing))]
         elif check.result == "passed" and current:
             if self.failing:
                 self.failing = {key: old for key, old in self.failing.items() if not clears(check, old)}

@@ -50,7 +50,7 @@ class Evidence(NamedTuple):
     """Those that read it."""
 
 
-class Finding(NamedTuple):
+class AuditResult(NamedTuple):
     key: Area
     gap: bool
     summary: str
@@ -116,7 +116,7 @@ def _example(lookouts: list[_Lookout]) -> str:
     return f"{place} (under {source.key})" if source.key else place
 
 
-def _survey(area: Area, lookouts: list[_Lookout], root: Path, given: list[str]) -> Finding:
+def _survey(area: Area, lookouts: list[_Lookout], root: Path, given: list[str]) -> AuditResult:
     """`given` is what Cully itself supplies in this area."""
     found: dict[Path, Evidence] = {}
     unreadable: dict[Path, str] = {}
@@ -137,10 +137,10 @@ def _survey(area: Area, lookouts: list[_Lookout], root: Path, given: list[str]) 
     # The user's own instructions say nothing about this project.
     if not (in_project if area == "instructions" else evidence or given):
         lack, step = _GAPS[area]
-        return Finding(area, True, lack, step.format(place=_example(lookouts)), evidence, problems)
+        return AuditResult(area, True, lack, step.format(place=_example(lookouts)), evidence, problems)
     counts = ((in_project, "in the project"), (len(evidence) - in_project, "in your home"))
     parts = [*given, *(f"{counted(number, 'file')} {where}" for number, where in counts if number)]
-    return Finding(area, False, ", ".join(parts), "", evidence, problems)
+    return AuditResult(area, False, ", ".join(parts), "", evidence, problems)
 
 
 def audit(
@@ -148,7 +148,7 @@ def audit(
     user_home: Path,
     home: Path | None = None,
     environment: Mapping[str, str] | None = None,
-) -> list[Finding]:
+) -> list[AuditResult]:
     """One finding for each area. `home` is the Cully directory, by default the one in `user_home`."""
     home = home or user_home / ".cully"
     lookouts = list(_lookouts(project_root, user_home, home, environment or {}))

@@ -44,6 +44,16 @@ class Check:
     tests: TestCounts | None = None
     folder: str | None = None
     """Keyed hash of the folder that it ran in, unless that is the worktree's root."""
+    skipped: int | None = None
+    """Tests that the runner skipped."""
+    failures: tuple[str, ...] = ()
+    """Keyed hashes of a few of the tests or errors that failed, to tell one failure from another."""
+    unknown: str | None = None
+    """A fixed code for why the result is unknown."""
+    after_changes: bool = False
+    """An earlier command of the line may have changed files, so it did not see the tree as the line began."""
+    then_changed: bool = False
+    """A later command of the line may have changed files, so the tree is no longer the one checked."""
 
 
 @dataclass(slots=True)

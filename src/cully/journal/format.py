@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from cully.journal import event as model
 from cully.journal.event import Check, Event, TestCounts
+from cully.journal.schema import ListOf, Record, one_of, within
 
 VERSION = 1
 VERSION_KEY = "cully_journal"
@@ -42,82 +43,50 @@ def encode(event: Event) -> bytes:
     return _encode_json(fields).encode() + b"\n"
 
 
-def _within(low: int, high: int, *types: type) -> Callable[[Any], Any]:
-    def read(value: Any) -> Any:
-        if type(value) in types and low <= value <= high:
-            return value
-        raise ValueError
-
-    return read
+TIME = within(0, LATEST_TIME, float, int)
+COUNT = within(0, _LARGEST_COUNT, int)
+RESULT = one_of(model.Result)
 
 
-def _one_of(*literals: Any) -> Callable[[Any], Any]:
-    return {word: word for literal in literals for word in get_args(literal)}.__getitem__
+def read_test_counts(pair: Any) -> TestCounts:
+    return TestCounts(*map(COUNT, pair))
 
 
-def _list_of(read_item: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def read(value: Any) -> tuple[Any, ...]:
-        if type(value) is not list:
-            raise ValueError
-        return tuple(map(read_item, value))
-
-    return read
-
-
-def _read_fields(fields: Any, rules: dict[str, Any]) -> dict[str, Any]:
-    """A rule is a field's exact type, or a function that converts the value and raises if it cannot."""
-    valid = {}
-    for name, value in fields.items():
-        rule = rules.get(name)
-        if type(value) is rule:
-            valid[name] = value
-        elif type(rule) is type:
-            raise ValueError
-        elif rule:  # a field from a later release is left out
-            valid[name] = rule(value)
-    return valid
-
-
-_time = _within(0, LATEST_TIME, float, int)
-_count = _within(0, _LARGEST_COUNT, int)
-_result = _one_of(model.Result)
-
-_CHECK_RULES: dict[str, Any] = {
-    **dict.fromkeys(("hash", "command", "language", "folder"), str),
-    **dict.fromkeys(("narrowed", "unstarted"), bool),
-    "family": _one_of(model.Family),
-    "result": _result,
-    "tests": lambda pair: TestCounts(*map(_count, pair)),
-}
-_EVENT_RULES: dict[str, Any] = {
+CHECK = Record(
+    Check,
+    **dict.fromkeys(("hash", "command", "language", "folder", "unknown"), str),
+    **dict.fromkeys(("narrowed", "unstarted", "after_changes", "then_changed"), bool),
+    family=one_of(model.Family),
+    result=RESULT,
+    tests=read_test_counts,
+    skipped=COUNT,
+    failures=ListOf(str, tuple),
+)
+EVENT = Record(
+    Event,
     **dict.fromkeys(("agent", "actor", "call", "worktree", "path", "to", "command", "hash", "view"), str),
     **dict.fromkeys(("rule", "project", "branch", "head", "tree"), str),
     **dict.fromkeys(("pending", "amends", "outside", "prose", "hidden", "after_edits"), bool),
     **dict.fromkeys(("nameless", "imported"), bool),
-    "time": _time,
-    "started": _time,
-    "kind": _one_of(*get_args(model.Kind)),
-    "result": _result,
-    "op": _one_of(model.FileOp, model.MemoryOp),
-    "checks": _list_of(lambda fields: Check(**_read_fields(fields, _CHECK_RULES))),
-    "ships": _one_of(model.Shipment),
-    "note": _one_of(model.NoteKind),
-    "count": _count,
-    "failing": _list_of(_count),
-    "changed": _list_of(str.__str__),
-    "exit_code": _within(-255, 255, int),
-    "state": _one_of(model.Activity),
-    "percent": _within(0, 100, int),
-    "reason": _one_of(model.GapReason),
-    "summary": dict,
-}
+    time=TIME,
+    started=TIME,
+    kind=one_of(*get_args(model.Kind)),
+    result=RESULT,
+    op=one_of(model.FileOp, model.MemoryOp),
+    checks=ListOf(CHECK, tuple),
+    ships=one_of(model.Shipment),
+    note=one_of(model.NoteKind),
+    count=COUNT,
+    failing=ListOf(COUNT, tuple),
+    changed=ListOf(str, tuple),
+    exit_code=within(-255, 255, int),
+    state=one_of(model.Activity),
+    percent=within(0, 100, int),
+    reason=one_of(model.GapReason),
+    summary=dict,
+)
 
-
-def event_from(fields: object) -> Event | None:
-    try:
-        return Event(**_read_fields(fields, _EVENT_RULES))
-    except (ValueError, TypeError, KeyError, AttributeError):
-        return None
+event_from = EVENT.read
 
 
 def parse_line(line: bytes) -> object:

@@ -22,6 +22,8 @@ class Running(NamedTuple):
     journal: Path
     worktree: Path
     """Where the agent works now."""
+    lost: float | None = None
+    """When an event last failed to reach the journal with no gap to say so; now, while none can."""
 
 
 def run_folder(home: Path, session_id: str) -> Path:

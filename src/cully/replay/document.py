@@ -4,11 +4,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from cully.describe.loops import note_text
 from cully.insight.files import FileActivity
 from cully.insight.reconcile import Difference
-from cully.insight.steps import note_text
 from cully.journal.event import Check, Event
-from cully.replay.model import Comparison, Replay
+from cully.replay.model import GitComparison, Replay
 from cully.replay.overview import overview_of
 
 VERSION = 1
@@ -86,7 +86,7 @@ def _difference(difference: Difference) -> Document:
     return _present(difference._asdict())
 
 
-def _reconcile(comparison: Comparison) -> Document:
+def _reconcile(comparison: GitComparison) -> Document:
     result, caveats = comparison
     if result is None:
         return {"compared": False, "caveats": caveats}

@@ -6,20 +6,21 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from cully.agents import registry
+from cully.describe.health import Health
 from cully.git import GitState
 from cully.insight.files import FileActivity, file_activity, unchecked_steps
-from cully.insight.health import Health
 from cully.insight.reconcile import Reconciliation, names_all_changes, reconcile
 from cully.insight.steps import steps_of
 from cully.insight.tracker import Tracker
 from cully.journal.event import Event
 from cully.replay.git_facts import gather_facts
+from cully.session.current import Session
 from cully.text import counted
 
 PAGE_NAME = "cully-replay-{}.html"
 
 
-class Comparison(NamedTuple):
+class GitComparison(NamedTuple):
     result: Reconciliation | None
     """None if the journal could not be compared with Git."""
     caveats: list[str]
@@ -36,7 +37,7 @@ class Replay(NamedTuple):
     unchecked: set[int]
     """The steps that are edits made after the last check started."""
     files: list[FileActivity]
-    comparison: Comparison
+    comparison: GitComparison
     partial: list[str]
 
     @property
@@ -75,12 +76,12 @@ def _compare(
     running: bool,
     root: Path,
     git: GitState | None,
-) -> Comparison:
+) -> GitComparison:
     if tracker.nameless:
-        return Comparison(None, ["Not compared with Git: the journal holds no file names."])
+        return GitComparison(None, ["Not compared with Git: the journal holds no file names."])
     if git is None:
         why = "this is no Git work tree, or Git did not answer" if root.is_dir() else "the folder is gone"
-        return Comparison(None, [f"Not compared with Git: {why}."])
+        return GitComparison(None, [f"Not compared with Git: {why}."])
     pages = PAGE_NAME.format("*")
     git = git._replace(
         changes=tuple(c for c in git.changes if not fnmatchcase(PurePosixPath(c.path).name, pages))
@@ -93,7 +94,7 @@ def _compare(
     folded = tracker.edited if tracker.folded_steps else ()
     result = reconcile(here, facts, opening=opening, start=start, end=end, also_seen=folded)
     elsewhere = sum(file.changed for file in files) - sum(file.changed for file in here)
-    return Comparison(result, list(_caveats(tracker, opening, elsewhere)))
+    return GitComparison(result, list(_caveats(tracker, opening, elsewhere)))
 
 
 def build_replay(
@@ -112,3 +113,9 @@ def build_replay(
     project = Path(tracker.project or worktree).name
     partial = list(_partial(steps, health))
     return Replay(session_id, project, tracker, health, steps, unchecked, files, comparison, partial)
+
+
+def replay_of(session: Session) -> Replay:
+    return build_replay(
+        session.id, session.events, session.tracker, session.health, session.worktree, session.git
+    )

@@ -9,13 +9,13 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from cully.insight.loops import loop_fact
-from cully.insight.risk import standing_failure
-from cully.insight.status import Tone, verification_text, what_passed
+from cully.describe.loops import loop_fact
+from cully.describe.risk import standing_failure
+from cully.describe.status import Tone, verification_detail, what_passed
 from cully.insight.verification import Verification
 from cully.replay.model import Replay
 from cully.replay.wording import FATES, mark_of
-from cully.text import counted, printable
+from cully.text import counted, printable, sentence
 
 _NAMES_SHOWN = 3
 _COUNTS_SHOWN = 6
@@ -39,29 +39,21 @@ def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def _detail(verification: Verification) -> str:
-    return verification_text(verification).partition(" · ")[2]
-
-
 def _headline(replay: Replay) -> Fact:
     health, verification = replay.health, replay.health.verification
     if health.active_loops or (verification and verification.status == "failed"):
-        return Fact(_sentence(health.risk.reason), "bad")
+        return Fact(sentence(health.risk.reason), "bad")
     if verification is None:
         if any(_verifications(replay)):
             return Fact("The work was done in another worktree")
         return Fact("No recorded edit needs a check" if health.heard else "Nothing was recorded")
     if verification.failing:
-        return Fact(_sentence(standing_failure(verification.failing[0])), "bad")
+        return Fact(sentence(standing_failure(verification.failing[0])), "bad")
     if verification.status == "unknown":
         return Fact("The last check's result is unknown", "caution")
     if verification.status == "unchecked":
-        return Fact(_sentence(_detail(verification)), "caution")
-    return Fact(_sentence(f"{what_passed(verification) or 'the last check'} passed"), "good")
+        return Fact(sentence(verification_detail(verification)), "caution")
+    return Fact(sentence(f"{what_passed(verification) or 'the last check'} passed"), "good")
 
 
 def _did(replay: Replay) -> Iterator[Fact]:
@@ -98,7 +90,7 @@ def _verifications(replay: Replay) -> Iterator[tuple[str, Verification]]:
 
 def _placed(replay: Replay, worktree: str, text: str) -> str:
     if worktree == replay.tracker.verifying:
-        return _sentence(text)
+        return sentence(text)
     return f"In {PurePosixPath(worktree).name or replay.project}: {text}"
 
 
@@ -156,7 +148,7 @@ def _nothing_standing(replay: Replay, last_failure: int | None) -> Fact:
 
 def _unchecked(replay: Replay, worktree: str, verification: Verification) -> Fact:
     # A failed last check hides this doubt in the status, so ask for the words without it.
-    text = _detail(verification._replace(status="unchecked"))
+    text = verification_detail(verification._replace(status="unchecked"))
     files = [file for file in replay.files if file.unchecked and (file.worktree or "") == worktree]
     edits = (index for index in replay.unchecked if (replay.steps[index].worktree or "") == worktree)
     names = f": {_some([file.path for file in files])}" if files else ""
@@ -168,7 +160,7 @@ def _doubts(replay: Replay) -> Iterator[Fact]:
         if verification.unchecked_edits or verification.stale:
             yield _unchecked(replay, worktree, verification)
         elif verification.status == "unknown":
-            yield Fact(_placed(replay, worktree, _detail(verification)), "caution")
+            yield Fact(_placed(replay, worktree, verification_detail(verification)), "caution")
         elif verification.settled and (verification.narrowed or "test" not in verification.passed):
             yield Fact(
                 _placed(replay, worktree, "no full test run has passed since the last change"), "caution"

@@ -10,10 +10,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from cully.describe.status import RISK_TONES
 from cully.errors import CullyError
 from cully.home import write_atomic
-from cully.insight.status import RISK_TONES
-from cully.replay.findings import Finding, findings_of
+from cully.replay.git_remarks import Remark, remarks_of
 from cully.replay.model import PAGE_NAME, Replay
 from cully.replay.overview import Fact, Overview, overview_of
 from cully.replay.transcript import no_files_text
@@ -93,7 +93,7 @@ def _cards(overview: Overview) -> Iterator[str]:
         )
 
 
-def _finding(finding: Finding) -> str:
+def _finding(finding: Remark) -> str:
     files = [f"<li><code>{escape(path)}</code> {escape(remark)}</li>" for path, remark in finding.files]
     if finding.more:
         files.append(f"<li>and {finding.more:,} more</li>")
@@ -130,7 +130,7 @@ def render_page(replay: Replay) -> bytes:
     page = Template(_asset("page.html")).substitute(
         {name: escape(text) for name, text in texts.items()},
         cards="".join(_cards(overview)),
-        findings="".join(map(_finding, findings_of(replay))),
+        findings="".join(map(_finding, remarks_of(replay))),
         partial=_partial(replay),
         data=_inert_json(_data(replay)),
         style=style,

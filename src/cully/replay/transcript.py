@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from cully.describe.status import RISK_TONES, Tone
 from cully.insight.files import HOTSPOT_EDITS, FileActivity
-from cully.insight.status import RISK_TONES, Tone
-from cully.replay.findings import findings_of
+from cully.replay.git_remarks import remarks_of
 from cully.replay.model import Replay
 from cully.replay.overview import Fact, Overview
 from cully.replay.wording import (
@@ -135,7 +135,7 @@ def no_files_text(replay: Replay) -> str:
 
 def reconcile_rows(replay: Replay) -> Iterator[Row]:
     yield heading("Reconcile with Git")
-    for finding in findings_of(replay):
+    for finding in remarks_of(replay):
         yield [Span("  "), *fact_row(Fact(finding.text, finding.tone))]
         for path, remark in finding.files:
             yield [Span(f"      {path}"), Span(f"  {remark}", "quiet")]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
+from cully.describe.loops import note_text, noted_loop_fact
+from cully.describe.status import Tone
 from cully.insight.files import Fate, FileActivity
-from cully.insight.status import Tone
-from cully.insight.steps import note_text
 from cully.journal.event import Event
 from cully.replay.model import Replay
 from cully.text import counted, duration, printable
@@ -88,7 +88,7 @@ def _action(step: Event) -> tuple[str, str]:
         case "memory":
             return ("Saved", "a note to memory") if step.op == "save" else ("Recalled", "from memory")
         case "note" if step.note == "loop":
-            return "⚠ Loop", note_text(step).removeprefix("Loop: ")
+            return "⚠ Loop", noted_loop_fact(step)
         case "note":
             return "Note", note_text(step)
         case "start":

@@ -1,1 +1,1 @@
-"""One live run: the launch, the recorder, loop notes and nudges."""
+"""Find, list and read recorded sessions."""

@@ -6,23 +6,23 @@ and the rules that made it are the ones installed now.
 
 import functools
 import json
-import os
 import zlib
 from pathlib import Path
 
-from cully import insight
+from cully import __version__, insight
 from cully.home import write_private
-from cully.insight.summary import from_plain, to_plain
-from cully.insight.tracker import Tracker, track
+from cully.insight.tracker import SUMMARY, Tracker, track
 from cully.journal.reader import Journal, load, parse_journal
 from cully.journal.store import SessionFile, checkpoint_path
 
 EVENTS_BETWEEN_CHECKPOINTS = 400
 
 
+@functools.cache
 def _rules_stamp() -> int:
-    with os.scandir(os.path.dirname(insight.__file__)) as entries:
-        return max(entry.stat().st_mtime_ns for entry in entries if entry.is_file())
+    """Of the rules' text, since an install from Git can change them and keep its version."""
+    sources = sorted(Path(insight.__file__).parent.glob("*.py"))
+    return zlib.crc32(b"".join([__version__.encode(), *map(Path.read_bytes, sources)]))
 
 
 class OpenJournal:
@@ -44,7 +44,7 @@ class OpenJournal:
         try:
             saved = json.loads(self._checkpoint.read_bytes())
             length, damaged = int(saved["mark"][0]), int(saved["damaged"])
-            tracker = from_plain(Tracker, saved["tracker"]) if saved["mark"] == self._mark(length) else None
+            tracker = SUMMARY.read(saved["tracker"]) if saved["mark"] == self._mark(length) else None
         except (OSError, ValueError, TypeError, LookupError, OverflowError):
             return None
         if tracker is None:
@@ -61,5 +61,9 @@ class OpenJournal:
     def save_checkpoint(self) -> None:
         if self._data.endswith(b"\n"):  # else a line is being written
             tracker, damaged = self.tracked()
-            saved = {"mark": self._mark(len(self._data)), "damaged": damaged, "tracker": to_plain(tracker)}
+            saved = {
+                "mark": self._mark(len(self._data)),
+                "damaged": damaged,
+                "tracker": SUMMARY.write(tracker),
+            }
             write_private(self._checkpoint, json.dumps(saved).encode(), durable=False)

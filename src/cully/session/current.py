@@ -3,15 +3,16 @@
 import os
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cully import settings
 from cully.config import ProjectConfig, load_config
+from cully.describe.document import status_document
+from cully.describe.health import Health, health_of
 from cully.errors import CullyError
 from cully.fingerprint import changed_since, file_moment, fingerprint
 from cully.git import GitState, read_state
 from cully.home import cully_home, installation_key
-from cully.insight.health import Health, health_of
 from cully.insight.tracker import Tracker
 from cully.journal import live, store
 from cully.journal.event import TREE_MOVED, Event
@@ -45,6 +46,10 @@ class Session(NamedTuple):
     @property
     def events(self) -> list[Event]:
         return self.journal.whole.events
+
+    def document(self) -> dict[str, Any]:
+        """What `cully status --json` prints."""
+        return status_document(self.health, self.id, str(self.worktree))
 
 
 def how_to_start() -> str:

@@ -31,7 +31,7 @@ def first_prompt(prompt: str) -> list[str]:
 
 
 def make_decoder(wiring: Wiring) -> Decoder:
-    from cully.agents.claude.hooks import ClaudeDecoder
+    from cully.agents.claude.decoder import ClaudeDecoder
 
     return ClaudeDecoder(wiring)
 

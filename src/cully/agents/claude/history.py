@@ -11,6 +11,7 @@ from cully.agents.claude.tools import INTERRUPTED, notifications, settled, start
 from cully.agents.fields import object_at, text_at
 from cully.agents.history import Row, Transcript, row_time
 from cully.agents.reports import Gap, Milestone, Report, ShellCall, StateChange
+from cully.bounded import remember
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Older versions mark a refusal only by its words.
@@ -103,9 +104,7 @@ class _Reader:
         blocks = () if isinstance(message["content"], str) else message["content"]
         uses = [block for block in blocks if block["type"] == "tool_use"]
         for use in uses:
-            self._asked[use["id"]] = use, row_time(row)
-            if len(self._asked) > _OPEN_LIMIT:
-                del self._asked[next(iter(self._asked))]
+            remember(self._asked, use["id"], (use, row_time(row)), _OPEN_LIMIT)
         self._main_agent_spoke |= not row.get("isSidechain")
         if self._actor_of(row):
             return ()

@@ -20,7 +20,7 @@ INSTRUCTION_FILES = ("AGENTS.override.md", "AGENTS.md")
 
 
 def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
-    from cully.agents.codex.launching import prepare
+    from cully.agents.codex.injection import prepare
 
     return prepare(arguments, context)
 
@@ -31,7 +31,7 @@ def first_prompt(prompt: str) -> list[str]:
 
 
 def make_decoder(wiring: Wiring) -> Decoder:
-    from cully.agents.codex.decoding import CodexDecoder
+    from cully.agents.codex.decoder import CodexDecoder
 
     return CodexDecoder(wiring.rules)
 

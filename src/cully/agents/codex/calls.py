@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from cully.agents.codex.patches import PatchedFile
 from cully.agents.reports import FileCall, MemoryCall, OtherCall, ToolCall, memory_op
@@ -10,9 +10,8 @@ from cully.agents.reports import FileCall, MemoryCall, OtherCall, ToolCall, memo
 SHELL_TOOLS = frozenset(("Bash", "exec_command", "shell", "shell_command", "local_shell", "container.exec"))
 _SEARCH_TOOLS = frozenset(("grep_files", "list_dir", "web_search", "tool_search"))
 _READ_TOOLS = {"read_file": "file_path", "view_image": "path"}
-_REMEMBERED = 256
-
-Value = TypeVar("Value")
+REMEMBERED = 256
+"""Entries in each table of calls, since some are never heard of again."""
 
 
 class Origin(TypedDict):
@@ -51,10 +50,3 @@ def named_call(tool: str, arguments: Any, origin: Origin, *, ok: bool = True) ->
     if isinstance(path, str):
         return FileCall(**origin, op="read", path=path, ok=ok)
     return OtherCall(**origin, kind="search" if tool in _SEARCH_TOOLS else "other", ok=ok)
-
-
-def remember(table: dict[str, Value], key: str, value: Value) -> None:
-    """Keep only the newest entries, since some calls are never heard of again."""
-    table[key] = value
-    if len(table) > _REMEMBERED:
-        del table[next(iter(table))]

@@ -13,12 +13,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from cully.agents.codex import patches, results
-from cully.agents.codex.calls import SHELL_TOOLS, Origin, command_line, file_calls, named_call, remember
+from cully.agents.codex.calls import REMEMBERED, SHELL_TOOLS, Origin, command_line, file_calls, named_call
 from cully.agents.codex.results import Outcome
 from cully.agents.codex.scripts import Command, read_script
 from cully.agents.fields import text_at
 from cully.agents.history import Row, row_time
 from cully.agents.reports import Report, ShellCall
+from cully.bounded import remember
 
 NameCall = Callable[[str], str | None]
 """The id under which a hook announced this command line, if one did. A script gives its calls no ids."""
@@ -68,7 +69,7 @@ class Exchanges:
                 tool = text_at(item, "namespace") + item.get("name", "local_shell")
                 arguments = item.get("arguments") or item.get("input") or item.get("action") or ""
                 asked = _Asked(tool, arguments, row_time(row), dict(self._records))
-                remember(self._asked, item["call_id"], asked)
+                remember(self._asked, item["call_id"], asked, REMEMBERED)
             case "function_call_output" | "custom_tool_call_output" if item["call_id"] in self._asked:
                 asked = self._asked.pop(item["call_id"])
                 origin = self._origin(item["call_id"], asked, row_time(row))
@@ -116,7 +117,7 @@ class Exchanges:
         if command.workdir:
             call.cwd = os.path.join(self.cwd or "", command.workdir)
         if outcome.process:
-            remember(self._running, outcome.process, dataclasses.replace(call))
+            remember(self._running, outcome.process, dataclasses.replace(call), REMEMBERED)
         return call
 
     def _polled(self, process: str, outcome: Outcome | None, origin: Origin) -> Iterator[Report]:

@@ -6,10 +6,11 @@ import os
 import time
 from dataclasses import dataclass, replace
 
-from cully.agents.codex.calls import remember
+from cully.agents.codex.calls import REMEMBERED
 from cully.agents.codex.rollout import Rollout
 from cully.agents.reports import ContextUse, Report, ShellCall, ToolCall
 from cully.agents.tail import Tail
+from cully.bounded import remember
 
 _LOOK_BACK_BYTES = 2 << 20
 _PATIENCE_SECONDS = 2.0
@@ -64,14 +65,14 @@ class Follower:
         return any(time.monotonic() - held.began < _LONGEST_WATCH_SECONDS for held in self._open.values())
 
     def announce(self, call: ShellCall) -> None:
-        remember(self._open, call.id or "", _Open(call, time.monotonic()))
+        remember(self._open, call.id or "", _Open(call, time.monotonic()), REMEMBERED)
 
     def returned(self, call: ShellCall) -> ShellCall:
         """The command is over, and the rollout may yet say how it ended. Until then it is pending."""
         now = time.monotonic()
         began = held.began if (held := self._open.get(call.id or "")) else now
         call.seconds = now - began
-        remember(self._open, call.id or "", _Open(call, began, now))
+        remember(self._open, call.id or "", _Open(call, began, now), REMEMBERED)
         return replace(call, pending=True)
 
     def has_reported(self, call_id: str) -> bool:
@@ -83,7 +84,7 @@ class Follower:
         for report in found:
             if isinstance(report, ToolCall) and not (isinstance(report, ShellCall) and report.pending):
                 self._open.pop(_hook_id(report), None)
-                remember(self._reported, _hook_id(report), None)
+                remember(self._reported, _hook_id(report), None, REMEMBERED)
         return found
 
     def given_up(self, *, at_once: bool = False) -> list[Report]:

@@ -23,6 +23,7 @@ from cully.agents.reports import (
     ToolCall,
     memory_op,
 )
+from cully.bounded import remember
 from cully.journal.event import FileOp
 
 READ_HOLD_SECONDS = 15.0
@@ -125,7 +126,7 @@ class CursorDecoder(Decoder):
             call.time = self._clock()
             self._held[key] = call
             if "not found" in text_at(payload, "error_message").lower():
-                self._missing = {**dict.fromkeys(list(self._missing)[-_MAX_REMEMBERED:]), key: None}
+                remember(self._missing, key, None, _MAX_REMEMBERED)
             return
         # Later reads stay held: they may belong to writes that run in parallel with this one.
         for held in list(self._held):

@@ -1,0 +1,1 @@
+"""One headless question to an agent's model."""

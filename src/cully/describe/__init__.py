@@ -1,0 +1,1 @@
+"""What `insight` found, in the words and the JSON that all views share."""

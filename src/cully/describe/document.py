@@ -1,0 +1,36 @@
+"""A session's health as JSON. A key whose signal is missing is left out."""
+
+from typing import Any
+
+from cully.describe.health import Health
+
+
+def status_document(health: Health, session_id: str, project: str | None) -> dict[str, Any]:
+    totals, verification = health.totals, health.verification
+    document = {
+        "version": 1,
+        "session": session_id,
+        "project": project,
+        "agent": health.agent,
+        "branch": health.branch,
+        "running": health.running,
+        "imported": health.imported or None,
+        "seconds": round(health.seconds),
+        "state": health.activity or "ended",
+        "state_seconds": round(health.activity_seconds) if health.running else None,
+        "recording": not health.silenced if health.running else None,
+        "context_percent": health.context_percent,
+        "edits": totals.edits,
+        "checks": {"passed": totals.passed, "failed": totals.failed, "unknown": totals.unknown},
+        "tests": verification.tests._asdict() if verification and verification.tests else None,
+        "verification": verification.status if verification else None,
+        "verified": sorted(verification.passed) if verification and verification.status == "passed" else None,
+        "unchecked_edits": verification.unchecked_edits if verification else None,
+        "loops": health.loop_total,
+        "active_loops": [{"rule": loop.rule, "count": loop.repeats} for loop in health.active_loops],
+        "uncommitted": health.uncommitted,
+        "memory": {"recalls": totals.recalls, "saves": totals.saves},
+        "risk": health.risk._asdict(),
+        "partial": list(health.partial),
+    }
+    return {key: value for key, value in document.items() if value is not None}

@@ -1,0 +1,100 @@
+"""A session's health at one moment: the tracker's state joined with what is true outside the journal."""
+
+from typing import NamedTuple
+
+from cully.describe.risk import Risk, assess
+from cully.git import GitState
+from cully.insight.loops import Loop
+from cully.insight.totals import Totals
+from cully.insight.tracker import Tracker
+from cully.insight.verification import Verification
+from cully.journal.event import Activity
+from cully.text import counted
+
+
+class Health(NamedTuple):
+    agent: str
+    branch: str | None
+    head: str | None
+    running: bool
+    seconds: float
+    activity: Activity | None
+    """None once the session has ended."""
+    activity_seconds: float
+    context_percent: int | None
+    totals: Totals
+    verification: Verification | None
+    loop_total: int
+    active_loops: tuple[Loop, ...]
+    uncommitted: int | None
+    risk: Risk
+    imported: bool
+    heard: bool
+    """The agent has reported at least once."""
+    silenced: bool
+    partial: tuple[str, ...]
+    """Each reason that the journal is not the whole story."""
+
+
+def _gap_reason(reason: str, count: int) -> str:
+    reasons = {
+        "oversized": f"{counted(count, 'hook payload')} over 32 MiB had to be dropped",
+        "unreadable": f"{counted(count, 'event')} could not be read",
+        "restarted": f"the recorder restarted {counted(count, 'time')}, so an event may be missing",
+        "unwritable": f"{counted(count, 'event')} could not be written to the Cully directory",
+        "damaged-source": f"{counted(count, 'damaged line')} of the transcript had to be skipped",
+        "late": "hooks started late: the conversation began before this session did",
+    }
+    return reasons.get(reason, "some events are missing")
+
+
+def _partial(tracker: Tracker, damaged: int, running: bool) -> tuple[str, ...]:
+    reasons = [_gap_reason(reason, count) for reason, count in tracker.gaps.items()]
+    if tracker.silenced:
+        nothing = "nothing is being recorded" if running else "nothing was recorded"
+        reasons.insert(0, f"{nothing}: Cully's hooks are turned off or not approved (see `cully doctor`)")
+    if damaged:
+        reasons.append(f"{counted(damaged, 'damaged line')} of the journal had to be skipped")
+    if tracker.folded_steps:
+        reasons.append(f"the oldest {counted(tracker.folded_steps, 'step')} were folded into the totals")
+    if tracker.nameless:
+        reasons.append("path recording was off (CULLY_JOURNAL_PATHS=0): there are no file or command names")
+    if not running and not tracker.ended and not tracker.imported:
+        reasons.append("the session has no recorded end, so its last events may be missing")
+    return tuple(reasons)
+
+
+def health_of(
+    tracker: Tracker,
+    *,
+    now: float,
+    running: bool = False,
+    git: GitState | None = None,
+    live_tree: str | None = None,
+    damaged: int = 0,
+) -> Health:
+    """`git` is the state of `tracker.worktree`; `live_tree` is the fingerprint of `tracker.verifying`."""
+    verification = tracker.verifier.verification(live_tree)
+    loops = tracker.loops.active(now)
+    uncommitted = len(git.changes) if git else None
+    until = max(now if running else 0, tracker.latest or 0)
+    return Health(
+        agent=tracker.agent,
+        branch=(git.position if git else None) or tracker.branch,
+        head=git.head if git else None,
+        running=running,
+        seconds=until - (tracker.started or until),
+        activity=(tracker.activity or "working") if running else None,
+        activity_seconds=until - (tracker.activity_since or tracker.started or until),
+        context_percent=tracker.context_percent,
+        totals=tracker.totals,
+        verification=verification,
+        loop_total=tracker.loops.total,
+        active_loops=loops,
+        uncommitted=uncommitted,
+        risk=assess(bool(loops), verification, tracker.context_percent, uncommitted),
+        imported=tracker.imported,
+        heard=tracker.heard,
+        silenced=tracker.silenced,
+        partial=_partial(tracker, damaged, running),
+    )

@@ -1,0 +1,39 @@
+"""Loops, and the journal's other notes, in words."""
+
+from cully.insight.loops import EDIT_CYCLES, Loop
+from cully.journal.event import Event
+
+_NOTES = {"cleared": "Conversation cleared", "compacted": "Conversation compacted"}
+
+
+def _counts_text(failing: tuple[int, ...]) -> str:
+    return f" (failing tests {' → '.join(map(str, failing))})" if len(failing) > 1 else ""
+
+
+def loop_fact(loop: Loop, repeated: str = "command") -> str:
+    if loop.rule == EDIT_CYCLES:
+        fact = f"an edit was followed by a failed check {loop.repeats} times"
+    else:
+        fact = f"the same {repeated} failed {loop.repeats} times{' after edits' if loop.after_edits else ''}"
+    return fact + _counts_text(loop.failing)
+
+
+def loop_message(loop: Loop) -> str:
+    """The sentence stays the same for every loop of a rule; the runner's counts follow it."""
+    advice = (
+        f"Inspect the first failure before {'editing again' if loop.after_edits else 'running it again'}."
+    )
+    fact = loop_fact(loop._replace(failing=()))
+    return f"Cully noticed something: {fact}. {advice}{_counts_text(loop.failing)}"
+
+
+def noted_loop_fact(note: Event) -> str:
+    return loop_fact(Loop(0, note.rule or "", note.count or 0, note.after_edits, note.command, note.failing))
+
+
+def note_text(note: Event) -> str:
+    if note.note == "loop":
+        return f"Loop: {noted_loop_fact(note)}"
+    if note.note == "nudge":
+        return f"Told the agent of {'the loop' if note.rule == 'loop' else 'a hidden failure'}"
+    return _NOTES.get(note.note or "", "Note")

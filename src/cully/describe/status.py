@@ -1,0 +1,107 @@
+"""Health in words, for `cully status` and the panel. Only measured values appear."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from cully.describe.health import Health
+from cully.describe.loops import loop_fact
+from cully.describe.risk import FAMILY_NAMES, standing_failure
+from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM
+from cully.insight.verification import Verification
+from cully.text import counted, duration
+
+Tone = Literal["good", "caution", "bad"]
+
+ACTIVITIES = {"working": "working", "waiting": "waiting for you", "permission": "waiting for permission"}
+RISK_TONES: dict[str, Tone] = {"LOW": "good", "MEDIUM": "caution", "HIGH": "bad"}
+
+
+class StatusRow(NamedTuple):
+    label: str
+    value: str
+    tone: Tone | None = None
+
+
+def what_passed(verification: Verification) -> str:
+    """`tests, lint`, `some tests` or `only lint`."""
+    names = [name for family, name in FAMILY_NAMES.items() if family in verification.passed]
+    if "test" not in verification.passed:
+        return f"only {', '.join(names)}" if names else ""
+    return ("some " if verification.narrowed else "") + ", ".join(names)
+
+
+def verification_detail(verification: Verification) -> str:
+    last = verification.last
+    if verification.status == "passed":
+        return what_passed(verification)
+    if verification.unchecked_edits:
+        since = "since the last check" if last else "and no check yet"
+        return f"{counted(verification.unchecked_edits, 'edit')} {since}"
+    if verification.stale:
+        return "files changed since the last check" if last else "files changed, and no check yet"
+    if last and last.pending:
+        return f"{last.command or 'the check'} has not reported back"
+    if verification.status == "unknown" and last:
+        return f"the outcome of {last.command or 'the check'} was not visible"
+    return (last and last.command) or ""
+
+
+def verification_text(verification: Verification) -> str:
+    detail = verification_detail(verification)
+    return f"{verification.status} · {detail}" if detail else verification.status
+
+
+def _session_rows(health: Health, title: str, session_id: str) -> Iterator[StatusRow]:
+    yield StatusRow("Agent", title)
+    if health.branch:
+        yield StatusRow("Branch", health.branch)
+    state = "running" if health.running else "imported" if health.imported else "ended"
+    yield StatusRow("Session", f"{duration(health.seconds)} ({state}) · {session_id}")
+    if health.activity and health.heard and not health.silenced:
+        waiting = health.activity != "working"
+        text = f"{ACTIVITIES[health.activity]} ({duration(health.activity_seconds)})"
+        yield StatusRow("State", text, "caution" if waiting else None)
+    if (percent := health.context_percent) is not None:
+        filled = (percent + 5) // 10
+        tone: Tone | None = (
+            "bad" if percent >= CONTEXT_HIGH else "caution" if percent >= CONTEXT_MEDIUM else None
+        )
+        yield StatusRow("Context", f"{'█' * filled}{'░' * (10 - filled)} {percent}%", tone)
+
+
+def _check_rows(health: Health) -> Iterator[StatusRow]:
+    totals, verification = health.totals, health.verification
+    if totals.passed or totals.failed or totals.unknown:
+        unknown = f"  {totals.unknown} unknown" if totals.unknown else ""
+        hidden = f"  ({totals.hidden} hidden by the exit code)" if totals.hidden else ""
+        yield StatusRow("Tests", f"{totals.passed} ✓  {totals.failed} ✕{hidden}{unknown}")
+    if verification:
+        if tests := verification.tests:
+            yield StatusRow("Last test run", f"{tests.passed} passed, {tests.failed} failed")
+        tone: Tone = (
+            "good" if verification.settled else "bad" if verification.status == "failed" else "caution"
+        )
+        yield StatusRow("Verification", verification_text(verification), tone)
+        if verification.failing and verification.status != "failed":
+            yield StatusRow("Still failing", standing_failure(verification.failing[0]), "bad")
+    if health.active_loops:
+        yield StatusRow("Loops", f"{health.loop_total} ⚠ {loop_fact(health.active_loops[0])}", "bad")
+    elif health.loop_total:
+        yield StatusRow("Loops", f"{health.loop_total} (over)")
+
+
+def status_rows(health: Health, title: str, session_id: str) -> list[StatusRow]:
+    """Values may hold untrusted names."""
+    rows = [*_session_rows(health, title, session_id), *_check_rows(health)]
+    if health.uncommitted is not None:
+        rows.append(StatusRow("Uncommitted", counted(health.uncommitted, "file")))
+    if health.totals.recalls or health.totals.saves:
+        recalls, saves = counted(health.totals.recalls, "recall"), counted(health.totals.saves, "save")
+        rows.append(StatusRow("Memory", f"{recalls} · {saves}"))
+    rows.append(
+        StatusRow("Risk", f"{health.risk.level} · {health.risk.reason}", RISK_TONES[health.risk.level])
+    )
+    if not health.heard and not health.silenced:
+        said = "the agent has reported nothing yet" if health.running else "the agent reported nothing"
+        rows.append(StatusRow("Recording", said, "caution"))
+    return rows + [StatusRow("Partial data", reason, "caution") for reason in health.partial]

@@ -1,0 +1,75 @@
+"""The handoff: what another agent needs to carry on. It never guesses the task, which Cully does not know."""
+
+from collections.abc import Iterator
+
+from cully.agents import registry
+from cully.agents.headless import escape_mentions
+from cully.describe.health import Health
+from cully.describe.loops import loop_fact
+from cully.describe.status import verification_text
+from cully.handoff import facts
+from cully.handoff.situation import Situation
+from cully.text import counted, printable
+
+_LOOPS_NAMED = 3
+
+
+def _session(health: Health) -> Iterator[str]:
+    yield f"{facts.shown(registry.title(health.agent))}, {facts.session_length(health)}"
+    totals = health.totals
+    if totals.edits or totals.passed or totals.failed or totals.unknown:
+        yield facts.work_done(health)
+    if totals.saves:
+        yield f"It saved {counted(totals.saves, 'note')} to memory"
+    if health.partial:
+        yield f"The record is partial: {'; '.join(health.partial)}"
+
+
+def _git(situation: Situation) -> Iterator[str]:
+    if git := situation.git:
+        yield f"Branch: {facts.position(git)}"
+        yield facts.diff_stat(situation.worktree, git) if git.changes else "Nothing is uncommitted"
+
+
+def _problems(situation: Situation) -> Iterator[str]:
+    if health := situation.health:
+        for loop in health.active_loops[:_LOOPS_NAMED]:
+            yield f"Loop: {loop_fact(loop)}"
+        if health.verification and health.verification.failing:
+            yield facts.failing_checks(health.verification)
+    yield from facts.conflicts(situation.git)
+
+
+def _next_steps(health: Health | None) -> Iterator[str]:
+    yield (
+        "Call cully_context with no query to recover the task and earlier decisions; cully_get reads a note "
+        "whole. If no note says what the task is, ask the user."
+    )
+    yield "Verify the current state with the project's checks before you change anything."
+    if health and health.active_loops:
+        yield "Read the first failure before you edit. Repeating the last attempts has not helped."
+    yield "Save progress with cully_log after each decision, and before you stop."
+
+
+def write_handoff(situation: Situation) -> str:
+    """Only sections that have data. It is safe in a terminal, and as any agent's prompt."""
+    health = situation.health
+    verification = health.verification if health else None
+    sections = {
+        "Previous session": _session(health) if health else (),
+        "Git": _git(situation),
+        "Changed files": facts.changed_files(situation),
+        "Other files that the session edited" if situation.git else "Files that the session edited": (
+            facts.other_edited_files(situation)
+        ),
+        "Verification": [verification_text(verification)] if verification else (),
+        "Open problems": _problems(situation),
+    }
+    # An agent may take a first character such as `#`, `/` or `!` for a command.
+    blocks = [f"Cully handoff: you are taking over work in {facts.shown(situation.worktree.name or '/')}."]
+    for heading, lines in sections.items():
+        if items := [f"- {printable(line)}" for line in lines]:
+            blocks.append("\n".join([f"## {heading}", *items]))
+    steps = [f"{number}. {step}" for number, step in enumerate(_next_steps(health), 1)]
+    blocks.append("\n".join(["## What to do next", *steps]))
+    return escape_mentions("\n\n".join(blocks))

@@ -1,0 +1,1 @@
+"""Read and import the transcripts that agents keep."""

@@ -1,0 +1,117 @@
+"""A past conversation as the events of one session, through the same code as a live one."""
+
+import contextlib
+import heapq
+import os
+from collections.abc import Callable, Iterator
+from operator import itemgetter
+from pathlib import Path
+
+from cully import settings
+from cully.agents.history import Thread, Transcript
+from cully.agents.reports import Conversation, Gap, Report, ToolCall
+from cully.capture.events import EventMaker
+from cully.capture.pipeline import Pipeline
+from cully.config import load_config
+from cully.history.rows import RowReader
+from cully.journal.event import Event
+from cully.journal.writer import JournalWriter
+from cully.project import Project, find_project
+
+_HELD_LIMIT = 50
+_NAME_LIMIT = 255
+
+
+def _nothing(report: Report, time: float) -> bool:
+    return False
+
+
+def pipeline_for(
+    thread: Thread, project: Project, key: bytes, writer: JournalWriter | None = None
+) -> Pipeline:
+    """Paths are relative to the project if the conversation was held in it, else to its own folder."""
+    folder, source = thread.main.cwd, project
+    with contextlib.suppress(OSError, ValueError):  # no folder can have this name
+        if os.path.isabs(folder) and find_project(folder).root != project.root:
+            source = Project(Path(os.path.realpath(folder)))
+    return Pipeline(source, thread.agent, key, writer=writer, config=load_config(project.root))
+
+
+class PastSession:
+    """`recorded` says which reports another journal holds already."""
+
+    def __init__(
+        self,
+        thread: Thread,
+        project: Project,
+        maker: EventMaker,
+        reader: RowReader,
+        recorded: Callable[[Report, float], bool] = _nothing,
+    ) -> None:
+        self.left_out = 0
+        """Tool calls that another journal holds."""
+        self.damaged = 0
+        self._thread = thread
+        self._project = project
+        self._maker = maker
+        self._reader = reader
+        self._recorded = recorded
+
+    def events(self) -> Iterator[Event]:
+        """From start to end; nothing at all if there is no tool call to keep."""
+        held: list[Event] | None = []
+        latest, damaged_before = 0.0, self._reader.damaged
+        for time, report in heapq.merge(*map(self._timed, self._thread.files), key=itemgetter(0)):
+            if report is None:
+                continue
+            if isinstance(report, Gap):
+                self.damaged += report.count
+            elif self._recorded(report, time):
+                if isinstance(report, ToolCall):
+                    self.left_out += 1
+                    held = held and []
+            elif held is not None and not isinstance(report, ToolCall):
+                held = [*held[-_HELD_LIMIT:], self._maker.event(report, time)]
+            else:
+                event = self._maker.event(report, time)
+                if held is not None:
+                    yield from self._opening(held, event)
+                    held = None
+                latest = max(latest, event.time)
+                yield event
+        self.damaged += self._reader.damaged - damaged_before
+        if held is None:
+            if self.damaged:
+                yield self._maker.event(Gap(reason="damaged-source", count=self.damaged), latest)
+            yield Event(latest, "end", self._thread.agent, count=self._thread.size)
+
+    def _timed(self, file: Transcript) -> Iterator[tuple[float, Report | None]]:
+        time = file.started
+        yield time, None  # so that a subagent's file is not opened before its time comes
+        for report in self._thread.history.reports(file, self._reader.rows(file.path)):
+            time = report.time or time
+            yield time, report
+
+    def _opening(self, held: list[Event], first_step: Event) -> Iterator[Event]:
+        main, step_began = self._thread.main, first_step.started or first_step.time
+        began = main.started
+        if self.left_out:  # the session begins where the other journal's part ends
+            turns = [event.time for event in held if event.state == "working"]
+            began = max(began, turns[-1] if turns else step_began)
+        began = round(min(began, step_began), 3)
+        start = Event(began, "start", self._thread.agent, project=str(self._project.root), imported=True)
+        start.branch, start.head = (name and name[:_NAME_LIMIT] for name in (main.branch, main.head))
+        start.nameless = not settings.JOURNAL_PATHS.enabled()
+        yield start
+        yield self._maker.event(Conversation(id=main.conversation), began)
+        yield from (event for event in held if event.time >= began)
+
+
+def events_in_memory(thread: Thread, project: Project, key: bytes | None = None) -> list[Event]:
+    """What the journal of this conversation would hold, loop notes included. Nothing is written.
+
+    Empty if it made no tool call. Without `key`, hashes compare only within the result.
+    """
+    pipeline = pipeline_for(thread, project, key or os.urandom(32))
+    session = PastSession(thread, project, pipeline.maker, RowReader())
+    return [admitted for event in session.events() for admitted in pipeline.ledger.admit(event)]

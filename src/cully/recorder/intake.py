@@ -1,0 +1,112 @@
+"""From an agent's payloads to the journal, and the reply that the agent gets."""
+
+import contextlib
+import json
+from collections.abc import Callable, Iterable
+
+from cully.agents import registry
+from cully.agents.adapter import Decoder, Payload, Wiring
+from cully.agents.reports import Gap, Report, ToolCall
+from cully.capture.listener import Delivery
+from cully.capture.pipeline import Pipeline
+from cully.journal.event import Event
+from cully.recorder.clock import Clock
+from cully.recorder.nudges import Nudge, nudge_for
+
+
+class Intake:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        wiring: Wiring,
+        *,
+        nudging: bool,
+        on_event: Callable[[Event], None],
+    ) -> None:
+        self.clock = Clock(pipeline.tracker.latest or 0)
+        self.stopped = False
+        """The last write failed."""
+        self._ledger, self._maker = pipeline.ledger, pipeline.maker
+        self._wiring = wiring
+        self._nudging = nudging
+        self._on_event = on_event
+        self._decoders: dict[str, Decoder] = {}
+        self._nudges: dict[str | None, Nudge] = {}
+        self._last_actor: str | None = None
+
+    def decoder(self, agent: str) -> Decoder | None:
+        if agent not in self._decoders and (found := registry.decoder(agent, self._wiring)):
+            self._decoders[agent] = found
+        return self._decoders.get(agent)
+
+    def handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
+        decoder, replies = self.decoder(agent), b""
+        for payload, name in deliveries:
+            if isinstance(payload, Gap) or decoder is None:
+                self.report(payload if isinstance(payload, Gap) else Gap(reason="unreadable"))
+                continue
+            self._last_actor = None
+            try:
+                for number, report in enumerate(decoder.decode(payload)):
+                    if name and isinstance(report, ToolCall) and not report.id:
+                        report.id = f"{name}/{number}"
+                    self.report(report)
+                replies += self._reply(decoder, payload)
+            except Exception:  # a payload that trips a decoder costs that payload alone
+                self.report(Gap(reason="unreadable"))
+        self.write()
+        return replies
+
+    def _reply(self, decoder: Decoder, payload: Payload) -> bytes:
+        nudge = (
+            self._nudges.pop(self._last_actor, None) if self._nudges and decoder.can_nudge(payload) else None
+        )
+        reply = decoder.reply(payload, nudge.text if nudge else None)
+        if nudge and reply:
+            self.note(Event(0, "note", actor=nudge.actor, note="nudge", rule=nudge.rule))
+        return b"" if reply is None else json.dumps(reply).encode() + b"\n"
+
+    def report(self, report: Report) -> None:
+        event = self._maker.event(report, self.clock.now())
+        self._last_actor = event.actor or self._last_actor
+        admitted = self._admit(event)
+        if self._nudging and admitted:
+            with contextlib.suppress(Exception):  # advice that fails is no lost event
+                self._prepare_nudge(admitted)
+
+    def _prepare_nudge(self, admitted: list[Event]) -> None:
+        if nudge := nudge_for(admitted):
+            self._nudges[nudge.actor] = nudge
+        elif admitted[0].kind == "check" and admitted[0].result == "passed":
+            self._nudges.clear()  # one that is still waiting for a hook to carry it is out of date
+
+    def note(self, event: Event) -> None:
+        """Add an event of Cully's own, stamped now."""
+        event.time, event.agent = round(self.clock.now(), 3), self._ledger.tracker.agent
+        self._admit(event)
+
+    def _admit(self, event: Event) -> list[Event]:
+        admitted = self._ledger.admit(event)
+        for new in admitted:
+            self._on_event(new)
+        return admitted
+
+    @property
+    def polling(self) -> bool:
+        return any(decoder.polling for decoder in self._decoders.values())
+
+    def poll(self, *, last: bool = False) -> None:
+        for decoder in self._decoders.values():
+            try:
+                for report in decoder.flush() if last else decoder.poll():
+                    self.report(report)
+            except Exception:
+                self.report(Gap(reason="unreadable"))
+
+    def write(self) -> None:
+        try:
+            self._ledger.write()
+        except OSError:
+            self.stopped = True
+        else:
+            self.stopped = False

@@ -1,0 +1,202 @@
+"""The recorder: the journal's only writer. It takes hooks, watches Git and keeps the bar's state.
+
+`cully run` starts it with its end of a socket pair, and starts another if it dies.
+"""
+
+import contextlib
+import gc
+import math
+import resource
+import select
+import selectors
+import socket
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from cully.agents import registry
+from cully.agents.reports import Gap, StateChange
+from cully.capture.channel import remove_socket
+from cully.capture.listener import HttpRequest, Listener, ShimRequest
+from cully.capture.pipeline import Pipeline
+from cully.errors import CullyError
+from cully.home import installation_key
+from cully.install.wiring import locate
+from cully.journal import live, store
+from cully.journal.event import Event
+from cully.journal.reader import read_journal
+from cully.journal.retention import prune
+from cully.journal.writer import JournalWriter
+from cully.project import find_project
+from cully.recorder.background import Background
+from cully.recorder.bar_feed import BarFeed
+from cully.recorder.git_watch import GitWatch, Look, opening_facts
+from cully.recorder.intake import Intake
+from cully.recorder.link import Link
+from cully.recorder.spec import SessionSpec
+from cully.session.checkpoints import EVENTS_BETWEEN_CHECKPOINTS, OpenJournal
+
+_DESCRIPTORS = 4096
+_POLL_SECONDS = 1.0
+_CLOSING_SECONDS = 2.0  # the longest that a slow Git may hold up the user's prompt
+
+
+def _tidy(home: Path) -> None:
+    for dead_session in prune(home, time.time()):
+        remove_socket(dead_session)
+
+
+class Recorder:
+    def __init__(self, spec: SessionSpec, link: Link) -> None:
+        self._spec, self._link = spec, link
+        self._home, root, journal = Path(spec.home), Path(spec.root), Path(spec.journal)
+        self._selector = selectors.DefaultSelector()
+        self._background = Background(self._selector)
+        key, past = installation_key(self._home), read_journal(journal).events if journal.exists() else ()
+        self._pipeline = Pipeline(
+            find_project(root), spec.agent, key, writer=JournalWriter(journal), past=past
+        )
+        self._tracker = self._pipeline.tracker
+        self._intake = Intake(self._pipeline, locate(self._home), nudging=spec.nudge, on_event=self._see)
+        self._git = GitWatch(root, key, self._tracker, self._background, self._looked)
+        self._bar = BarFeed(spec, link, self._tracker, self._git, self._background) if spec.drawing else None
+        self._worktree = self._tracker.worktree
+        self._next_poll = 0.0
+        self._events_since_checkpoint = 0
+        self._opening = not spec.restarted
+        self._closing_at = math.inf
+        self._exit_code: int | None = None
+
+    def _begin(self) -> None:
+        spec = self._spec
+        if spec.restarted:
+            self._intake.report(Gap(reason="restarted"))
+        else:
+            names = self._pipeline.names
+            self._background.run(
+                lambda: opening_facts(Path(spec.root), spec.launched, names=names), self._opened
+            )
+            self._background.run(lambda: _tidy(self._home))
+        if spec.silenced and not self._tracker.heard:
+            self._intake.report(Gap(reason="silenced"))
+        handle, listener = self._intake.handle, Listener(self._selector)
+        listener.serve(socket.socket(fileno=spec.shim_socket), lambda: ShimRequest(handle))
+        if spec.http_socket is not None:
+            listener.serve(
+                socket.socket(fileno=spec.http_socket), lambda: HttpRequest(handle, spec.agent, spec.secret)
+            )
+        self._selector.register(self._link.channel, selectors.EVENT_READ, self._hear_pump)
+        self._intake.decoder(spec.agent if spec.agent in registry.NAMES else registry.GENERIC)
+
+    def _opened(self, facts: Event | None) -> None:
+        self._opening = False
+        if facts:
+            self._intake.note(facts)
+
+    def _looked(self, look: Look, record: Event | None) -> None:
+        self._pipeline.maker.config = look.config
+        if record:
+            self._intake.note(record)
+        if self._bar:
+            self._bar.changed()
+
+    def _see(self, event: Event) -> None:
+        self._events_since_checkpoint += 1
+        self._git.see(event)
+        if self._bar:
+            self._bar.see(event)
+        if self._tracker.worktree != self._worktree:
+            self._worktree = self._tracker.worktree
+            folder = Path(self._worktree or self._spec.root)
+            with contextlib.suppress(OSError):
+                store.link_into(self._home, folder, Path(self._spec.journal))
+                live.note_worktree(self._home, self._spec.session, folder)
+
+    def _hear_pump(self) -> None:
+        messages = self._link.receive()
+        if messages is None:  # it was killed, so nobody else will clean up
+            self._selector.unregister(self._link.channel)
+            remove_socket(self._spec.session)
+            live.release(self._home, self._spec.session)
+            self._close()
+        for message in messages or ():
+            self.obey(message)
+
+    def obey(self, message: dict[str, Any]) -> None:
+        if "dismiss" in message:
+            self._intake.note(Event(0, "dismissal", hash=message["dismiss"]))
+        if "answered" in message and self._tracker.activity == "permission":
+            self._intake.report(StateChange(state="working"))
+        if "exit_code" in message:
+            self._exit_code = message["exit_code"]
+            self._close()
+
+    def _close(self) -> None:
+        if self._closing_at == math.inf:
+            self._closing_at = time.monotonic() + _CLOSING_SECONDS
+            self._intake.poll(last=True)
+            self._git.hurry()
+
+    def _save_checkpoint(self) -> None:
+        self._events_since_checkpoint = 0
+        if file := store.describe(Path(self._spec.journal)):
+            with contextlib.suppress(OSError, CullyError):  # it is only a cache
+                OpenJournal(self._home, file).save_checkpoint()
+
+    def _catch_up(self) -> float:
+        """Do what is due, and return when to wake next."""
+        intake, now = self._intake, time.monotonic()
+        if now >= self._next_poll:
+            self._next_poll = now + _POLL_SECONDS
+            if intake.polling:
+                intake.poll()
+        intake.write()
+        self._pipeline.ledger.keep_bound()
+        self._git.look_if_due()
+        if self._events_since_checkpoint >= EVENTS_BETWEEN_CHECKPOINTS:
+            self._save_checkpoint()
+        return min(
+            self._next_poll if intake.polling or intake.stopped else math.inf,
+            self._git.due(),
+            self._bar.push(intake.clock, stopped=intake.stopped) if self._bar else math.inf,
+            self._closing_at,
+        )
+
+    def run(self, orders: list[dict[str, Any]]) -> None:
+        self._begin()
+        gc.freeze()  # nothing made so far is garbage, so collections need not walk it
+        for order in orders:
+            self.obey(order)
+        while time.monotonic() < self._closing_at:
+            wake = self._catch_up()
+            if self._closing_at < math.inf and self._git.settled and not self._opening:
+                wake = self._closing_at = 0.0  # one more round, for hooks that are already waiting
+            for key, _ in self._selector.select(min(max(wake - time.monotonic(), 0), 3600)):
+                key.data()
+        self._intake.note(Event(0, "end", exit_code=self._exit_code))
+        self._intake.write()
+        self._link.channel.close()
+
+
+def _allow_many_connections() -> None:
+    """macOS starts with 256 descriptors, which a burst of hooks can use up."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _DESCRIPTORS:
+        with contextlib.suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (_DESCRIPTORS, hard))
+
+
+def main() -> None:
+    _allow_many_connections()
+    link = Link(socket.socket(fileno=int(sys.argv[1])))
+    messages: list[dict[str, Any]] | None = []
+    while messages == []:
+        select.select([link.channel], [], [])
+        messages = link.receive()
+    if messages:
+        Recorder(SessionSpec(*messages[0]["plan"]), link).run(messages[1:])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Start an agent, and keep its recorder up."""

@@ -1,0 +1,143 @@
+"""The pump's side of the recorder: start it, hear from it, and start another when it dies."""
+
+import re
+import select
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+from cully.recorder.link import Link
+from cully.recorder.spec import STOPPED, SessionSpec
+from cully.terminal.view import Advice, View
+
+_CRASH_LIMIT = 3
+_CRASH_WINDOW = 10.0
+_FAREWELL_SECONDS = 10.0
+# A recorder that ended well, or that somebody ended, is always replaced.
+_NO_CRASH = (0, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+# Enter in any keyboard protocol, or a menu's own key.
+_ANSWER = re.compile(rb"\A(?:[\r1-9yn]|\x1b\[13(?:;1(?::1)?)?u)\Z")
+
+
+class Unrecorded:
+    """The companion of a session that cannot be recorded: the agent runs on, and the bar says so."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view._replace(problem=STOPPED)
+
+    def fileno(self) -> int | None:
+        return None
+
+    def refresh(self) -> list[str]:
+        return []
+
+    def dismiss(self, key: str) -> None:
+        """There is no advice."""
+
+    def typed(self, keys: bytes) -> None:
+        """There is nobody to tell."""
+
+
+class Supervisor:
+    """The listening sockets stay open here, so a hook that arrives between two recorders only waits."""
+
+    def __init__(self, spec: SessionSpec, view: View, listeners: list[socket.socket]) -> None:
+        self.view = view
+        self._spec = spec
+        self._listeners = listeners
+        self._link: Link | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._crashes: list[float] = []
+        self._asking = False
+        self._start()
+
+    def _start(self) -> None:
+        ours, theirs = socket.socketpair()
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "cully.recorder.main", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,  # a traceback could quote a payload
+                pass_fds=[theirs.fileno(), *(listener.fileno() for listener in self._listeners)],
+                cwd="/",
+                start_new_session=True,  # out of reach of Ctrl+C and Ctrl+Z
+            )
+        except OSError:
+            ours.close()
+            self._give_up()
+        else:
+            self._link = Link(ours)
+            self._link.send(plan=self._spec)
+            self._spec = self._spec._replace(restarted=True)
+        finally:
+            theirs.close()
+
+    def _give_up(self) -> None:
+        self.view = self.view._replace(problem=STOPPED)
+        try:
+            from cully.capture.stand_in import answer_without_recording
+        except ImportError:  # Cully was removed mid-session; a refused hook at least does not wait
+            for listener in self._listeners:
+                listener.close()
+        else:
+            answer_without_recording(self._listeners, self._spec.secret)
+
+    def _bury(self) -> int:
+        if self._link:
+            self._link.channel.close()
+        self._link = None
+        return self._process.wait() if self._process else 0
+
+    def _restart(self) -> None:
+        now = time.monotonic()
+        if -self._bury() not in _NO_CRASH:
+            self._crashes = [*(then for then in self._crashes if now - then < _CRASH_WINDOW), now]
+        if len(self._crashes) < _CRASH_LIMIT:
+            self._start()
+        else:
+            self._give_up()
+
+    def fileno(self) -> int | None:
+        return self._link.channel.fileno() if self._link else None
+
+    def refresh(self) -> list[str]:
+        messages = self._link.receive() if self._link else []
+        if messages is None:
+            self._restart()
+        if not messages:
+            return []
+        view = View(*messages[-1]["view"])
+        self.view = view._replace(
+            advice=tuple(Advice(*advice) for advice in view.advice),
+            status=tuple((label, value) for label, value in view.status),
+        )
+        self._asking = messages[-1]["asking"]
+        return [alert for message in messages for alert in message["alerts"]]
+
+    def dismiss(self, key: str) -> None:
+        self.view = self.view._replace(
+            advice=tuple(advice for advice in self.view.advice if advice.key != key)
+        )
+        if self._link:
+            self._link.send(dismiss=key)
+
+    def typed(self, keys: bytes) -> None:
+        """No agent reports that its question was answered until the tool has run, which can be minutes."""
+        if self._asking and self._link and _ANSWER.match(keys):
+            self._asking = False
+            self._link.send(answered=True)
+
+    def finish(self, exit_code: int | None) -> None:
+        """Have the end recorded, and wait until it is."""
+        self.refresh()  # replaces a recorder that died just now
+        if self._link is None:
+            return
+        self._link.send(exit_code=exit_code)
+        deadline = time.monotonic() + _FAREWELL_SECONDS
+        while (left := deadline - time.monotonic()) > 0:
+            select.select([self._link.channel], [], [], left)
+            if self._link.receive() is None:
+                return
