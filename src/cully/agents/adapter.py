@@ -38,6 +38,8 @@ class LaunchContext(NamedTuple):
     http_url: str | None
     """Where hooks may be posted, for adapters that ask for it with `posts_hooks`."""
     http_headers: Mapping[str, str]
+    gate: bool = False
+    """The reply to a turn's end may send the agent back, and takes up to two seconds."""
 
 
 class Launch(NamedTuple):
@@ -48,6 +50,17 @@ class Launch(NamedTuple):
     """False in the agent's print mode, where Cully draws nothing."""
     silenced: bool = False
     """The user's flags or settings turn off the hooks that Cully relies on."""
+    prompted: bool = False
+    """The arguments run a prompt unattended, so a session that reports no work was not recorded."""
+    can_send_back: bool = False
+    """In this mode, the agent obeys its decoder's `send_back`."""
+
+
+class TurnEnd(NamedTuple):
+    """The main agent has finished by itself, and waits for the hook's reply."""
+
+    again: bool = False
+    """The agent says that a hook, Cully's or another, has sent it back in this turn already."""
 
 
 class Decoder:
@@ -64,6 +77,17 @@ class Decoder:
     def can_nudge(self, payload: Payload) -> bool:
         """Whether a nudge in the reply to this payload would reach the model."""
         return False
+
+    def turn_end(self, payload: Payload) -> TurnEnd | None:
+        """Asked before `decode`. None for an interrupt, an error, a subagent's end and any other event."""
+        return None
+
+    def send_back(self, line: str) -> Payload | None:
+        """The reply that makes the agent go on with `line`, in place of `reply`.
+
+        The `waiting` that `decode` has just reported is dropped, so the decoder is in its turn again.
+        """
+        return None
 
     @property
     def polling(self) -> bool:
