@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from cully.agents.reports import Report
+from cully.agents.reports import Gap, Report
 
 Row = dict[str, Any]
 
@@ -56,6 +56,11 @@ class Thread(NamedTuple):
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
+
+
+def unread(time: float | None = None, count: int = 1) -> Gap:
+    """Stands for a call or a result in a form that Cully does not know."""
+    return Gap(reason="unreadable", count=count, time=time)
 
 
 def row_time(row: Row) -> float | None:

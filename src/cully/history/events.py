@@ -3,6 +3,7 @@
 import contextlib
 import heapq
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator
 from operator import itemgetter
 from pathlib import Path
@@ -14,7 +15,7 @@ from cully.capture.events import EventMaker
 from cully.capture.pipeline import Pipeline
 from cully.config import load_config
 from cully.history.rows import RowReader
-from cully.journal.event import Event
+from cully.journal.event import Event, GapReason
 from cully.journal.writer import JournalWriter
 from cully.project import Project, find_project
 
@@ -51,6 +52,8 @@ class PastSession:
         self.left_out = 0
         """Tool calls that another journal holds."""
         self.damaged = 0
+        self.unread = 0
+        """Calls and results that are in an unknown form, or whose other half is missing."""
         self._thread = thread
         self._project = project
         self._maker = maker
@@ -60,12 +63,13 @@ class PastSession:
     def events(self) -> Iterator[Event]:
         """From start to end; nothing at all if there is no tool call to keep."""
         held: list[Event] | None = []
+        gaps: Counter[GapReason] = Counter()
         latest, damaged_before = 0.0, self._reader.damaged
         for time, report in heapq.merge(*map(self._timed, self._thread.files), key=itemgetter(0)):
             if report is None:
                 continue
             if isinstance(report, Gap):
-                self.damaged += report.count
+                gaps[report.reason] += report.count
             elif self._recorded(report, time):
                 if isinstance(report, ToolCall):
                     self.left_out += 1
@@ -79,10 +83,11 @@ class PastSession:
                     held = None
                 latest = max(latest, event.time)
                 yield event
-        self.damaged += self._reader.damaged - damaged_before
+        gaps["damaged-source"] += self._reader.damaged - damaged_before
+        self.damaged, self.unread = gaps["damaged-source"], gaps["unreadable"]
         if held is None:
-            if self.damaged:
-                yield self._maker.event(Gap(reason="damaged-source", count=self.damaged), latest)
+            for reason, count in (+gaps).items():
+                yield self._maker.event(Gap(reason=reason, count=count), latest)
             yield Event(latest, "end", self._thread.agent, count=self._thread.size)
 
     def _timed(self, file: Transcript) -> Iterator[tuple[float, Report | None]]:

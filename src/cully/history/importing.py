@@ -34,6 +34,7 @@ class ImportResult(NamedTuple):
     """Set when a journal was written."""
     damaged: int = 0
     problem: str = ""
+    unread: int = 0
 
 
 def import_threads(
@@ -82,7 +83,8 @@ class _Importer:
                 return ImportResult(thread, "unchanged", session_id)
             if not steps:
                 elsewhere: Status = "live" if self._index.was_watched(conversation) else "copy"
-                return ImportResult(thread, elsewhere if past.left_out else "empty", damaged=past.damaged)
+                status: Status = elsewhere if past.left_out else "empty"
+                return ImportResult(thread, status, damaged=past.damaged, unread=past.unread)
             fresh = store.session_file(self._home, self._project.root, session_id, tracker.started or 0)
             os.replace(self._draft, (earlier.file if earlier else fresh).path)
         finally:
@@ -90,7 +92,8 @@ class _Importer:
         self._index.add_calls(session_id, calls)
         if earlier and steps == earlier.steps:
             return ImportResult(thread, "unchanged", session_id)
-        return ImportResult(thread, "updated" if earlier else "imported", session_id, tracker, past.damaged)
+        status = "updated" if earlier else "imported"
+        return ImportResult(thread, status, session_id, tracker, past.damaged, unread=past.unread)
 
 
 def _write(ledger: Ledger, events: Iterable[Event]) -> Iterable[str]:

@@ -1,23 +1,26 @@
 """Claude Code's past conversations: `projects/<folder>/<id>.jsonl`, with subagents in files of their own."""
 
+import contextlib
+import json
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cully.agents import claude
-from cully.agents.claude.tools import INTERRUPTED, notifications, settled, starting_folder, tool_call
-from cully.agents.fields import object_at, text_at
-from cully.agents.history import Row, Transcript, row_time
-from cully.agents.reports import Gap, Milestone, Report, ShellCall, StateChange
+from cully.agents.claude.background import Background
+from cully.agents.claude.tools import INTERRUPTED, has_shell_fields, is_understood, starting_folder, tool_call
+from cully.agents.fields import list_at, object_at, text_at
+from cully.agents.history import Row, Transcript, row_time, unread
+from cully.agents.reports import Gap, Milestone, Report, StateChange
 from cully.bounded import remember
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-# Older versions mark a refusal only by its words.
-_REFUSALS = ("The user doesn't want to", "Permission to use", "Claude requested permissions", INTERRUPTED)
 _NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-")
-_BACKGROUNDED = re.compile(r"Command\b[^\n]{0,120}\bbackground\w* [^\n]{0,20}ID: ")
+_BACKGROUNDED = re.compile(r"Command\b[^\n]{0,120}\bbackground\w* [^\n]{0,20}ID: ([\w-]+)")
+_NO_OUTPUT = "(Bash completed with no output)"
 _OPEN_LIMIT = 500
 _FOLDER_NAME_KEPT = 200
 
@@ -62,16 +65,30 @@ class ClaudeHistory:
                 yield from reader.read(row)
             except (LookupError, TypeError, AttributeError):
                 yield Gap(reason="damaged-source")
-        yield from reader.turn_ended()
+        yield from reader.finish()
+
+
+class _Use(NamedTuple):
+    block: Row
+    time: float | None
+    actor: str | None
+    message: object
+    """Stands for the model's reply, which may take several rows."""
 
 
 class _Reader:
     def __init__(self, transcript: Transcript) -> None:
         self._actor = transcript.actor
         self._folder = transcript.cwd
-        self._asked: dict[str, tuple[Row, float | None]] = {}
-        self._background: dict[str, ShellCall] = {}
-        self._last_result = 0.0
+        self._asked: dict[str, _Use] = {}
+        self._early: dict[str, tuple[Row, Row, Any]] = {}
+        """Results that were written before their calls."""
+        self._answered: dict[str, None] = {}
+        self._rewritten: dict[str, Row] = {}
+        self._forgotten = 0
+        self._background = Background(patient=True)
+        self._last_results: dict[str | None, float] = {}
+        self._last_messages: dict[str | None, object] = {}
         self._last_word: Row | None = None
         self._main_agent_spoke = False
 
@@ -81,35 +98,78 @@ class _Reader:
                 return self._assistant(row)
             case "user":
                 return self._user(row)
+            case "progress":
+                return self._progress(row)
+            case "attachment":
+                return self._attachment(row)
             case "queue-operation":
-                return self._settle(text_at(row, "content"), row)
+                return self._background.notified(text_at(row, "content"), row_time(row))
             case "system" if row.get("subtype") == "compact_boundary" and not self._actor_of(row):
                 return [Milestone(note="compacted", time=row_time(row))]
-        return ()
+        blocks = list_at(row, "message", "content")
+        return [unread(row_time(row))] if any("tool" in text_at(block, "type") for block in blocks) else ()
+
+    def finish(self) -> Iterator[Report]:
+        yield from self.turn_ended()
+        yield from self._background.release()
+        # A call in the last reply may still be running. Any other had a result, and every result a call.
+        lost = sum(use.message != self._last_messages.get(use.actor) for use in self._asked.values())
+        if count := lost + len(self._early) + self._forgotten:
+            yield unread(count=count)
 
     def turn_ended(self) -> Iterator[Report]:
         """Older versions do not mark a turn's end: it is the last word before the next prompt."""
         if self._last_word:
+            yield from self._background.release()
             yield StateChange(state="waiting", time=row_time(self._last_word))
         self._last_word = None
 
+    def _progress(self, row: Row) -> Iterable[Report]:
+        """Some versions copy a subagent's rows into its parent's file. Its own file may be gone."""
+        inner = object_at(row, "data", "message")
+        if "message" not in inner:
+            return ()
+        actor = text_at(row, "data", "agentId") or text_at(row, "parentToolUseID") or "sidechain"
+        self._main_agent_spoke = True
+        around = {"cwd": row.get("cwd"), "timestamp": row.get("timestamp")}
+        return self.read(around | inner | {"isSidechain": True, "agentId": actor})
+
+    def _attachment(self, row: Row) -> Iterable[Report]:
+        attachment = object_at(row, "attachment")
+        if attachment.get("type") == "queued_command":
+            return self._background.notified(_text(attachment.get("prompt")), row_time(row))
+        # A call's row keeps what the model asked for, though a hook of the user's may have changed it.
+        if attachment.get("hookEvent") == "PreToolUse" and "updatedInput" in text_at(attachment, "stdout"):
+            with contextlib.suppress(ValueError, RecursionError):
+                if changed := object_at(
+                    json.loads(attachment["stdout"]), "hookSpecificOutput", "updatedInput"
+                ):
+                    remember(self._rewritten, text_at(attachment, "toolUseID"), changed, _OPEN_LIMIT)
+        return ()
+
     def _actor_of(self, row: Row) -> str | None:
         """The oldest versions wrote a subagent's rows into the main file."""
-        if self._actor or not (row.get("isSidechain") and self._main_agent_spoke):
+        if not (row.get("isSidechain") and self._main_agent_spoke):
             return self._actor
-        return text_at(row, "agentId") or "sidechain"
+        return text_at(row, "agentId") or self._actor or "sidechain"
 
-    def _assistant(self, row: Row) -> Iterable[Report]:
+    def _assistant(self, row: Row) -> Iterator[Report]:
         message = row["message"]
         blocks = () if isinstance(message["content"], str) else message["content"]
         uses = [block for block in blocks if block["type"] == "tool_use"]
-        for use in uses:
-            remember(self._asked, use["id"], (use, row_time(row)), _OPEN_LIMIT)
         self._main_agent_spoke |= not row.get("isSidechain")
-        if self._actor_of(row):
-            return ()
-        self._last_word = None if uses else row
-        return self.turn_ended() if message.get("stop_reason") == "end_turn" else ()
+        actor, reply = self._actor_of(row), message.get("id") or row.get("timestamp")
+        remember(self._last_messages, actor, reply, _OPEN_LIMIT)
+        for use in uses:
+            if use["id"] not in self._answered:
+                self._forgotten += len(self._asked) == _OPEN_LIMIT
+                remember(self._asked, use["id"], _Use(use, row_time(row), actor, reply), _OPEN_LIMIT)
+            if early := self._early.pop(use["id"], None):
+                yield from self._result(*early)
+        if not actor:
+            self._last_word = None if uses else row
+            if message.get("stop_reason") == "end_turn":
+                yield from self.turn_ended()
 
     def _user(self, row: Row) -> Iterator[Report]:
         content = row["message"]["content"]
@@ -120,7 +180,7 @@ class _Reader:
         if results:
             return
         said = _text(content)
-        yield from self._settle(said, row)
+        yield from self._background.notified(said, row_time(row))
         if self._actor_of(row) or row.get("isMeta") or row.get("isCompactSummary"):
             return
         yield from self.turn_ended()
@@ -130,38 +190,45 @@ class _Reader:
             )
 
     def _result(self, result: Row, row: Row, details: Any) -> Iterator[Report]:
-        use, asked_at = self._asked.pop(result["tool_use_id"], (None, None))
-        failed = result.get("is_error") is True
-        text = _text(result.get("content")) if failed or not isinstance(details, dict) else ""
-        if use is None or row.get("toolDenialKind") or (failed and text.startswith(_REFUSALS)):
+        call_id = result["tool_use_id"]
+        if not (use := self._asked.pop(call_id, None)):
+            if call_id not in self._answered:
+                self._forgotten += len(self._early) == _OPEN_LIMIT
+                remember(self._early, call_id, (result, row, details), _OPEN_LIMIT)
             return
-        time, folder, tool_input = row_time(row), text_at(row, "cwd") or self._folder, object_at(use, "input")
+        remember(self._answered, call_id, None, _OPEN_LIMIT)
+        name, failed = text_at(use.block, "name"), result.get("is_error") is True
+        error = _text(result.get("content")) if failed else None
+        if row.get("toolDenialKind") or (error and error.startswith(INTERRUPTED)):
+            return
+        if not failed and not (isinstance(details, dict) and (name != "Bash" or has_shell_fields(details))):
+            details = _details_from(_text(result.get("content")))
+        time, folder, actor = row_time(row), text_at(row, "cwd") or self._folder, self._actor_of(row)
+        tool_input = self._rewritten.pop(call_id, None) or object_at(use.block, "input")
         # Calls that were asked for together still run one after another.
-        began = max(asked_at or 0, self._last_result)
-        self._last_result = time or self._last_result
+        began = max(use.time or 0, self._last_results.get(actor, 0))
+        if time:
+            remember(self._last_results, actor, time, _OPEN_LIMIT)
         call = tool_call(
-            text_at(use, "name"),
+            name,
             tool_input,
-            response=details if isinstance(details, dict) else _details_from(text),
-            error=text if failed else None,
+            response=details,
+            error=error,
             read_files=True,
-            id=text_at(use, "id") or None,
-            actor=self._actor_of(row),
+            id=text_at(use.block, "id") or None,
+            actor=actor,
             cwd=folder if failed else starting_folder(tool_input, self._folder, folder),
             time=time,
             seconds=time - began if time and began else None,
         )
-        if isinstance(call, ShellCall) and call.pending and call.id and len(self._background) < _OPEN_LIMIT:
-            self._background[call.id] = call
-        if call:
-            yield call
-
-    def _settle(self, text: str, row: Row) -> Iterator[Report]:
-        for notification in notifications(text) if self._background else ():
-            if pending := self._background.pop(notification.call_id, None):
-                call = settled(pending, notification, read_files=True)
-                call.time = row_time(row)
-                yield call
+        if not call:
+            return
+        if not failed:
+            yield from self._background.after(call, name, tool_input, details)
+        yield from self._background.release()
+        yield call
+        if not is_understood(name, tool_input, details, error):
+            yield unread(time)
 
 
 def _text(content: Any) -> str:
@@ -172,8 +239,11 @@ def _text(content: Any) -> str:
 
 def _details_from(text: str) -> dict[str, Any]:
     """A subagent's file has only what its model was told."""
-    if _BACKGROUNDED.match(text):
-        return {"backgroundTaskId": "unknown"}
-    if text.startswith("<persisted-output>") and (saved := re.search(r"saved to: (.+)", text)):
-        return {"stdout": text, "persistedOutputPath": saved[1]}
+    if backgrounded := _BACKGROUNDED.match(text):
+        return {"backgroundTaskId": backgrounded[1]}
+    if text == _NO_OUTPUT:
+        return {"stdout": ""}
+    if text.startswith("<persisted-output>"):
+        saved = re.search(r"saved to: (.+)", text)
+        return {"stdout": text, "persistedOutputPath": saved[1] if saved else os.devnull}
     return {"stdout": text, "type": "create" if text.startswith("File created successfully") else ""}

@@ -5,12 +5,23 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from cully.agents.codex.scripts import unquoted
 from cully.agents.fields import object_at, text_at
 
-_HEADER_END = "Output:\n"
-_HEADER_STARTS = ("Chunk ID:", "Wall time:", "Exit code:", "Process ")
+_HEADER = re.compile(r"(?:(?:[A-Z][\w ]{0,40}+: |Process ).*+\n){1,20}?Output:(?:\n|\Z)")
+_ECHO = "Command: "
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+_CUT = re.compile(
+    r"…\d+ \w+ truncated…|\[\.\.\. omitted \d+ of \d+ lines|\AWarning: truncated output"
+    r"|\n\.\.\. command output truncated for persistence"
+)
+_CUT_NOTICE = re.compile(r"\A(?:Warning: truncated output .*\n|Total output lines: \d+\n\n?)+")
+# The sandbox's error is Rust's debug text, which some versions quote a second time.
+_QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+_WRAPPED = re.compile(rf"`: CreateProcess {{ message: ({_QUOTED})")
+_DENIED = re.compile(r"ExecToolCallOutput { exit_code: (-?\d{1,10}),")
+_DENIED_OUTPUT = re.compile(rf"aggregated_output: StreamOutput {{ text: ({_QUOTED})")
 _PATCH_REJECTED = re.compile(r"(?:Script error:\n)?apply_patch verification failed")
 
 
@@ -19,6 +30,8 @@ class Outcome(NamedTuple):
     output: str
     process: str | None = None
     """Set while the command is still running."""
+    cut: bool = False
+    """Some of the output is missing."""
 
 
 def parts(output: Any) -> list[str]:
@@ -32,29 +45,41 @@ def parts(output: Any) -> list[str]:
     return [output] if isinstance(output, str) else []
 
 
-def outcome(text: str) -> Outcome | None:
-    """None unless the text has Codex's own framing. A command that was refused has none."""
-    if text.startswith(_HEADER_STARTS):
-        header, _, output = text.partition(_HEADER_END)  # only the header: output can say anything
-        exited, running = _EXIT.search(header), _RUNNING.search(header)
-        return Outcome(int(exited[1]) if exited else None, output, running[1] if running else None)
-    result = _json_object(text)
-    if "metadata" in result:
-        return Outcome(exit_code(object_at(result, "metadata")), text_at(result, "output"))
-    return None
+def outcome(text: str, command: str = "") -> Outcome | None:
+    """None unless Codex's own framing says how the command stands. One that was refused has none."""
+    # Only the header is trusted: the output can say anything, and so can a command that Codex echoes.
+    body = text.split("\n", command.count("\n") + 1)[-1] if text.startswith(_ECHO) else text
+    if header := _HEADER.match(body):
+        exited, running = _EXIT.search(header[0]), _RUNNING.search(header[0])
+        if exited or running:
+            return told(int(exited[1]) if exited else None, body[header.end() :], running and running[1])
+    if text.startswith("exec_command failed"):
+        return _stopped_by_sandbox(text)
+    result = json_object(text)
+    code = exit_code(object_at(result, "metadata"))
+    return None if code is None else told(code, text_at(result, "output"))
 
 
-def printed_outcome(text: str) -> Outcome | None:
-    """The result of a command, if a script printed it whole. Often it prints only the output."""
-    result = _json_object(text)
-    if "wall_time_seconds" not in result:
+def told(code: int | None, output: str, process: str | None = None) -> Outcome:
+    """An outcome whose output Codex may have shortened for its model."""
+    return Outcome(code, _CUT_NOTICE.sub("", output), process, was_cut(output))
+
+
+def was_cut(output: str) -> bool:
+    # Plain searches first, since they are many times quicker.
+    return ("truncated" in output or "omitted" in output) and bool(_CUT.search(output))
+
+
+def _stopped_by_sandbox(text: str) -> Outcome | None:
+    if wrapped := _WRAPPED.search(text):
+        text = unquoted(wrapped[1])
+    if not (denied := _DENIED.search(text)):
         return None
-    process = str(result["session_id"]) if "session_id" in result else None
-    code = exit_code(result)
-    return Outcome(code, text_at(result, "output"), process) if process or code is not None else None
+    output = _DENIED_OUTPUT.search(text, denied.end())
+    return told(int(denied[1]), unquoted(output[1])) if output else Outcome(int(denied[1]), "", cut=True)
 
 
-def _json_object(text: str) -> dict[str, Any]:
+def json_object(text: str) -> dict[str, Any]:
     with contextlib.suppress(ValueError, RecursionError):
         return dict(json.loads(text)) if text.startswith("{") else {}
     return {}

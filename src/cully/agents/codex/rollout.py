@@ -12,7 +12,7 @@ from cully.agents.codex import patches, results
 from cully.agents.codex.calls import Origin, command_line, file_calls, named_call
 from cully.agents.codex.exchanges import Exchanges, NameCall
 from cully.agents.fields import number_at, object_at, text_at
-from cully.agents.history import Row, row_time
+from cully.agents.history import Row, row_time, unread
 from cully.agents.reports import ContextUse, Gap, Milestone, Report, ShellCall, StateChange
 from cully.journal.event import Activity
 
@@ -30,6 +30,7 @@ _RECORDS = {
     "mcp_tool_call_end": "McpToolCall",
     "web_search_end": "WebSearch",
 }
+_SIGNS_OF_WORK = ("command", "exit_code", "changes")
 _NOT_THE_MODELS_COMMAND = ("user_shell", "unified_exec_interaction")
 
 
@@ -109,22 +110,27 @@ class Rollout:
                 yield named_call(f"mcp__{tool}", None, origin, ok=ok)
             case "WebSearch":
                 yield named_call("web_search", None, origin)
+            case _ if kind != "CommandExecution" and not record.keys().isdisjoint(_SIGNS_OF_WORK):
+                yield unread(origin["time"])
 
     def _command(self, record: dict[str, Any], origin: Origin) -> Iterator[Report]:
         self._exchanges.recorded("shell", origin["id"])
         origin["id"] = self._exchanges.ended(str(record.get("process_id"))) or origin["id"]
         code = results.exit_code(record)
-        if record.get("status") == "declined" or code is None:
+        if record.get("status") == "declined":
             return  # refused, so it never ran
-        cut_short = code < 0
+        cut_short = code is None or code < 0
+        silent = record.keys().isdisjoint(("aggregated_output", "stdout", "stderr"))
+        output = text_at(record, "aggregated_output") or text_at(record, "stdout") + text_at(record, "stderr")
         yield ShellCall(
             **origin,
             command=command_line(record["command"]),
             exit_code=None if cut_short else code,
-            output=text_at(record, "aggregated_output")
-            or text_at(record, "stdout") + text_at(record, "stderr"),
-            truncated=cut_short or record.keys().isdisjoint(("aggregated_output", "stdout", "stderr")),
+            output=output,
+            truncated=cut_short or silent or results.was_cut(output),
         )
+        if code is None:
+            yield unread(origin["time"])
 
 
 def _context_percent(info: dict[str, Any]) -> float | None:

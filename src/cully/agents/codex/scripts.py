@@ -8,11 +8,11 @@ import json
 import re
 from typing import NamedTuple
 
-_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
+STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
 # Strings and comments are matched too, so that what they hold is not taken for code.
 _TOKEN = re.compile(
     rf"""//[^\n]*+|/\*.*?(?:\*/|\Z)|\btools\.(?P<tool>\w++)\s*+\("""
-    rf"""|(?:["']?\b(?P<key>cmd|command|workdir)["']?\s*+:\s*+)?(?P<string>{_STRING})"""
+    rf"""|(?:["']?\b(?P<key>cmd|command|workdir)["']?\s*+:\s*+)?(?P<string>{STRING})"""
     r"""|\bsession_id\s*+:\s*+(?P<process>\d++)|(?<="session_id"):\s*+(?P<quoted_process>\d++)""",
     re.DOTALL,
 )
@@ -46,11 +46,11 @@ def read_script(source: str) -> Script:
         elif token["string"]:
             key = "workdir" if token["key"] == "workdir" else "cmd"
             if _PATCH_START in token["string"]:
-                script.patches.append(_text(token["string"]))
+                script.patches.append(unquoted(token["string"]))
             elif token["key"]:
                 if key in fields:
                     _close_call(script, fields)
-                fields[key] = _text(token["string"])
+                fields[key] = unquoted(token["string"])
     _close_call(script, fields)
     if not {"exec_command", "shell_command"}.intersection(script.tools):
         script.commands.clear()
@@ -63,7 +63,7 @@ def _close_call(script: Script, fields: dict[str, str]) -> None:
     fields.clear()
 
 
-def _text(literal: str) -> str:
+def unquoted(literal: str) -> str:
     with contextlib.suppress(ValueError):
         return str(json.loads(literal))
     return _ESCAPE.sub(_unescape, literal[1:-1])
