@@ -168,6 +168,8 @@ def test_the_command_is_the_one_that_a_users_hook_made_of_it(read):
         [row("response_item", type=kind, call_id="a") for kind in ("process_call", "process_call_output")],
         [row("event_msg", type="item_completed", item={"type": "Process", "command": "make"})],
         [row("event_msg", type="exec_command_end", command="make", exit_status=0)],
+        [row("event_msg", type="process_end", exit_code=0)],
+        [row("tool_item", call_id="a")],
     ],
 )
 def test_what_is_not_understood_is_a_gap(read, rows):
@@ -177,3 +179,10 @@ def test_what_is_not_understood_is_a_gap(read, rows):
 @pytest.mark.parametrize("rows", [script("tools.exec_command({cmd: built})"), script(RUN, state="failed")])
 def test_a_script_that_does_not_say_what_it_ran_is_a_gap(rows):
     assert [type(report) for report in reports([meta(), *rows])] == [Gap]
+
+
+def test_a_command_that_the_rollout_never_tells_of_is_unknown_and_a_gap(tmp_path):
+    follower = Follower(str(tmp_path / "rollout.jsonl"), None)
+    follower.returned(ShellCall(id="a", command="make"))
+    call, gap = follower.given_up(at_once=True)
+    assert (call.exit_code, gap.reason) == (None, "unreadable")

@@ -1,7 +1,9 @@
 """Reports for Codex's calls, shared by its hooks and its rollout file."""
 
+import json
 import shlex
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from cully.agents.codex.patches import PatchedFile
@@ -22,6 +24,27 @@ class Origin(TypedDict):
     cwd: str | None
     time: float | None
     seconds: float | None
+
+
+@dataclass(slots=True)
+class Asked:
+    """A call as the model made it."""
+
+    tool: str
+    arguments: Any
+    """JSON text, or a custom tool's own."""
+    time: float | None
+    records_before: dict[str, int]
+
+    def fields(self) -> dict[str, Any]:
+        try:
+            fields = json.loads(self.arguments) if isinstance(self.arguments, str) else self.arguments
+        except (ValueError, RecursionError):
+            return {}
+        return fields if isinstance(fields, dict) else {}
+
+    def seconds_until(self, time: float | None) -> float | None:
+        return time - self.time if time and self.time else None
 
 
 def command_line(command: Any) -> str:

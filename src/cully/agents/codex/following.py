@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from cully.agents.codex.calls import REMEMBERED
 from cully.agents.codex.rollout import Rollout
-from cully.agents.reports import ContextUse, Report, ShellCall, ToolCall
+from cully.agents.reports import ContextUse, Gap, Report, ShellCall, ToolCall
 from cully.agents.tail import Tail
 from cully.bounded import remember
 
@@ -50,11 +50,13 @@ class Follower:
                 self._earlier.setdefault(_hook_id(report), []).append(report)
 
     def _rows(self) -> list[Report]:
-        found = []
+        found: list[Report] = []
         for line in self._tail.lines():
-            with contextlib.suppress(ValueError, RecursionError):
-                if isinstance(row := json.loads(line), dict):
-                    found += self._rollout.read(row)
+            try:
+                row = json.loads(line) if line.strip() else {}
+            except (ValueError, RecursionError):
+                row = None
+            found += self._rollout.read(row) if isinstance(row, dict) else [Gap(reason="damaged-source")]
         return found
 
     def _id_of(self, command: str) -> str | None:
@@ -94,6 +96,8 @@ class Follower:
         for key, held in list(self._open.items()):
             if held.returned is not None and (at_once or now - held.returned > _PATIENCE_SECONDS):
                 found.append(self._open.pop(key).call)
+        if found and self._tail.path:  # there is a rollout, but it is out of reach or in an unknown form
+            found.append(Gap(reason="unreadable", count=len(found)))
         return found
 
 

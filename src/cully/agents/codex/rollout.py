@@ -10,7 +10,8 @@ from urllib.parse import unquote, urlsplit
 
 from cully.agents.codex import patches, results
 from cully.agents.codex.calls import Origin, command_line, file_calls, named_call
-from cully.agents.codex.exchanges import Exchanges, NameCall
+from cully.agents.codex.code_mode import NameCall
+from cully.agents.codex.exchanges import Exchanges
 from cully.agents.fields import number_at, object_at, text_at
 from cully.agents.history import Row, row_time, unread
 from cully.agents.reports import ContextUse, Gap, Milestone, Report, ShellCall, StateChange
@@ -63,10 +64,13 @@ class Rollout:
             case "session_meta" if not self._opened:
                 self._opened = True
                 self._exchanges.cwd = text_at(row["payload"], "cwd") or None
-                self._exchanges.commands_are_recorded = row["payload"].get("history_mode") == "paginated"
+                paginated = row["payload"].get("history_mode") == "paginated"
+                self._exchanges.code_mode.commands_are_recorded = paginated
                 self._own_rows_from = number_at(row["payload"], "subagent_history_start_ordinal") or 0
             case "compacted" if not self._actor:
                 yield Milestone(note="compacted", time=row_time(row))
+            case _ if "call_id" in object_at(row, "payload"):
+                yield unread(row_time(row))
 
     def _event(self, event: dict[str, Any], row: Row) -> Iterator[Report]:
         kind = event.get("type")
@@ -78,6 +82,8 @@ class Rollout:
         elif kind in _RECORDS:
             seconds = number_at(object_at(event, "duration"), "secs")
             yield from self._record(_RECORDS[kind], event, self._origin(event, "call_id", row, seconds))
+        elif "exit_code" in event:
+            yield unread(row_time(row))
         elif self._actor:
             return
         elif kind in _STATES:
@@ -115,7 +121,7 @@ class Rollout:
 
     def _command(self, record: dict[str, Any], origin: Origin) -> Iterator[Report]:
         self._exchanges.recorded("shell", origin["id"])
-        origin["id"] = self._exchanges.ended(str(record.get("process_id"))) or origin["id"]
+        origin["id"] = self._exchanges.processes.ended(str(record.get("process_id"))) or origin["id"]
         code = results.exit_code(record)
         if record.get("status") == "declined":
             return  # refused, so it never ran
