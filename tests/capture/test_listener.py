@@ -8,8 +8,8 @@ import pytest
 
 from cully.agents.reports import Gap
 from cully.capture.channel import SECRET_HEADER, listen_for_http
+from cully.capture.hook_client import PAYLOAD_LIMIT
 from cully.capture.listener import HttpRequest, Listener
-from cully.capture.payloads import PAYLOAD_LIMIT
 
 
 class Served:

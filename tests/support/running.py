@@ -12,7 +12,7 @@ WAIT_FOR_EOF = 'echo "$CULLY_SESSION"; exec cat >/dev/null'
 
 def children(pid):
     listing = subprocess.run(
-        [require("ps"), "-Ao", "pid=,ppid=,args="], capture_output=True, text=True
+        [require("ps"), "-wwAo", "pid=,ppid=,args="], capture_output=True, text=True
     ).stdout
     rows = (line.split(None, 2) for line in listing.splitlines())
     return {int(row[0]): row[2] for row in rows if int(row[1]) == pid}

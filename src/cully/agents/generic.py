@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from cully.agents.adapter import Decoder, Payload
+from cully.agents.adapter import Decoder, Payload, TurnEnd
 from cully.agents.fields import number_at, text_at
 from cully.agents.reports import (
     ContextUse,
@@ -79,6 +79,13 @@ class GenericDecoder(Decoder):
 
     def can_nudge(self, payload: Payload) -> bool:
         return True
+
+    def turn_end(self, payload: Payload) -> TurnEnd | None:
+        ended = text_at(payload, "tool").lower() == "turn" and not _name(payload, "actor")
+        return TurnEnd() if ended and not payload.get("interrupted") else None
+
+    def send_back(self, line: str) -> Payload:
+        return {"gate": line}
 
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         return {"nudge": nudge} if nudge else None

@@ -1,7 +1,8 @@
-"""Send a hook's payload to the session's recorder, and print its reply.
+"""Send a hook's payloads to the session's recorder and print its replies, or leave a mark that it could not.
 
 The shim runs this file by itself under `python -I -S` while the agent waits. So it imports only modules
-that are already loaded or compiled in, and nothing of Cully's.
+that are already loaded or compiled in, and nothing of Cully's. `journal/live.py` explains the files
+that it uses in the session's run folder.
 """
 
 import _socket
@@ -16,75 +17,173 @@ if TYPE_CHECKING:
 
 RECEIPT = b"\x06"
 """Ends a reply: everything was recorded."""
+PAYLOAD_LIMIT = 32 << 20
+OPEN_ENDINGS = (b"{", b"[", b",")
+"""A first line that ends so begins an indented document."""
 
 _PATIENCE = 4.0  # seconds without a sign of life; the recorder sends a space as it works through a batch
 _ATTEMPTS = 5
-_REPLAY_LIMIT = 1 << 20
+_PULSE_SECONDS = 10.0  # with no pulse for this long, nobody is about to listen again
+_DOCUMENT_PAUSE = 1.0
 
 
-def addresses(session: str) -> list[str]:
+def _run_folder(session: str, home: str) -> str:
+    given = posix.environ.get(b"CULLY_HOME") or posix.environ.get(b"HOME", b"") + b"/.cully"
+    return f"{home or given.decode(errors='surrogateescape')}/run/{session}"
+
+
+def addresses(session: str, home: str = "") -> list[str]:
     """Where a session listens. The first needs no other variable and is short, as a socket's must be."""
-    home = posix.environ.get(b"CULLY_HOME") or posix.environ.get(b"HOME", b"") + b"/.cully"
-    return [f"/tmp/cully-{session}.sock", f"{home.decode(errors='surrogateescape')}/run/{session}/sock"]
+    return [f"/tmp/cully-{session}.sock", f"{_run_folder(session, home)}/sock"]
 
 
-def _connect_to(address: str) -> "_socket.socket":
-    deadline = time.monotonic() + _PATIENCE
-    while True:
-        channel = _socket.socket(_socket.AF_UNIX)
-        channel.settimeout(_PATIENCE)
-        error = channel.connect_ex(address)
-        if not error:
-            return channel
-        channel.close()
-        # A full queue is EAGAIN on Linux and ECONNREFUSED on macOS.
-        if error not in (errno.EAGAIN, errno.ECONNREFUSED) or time.monotonic() > deadline:
+class _Session:
+    def __init__(self, session: str, agent: str, home: str = "") -> None:
+        if not (session.isalnum() and agent.isalnum()):
             raise ConnectionError
-        time.sleep(0.01)
+        self._agent = agent
+        self._addresses = addresses(session, home)
+        self._folder = _run_folder(session, home)
 
-
-def _connect(session: str, agent: str) -> "_socket.socket":
-    for address in addresses(session) if session.isalnum() and agent.isalnum() else ():
+    def mark_lost(self) -> None:
+        """After the session's end there is no folder, and nothing to mark."""
         try:
-            ours = posix.lstat(address).st_uid == posix.geteuid()  # never hand a payload to another user
-        except OSError:
-            continue
-        if ours:
-            return _connect_to(address)
-    raise ConnectionError
-
-
-def _opening(agent: str) -> bytes:
-    """The request's own name lets the next recorder tell which of its events are in the journal already."""
-    return f"{agent} {posix.urandom(8).hex()}\n".encode()
-
-
-def _exchange(session: str, agent: str, read: "Callable[[], bytes]") -> bytes:
-    """Returns the reply. If the recorder dies without answering, the next one is sent it all again."""
-    sent, ended = b"", False
-    for _ in range(_ATTEMPTS):
-        channel = _connect(session, agent)
-        try:
-            sent = sent or _opening(agent)
-            channel.sendall(sent)
-            while not ended:
-                chunk = read()
-                ended = not chunk
-                sent = sent + chunk if 0 < len(sent) <= _REPLAY_LIMIT else b""
-                channel.sendall(chunk)
-            channel.shutdown(_socket.SHUT_WR)
-            reply = b""
-            while chunk := channel.recv(65536):
-                reply += chunk
-            if reply.endswith(RECEIPT):
-                return reply[:-1].lstrip()
-        except TimeoutError:
-            break
+            mark = posix.open(f"{self._folder}/lost", posix.O_WRONLY | posix.O_CREAT, 0o600)
+            posix.utime(mark)
+            posix.close(mark)
         except OSError:
             pass
-        finally:
-            channel.close()
-    raise ConnectionError
+
+    def _will_listen(self, errors: list[int]) -> bool:
+        # A full queue is EAGAIN on Linux and ECONNREFUSED on macOS.
+        try:
+            beating = time.time() - posix.stat(f"{self._folder}/pulse").st_mtime < _PULSE_SECONDS
+        except OSError:
+            return errno.EAGAIN in errors or errno.ECONNREFUSED in errors
+        return beating and errno.EPERM not in errors
+
+    def _connect(self) -> "_socket.socket":
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            errors = []
+            for address in self._addresses:
+                channel = _socket.socket(_socket.AF_UNIX)
+                try:
+                    if posix.lstat(address).st_uid == posix.geteuid():  # never hand a payload to another user
+                        channel.settimeout(_PATIENCE)
+                        channel.connect(address)
+                        return channel
+                except OSError as error:
+                    errors.append(error.errno or 0)
+                channel.close()
+            if time.monotonic() > deadline or not self._will_listen(errors):
+                raise ConnectionError
+            time.sleep(0.01)
+
+    def exchange(self, payloads: bytes, wait_on: "Callable[[], bool]" = bool) -> bytes:
+        """Returns the reply. If the recorder dies without answering, the next one is sent it all again."""
+        # The request's own name lets that one tell which of its events are in the journal already.
+        request = f"{self._agent} {posix.urandom(8).hex()}\n".encode() + payloads
+        for _ in range(_ATTEMPTS):
+            channel = self._connect()
+            try:
+                reply = _converse(channel, memoryview(request), wait_on)
+                if reply.endswith(RECEIPT):
+                    return reply[:-1].lstrip()
+            except TimeoutError:
+                break
+            except OSError:
+                pass
+            finally:
+                channel.close()
+        raise ConnectionError
+
+
+def _converse(channel: "_socket.socket", unsent: memoryview, wait_on: "Callable[[], bool]") -> bytes:
+    reply = b""
+    while True:
+        try:
+            if unsent:
+                unsent = unsent[channel.send(unsent) :]
+                if not unsent:
+                    channel.shutdown(_socket.SHUT_WR)
+            elif chunk := channel.recv(65536):
+                reply += chunk
+            else:
+                return reply
+        except TimeoutError:
+            if not wait_on():
+                raise
+
+
+class _Input:
+    """Standard input, in batches of whole payloads. Each is a request, so a pipe outlives any of them."""
+
+    def __init__(self, session: _Session) -> None:
+        self._session = session
+        self._held = bytearray()
+        self._ended = self._skipping = self._late = False
+
+    def _read(self, seconds: float | None = None) -> bytes:
+        if seconds is not None:
+            import select
+
+            if not select.select([0], [], [], seconds)[0]:
+                return b""
+        chunk = posix.read(0, 1 << 20)
+        self._ended = not chunk
+        if self._skipping:  # the rest of a line that was too long
+            _, newline, rest = chunk.partition(b"\n")
+            self._held += rest
+            self._skipping = not newline
+        else:
+            self._held += chunk
+        return chunk
+
+    def _has_room(self) -> bool:
+        return not self._ended and len(self._held) <= PAYLOAD_LIMIT
+
+    def _batch(self) -> bytes:
+        whole_line = b"\n" in self._held
+        while not whole_line and self._has_room():
+            whole_line = b"\n" in self._read() and b"\n" in self._held
+        if whole_line and self._held.lstrip().partition(b"\n")[0].rstrip().endswith(OPEN_ENDINGS):
+            while self._has_room() and self._read(_DOCUMENT_PAUSE):
+                pass
+        self._skipping |= not whole_line and not self._ended
+        end = self._held.rfind(b"\n") + 1 if whole_line and not self._ended else len(self._held)
+        batch = bytes(self._held[:end])
+        del self._held[:end]
+        return batch
+
+    def _wait_on(self) -> bool:
+        """The recorder stalls. An agent that holds the pipe open is not waiting, so its lines can."""
+        self._session.mark_lost()
+        self._late = True
+        while self._has_room() and self._read(0.05):
+            pass
+        return self._has_room()
+
+    def deliver(self) -> None:
+        while self._held or not self._ended:
+            batch = self._batch()
+            if batch.isspace() or not batch:
+                continue
+            late, self._late = self._late, False
+            try:
+                _print(self._session.exchange(batch, self._wait_on))
+            except OSError:
+                late = True
+            if late:  # a check that is recorded late could be credited to newer code
+                self._session.mark_lost()
+
+
+def _print(reply: bytes) -> None:
+    try:
+        while reply:
+            reply = reply[posix.write(1, reply) :]
+    except OSError:
+        pass  # nobody reads replies
 
 
 def send(agent: str, payload: bytes) -> bool:
@@ -92,29 +191,24 @@ def send(agent: str, payload: bytes) -> bool:
     import os
 
     try:
-        _exchange(os.environ.get("CULLY_SESSION", ""), agent, [b"", payload].pop)
+        _Session(os.environ.get("CULLY_SESSION", ""), agent).exchange(payload)
     except OSError:
         return False
     return True
 
 
-def deliver(agent: str) -> None:
-    session = posix.environ.get(b"CULLY_SESSION")
-    if not session:
+def deliver(agent: str, home: str = "") -> None:
+    name = posix.environ.get(b"CULLY_SESSION", b"").decode(errors="replace")
+    if not name.isalnum():
         return
+    # A name that could not be sent is still an event that nobody can read.
+    session = _Session(name, agent if agent.isalnum() else "unknown", home)
     try:
-        try:
-            reply = _exchange(session.decode(), agent, lambda: posix.read(0, 65536))
-        except (OSError, ValueError):
-            reply = b""
-            while posix.read(0, 65536):  # an agent that is still writing must not see a broken pipe
-                pass
-        while reply:
-            reply = reply[posix.write(1, reply) :]
-    except (OSError, KeyboardInterrupt):
-        pass
+        _Input(session).deliver()
+    except (Exception, KeyboardInterrupt):
+        session.mark_lost()
 
 
 if __name__ == "__main__":
-    deliver(sys.argv[1] if len(sys.argv) > 1 else "")
+    deliver(*sys.argv[1:3] or [""])
     posix._exit(0)  # the interpreter's own shutdown takes longer than all of the above

@@ -40,6 +40,7 @@ class Ledger:
         self._conversations: set[str | None] = set()
         self._unwritten: list[Event] = []
         self._lost = 0
+        self._lost_at = 0.0
         for event in past:
             self._remember(event)
             self.tracker.feed(event)
@@ -95,14 +96,13 @@ class Ledger:
             return
         events = self._unwritten
         if self._lost:
-            events = [
-                *events,
-                Event(events[-1].time, "gap", events[-1].agent, reason="unwritable", count=self._lost),
-            ]
+            time = max(events[-1].time, self._lost_at)
+            events = [*events, Event(time, "gap", events[-1].agent, reason="unwritable", count=self._lost)]
         try:
             self._writer.append(events)
         except OSError:
             self._lost += len(self._unwritten[_BACKLOG_LIMIT:])
+            self._lost_at = max(self._lost_at, self._unwritten[-1].time)
             del self._unwritten[_BACKLOG_LIMIT:]
             raise
         if self._lost:

@@ -2,16 +2,18 @@
 
 import contextlib
 import itertools
+import math
 import selectors
 import socket
+import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
 from cully.capture.channel import SECRET_HEADER
-from cully.capture.hook_client import RECEIPT
-from cully.capture.payloads import PAYLOAD_LIMIT, PayloadStream, parse_payload
+from cully.capture.hook_client import PAYLOAD_LIMIT, RECEIPT
+from cully.capture.payloads import PayloadStream, parse_payload
 from cully.hashing import short_hash
 
 
@@ -19,6 +21,8 @@ class Delivery(NamedTuple):
     payload: Payload | Gap
     name: str | None = None
     """The same if the client has to send it again."""
+    awaited: Callable[[], bool] = lambda: True
+    """Whether the agent still waits for the reply, and so has done nothing since."""
 
 
 Handler = Callable[[str, Iterable[Delivery]], bytes]
@@ -43,7 +47,15 @@ class ShimRequest:
         self._stream = PayloadStream()
         self._reply = b""
 
-    def feed(self, data: bytes) -> bytes | None:
+    @staticmethod
+    def is_awaited(connection: socket.socket) -> bool:
+        try:
+            connection.send(b" ")
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return True
+
+    def feed(self, data: bytes, awaited: Callable[[], bool]) -> bytes | None:
         """Returns the response once the request is over. Empty data is the end of the stream."""
         ended = not data
         if self._agent is None:
@@ -53,7 +65,7 @@ class ShimRequest:
                 return b"" if ended or len(name) > _HEAD_LIMIT else None
             self._agent, _, self._name = name.decode(errors="replace").lower().partition(" ")
         payloads = self._stream.finish() if ended else self._stream.feed(data)
-        named = (Delivery(payload, f"{self._name}/{next(self._numbers)}") for payload in payloads)
+        named = (Delivery(payload, f"{self._name}/{next(self._numbers)}", awaited) for payload in payloads)
         self._reply += self._handle(self._agent, named)
         return self._reply + RECEIPT if ended else None
 
@@ -89,7 +101,14 @@ class HttpRequest:
         self.trusted, self._length = True, int(length)
         return None
 
-    def feed(self, data: bytes) -> bytes | None:
+    @staticmethod
+    def is_awaited(connection: socket.socket) -> bool:
+        try:
+            return bool(connection.recv(1, socket.MSG_PEEK))
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+
+    def feed(self, data: bytes, awaited: Callable[[], bool]) -> bytes | None:
         if not data:
             if self.trusted:
                 self._handle(self._agent, [Delivery(Gap(reason="unreadable"))])
@@ -109,7 +128,7 @@ class HttpRequest:
         if self._received < self._length:
             return None
         payload = Gap(reason="oversized") if oversized else parse_payload(self._buffer[: self._length])
-        return _response("200 OK", self._handle(self._agent, [Delivery(payload)]) or b"{}")
+        return _response("200 OK", self._handle(self._agent, [Delivery(payload, None, awaited)]) or b"{}")
 
 
 Request = ShimRequest | HttpRequest
@@ -121,9 +140,23 @@ class Listener:
     def __init__(self, selector: selectors.BaseSelector) -> None:
         self._selector = selector
         self._requests: dict[socket.socket, Request] = {}
+        self._listeners: list[socket.socket] = []
+        self.last_heard = -math.inf
+        """By the monotonic clock."""
+
+    @property
+    def busy(self) -> bool:
+        """A hook has connected and is not answered yet."""
+        return any(request.trusted for request in self._requests.values())
+
+    @property
+    def queued(self) -> bool:
+        """A hook waits to be accepted."""
+        return any(key.fileobj in self._listeners for key, _ in self._selector.select(0))
 
     def serve(self, listener: socket.socket, new_request: Callable[[], Request]) -> None:
         listener.setblocking(False)
+        self._listeners.append(listener)
         self._selector.register(listener, selectors.EVENT_READ, lambda: self._accept(listener, new_request))
 
     def _accept(self, listener: socket.socket, new_request: Callable[[], Request]) -> None:
@@ -150,7 +183,9 @@ class Listener:
             return
         except OSError:
             data = b""
-        response = request.feed(data)
+        response = request.feed(data, lambda: request.is_awaited(connection))
+        if data and request.trusted:
+            self.last_heard = time.monotonic()
         with contextlib.suppress(OSError):
             if response:
                 connection.settimeout(_SEND_SECONDS)

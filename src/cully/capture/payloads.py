@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
-
-PAYLOAD_LIMIT = 32 << 20
+from cully.capture.hook_client import OPEN_ENDINGS, PAYLOAD_LIMIT
 
 _decode_json = json.JSONDecoder(strict=False).decode
 
@@ -36,7 +35,7 @@ class PayloadStream:
             line = self._buffer[:end].removeprefix(codecs.BOM_UTF8).strip()
             if line and not self._skipping:
                 payload = parse_payload(line)
-                if self._first_line and isinstance(payload, Gap) and line.endswith((b"{", b"[", b",")):
+                if self._first_line and isinstance(payload, Gap) and line.endswith(OPEN_ENDINGS):
                     self._one_document = True  # indented JSON, which ends with the stream
                     break
                 self._first_line = False

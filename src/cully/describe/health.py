@@ -42,6 +42,8 @@ def _gap_reason(reason: str, count: int) -> str:
         "unreadable": f"{counted(count, 'event')} could not be read",
         "restarted": f"the recorder restarted {counted(count, 'time')}, so an event may be missing",
         "unwritable": f"{counted(count, 'event')} could not be written to the Cully directory",
+        "undelivered": "the agent's hooks could not reach the recorder in time, so an event may be missing",
+        "disconnected": "files or processes of Cully's were removed mid-session, so an event may be missing",
         "damaged-source": f"{counted(count, 'damaged line')} of the transcript had to be skipped",
         "late": "hooks started late: the conversation began before this session did",
     }

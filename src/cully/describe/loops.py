@@ -36,4 +36,6 @@ def note_text(note: Event) -> str:
         return f"Loop: {noted_loop_fact(note)}"
     if note.note == "nudge":
         return f"Told the agent of {'the loop' if note.rule == 'loop' else 'a hidden failure'}"
+    if note.note == "gate":
+        return f"Sent the agent back{' again' if (note.count or 1) > 1 else ''}: its work was not verified"
     return _NOTES.get(note.note or "", "Note")

@@ -14,9 +14,17 @@ MemoryOp = Literal["recall", "save"]
 Shipment = Literal["commit", "push"]
 Activity = Literal["working", "waiting", "permission"]
 """`waiting` is the end of a turn; `permission` is a question in the middle of one."""
-NoteKind = Literal["loop", "nudge", "cleared", "compacted"]
+NoteKind = Literal["loop", "nudge", "gate", "cleared", "compacted"]
 GapReason = Literal[
-    "oversized", "unreadable", "silenced", "restarted", "unwritable", "damaged-source", "late"
+    "oversized",
+    "unreadable",
+    "silenced",
+    "restarted",
+    "unwritable",
+    "damaged-source",
+    "late",
+    "undelivered",
+    "disconnected",
 ]
 
 TREE_MOVED = "moved"

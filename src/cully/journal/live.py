@@ -2,17 +2,27 @@
 
 `cully run` holds a lock on `run/<id>/session.json`. The system drops the lock when the process dies,
 however it dies, and unlike a process id it cannot be reused by something else.
+
+Two empty files beside it tell, by their times, of events that are not in the journal. The recorder touches
+`pulse` for as long as it can record, so that whatever stops it shows. A hook that could not deliver touches
+`lost`, which the recorder removes once the journal has a gap for it.
 """
 
+import contextlib
 import fcntl
 import json
 import os
 import shutil
+import time
 from pathlib import Path
 from typing import NamedTuple
 
 from cully.home import open_private, private_folder, write_private
 from cully.journal.store import names_in
+
+CLAIM = "session.json"
+BEAT_SECONDS = 0.5
+_STALLED_SECONDS = 2.0  # no agent gives up on a hook sooner
 
 
 class Running(NamedTuple):
@@ -32,7 +42,7 @@ def run_folder(home: Path, session_id: str) -> Path:
 
 def claim(home: Path, session_id: str, agent: str, root: Path, journal: Path) -> int:
     """Mark a session as running for as long as the returned descriptor stays open."""
-    descriptor = open_private(private_folder(run_folder(home, session_id)) / "session.json", os.O_WRONLY)
+    descriptor = open_private(private_folder(run_folder(home, session_id)) / CLAIM, os.O_WRONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         facts = {"agent": agent, "root": str(root), "journal": str(journal.relative_to(home))}
@@ -45,6 +55,41 @@ def claim(home: Path, session_id: str, agent: str, root: Path, journal: Path) ->
 
 def note_worktree(home: Path, session_id: str, worktree: Path) -> None:
     write_private(run_folder(home, session_id) / "worktree", bytes(worktree), durable=False)
+
+
+def _touch(path: Path, moment: float) -> None:
+    with contextlib.suppress(OSError):
+        os.close(open_private(path, os.O_WRONLY))
+        os.utime(path, (moment, moment))
+
+
+def _touched(path: Path) -> float | None:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return None
+
+
+def beat(home: Path, session_id: str, *, recording: bool = True) -> None:
+    _touch(run_folder(home, session_id) / "pulse", time.time() if recording else 0)
+
+
+def mark_lost(home: Path, session_id: str) -> None:
+    _touch(run_folder(home, session_id) / "lost", time.time())
+
+
+def marked_lost(home: Path, session_id: str) -> float | None:
+    return _touched(run_folder(home, session_id) / "lost")
+
+
+def unmark_lost(home: Path, session_id: str) -> None:
+    (run_folder(home, session_id) / "lost").unlink()
+
+
+def _lost(home: Path, session_id: str) -> float | None:
+    pulse, now = _touched(run_folder(home, session_id) / "pulse"), time.time()
+    stalled = pulse is not None and now - pulse > _STALLED_SECONDS  # a recorder of 0.1.0 has none
+    return now if stalled else marked_lost(home, session_id)
 
 
 def release(home: Path, session_id: str) -> None:
@@ -65,12 +110,13 @@ def find_running(home: Path, session_id: str) -> Running | None:
         return None
     folder = run_folder(home, session_id)
     try:
-        facts = json.loads(_read_if_locked(folder / "session.json"))
+        facts = json.loads(_read_if_locked(folder / CLAIM))
         moved = folder / "worktree"
         worktree = os.fsdecode(moved.read_bytes()) if moved.exists() else facts["root"]
     except (OSError, ValueError):
         return None
-    return Running(session_id, facts["agent"], Path(facts["root"]), home / facts["journal"], Path(worktree))
+    root, journal = Path(facts["root"]), home / facts["journal"]
+    return Running(session_id, facts["agent"], root, journal, Path(worktree), _lost(home, session_id))
 
 
 def running_sessions(home: Path) -> list[Running]:

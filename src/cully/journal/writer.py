@@ -25,6 +25,7 @@ class JournalWriter:
         self._descriptor: int | None = None
         self._size = 0
         self._opening = b""
+        self._disturbed = False
 
     def _open(self) -> int:
         private_folder(self.path.parent)
@@ -36,10 +37,26 @@ class JournalWriter:
             self._opening = b"" if os.pread(descriptor, 1, self._size - 1) == b"\n" else b"\n"
         return descriptor
 
+    def _let_go_if_disturbed(self) -> None:
+        """What is written to a file that was deleted, moved or replaced would reach nobody."""
+        if self._descriptor is None:
+            return
+        with contextlib.suppress(OSError):
+            named = os.stat(self.path)
+            if os.path.samestat(named, os.fstat(self._descriptor)) and named.st_size >= self._size:
+                return
+        self.close()
+        self._disturbed = True
+
+    def was_disturbed(self) -> bool:
+        """Whether someone else has removed, replaced or cut the journal since this was last asked."""
+        self._let_go_if_disturbed()
+        disturbed, self._disturbed = self._disturbed, False
+        return disturbed
+
     def append(self, events: Sequence[Event]) -> None:
         """Write all of the events, or raise OSError having written none."""
-        if self._descriptor is not None and not os.fstat(self._descriptor).st_nlink:
-            self.close()  # deleted under us: what we wrote there would reach nobody
+        self._let_go_if_disturbed()
         descriptor = self._open() if self._descriptor is None else self._descriptor
         data = self._opening + b"".join(map(encode, events))
         try:

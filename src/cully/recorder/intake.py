@@ -26,6 +26,8 @@ class Intake:
         self.clock = Clock(pipeline.tracker.latest or 0)
         self.stopped = False
         """The last write failed."""
+        self.tracker = pipeline.tracker
+        self._spoke = self._worked = self.tracker.heard
         self._ledger, self._maker = pipeline.ledger, pipeline.maker
         self._wiring = wiring
         self._nudging = nudging
@@ -39,23 +41,35 @@ class Intake:
             self._decoders[agent] = found
         return self._decoders.get(agent)
 
+    @property
+    def never_worked(self) -> bool:
+        """No hook came at all, or none since the agent said that it was ready for a prompt."""
+        return not self._spoke or (not self._worked and self.tracker.activity == "waiting")
+
     def handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
-        decoder, replies = self.decoder(agent), b""
-        for payload, name in deliveries:
-            if isinstance(payload, Gap) or decoder is None:
-                self.report(payload if isinstance(payload, Gap) else Gap(reason="unreadable"))
-                continue
-            self._last_actor = None
+        replies = b""
+        for delivery in deliveries:
+            self._spoke = True
             try:
-                for number, report in enumerate(decoder.decode(payload)):
-                    if name and isinstance(report, ToolCall) and not report.id:
-                        report.id = f"{name}/{number}"
-                    self.report(report)
-                replies += self._reply(decoder, payload)
+                replies += self._take(agent, delivery)
             except Exception:  # a payload that trips a decoder costs that payload alone
                 self.report(Gap(reason="unreadable"))
         self.write()
         return replies
+
+    def _take(self, agent: str, delivery: Delivery) -> bytes:
+        payload, decoder = delivery.payload, self.decoder(agent)
+        if isinstance(payload, Gap) or decoder is None:
+            self.report(payload if isinstance(payload, Gap) else Gap(reason="unreadable"))
+            return b""
+        self._last_actor, passes = None, self.tracker.totals.passed
+        for number, report in enumerate(decoder.decode(payload)):
+            if delivery.name and isinstance(report, ToolCall) and not report.id:
+                report.id = f"{delivery.name}/{number}"
+            self.report(report)
+        if self.tracker.totals.passed > passes and not delivery.awaited():
+            self.report(Gap(reason="undelivered"))  # the agent has moved on, and its code may have too
+        return self._reply(decoder, payload)
 
     def _reply(self, decoder: Decoder, payload: Payload) -> bytes:
         nudge = (
@@ -87,6 +101,7 @@ class Intake:
 
     def _admit(self, event: Event) -> list[Event]:
         admitted = self._ledger.admit(event)
+        self._worked |= self.tracker.activity == "working"
         for new in admitted:
             self._on_event(new)
         return admitted

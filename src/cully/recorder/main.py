@@ -12,13 +12,14 @@ import selectors
 import socket
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from cully.agents import registry
 from cully.agents.reports import Gap, StateChange
 from cully.capture.channel import remove_socket
-from cully.capture.listener import HttpRequest, Listener, ShimRequest
+from cully.capture.listener import Delivery, HttpRequest, Listener, ShimRequest
 from cully.capture.pipeline import Pipeline
 from cully.errors import CullyError
 from cully.home import installation_key
@@ -35,11 +36,13 @@ from cully.recorder.git_watch import GitWatch, Look, opening_facts
 from cully.recorder.intake import Intake
 from cully.recorder.link import Link
 from cully.recorder.spec import SessionSpec
+from cully.recorder.upkeep import Upkeep, load_late_modules
 from cully.session.checkpoints import EVENTS_BETWEEN_CHECKPOINTS, OpenJournal
 
 _DESCRIPTORS = 4096
 _POLL_SECONDS = 1.0
 _CLOSING_SECONDS = 2.0  # the longest that a slow Git may hold up the user's prompt
+_QUIET_SECONDS = 0.05  # a pipe sends its next lines sooner than this
 
 
 def _tidy(home: Path) -> None:
@@ -54,19 +57,21 @@ class Recorder:
         self._selector = selectors.DefaultSelector()
         self._background = Background(self._selector)
         key, past = installation_key(self._home), read_journal(journal).events if journal.exists() else ()
-        self._pipeline = Pipeline(
-            find_project(root), spec.agent, key, writer=JournalWriter(journal), past=past
-        )
+        writer = JournalWriter(journal)
+        self._pipeline = Pipeline(find_project(root), spec.agent, key, writer=writer, past=past)
         self._tracker = self._pipeline.tracker
         self._intake = Intake(self._pipeline, locate(self._home), nudging=spec.nudge, on_event=self._see)
         self._git = GitWatch(root, key, self._tracker, self._background, self._looked)
         self._bar = BarFeed(spec, link, self._tracker, self._git, self._background) if spec.drawing else None
+        self._listener = Listener(self._selector)
+        self._upkeep = Upkeep(spec, self._intake, writer, self._serve_shim)
         self._worktree = self._tracker.worktree
         self._next_poll = 0.0
         self._events_since_checkpoint = 0
         self._opening = not spec.restarted
         self._closing_at = math.inf
         self._exit_code: int | None = None
+        self._prompted = False
 
     def _begin(self) -> None:
         spec = self._spec
@@ -80,14 +85,25 @@ class Recorder:
             self._background.run(lambda: _tidy(self._home))
         if spec.silenced and not self._tracker.heard:
             self._intake.report(Gap(reason="silenced"))
-        handle, listener = self._intake.handle, Listener(self._selector)
-        listener.serve(socket.socket(fileno=spec.shim_socket), lambda: ShimRequest(handle))
+        self._serve_shim(socket.socket(fileno=spec.shim_socket))
         if spec.http_socket is not None:
-            listener.serve(
-                socket.socket(fileno=spec.http_socket), lambda: HttpRequest(handle, spec.agent, spec.secret)
+            self._listener.serve(
+                socket.socket(fileno=spec.http_socket),
+                lambda: HttpRequest(self._handle, spec.agent, spec.secret),
             )
         self._selector.register(self._link.channel, selectors.EVENT_READ, self._hear_pump)
         self._intake.decoder(spec.agent if spec.agent in registry.NAMES else registry.GENERIC)
+        self._background.run(load_late_modules)
+
+    def _serve_shim(self, listener: socket.socket) -> None:
+        self._listener.serve(listener, lambda: ShimRequest(self._handle))
+
+    def _handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
+        self._upkeep.tell_losses()
+        reply = self._intake.handle(agent, deliveries)
+        if self._intake.stopped:
+            self._upkeep.beat()
+        return reply
 
     def _opened(self, facts: Event | None) -> None:
         self._opening = False
@@ -115,10 +131,10 @@ class Recorder:
 
     def _hear_pump(self) -> None:
         messages = self._link.receive()
-        if messages is None:  # it was killed, so nobody else will clean up
+        if messages is None:
             self._selector.unregister(self._link.channel)
-            remove_socket(self._spec.session)
-            live.release(self._home, self._spec.session)
+            if self._closing_at == math.inf:  # it was killed, and the agent may work on
+                self._intake.report(Gap(reason="disconnected"))
             self._close()
         for message in messages or ():
             self.obey(message)
@@ -129,7 +145,7 @@ class Recorder:
         if "answered" in message and self._tracker.activity == "permission":
             self._intake.report(StateChange(state="working"))
         if "exit_code" in message:
-            self._exit_code = message["exit_code"]
+            self._exit_code, self._prompted = message["exit_code"], message.get("prompted", False)
             self._close()
 
     def _close(self) -> None:
@@ -151,13 +167,15 @@ class Recorder:
             self._next_poll = now + _POLL_SECONDS
             if intake.polling:
                 intake.poll()
+        self._upkeep.beat_if_due()
         intake.write()
         self._pipeline.ledger.keep_bound()
         self._git.look_if_due()
         if self._events_since_checkpoint >= EVENTS_BETWEEN_CHECKPOINTS:
             self._save_checkpoint()
         return min(
-            self._next_poll if intake.polling or intake.stopped else math.inf,
+            self._next_poll if intake.polling else math.inf,
+            self._upkeep.due,
             self._git.due(),
             self._bar.push(intake.clock, stopped=intake.stopped) if self._bar else math.inf,
             self._closing_at,
@@ -170,12 +188,27 @@ class Recorder:
             self.obey(order)
         while time.monotonic() < self._closing_at:
             wake = self._catch_up()
-            if self._closing_at < math.inf and self._git.settled and not self._opening:
-                wake = self._closing_at = 0.0  # one more round, for hooks that are already waiting
-            for key, _ in self._selector.select(min(max(wake - time.monotonic(), 0), 3600)):
+            done = self._closing_at < math.inf and self._git.settled and not self._opening
+            if done and not self._listener.busy:
+                wake = self._listener.last_heard + _QUIET_SECONDS
+            ready = self._selector.select(max(wake - time.monotonic(), 0))
+            for key, _ in ready:
                 key.data()
-        self._intake.note(Event(0, "end", exit_code=self._exit_code))
-        self._intake.write()
+            quiet = time.monotonic() >= self._listener.last_heard + _QUIET_SECONDS
+            if done and quiet and not ready and not self._listener.busy:
+                break
+        self._end()
+
+    def _end(self) -> None:
+        intake = self._intake
+        self._upkeep.tell_losses()
+        if self._listener.busy or self._listener.queued:
+            intake.report(Gap(reason="undelivered"))
+        if self._prompted and intake.never_worked:
+            intake.report(Gap(reason="silenced"))
+        intake.note(Event(0, "end", exit_code=self._exit_code))
+        intake.write()
+        self._upkeep.close()
         self._link.channel.close()
 
 

@@ -26,3 +26,4 @@ class SessionSpec(NamedTuple):
     drawing: bool
     """Whether there is a bar to keep up to date."""
     restarted: bool = False
+    gate: bool = False

@@ -17,12 +17,13 @@ from cully.errors import CullyError
 from cully.fingerprint import file_clock
 from cully.home import cully_home, installation_key
 from cully.install.offer import offer_setup
-from cully.install.wiring import prepare
+from cully.install.wiring import compiled_client, equip_session, prepare
 from cully.journal import live, store
 from cully.journal.event import Event
 from cully.journal.writer import JournalWriter
 from cully.project import find_project
 from cully.recorder.spec import SILENCED, SessionSpec
+from cully.run.prompts import PromptWatch, starts_with_prompt
 from cully.run.supervisor import Supervisor, Unrecorded
 from cully.terminal.host import host
 from cully.terminal.options import Options, from_environment
@@ -72,6 +73,11 @@ def _has_terminal() -> bool:
     return os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
 
 
+def _say(text: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"cully: {printable(text)}", file=sys.stderr)
+
+
 class _Run:
     """One session's resources. `undo` releases them in reverse, once the agent has ended."""
 
@@ -90,6 +96,7 @@ class _Run:
         journal = store.session_file(self.home, root, self.session, order).path
         self._undo.callback(live.release, self.home, self.session)
         self._undo.callback(os.close, live.claim(self.home, self.session, agent, root, journal))
+        live.beat(self.home, self.session)
         start = Event(started, "start", agent, project=str(root), branch=self.view.branch)
         start.nameless = not settings.JOURNAL_PATHS.enabled()
         with contextlib.closing(JournalWriter(journal)) as writer:
@@ -103,6 +110,7 @@ class _Run:
         installation_key(self.home)
         connected = adapter is None or offer_setup(adapter, wiring, _has_terminal())
         journal = self._begin_journal()
+        equip_session(self.home, self.session, compiled_client())
         shim = listen_for_shim(self.session)
         self._undo.callback(remove_socket, self.session)
         http = listen_for_http() if adapter and adapter.POSTS_HOOKS else None
@@ -112,6 +120,8 @@ class _Run:
             folder, headers = live.run_folder(self.home, self.session), {SECRET_HEADER: secret}
             context = LaunchContext(wiring, self.session, Path.cwd(), os.environ, folder, url, headers)
             launch = adapter.launch(arguments, context)
+        if launch.silenced and connected:
+            _say(f"not recording: {self.program.title} will not run Cully's hooks here (see `cully doctor`).")
         spec = SessionSpec(
             home=str(self.home),
             session=self.session,
@@ -129,7 +139,8 @@ class _Run:
             drawing=launch.interactive and _has_terminal(),
         )
         view = self.view._replace(problem=SILENCED if spec.silenced else None)
-        supervisor = Supervisor(spec, view, [shim, http] if http else [shim])
+        prompts = PromptWatch(starts_with_prompt(arguments, launch)) if adapter else None
+        supervisor = Supervisor(spec, view, [shim, http] if http else [shim], prompts)
         self._undo.callback(lambda: supervisor.finish(self.exit_code))
         return launch, supervisor
 
@@ -168,6 +179,5 @@ def run_agent(
         except Exception as error:  # no fault of Cully's may keep the agent from starting
             launch, companion = Launch(arguments), Unrecorded(run.view)
             why = f"{run.home}: {error.strerror}" if isinstance(error, OSError) else type(error).__name__
-            if sys.stderr.isatty():
-                print(f"cully: not recording: {printable(why)}", file=sys.stderr)
+            _say(f"not recording: {why}")
         return run.host(launch, companion, options)

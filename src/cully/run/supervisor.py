@@ -7,9 +7,12 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+from cully.journal import live
 from cully.recorder.link import Link
 from cully.recorder.spec import STOPPED, SessionSpec
+from cully.run.prompts import ENTER, PromptWatch
 from cully.terminal.view import Advice, View
 
 _CRASH_LIMIT = 3
@@ -17,8 +20,7 @@ _CRASH_WINDOW = 10.0
 _FAREWELL_SECONDS = 10.0
 # A recorder that ended well, or that somebody ended, is always replaced.
 _NO_CRASH = (0, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
-# Enter in any keyboard protocol, or a menu's own key.
-_ANSWER = re.compile(rb"\A(?:[\r1-9yn]|\x1b\[13(?:;1(?::1)?)?u)\Z")
+_ANSWER = re.compile(rb"\A(?:%b|[1-9yn])\Z" % ENTER)  # or a menu's own key
 
 
 class Unrecorded:
@@ -43,8 +45,12 @@ class Unrecorded:
 class Supervisor:
     """The listening sockets stay open here, so a hook that arrives between two recorders only waits."""
 
-    def __init__(self, spec: SessionSpec, view: View, listeners: list[socket.socket]) -> None:
+    def __init__(
+        self, spec: SessionSpec, view: View, listeners: list[socket.socket], prompts: PromptWatch | None
+    ) -> None:
+        """`prompts` is for an agent whose hooks should report each one."""
         self.view = view
+        self._prompts = prompts
         self._spec = spec
         self._listeners = listeners
         self._link: Link | None = None
@@ -76,6 +82,7 @@ class Supervisor:
             theirs.close()
 
     def _give_up(self) -> None:
+        live.beat(Path(self._spec.home), self._spec.session, recording=False)
         self.view = self.view._replace(problem=STOPPED)
         try:
             from cully.capture.stand_in import answer_without_recording
@@ -126,6 +133,8 @@ class Supervisor:
 
     def typed(self, keys: bytes) -> None:
         """No agent reports that its question was answered until the tool has run, which can be minutes."""
+        if self._prompts:
+            self._prompts.typed(keys)
         if self._asking and self._link and _ANSWER.match(keys):
             self._asking = False
             self._link.send(answered=True)
@@ -135,7 +144,7 @@ class Supervisor:
         self.refresh()  # replaces a recorder that died just now
         if self._link is None:
             return
-        self._link.send(exit_code=exit_code)
+        self._link.send(exit_code=exit_code, prompted=bool(self._prompts and self._prompts.seen))
         deadline = time.monotonic() + _FAREWELL_SECONDS
         while (left := deadline - time.monotonic()) > 0:
             select.select([self._link.channel], [], [], left)

@@ -84,9 +84,10 @@ def test_a_failures_output_and_stated_exit_code_are_passed_on(decoder):
     assert decoded(decoder, stated) == ["shell 127"]
 
 
-def test_silent_success_may_be_a_rejection_until_the_command_has_been_seen_to_run(decoder):
+def test_silent_success_may_be_a_rejection_even_of_a_command_that_ran_before(decoder):
     silent = {**PAYLOADS["shell_pass"], "tool_output": json.dumps({"output": "", "exitCode": 0})}
-    assert decoded(decoder, silent, PAYLOADS["shell_fail"], silent) == ["shell None", "shell 1", "shell 0"]
+    calls = [silent, PAYLOADS["shell_fail"], silent, PAYLOADS["shell_pass"], silent]
+    assert decoded(decoder, *calls) == ["shell None", "shell 1", "shell None", "shell 0", "shell None"]
 
 
 @pytest.mark.parametrize("first", ["session_start", "shell_pass"], ids=["new chat", "resumed chat"])

@@ -35,7 +35,7 @@ def write(path, document):
     ],
 )
 def test_arguments_pass_unchanged_and_tell_the_mode(sandbox, arguments, interactive, silenced):
-    assert launch(sandbox, *arguments) == (arguments, {}, interactive, silenced)
+    assert launch(sandbox, *arguments)[:4] == (arguments, {}, interactive, silenced)
 
 
 @pytest.mark.parametrize(

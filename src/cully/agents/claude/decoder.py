@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 
-from cully.agents.adapter import Decoder, Payload, Wiring
+from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
 from cully.agents.claude.tools import INTERRUPTED, notifications, settled, starting_folder, tool_call
 from cully.agents.fields import number_at, object_at, text_at
 from cully.agents.reports import ContextUse, Conversation, Gap, Milestone, Report, ShellCall, StateChange
@@ -103,9 +103,13 @@ class ClaudeDecoder(Decoder):
 
     def _tool(self, payload: Payload, actor: str | None, cwd: str, *, failed: bool) -> Iterator[Report]:
         tool_input = payload.get("tool_input")
+        tool = text_at(payload, "tool_name")
+        if not tool or (tool == "Bash" and not text_at(tool_input, "command")):
+            yield Gap(reason="unreadable")
+            return
         before = self._folders.get(actor) or self._folders.get(None)
         call = tool_call(
-            text_at(payload, "tool_name"),
+            tool,
             tool_input,
             response=payload.get("tool_response"),
             error=text_at(payload, "error") if failed else None,
@@ -157,6 +161,15 @@ class ClaudeDecoder(Decoder):
     def can_nudge(self, payload: Payload) -> bool:
         event = payload.get("hook_event_name")
         return event in (*_TOOL_EVENTS, "UserPromptSubmit") and "cursor_version" not in payload
+
+    def turn_end(self, payload: Payload) -> TurnEnd | None:
+        if payload.get("hook_event_name") != "Stop" or payload.get("agent_id") or "cursor_version" in payload:
+            return None
+        return TurnEnd(again=payload.get("stop_hook_active") is True)
+
+    def send_back(self, line: str) -> Payload:
+        self._in_turn = True
+        return {"decision": "block", "reason": line}
 
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         event = payload.get("hook_event_name")

@@ -32,7 +32,8 @@ _MEMORY_TOOLS = "mcp__plugin_cully_cully"
 _HTTP_SECONDS = 2
 _COMMAND_SECONDS = 5
 
-_PRINTING_FLAGS = {"-p", "--print", "-v", "--version", "-h", "--help"}
+_UNATTENDED_FLAGS = {"-p", "--print", "-cp", "-pc"}
+_INFORMING_FLAGS = {"-v", "--version", "-h", "--help"}
 _SILENCING_FLAGS = {"--bare", "--safe-mode"}
 _SILENCING_VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 
@@ -51,12 +52,8 @@ def _take_option(options: Sequence[str], name: str) -> tuple[str | None, list[st
     return value, others
 
 
-def _prints(word: str) -> bool:
-    return word in _PRINTING_FLAGS or word in ("-cp", "-pc")
-
-
-def _shim_command(context: LaunchContext) -> str:
-    return f"{shlex.quote(str(context.wiring.hook))} claude 2>/dev/null"
+def _shim_command(context: LaunchContext, *words: str) -> str:
+    return f"{shlex.join([str(context.wiring.hook), 'claude', *words])} 2>/dev/null"
 
 
 def _write_json(path: Path, document: object) -> Path:
@@ -73,6 +70,8 @@ def _write_plugin(context: LaunchContext, *, over_http: bool) -> Path:
         "timeout": _HTTP_SECONDS,
     }
     handlers = {"SessionStart": command, **dict.fromkeys(_EVENTS, http if over_http else command)}
+    if context.gate:
+        handlers["Stop"] = {**handlers["Stop"], "timeout": _COMMAND_SECONDS}
     plugin = context.folder / "plugin"
     _write_json(plugin / ".claude-plugin/plugin.json", {"name": "cully"})
     hooks = {event: [{"hooks": [handler]}] for event, handler in handlers.items()}
@@ -84,7 +83,7 @@ def _write_plugin(context: LaunchContext, *, over_http: bool) -> Path:
 
 def _status_line(context: LaunchContext, own: dict[str, Any]) -> dict[str, Any]:
     """Only the status line is told how full the context is. Ours replaces the user's, so it runs theirs."""
-    report = f"{_shim_command(context)} >/dev/null"
+    report = f"{_shim_command(context, 'optional')} >/dev/null"  # a newer update cancels a running one
     if not text_at(own, "command"):
         return {"type": "command", "command": f"{report} || true"}
     replay = 'printf %s "${cully_input%.}"'  # the dot keeps the shell from dropping a last newline
@@ -124,4 +123,10 @@ def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
         or not _SILENCING_FLAGS.isdisjoint(options)
         or any(context.environment.get(name, "").lower() in ("1", "true") for name in _SILENCING_VARIABLES)
     )
-    return Launch([*injected, *options, *rest], interactive=not any(map(_prints, options)), silenced=silenced)
+    return Launch(
+        [*injected, *options, *rest],
+        interactive=_UNATTENDED_FLAGS.isdisjoint(options) and _INFORMING_FLAGS.isdisjoint(options),
+        silenced=silenced,
+        prompted=not _UNATTENDED_FLAGS.isdisjoint(options) and _INFORMING_FLAGS.isdisjoint(options),
+        can_send_back=True,
+    )

@@ -5,13 +5,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cully import guidance
-from cully.agents.adapter import Decoder, Payload
+from cully.agents.adapter import Decoder, Payload, TurnEnd
 from cully.agents.codex import patches
 from cully.agents.codex.approval import ApprovalWatch
 from cully.agents.codex.calls import REMEMBERED, SHELL_TOOLS, Origin, file_calls, named_call
 from cully.agents.codex.following import Follower
 from cully.agents.fields import object_at, text_at
-from cully.agents.reports import ContextUse, Conversation, Milestone, Report, ShellCall, StateChange, ToolCall
+from cully.agents.reports import (
+    ContextUse,
+    Conversation,
+    Gap,
+    Milestone,
+    Report,
+    ShellCall,
+    StateChange,
+    ToolCall,
+)
 from cully.bounded import remember
 from cully.journal.event import Activity
 
@@ -38,13 +47,22 @@ class CodexDecoder(Decoder):
     def decode(self, payload: Payload) -> list[Report]:
         event = text_at(payload, "hook_event_name")
         self._approval.watching = False
-        if not event:
-            return []
+        if not event or (event == "PostToolUse" and _is_garbled(payload)):
+            return [Gap(reason="unreadable")]
         self._last_hook = time.monotonic()
         return [*self._note_conversation(event, payload), *self._in_order(self._hook(event, payload))]
 
     def can_nudge(self, payload: Payload) -> bool:
         return payload.get("hook_event_name") in _CARRY_CONTEXT
+
+    def turn_end(self, payload: Payload) -> TurnEnd | None:
+        if payload.get("hook_event_name") != "Stop" or payload.get("agent_id"):
+            return None
+        return TurnEnd(again=payload.get("stop_hook_active") is True)
+
+    def send_back(self, line: str) -> Payload:
+        self._state = "working"
+        return {"decision": "block", "reason": line}
 
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         event = payload.get("hook_event_name")
@@ -125,6 +143,11 @@ class CodexDecoder(Decoder):
         elif event in _STATES and (event == "PermissionRequest" or not in_subagent):
             yield from follower.given_up(at_once=_STATES[event] == "waiting")
             yield StateChange(state=_STATES[event])
+
+
+def _is_garbled(payload: Payload) -> bool:
+    tool = text_at(payload, "tool_name")
+    return not tool or (tool in SHELL_TOOLS and not text_at(payload, "tool_input", "command"))
 
 
 def _news(follower: Follower, awaited: str = "") -> list[Report]:

@@ -34,7 +34,13 @@ def prepare(words: Sequence[str], context: LaunchContext) -> Launch:
     own_process = [] if "--no-daemon" in options else ["--no-daemon"]
     injected = [*own_process, *hooks.overrides(context.wiring, their_hooks), *_memory_server(context)]
     silenced = _hooks_turned_off(arguments) or (not interactive and _unapproved(arguments, context))
-    return Launch([*injected, *kept], interactive=interactive, silenced=silenced)
+    return Launch(
+        [*injected, *kept],
+        interactive=interactive,
+        silenced=silenced,
+        prompted=not interactive,
+        can_send_back=True,
+    )
 
 
 def _without_hook_settings(arguments: list[Argument]) -> tuple[list[str], dict[str, str]]:

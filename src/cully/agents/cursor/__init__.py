@@ -27,8 +27,10 @@ _PRINTING_COMMANDS = {
 
 def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    printing = _PRINTING_FLAGS.intersection(options) or _PRINTING_COMMANDS.intersection(options[:1])
-    return Launch(arguments, interactive=not printing)
+    printing = _PRINTING_FLAGS.intersection(options) | _PRINTING_COMMANDS.intersection(options[:1])
+    prompted = bool(printing) and printing <= {"-p", "--print"}
+    # Print mode has no `stop` hook.
+    return Launch(arguments, interactive=not printing, prompted=prompted, can_send_back=not printing)
 
 
 def first_prompt(prompt: str) -> list[str]:

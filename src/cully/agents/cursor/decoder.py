@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from cully import guidance
-from cully.agents.adapter import Decoder, Payload, Wiring
+from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
 from cully.agents.fields import at, integer_at, list_at, number_at, text_at
 from cully.agents.reports import (
     ContextUse,
     Conversation,
     FileCall,
+    Gap,
     MemoryCall,
     Milestone,
     OtherCall,
@@ -68,7 +69,6 @@ class CursorDecoder(Decoder):
         self._held: dict[str, FileCall] = {}
         self._missing: dict[str, None] = {}
         """Ids of the reads that found no file: the Write with that id creates it."""
-        self._runnable: set[int] = set()
         self._briefed: set[str] = set()
 
     def decode(self, payload: Payload) -> Iterable[Report]:
@@ -87,10 +87,18 @@ class CursorDecoder(Decoder):
         if not event and "context_window" in payload:  # the status line
             percent = number_at(payload, "context_window", "used_percentage")
             return [ContextUse(percent=percent if percent is not None and 0 <= percent <= 100 else None)]
-        return ()
+        return () if event else [Gap(reason="unreadable")]
 
     def can_nudge(self, payload: Payload) -> bool:
         return text_at(payload, "hook_event_name") in _TOOL_EVENTS
+
+    def turn_end(self, payload: Payload) -> TurnEnd | None:
+        if (payload.get("hook_event_name"), payload.get("status")) != ("stop", "completed"):
+            return None
+        return TurnEnd(again=bool(integer_at(payload, "loop_count")))
+
+    def send_back(self, line: str) -> Payload:
+        return {"followup_message": line}
 
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         event, conversation = text_at(payload, "hook_event_name"), text_at(payload, "conversation_id")
@@ -137,12 +145,14 @@ class CursorDecoder(Decoder):
         if call:
             yield call
 
-    def _call(self, payload: Payload) -> ToolCall:
+    def _call(self, payload: Payload) -> ToolCall | Gap:
         tool, result, identity = text_at(payload, "tool_name"), _result(payload), _identity(payload)
         ok = not (_failed(payload) or at(result, "isError") is True or at(result, "success") is False)
         path = text_at(payload, "tool_input", "file_path")
         if tool == "Shell" and (command := text_at(payload, "tool_input", "command")):
             return self._shell(payload, command, result)
+        if tool in ("", "Shell"):
+            return Gap(reason="unreadable")
         if path and (op := self._file_op(tool, text_at(payload, "tool_use_id"))):
             return FileCall(op=op, path=path, ok=ok and at(result, "deleted") is not False, **identity)
         if memory := memory_op(tool):
@@ -168,10 +178,7 @@ class CursorDecoder(Decoder):
         else:
             call.exit_code, call.output = integer_at(result, "exitCode"), text_at(result, "output")
             call.truncated = not isinstance(at(result, "output"), str)
-        # A command that print mode rejected is reported as a silent success. So silence is believed
-        # only of a command that has been seen to run.
-        if call.output or call.exit_code:
-            self._runnable.add(hash(command))
-        elif hash(command) not in self._runnable:
+        # A rejected command is reported as a silent success, whether or not it was allowed before.
+        if not call.exit_code and not call.output.strip():
             call.exit_code = None
         return call

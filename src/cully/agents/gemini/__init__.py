@@ -23,6 +23,7 @@ _PRINTING_FLAGS = {
     "-p", "--prompt", "-v", "--version", "-h", "--help", "--acp", "--experimental-acp", "-l",
     "--list-extensions", "--list-models", "--list-sessions", "--delete-session",
 }  # fmt: skip
+_PROMPT_FLAGS = {"-p", "--prompt", "-i", "--prompt-interactive"}
 _COMMANDS = {"mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models"}
 
 
@@ -46,13 +47,19 @@ def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
 
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     flags = {flag for word in options for flag in _flags(word)}
-    printing = flags & _PRINTING_FLAGS or _COMMANDS.intersection(options[:1])
+    printing = flags & _PRINTING_FLAGS | _COMMANDS.intersection(options[:1])
     user_home = Path(context.environment.get("HOME") or Path.home())
     places = Places(user_home, context.wiring, context.environment, context.cwd)
     chosen = _chosen_extensions(options)
     left_out = bool(chosen) and EXTENSION not in chosen
     turned_off = GeminiInstaller().obstacle(places, chosen=bool(chosen)) is not None
-    return Launch(arguments, interactive=not printing, silenced=left_out or turned_off)
+    return Launch(
+        arguments,
+        interactive=not printing,
+        silenced=left_out or turned_off,
+        prompted=bool(flags & _PROMPT_FLAGS) and printing <= _PROMPT_FLAGS,
+        can_send_back=True,
+    )
 
 
 def first_prompt(prompt: str) -> list[str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from cully import guidance
-from cully.agents.adapter import Decoder, Payload, Wiring
+from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
 from cully.agents.fields import at, text_at
 from cully.agents.gemini.shell_result import read_result, was_cancelled
 from cully.agents.gemini.transcript import read_news
@@ -12,6 +12,7 @@ from cully.agents.reports import (
     ContextUse,
     Conversation,
     FileCall,
+    Gap,
     MemoryCall,
     Milestone,
     OtherCall,
@@ -28,7 +29,7 @@ _FILE_TOOLS: dict[str, FileOp] = {"read_file": "read", "write_file": "write", "r
 _SEARCH_TOOLS = ("grep_search", "search_file_content", "glob", "list_directory", "read_many_files")
 
 
-def _call(payload: Payload) -> ToolCall:
+def _call(payload: Payload) -> ToolCall | Gap:
     tool, response = text_at(payload, "tool_name"), payload.get("tool_response")
     ok = not at(response, "error")
     cwd = text_at(payload, "cwd") or None
@@ -42,6 +43,8 @@ def _call(payload: Payload) -> ToolCall:
             truncated=output is None,
             cwd=folder if os.path.isabs(folder) else None,
         )
+    if tool in ("", "run_shell_command") and ok:
+        return Gap(reason="unreadable")
     if tool in _FILE_TOOLS and (path := text_at(payload, "tool_input", "file_path")):
         created = at(response, "returnDisplay", "isNewFile") is True
         # The tool corrects a path that the model got slightly wrong.
@@ -59,6 +62,7 @@ class GeminiDecoder(Decoder):
         self._tokens = 0
         self._transcript = Tail("")
         self._in_turn = False
+        self._cancelled = False
 
     def decode(self, payload: Payload) -> Iterable[Report]:
         if (path := text_at(payload, "transcript_path")) and path != self._transcript.path:
@@ -69,16 +73,20 @@ class GeminiDecoder(Decoder):
             case "BeforeAgent":
                 self._in_turn = False  # a cancellation found now is an earlier turn's
                 earlier, self._in_turn = self.poll(), True
+                self._cancelled = False
                 return [*earlier, StateChange(state="working")]
             case "AfterTool":
                 call = _call(payload)
                 # This hook comes after the cancellation that stopped the command.
                 stopped = was_cancelled(payload.get("tool_response"))
+                self._cancelled |= stopped
                 return [call, *self.poll(), *([self._end_turn()] if stopped else [])]
             case "AfterAgent":
                 return [self._end_turn(), *self.poll()]
             case "Notification" if payload.get("notification_type") == "ToolPermission":
                 return [StateChange(state="permission")]
+            case "":
+                return [Gap(reason="unreadable")]
         return ()
 
     @property
@@ -93,6 +101,7 @@ class GeminiDecoder(Decoder):
                 self._briefed = False  # no hook tells of a compression, which may have dropped the rules
             self._tokens = news.tokens
             reports.append(ContextUse(percent=news.percent))
+        self._cancelled |= news.cancelled
         if news.cancelled and self._in_turn:
             reports.append(self._end_turn())
         return reports
@@ -100,6 +109,17 @@ class GeminiDecoder(Decoder):
     def can_nudge(self, payload: Payload) -> bool:
         event = text_at(payload, "hook_event_name")
         return event == "BeforeAgent" or (event == "AfterTool" and not at(payload, "tool_response", "error"))
+
+    def turn_end(self, payload: Payload) -> TurnEnd | None:
+        if payload.get("hook_event_name") != "AfterAgent":
+            return None
+        return TurnEnd(again=payload.get("stop_hook_active") is True)
+
+    def send_back(self, line: str) -> Payload | None:
+        if self._cancelled:
+            return None
+        self._in_turn = True
+        return {"decision": "deny", "reason": line}
 
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         event, rules = text_at(payload, "hook_event_name"), ""
