@@ -159,7 +159,8 @@ class _Reader:
         uses = [block for block in blocks if block["type"] == "tool_use"]
         self._main_agent_spoke |= not row.get("isSidechain")
         actor, reply = self._actor_of(row), message.get("id") or row.get("timestamp")
-        remember(self._last_messages, actor, reply, _OPEN_LIMIT)
+        if (uses or self._asked) and self._last_messages.get(actor) != reply:
+            remember(self._last_messages, actor, reply, _OPEN_LIMIT)
         for use in uses:
             if use["id"] not in self._answered:
                 self._forgotten += len(self._asked) == _OPEN_LIMIT
@@ -203,7 +204,7 @@ class _Reader:
             return
         if not failed and not (isinstance(details, dict) and (name != "Bash" or has_shell_fields(details))):
             details = _details_from(_text(result.get("content")))
-        time, folder, actor = row_time(row), text_at(row, "cwd") or self._folder, self._actor_of(row)
+        time, folder, actor = row_time(row), text_at(row, "cwd") or self._folder, use.actor
         tool_input = self._rewritten.pop(call_id, None) or object_at(use.block, "input")
         # Calls that were asked for together still run one after another.
         began = max(use.time or 0, self._last_results.get(actor, 0))
@@ -215,7 +216,7 @@ class _Reader:
             response=details,
             error=error,
             read_files=True,
-            id=text_at(use.block, "id") or None,
+            id=call_id if isinstance(call_id, str) and call_id else None,
             actor=actor,
             cwd=folder if failed else starting_folder(tool_input, self._folder, folder),
             time=time,
@@ -223,9 +224,10 @@ class _Reader:
         )
         if not call:
             return
-        if not failed:
+        if not failed and (self._background or "backgroundTaskId" in details):
             yield from self._background.after(call, name, tool_input, details)
-        yield from self._background.release()
+        if self._background:
+            yield from self._background.release()
         yield call
         if not is_understood(name, tool_input, details, error):
             yield unread(time)

@@ -41,7 +41,11 @@ class CodeMode:
         self._cells: dict[str, _Cell] = {}
 
     def answered(self, asked: Asked, texts: list[str], origin: Origin) -> Iterator[Report]:
-        return self._news(_Cell(asked, origin["id"], []), texts, origin)
+        all_recorded = self.commands_are_recorded and asked.records_before != self.records
+        if not (
+            all_recorded and texts and texts[0].startswith("Script completed")
+        ) or results.patch_rejection(texts):
+            yield from self._news(_Cell(asked, origin["id"], []), texts, origin)
 
     def waited(self, cell_id: str, texts: list[str], origin: Origin) -> Iterator[Report]:
         if cell := self._cells.pop(cell_id, None):

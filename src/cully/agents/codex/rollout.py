@@ -4,7 +4,7 @@ A rollout has up to two accounts of a call. Codex's record of running it is the 
 here. What the model asked and was told fills in for a call that has no such record: see exchanges.py.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -51,14 +51,14 @@ class Rollout:
     def unfinished(self) -> Iterator[Report]:
         return self._exchanges.unanswered()
 
-    def _read(self, row: Row) -> Iterator[Report]:
+    def _read(self, row: Row) -> Iterable[Report]:
         if self._own_rows_from and row.get("ordinal", self._own_rows_from) < self._own_rows_from:
-            return  # a subagent's copy of its parent's history
+            return ()  # a subagent's copy of its parent's history
         match row.get("type"):
             case "response_item":
-                yield from self._exchanges.read(row["payload"], row)
+                return self._exchanges.read(row["payload"], row)
             case "event_msg":
-                yield from self._event(row["payload"], row)
+                return self._event(row["payload"], row)
             case "turn_context":
                 self._exchanges.cwd = text_at(row["payload"], "cwd") or self._exchanges.cwd
             case "session_meta" if not self._opened:
@@ -68,9 +68,10 @@ class Rollout:
                 self._exchanges.code_mode.commands_are_recorded = paginated
                 self._own_rows_from = number_at(row["payload"], "subagent_history_start_ordinal") or 0
             case "compacted" if not self._actor:
-                yield Milestone(note="compacted", time=row_time(row))
+                return [Milestone(note="compacted", time=row_time(row))]
             case _ if "call_id" in object_at(row, "payload"):
-                yield unread(row_time(row))
+                return [unread(row_time(row))]
+        return ()
 
     def _event(self, event: dict[str, Any], row: Row) -> Iterator[Report]:
         kind = event.get("type")
