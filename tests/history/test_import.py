@@ -359,3 +359,11 @@ def test_no_value_in_a_transcript_crashes_an_import_or_damages_its_journal(sandb
     for thread in threads:
         events = events_in_memory(thread, find_project(sandbox.project))
         assert parse_journal(b"".join(map(encode, events))) == (events, 0)
+
+
+def test_a_transcript_whose_calls_are_all_in_an_unknown_form_is_not_just_called_empty(sandbox):
+    conversation = Conversation(sandbox).edit()
+    conversation.rows[1]["message"]["content"][0]["type"] = "action"
+    conversation.save()
+    assert "1 event could not be read" in sandbox.cully("import").stdout
+    assert sandbox.json("import")["sessions"][0]["unread_events"] == 1

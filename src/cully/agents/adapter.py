@@ -40,6 +40,8 @@ class LaunchContext(NamedTuple):
     http_headers: Mapping[str, str]
     gate: bool = False
     """The reply to a turn's end may send the agent back, and takes up to two seconds."""
+    executable: str | None = None
+    """The program that is about to run, for `agents/versions.py`."""
 
 
 class Launch(NamedTuple):

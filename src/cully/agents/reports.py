@@ -32,7 +32,7 @@ class ShellCall(ToolCall):
     failure_hint: bool = False
     """The agent itself saw a failure in the output."""
     truncated: bool = False
-    """The end of the output is missing."""
+    """Some of the output is missing, and it may be the end."""
     pending: bool = False
     """Still running. Report it again with the same id, and the same command, when it ends."""
 

@@ -57,6 +57,7 @@ def _session_line(outcome: ImportResult) -> str:
         f"{checks} ({totals.failed:,} failed)" if totals.failed else checks,
         paint(counted(loops, "loop"), "caution") if loops else "",
         paint(f"{counted(outcome.damaged, 'damaged line')} skipped", "caution") if outcome.damaged else "",
+        paint(f"{counted(outcome.unread, 'event')} not read", "caution") if outcome.unread else "",
         "updated" if outcome.status == "updated" else "",
     ]
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(outcome.tracker.started))
@@ -71,6 +72,8 @@ def _print_summary(outcomes: list[ImportResult]) -> None:
         sentences.append(f"Skipped {', '.join(skipped)}.")
     if damaged := sum(outcome.damaged for outcome in outcomes if not outcome.tracker):
         sentences.append(f"{counted(damaged, 'damaged line')} could not be read.")
+    if unread := sum(outcome.unread for outcome in outcomes if outcome.status == "empty"):
+        sentences.append(f"{counted(unread, 'event')} could not be read.")
     print("\n" * bool(written) + " ".join(sentences))
     if written:
         print(f"See the latest with: cully replay --session {written[-1].session}")
@@ -84,6 +87,7 @@ def _entry(outcome: ImportResult) -> dict[str, object]:
         "id": outcome.session,
         "steps": outcome.tracker.totals.steps if outcome.tracker else None,
         "damaged_lines": outcome.damaged or None,
+        "unread_events": outcome.unread or None,
     }
     return {name: value for name, value in entry.items() if value is not None}
 

@@ -44,7 +44,8 @@ class Program(NamedTuple):
 def find_program(command: str) -> Program:
     adapter = registry.adapter_for_command(command)
     if adapter and os.sep not in command:
-        executable = registry.find_executable(adapter)
+        named = shutil.which(command) if command in adapter.EXECUTABLES else None
+        executable = named or registry.find_executable(adapter)
         if executable is None:
             raise CullyError(
                 f"{adapter.TITLE} is not installed: `{adapter.EXECUTABLES[0]}` is not on your PATH.",
@@ -119,7 +120,7 @@ class _Run:
             url = f"http://127.0.0.1:{http.getsockname()[1]}/hook" if http else None
             folder, headers = live.run_folder(self.home, self.session), {SECRET_HEADER: secret}
             context = LaunchContext(wiring, self.session, Path.cwd(), os.environ, folder, url, headers)
-            launch = adapter.launch(arguments, context)
+            launch = adapter.launch(arguments, context._replace(executable=self.program.executable))
         if launch.silenced and connected:
             _say(f"not recording: {self.program.title} will not run Cully's hooks here (see `cully doctor`).")
         spec = SessionSpec(

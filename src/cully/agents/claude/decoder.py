@@ -6,10 +6,16 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 
+<<<<<<< ours
 from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
 from cully.agents.claude.tools import INTERRUPTED, notifications, settled, starting_folder, tool_call
+=======
+from cully.agents.adapter import Decoder, Payload, Wiring
+from cully.agents.claude.background import Background
+from cully.agents.claude.tools import INTERRUPTED, is_understood, starting_folder, tool_call
+>>>>>>> theirs
 from cully.agents.fields import number_at, object_at, text_at
-from cully.agents.reports import ContextUse, Conversation, Gap, Milestone, Report, ShellCall, StateChange
+from cully.agents.reports import ContextUse, Conversation, Gap, Milestone, Report, StateChange
 from cully.agents.tail import Tail, read_end
 from cully.journal.event import Activity
 
@@ -33,7 +39,7 @@ class ClaudeDecoder(Decoder):
         self._conversation = ""
         self._folders: dict[str | None, str] = {}
         self._last_calls: dict[str | None, float] = {}
-        self._background: dict[str, ShellCall] = {}
+        self._background = Background()
         self._transcript: Tail | None = None
         self._in_turn = False
         self._heard_a_turn = False
@@ -56,7 +62,7 @@ class ClaudeDecoder(Decoder):
         elif event == "SessionStart":
             yield from self._session_start(text_at(payload, "source"), first)
         elif state := _STATES.get(text_at(payload, "notification_type") or event):
-            yield from self._settle(text_at(payload, "prompt"))
+            yield from self._background.notified(text_at(payload, "prompt"))
             self._in_turn = state != "waiting"
             yield StateChange(state=state, actor=actor if state == "permission" else None)
         if cwd and (actor in self._folders or len(self._folders) < _TRACKED_LIMIT):
@@ -108,34 +114,33 @@ class ClaudeDecoder(Decoder):
             yield Gap(reason="unreadable")
             return
         before = self._folders.get(actor) or self._folders.get(None)
+        name, response = text_at(payload, "tool_name"), payload.get("tool_response")
+        error = text_at(payload, "error") if failed else None
+        interrupted = payload.get("is_interrupt") is True
         call = tool_call(
+<<<<<<< ours
             tool,
+=======
+            name,
+>>>>>>> theirs
             tool_input,
-            response=payload.get("tool_response"),
-            error=text_at(payload, "error") if failed else None,
-            interrupted=payload.get("is_interrupt") is True,
+            response=response,
+            error=error,
+            interrupted=interrupted,
             read_files=True,
             id=text_at(payload, "tool_use_id") or None,
             actor=actor,
             cwd=cwd if failed else starting_folder(tool_input, before, cwd),
             seconds=self._seconds(payload, actor),
         )
-        if (
-            isinstance(call, ShellCall)
-            and call.pending
-            and call.id
-            and len(self._background) < _TRACKED_LIMIT
-        ):
-            self._background[call.id] = call
         if call:
             yield call
+            if not failed:
+                yield from self._background.after(call, name, tool_input, response)
+            if not (interrupted or is_understood(name, tool_input, response, error)):
+                yield Gap(reason="unreadable")
         if actor in self._last_calls or len(self._last_calls) < _TRACKED_LIMIT:
             self._last_calls[actor] = time.monotonic()  # after the yield, so not before the event's own time
-
-    def _settle(self, text: str) -> Iterator[Report]:
-        for notification in notifications(text) if self._background else ():
-            if pending := self._background.pop(notification.call_id, None):
-                yield settled(pending, notification, read_files=True)
 
     @property
     def polling(self) -> bool:
@@ -150,7 +155,7 @@ class ClaudeDecoder(Decoder):
 
     def _transcript_row(self, row: object) -> Iterator[Report]:
         if text_at(row, "type") == "queue-operation":
-            yield from self._settle(text_at(row, "content"))
+            yield from self._background.notified(text_at(row, "content"))
         blocks = object_at(row, "message").get("content") if text_at(row, "type") == "user" else None
         if isinstance(blocks, list) and any(
             text_at(block, "text").startswith(INTERRUPTED) for block in blocks

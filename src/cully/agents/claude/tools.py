@@ -1,8 +1,7 @@
 """Claude Code's tool calls, read the same way from a hook and from a transcript."""
 
-import dataclasses
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from cully.agents.fields import text_at
 from cully.agents.reports import FileCall, MemoryCall, OtherCall, ShellCall, ToolCall, memory_op
@@ -145,38 +144,3 @@ def is_understood(name: str, tool_input: Any, response: Any, error: str | None) 
     if error is not None:
         return bool(_EXIT_LINE.match(error) or _CUT_SHORT.match(error))
     return isinstance(response, str) or has_shell_fields(response)
-
-
-class Notification(NamedTuple):
-    """The end of a command that ran in the background."""
-
-    call_id: str
-    exit_code: int | None
-    output_file: str
-
-
-def _tag(text: str, name: str) -> str:
-    return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0]
-
-
-def notifications(text: str) -> list[Notification]:
-    """The background results in a prompt, or in a transcript's queue row."""
-    found = []
-    for block in text.split("<task-notification>")[1:]:
-        status = _tag(block, "status")
-        codes = re.findall(r"exit code (\d{1,3})\b", _tag(block, "summary"))
-        exit_code = int(codes[-1]) if codes and status in ("completed", "failed") else None
-        if status:
-            found.append(Notification(_tag(block, "tool-use-id"), exit_code, _tag(block, "output-file")))
-    return found
-
-
-def settled(pending: ShellCall, notification: Notification, *, read_files: bool = False) -> ShellCall:
-    output = read_end(notification.output_file) if read_files and notification.exit_code is not None else None
-    return dataclasses.replace(
-        pending,
-        pending=False,
-        exit_code=notification.exit_code,
-        output=output or "",
-        truncated=output is None,
-    )
