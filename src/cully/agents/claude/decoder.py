@@ -6,14 +6,9 @@ import math
 import time
 from collections.abc import Iterable, Iterator
 
-<<<<<<< ours
 from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
-from cully.agents.claude.tools import INTERRUPTED, notifications, settled, starting_folder, tool_call
-=======
-from cully.agents.adapter import Decoder, Payload, Wiring
 from cully.agents.claude.background import Background
 from cully.agents.claude.tools import INTERRUPTED, is_understood, starting_folder, tool_call
->>>>>>> theirs
 from cully.agents.fields import number_at, object_at, text_at
 from cully.agents.reports import ContextUse, Conversation, Gap, Milestone, Report, StateChange
 from cully.agents.tail import Tail, read_end
@@ -108,21 +103,16 @@ class ClaudeDecoder(Decoder):
         return min(seconds, time.monotonic() - self._last_calls.get(actor, -math.inf) - _ROUNDING_SECONDS)
 
     def _tool(self, payload: Payload, actor: str | None, cwd: str, *, failed: bool) -> Iterator[Report]:
-        tool_input = payload.get("tool_input")
-        tool = text_at(payload, "tool_name")
-        if not tool or (tool == "Bash" and not text_at(tool_input, "command")):
+        name, tool_input = text_at(payload, "tool_name"), payload.get("tool_input")
+        if not name:
             yield Gap(reason="unreadable")
             return
         before = self._folders.get(actor) or self._folders.get(None)
-        name, response = text_at(payload, "tool_name"), payload.get("tool_response")
+        response = payload.get("tool_response")
         error = text_at(payload, "error") if failed else None
         interrupted = payload.get("is_interrupt") is True
         call = tool_call(
-<<<<<<< ours
-            tool,
-=======
             name,
->>>>>>> theirs
             tool_input,
             response=response,
             error=error,
