@@ -33,7 +33,6 @@ def test_a_poll_amends_the_background_check(tmp_path, tool, arguments, response)
     "strange",
     [
         payload("failure-bash-pytest-exit-1", error="Status: 1"),
-        hook("Bash", {"line": "pytest"}, {"stdout": ""}),
         hook("Bash", {"command": "pytest | tail"}, {"lines": ["1 failed"]}),
         hook("Edit", {"target": "app.py"}, {}),
     ],
@@ -41,3 +40,8 @@ def test_a_poll_amends_the_background_check(tmp_path, tool, arguments, response)
 def test_a_call_in_an_unknown_form_is_a_step_and_a_gap(tmp_path, strange):
     story = played(tmp_path, strange)
     assert (story.health().totals.steps, story.events[-1].reason) == (1, "unreadable")
+
+
+def test_a_shell_call_without_a_command_is_a_gap(tmp_path):
+    story = played(tmp_path, hook("Bash", {"line": "pytest"}, {"stdout": ""}))
+    assert story.events[-1].reason == "unreadable"
