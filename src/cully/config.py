@@ -1,4 +1,4 @@
-"""A project's own checks and prose files, from `.cully.toml`. docs/checks.md describes the file."""
+"""A project's own checks, required families and prose files, from `.cully.toml`: see docs/checks.md."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import stat
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from cully.text import clip, printable
 
@@ -16,7 +16,9 @@ MAX_BYTES = 64 * 1024
 MAX_STARS = 4
 """In one pattern. Each further star multiplies the time that a path can take to match."""
 
-FAMILIES = ("test", "lint", "types", "build")
+Family = Literal["test", "lint", "types", "build"]
+FAMILIES: tuple[Family, ...] = get_args(Family)
+DEFAULT_REQUIRED: tuple[Family, ...] = ("test",)
 _DEFAULT_PROSE = (
     r"(?i:.*\.(?:md|markdown|mdown|rst|adoc|asciidoc)"
     r"|(?:.*/)?(?:readme|licen[cs]e(?:-(?:mit|apache))?|copying|notice|authors|contributors|contributing"
@@ -29,7 +31,7 @@ _GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 class OwnCheck(NamedTuple):
     words: tuple[str, ...]
     """How the command begins. A path in the first word is relative to the project's root."""
-    family: Literal["test", "lint", "types", "build"] = "test"
+    family: Family = "test"
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,10 @@ class ProjectConfig:
     prose: tuple[str, ...] = ()
     """Patterns added to the defaults; one that starts with `!` takes files out."""
     problem: str | None = None
+    require: tuple[Family, ...] = DEFAULT_REQUIRED
 
     def is_prose(self, relative_path: str) -> bool:
-        return self._prose.fullmatch(relative_path) is not None
+        return self._prose.fullmatch(relative_path) is not None and relative_path != FILE_NAME
 
     @cached_property
     def _prose(self) -> re.Pattern[str]:
@@ -108,9 +111,9 @@ def _parse(text: str) -> ProjectConfig:
 
     try:
         table = tomllib.loads(text)
-        _only(table, ("checks", "prose"))
+        _only(table, ("checks", "prose", "require"))
         checks = tuple(_own_check(entry, index) for index, entry in enumerate(_list(table, "checks")))
-        return ProjectConfig(checks, tuple(map(_glob, _list(table, "prose"))))
+        return ProjectConfig(checks, tuple(map(_glob, _list(table, "prose"))), require=_required(table))
     except _Mistake as mistake:
         return _problem(str(mistake), mistake.line_in(text))
     except RecursionError:
@@ -124,7 +127,11 @@ def _parse(text: str) -> ProjectConfig:
 def _only(table: dict[str, Any], keys: tuple[str, ...], *trail: str, skip: int = 0) -> None:
     for key in table:
         if key not in keys:
-            hint = "put it above the first [[checks]]" if key == "prose" else f"use {' or '.join(keys)}"
+            hint = (
+                "put it above the first [[checks]]"
+                if key in ("prose", "require")
+                else f"use {' or '.join(keys)}"
+            )
             raise _Mistake(f"`{key}` is not a setting here; {hint}", *trail, key, skip=skip)
 
 
@@ -156,6 +163,15 @@ def _own_check(entry: object, index: int) -> OwnCheck:
             "a check is one command, with no |, &&, ; or redirection", "checks", command, skip=index
         )
     return OwnCheck(words, family.lower())  # type: ignore[arg-type]
+
+
+def _required(table: dict[str, Any]) -> tuple[Family, ...]:
+    if "require" not in table:
+        return DEFAULT_REQUIRED
+    named = {str(entry).strip().lower() for entry in _list(table, "require")}
+    if not named or not named <= set(FAMILIES):
+        raise _Mistake("`require` holds one or more of test, lint, types and build", "require")
+    return tuple(family for family in FAMILIES if family in named)
 
 
 def _glob(entry: object) -> str:

@@ -35,9 +35,20 @@ class GitState(NamedTuple):
         return self.branch or (self.head or "")[:7]
 
 
-def run_git(root: Path, *words: str, feed: bytes = b"", time_limit: float = TIME_LIMIT) -> bytes | None:
-    """Git's output, or None if it is missing, fails or takes too long."""
+class GitFailed(Exception):
+    def __init__(self, how: Literal["missing", "slow", "refused"], words: str = "") -> None:
+        """`words` are the first line of Git's complaint, which is untrusted."""
+        super().__init__(how)
+        self.how, self.words = how, words
+
+
+def ask_git(
+    root: Path, *words: str, feed: bytes = b"", time_limit: float = TIME_LIMIT, only_here: bool = False
+) -> bytes:
+    """Git's output. With `only_here`, a repository around `root` does not answer for a broken one in it."""
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    if only_here:
+        environment["GIT_CEILING_DIRECTORIES"] = str(root.parent)
     try:
         process = subprocess.Popen(
             ["git", *words],
@@ -45,21 +56,33 @@ def run_git(root: Path, *words: str, feed: bytes = b"", time_limit: float = TIME
             env={**environment, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             start_new_session=True,
         )
-    except OSError:
-        return None
+    except OSError as error:
+        raise GitFailed(
+            "missing" if isinstance(error, FileNotFoundError) else "refused", error.strerror or ""
+        ) from None
     with process:
         try:
-            output, _ = process.communicate(feed, timeout=time_limit)
+            output, complaint = process.communicate(feed, timeout=time_limit)
         except subprocess.TimeoutExpired:
-            return None
+            raise GitFailed("slow") from None
         finally:
             if process.returncode is None:
                 with contextlib.suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
-    return output if process.returncode == 0 else None
+    if process.returncode:
+        raise GitFailed("refused", os.fsdecode(complaint).partition("\n")[0])
+    return output
+
+
+def run_git(root: Path, *words: str, feed: bytes = b"", time_limit: float = TIME_LIMIT) -> bytes | None:
+    """Git's output, or None if it is missing, fails or takes too long."""
+    try:
+        return ask_git(root, *words, feed=feed, time_limit=time_limit)
+    except GitFailed:
+        return None
 
 
 def split_names(output: bytes) -> list[str]:

@@ -90,12 +90,15 @@ NAMES = {
     "cli.handoff": {"read_situation": "handoff.situation:read_situation"},
     "evals.improve": {"Loop": "evals.improve:Scratch"},
     "evals.suite": {"Check": "evals.suite:Expectation"},
+    "fingerprint": {
+        name: f"fingerprint.clock:{name}" for name in ("file_clock", "file_moment", "touched_since")
+    },
     "insight.loops": {"loop_fact": "describe.loops:loop_fact", "loop_message": "describe.loops:loop_message"},
     "insight.risk": {
         "Risk": "describe.risk:Risk",
         "assess": "describe.risk:assess",
-        "standing_failure": "describe.risk:standing_failure",
-        "FAMILY_NAMES": "describe.risk:FAMILY_NAMES",
+        "standing_failure": "describe.verdict:standing_failure",
+        "FAMILY_NAMES": "describe.verdict:FAMILY_NAMES",
     },
     "insight.status": {
         "Row": "describe.status:StatusRow",
@@ -108,6 +111,7 @@ NAMES = {
         "findings_of": "replay.git_remarks:remarks_of",
     },
     "replay.model": {"Comparison": "replay.model:GitComparison"},
+    "session.git_watch": {"opening_facts": "recorder.looks:opening_facts"},
     "session.importing": {"Outcome": "history.importing:ImportResult"},
     "session.plan": {"Plan": "recorder.spec:SessionSpec"},
     "shell.arguments": {"Check": "shell.roles.arguments:CheckCall"},

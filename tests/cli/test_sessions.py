@@ -31,6 +31,7 @@ def test_status_and_timeline_tell_the_same_story(sandbox):
         "  Loops          1 ⚠ the same command failed 3 times (failing tests 1 → 1 → 1)",
         "  Uncommitted    1 file",
         "  Memory         2 recalls · 1 save",
+        "  Verdict        failing · tests (pytest) failed, with no pass since",
         "  Risk           HIGH · the agent may be looping",
     ]
     contract = {

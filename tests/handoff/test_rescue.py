@@ -42,6 +42,7 @@ def test_no_ai_prints_evidence_and_steps_and_asks_nobody(stuck):
         "  - Newest session: sh, under 1m long\n"
         "  - 1 edit; 0 checks passed, 3 failed\n"
         "  - Verification: failed · pytest\n"
+        "  - Verdict on the work tree: failing (tests failed, with no pass since)\n"
         "  - The same check failed 3 times, with no edits between the failures\n"
         "  - 1 check failed with no pass since (tests)\n"
         "  - Git branch: main (no commits yet)\n"

@@ -18,7 +18,9 @@ from tests.support.story import Story, failing, passing
 EVENTS = Story(read(), *[edit("naïve\n\udcff.py"), failing()] * 3, passing(), TURN).events
 DATA = HEADER + b"".join(map(encode, EVENTS))
 
-CHECK = Check("h", "test", "failed", "pytest", "python", True, True, TestCounts(0, 2), "folder")
+CHECK = Check(
+    "h", "test", "failed", "pytest", "python", True, True, TestCounts(0, 2), "folder", 1, ("f",), "no-tests"
+)
 EVERY_FIELD = Event(
     *(
         1.5,
@@ -39,6 +41,7 @@ EVERY_FIELD = Event(
     ),
     *("pytest", "hash", "view", (CHECK,), True, "push", "loop", "rule", 0, True, (9, 4), "/project", "main"),
     *("head", ("a",), True, True, -9, "waiting", 0, "tree", "late", {"agent": "a"}),
+    *("content", "slow", "code", 0, True, ("test", "lint")),
 )
 
 

@@ -8,12 +8,14 @@ from cully.agents.generic import GenericDecoder
 from cully.capture.events import EventMaker
 from cully.capture.ledger import Ledger
 from cully.config import ProjectConfig
-from cully.fingerprint import file_clock
+from cully.fingerprint.clock import file_clock
+from cully.fingerprint.snapshot import take_snapshot
+from cully.home import installation_key
 from cully.journal import store
 from cully.journal.event import Event
 from cully.journal.writer import BOUND, JournalWriter
 from cully.project import find_project
-from cully.recorder.git_watch import opening_facts
+from cully.recorder.looks import opening_facts
 from cully.replay.model import build_replay
 from cully.session.current import find_session, open_session
 from tests.support.sandbox import edit, read, shell
@@ -67,8 +69,16 @@ class Scripted:
         for payload in payloads:
             self.now += gap
             for report in GenericDecoder().decode(payload):
-                self._ledger.admit(self._maker.event(report, self.now))
+                event = self._maker.event(report, self.now)
+                self._ledger.admit(event)
+                if event.kind == "check":
+                    self._look(event.call)
         self._ledger.write()
+
+    def _look(self, call=None):
+        home = self.sandbox.cully_home
+        snapshot = take_snapshot(self.sandbox.project, home, installation_key(home), ProjectConfig())
+        self._ledger.admit(Event(self.now, "tree", call=call, tree=snapshot.fingerprint))
 
     def do(self, *payloads, gap=20):
         for payload in payloads:
@@ -81,6 +91,7 @@ class Scripted:
                 (self.sandbox.project / payload["path"]).rename(self.sandbox.project / payload["to"])
 
     def end(self):
+        self._look()
         self._ledger.admit(Event(self.now + 5, "end", self.agent, exit_code=0))
         self._ledger.write()
         self._writer.close()

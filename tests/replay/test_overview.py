@@ -33,6 +33,7 @@ def test_an_hour_of_work_in_ten_lines(worked):
         "Unverified": [
             "2 edits since the last check: shop/discounts.py, shop/api.py",
             "Changed, but not in the journal: uv.lock",
+            "The work tree is now unverified: files changed since the last check",
         ],
     }
 
@@ -56,8 +57,14 @@ def test_an_hour_of_work_in_ten_lines(worked):
             "No check failed",
             "Nothing: tests passed after the last change",
         ),
-        ([edit(), LINT], "Only lint passed", "good", "No check failed", NO_FULL_RUN),
-        ([run_of_tests(0, 1, "pytest -k one")], "Some tests passed", "good", "No check failed", NO_FULL_RUN),
+        ([edit(), LINT], "Only lint passed", "caution", "No check failed", NO_FULL_RUN),
+        (
+            [run_of_tests(0, 1, "pytest -k one")],
+            "Some tests passed",
+            "caution",
+            "No check failed",
+            NO_FULL_RUN,
+        ),
         ([FAIL, edit("a.py")], "The last check failed", "bad", STANDING, "1 edit since the last check: a.py"),
         ([FAIL, LINT], STANDING, "bad", STANDING, NOTHING_WAITS),
         ([FAIL, FAIL, FAIL], "The agent may be looping", "bad", STANDING, NOTHING_WAITS),

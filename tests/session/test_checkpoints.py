@@ -57,7 +57,7 @@ def test_a_long_session_leaves_one(sandbox):
 
 def test_a_checkpoint_is_judged_by_the_rules_text_and_not_their_dates(tmp_path, saved, monkeypatch):
     def resumes():
-        checkpoints._rules_stamp.cache_clear()
+        checkpoints.rules_stamp.cache_clear()
         journal = OpenJournal(tmp_path, saved)
         journal.tracked()
         return "whole" not in vars(journal)

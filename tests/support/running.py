@@ -66,7 +66,10 @@ class RunningSession:
         return self.send_bytes("".join(json.dumps(payload) + "\n" for payload in payloads).encode(), agent)
 
     def wait_for_fingerprint(self, count=1):
-        eventually(lambda: self.journal.read_bytes().count(b'"kind":"tree"') >= count)
+        """Counted from the first check on."""
+        eventually(
+            lambda: self.journal.read_bytes().partition(b'"kind":"check"')[2].count(b'"kind":"tree"') >= count
+        )
 
     def status(self):
         return self._sandbox.json("status", "--session", self.id, env=self.env)

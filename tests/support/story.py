@@ -60,8 +60,8 @@ class Story:
         """How many there have been, and how many are active."""
         return self.health().loop_total, len(self.health().active_loops)
 
-    def facts(self, git=None, **more):
-        return Facts(self.health(git=git), self.ledger.tracker, self.now, **more)
+    def facts(self, git=None, verdict=None, **more):
+        return Facts(self.health(git=git, verdict=verdict), self.ledger.tracker, self.now, **more)
 
     def advice(self, **more):
         return {suggestion.rule.name: suggestion for suggestion in advise(self.facts(**more))}

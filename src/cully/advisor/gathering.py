@@ -25,6 +25,8 @@ def _facts(home: Path, root: Path, session: Session) -> Facts:
     now = time.time()
     habit = read_habit(home, Path(session.tracker.project or root), session.id)
     neighbours = read_neighbours(home, session.worktree, session.id, now)
+    if session.ending:
+        return Facts(session.ending, session.tracker, now, habit, neighbours)
     return Facts(session.health, session.tracker, now, habit, neighbours, session.live_tree)
 
 

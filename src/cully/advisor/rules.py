@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from cully.describe.health import Health
 from cully.describe.loops import loop_fact, loop_message
-from cully.describe.risk import standing_failure
+from cully.describe.verdict import standing_failure
 from cully.insight.habits import Habit
 from cully.insight.loops import EDIT_CYCLES, REPEATS, WINDOW_SECONDS, WINDOW_STEPS
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM, MANY_UNCOMMITTED
@@ -91,7 +91,7 @@ def _loop(facts: Facts) -> Iterator[Match]:
 
 def _at_turn_end(facts: Facts) -> Verification | None:
     """The verification, if a turn ended on it and it has not changed since."""
-    doubt = facts.tracker.doubt(facts.live_tree)
+    doubt = facts.health.verdict.name != "verified" and facts.tracker.doubt(facts.live_tree)
     return facts.health.verification if doubt and doubt == facts.tracker.doubt_at_turn_end else None
 
 
@@ -154,7 +154,7 @@ def _ended_unchecked(facts: Facts) -> Iterator[Match]:
 
 def _workflow_hint(facts: Facts) -> Iterator[Match]:
     verification, habit = facts.health.verification, facts.habit
-    if habit.established and verification and verification.unchecked_edits:
+    if habit.established and verification and verification.unchecked_edits and facts.health.verdict.missing:
         yield Match(
             _last_call(verification),
             f"A check followed the last edit in {habit.checked} of {habit.sessions} earlier sessions here. "
@@ -166,7 +166,7 @@ def _workflow_hint(facts: Facts) -> Iterator[Match]:
 
 
 def _shipped(facts: Facts) -> Iterator[Match]:
-    if shipped := facts.tracker.verifier.shipped:
+    if (shipped := facts.tracker.verifier.shipped) and facts.health.verdict.name != "verified":
         verb = "pushed" if shipped.how == "push" else "committed"
         state = "while a check was failing" if shipped.status == "failed" else "while code was unchecked"
         yield Match(
@@ -175,6 +175,18 @@ def _shipped(facts: Facts) -> Iterator[Match]:
             _tally(facts.health),
             f"You {verb} {state}. Run this project's checks now, and fix what fails.",
             "check-before-commit",
+        )
+
+
+def _inherited(facts: Facts) -> Iterator[Match]:
+    verdict, own = facts.health.verdict, facts.health.verification
+    if verdict.failing and not (own and (own.failing or own.status == "failed")):
+        session, run = verdict.failing[0]
+        yield Match(
+            run.call or session,
+            f"An earlier failure still stands: {standing_failure(run.check)}.",
+            f"{counted(len(verdict.failing), 'failure')} from elsewhere, the latest from {session}: see `cully verify`.",
+            f"{run.check.command or 'A check'} failed before this session. Run it, and tell me what fails.",
         )
 
 
@@ -241,6 +253,7 @@ RULES = (
     Rule("turn-unknown", "caution", "verification", True, _ended_unknown),
     Rule("turn-unchecked", "caution", "verification", True, _ended_unchecked),
     Rule("workflow-hint", "caution", "verification", True, _workflow_hint),
+    Rule("earlier-failure", "info", "verification", True, _inherited),
     Rule("shared-files", "caution", "neighbour", False, _overlap),
     Rule("context-high", "info", "context", False, _context(CONTEXT_MEDIUM, CONTEXT_HIGH)),
     Rule("uncommitted", "info", "uncommitted", True, _uncommitted),

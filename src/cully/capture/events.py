@@ -82,8 +82,8 @@ class EventMaker:
         """Returns the worktree that an edit changed."""
         event.kind = "search" if call.op == "read" else "edit"
         event.op, event.result = call.op, _outcome(call.ok)
-        source = self._places.file(call.path, cwd)
-        target = self._places.file(call.to, cwd) if call.to else None
+        locate = self._places.file if call.ok else self._places.failed_file
+        source, target = locate(call.path, cwd), locate(call.to, cwd) if call.to else None
         inside = [place for place in (source, target) if place]
         event.outside = not inside
         if self._names:

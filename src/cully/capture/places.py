@@ -12,12 +12,20 @@ PATH_LIMIT = 4096
 
 # These look relative but are not: a home folder, a variable, a Windows drive or share, a URL.
 _ROOTED_ELSEWHERE = re.compile(r"~[\w.-]*(?:/|$)|\$\{?[A-Z_]+\}?(?:/|$)|[A-Za-z]:[\\/]|\\\\|[a-z][\w+.-]*://")
+_PLAIN_NAME = re.compile(r"[\w.-]+")
 
 
 class Location(NamedTuple):
     worktree: str
     path: str
     """Relative to the worktree; empty for its root."""
+
+
+def _same(one: Path, other: Path | None) -> bool:
+    try:
+        return one == other or (other is not None and os.path.samefile(one, other))
+    except OSError:
+        return False
 
 
 class Locator:
@@ -27,10 +35,19 @@ class Locator:
         self.file = functools.lru_cache(maxsize=512)(self._locate_file)
         self.working_folder = functools.lru_cache(maxsize=64)(self._locate_working_folder)
 
+    def _as_spelled_here(self, folder: Path) -> Path:
+        """One folder can have several real paths: in another case or Unicode form on macOS, or by a mount."""
+        root = self._project.root
+        if not folder.is_relative_to(root):
+            for above in (folder, *folder.parents):
+                if _same(above, root):
+                    return root / folder.relative_to(above)
+        return folder
+
     def _worktree_of(self, folder: Path) -> Path | None:
         candidate = find_project(folder) if self._project.repository else None
         while candidate and candidate.repository:
-            if candidate.repository == self._project.repository:
+            if _same(candidate.repository, self._project.repository):
                 return candidate.root
             # A submodule or a vendored clone belongs to whatever holds it.
             parent = candidate.root.parent
@@ -41,7 +58,7 @@ class Locator:
         if len(folder) > PATH_LIMIT:
             return None
         try:
-            real = Path(os.path.realpath(folder))
+            real = self._as_spelled_here(Path(os.path.realpath(folder)))
             worktree = self._worktree_of(real)
         except (OSError, ValueError):
             return None
@@ -67,6 +84,16 @@ class Locator:
             return False
         # Without Git, the project may well reach further up than the folder where the session started.
         return self._project.git_dir is not None or not self._project.root.is_relative_to(folder)
+
+    def failed_file(self, path: str, cwd: str) -> Location | None:
+        """What a failed call names may be no path at all, as `@/outside/x` and `"/outside/x"` are not.
+
+        It is the project's only if its folder is there, or if every part of it is a plain name.
+        """
+        place = self.file(path, cwd)
+        if place is None or os.path.isdir(os.path.dirname(os.path.join(*place))):
+            return place
+        return place if all(map(_PLAIN_NAME.fullmatch, place.path.split("/"))) else None
 
     def _locate_file(self, path: str, cwd: str) -> Location | None:
         """None for a path outside the project, which is never recorded."""

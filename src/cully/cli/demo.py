@@ -7,12 +7,15 @@ from pathlib import Path
 import click
 
 from cully import settings
+from cully.advisor.settling import receipt_for
 from cully.agents import registry
 from cully.cli.common import paint
 from cully.cli.run import exit_as
 from cully.cli.status import show_status
 from cully.cli.timeline import show_timeline
+from cully.cli.verify import show_receipt
 from cully.demo import project
+from cully.home import cully_home
 from cully.session.current import current_session
 
 
@@ -23,6 +26,7 @@ def _next_steps() -> None:
     print(f"  {f'cully run {agent}':<21}or {', '.join(others)}")
     print(f"  {'cully status':<21}from another terminal, or afterwards")
     print(f"  {'cully import':<21}to look at the sessions that you have had already")
+    print(f"  {'cully verify':<21}before you ship: is this code, as it is now, checked?")
 
 
 @click.command()
@@ -45,6 +49,8 @@ def command() -> None:
             show_status(session)
             print(paint("\n$ cully timeline", "quiet"))
             show_timeline(session)
+            print(paint("\n$ cully verify", "quiet"))
+            show_receipt(receipt_for(cully_home(), session.worktree))
             _next_steps()
     if code:
         exit_as(code)

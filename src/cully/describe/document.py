@@ -25,6 +25,8 @@ def status_document(health: Health, session_id: str, project: str | None) -> dic
         "tests": verification.tests._asdict() if verification and verification.tests else None,
         "verification": verification.status if verification else None,
         "verified": sorted(verification.passed) if verification and verification.status == "passed" else None,
+        "verdict": health.verdict.name,
+        "verdict_reason": health.reason,
         "unchecked_edits": verification.unchecked_edits if verification else None,
         "loops": health.loop_total,
         "active_loops": [{"rule": loop.rule, "count": loop.repeats} for loop in health.active_loops],

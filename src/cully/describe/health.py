@@ -3,10 +3,14 @@
 from typing import NamedTuple
 
 from cully.describe.risk import Risk, assess
+from cully.describe.verdict import verdict_reason
 from cully.git import GitState
+from cully.insight.ending import evidence_of, verdict_at_end
+from cully.insight.evidence import Loss
 from cully.insight.loops import Loop
 from cully.insight.totals import Totals
 from cully.insight.tracker import Tracker
+from cully.insight.verdict import Verdict
 from cully.insight.verification import Verification
 from cully.journal.event import Activity
 from cully.text import counted
@@ -34,6 +38,9 @@ class Health(NamedTuple):
     silenced: bool
     partial: tuple[str, ...]
     """Each reason that the journal is not the whole story."""
+    verdict: Verdict
+    reason: str
+    """The verdict's."""
 
 
 def _gap_reason(reason: str, count: int) -> str:
@@ -74,8 +81,17 @@ def health_of(
     git: GitState | None = None,
     live_tree: str | None = None,
     damaged: int = 0,
+    loss: Loss | None = None,
+    verdict: Verdict | None = None,
+    session: str | None = None,
 ) -> Health:
-    """`git` is the state of `tracker.worktree`; `live_tree` is the fingerprint of `tracker.verifying`."""
+    """`git` is the state of `tracker.worktree`; `live_tree` is the fingerprint of `tracker.verifying`.
+
+    `verdict` is that worktree's today; without it, the session's own evidence is judged as it ended.
+    `loss` is one that the journal's events do not tell.
+    """
+    verdict = verdict or verdict_at_end(tracker, loss=loss)
+    lost = evidence_of(tracker, tracker.verifying, running=running, loss=loss).open_loss
     verification = tracker.verifier.verification(live_tree)
     loops = tracker.loops.active(now)
     uncommitted = len(git.changes) if git else None
@@ -94,9 +110,11 @@ def health_of(
         loop_total=tracker.loops.total,
         active_loops=loops,
         uncommitted=uncommitted,
-        risk=assess(bool(loops), verification, tracker.context_percent, uncommitted),
+        risk=assess(bool(loops), verification, tracker.context_percent, uncommitted, verdict, lost, session),
         imported=tracker.imported,
         heard=tracker.heard,
         silenced=tracker.silenced,
+        verdict=verdict,
+        reason=verdict_reason(verdict, session),
         partial=_partial(tracker, damaged, running),
     )

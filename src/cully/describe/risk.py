@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from cully.describe.verdict import loss_text, standing_failure, verdict_reason
+from cully.insight.evidence import Loss
 from cully.insight.risk import Level, risk_of
+from cully.insight.verdict import Verdict
 from cully.insight.verification import Verification
-from cully.journal.event import Check, Family
-
-FAMILY_NAMES: dict[Family, str] = {"test": "tests", "lint": "lint", "types": "types", "build": "build"}
 
 
 class Risk(NamedTuple):
@@ -14,18 +14,22 @@ class Risk(NamedTuple):
     reason: str
 
 
-def standing_failure(check: Check) -> str:
-    name = f"{FAMILY_NAMES[check.family]} ({check.command})" if check.command else FAMILY_NAMES[check.family]
-    return f"{name} failed, with no pass since"
-
-
 def assess(
-    looping: bool, verification: Verification | None, context_percent: int | None, uncommitted: int | None
+    looping: bool,
+    verification: Verification | None,
+    context_percent: int | None,
+    uncommitted: int | None,
+    verdict: Verdict | None = None,
+    loss: Loss | None = None,
+    session: str | None = None,
 ) -> Risk:
-    level, cause = risk_of(looping, verification, context_percent, uncommitted)
+    """`loss` is the session's own latest, if no pass has followed it."""
+    level, cause = risk_of(looping, verification, context_percent, uncommitted, verdict, loss is not None)
     match cause:
         case "loop":
             return Risk(level, "the agent may be looping")
+        case "failed" if verification and verification.failing and verification.failing[0].unstarted:
+            return Risk(level, "the last check could not run")
         case "failed":
             return Risk(level, "the last check failed")
         case "context":
@@ -39,6 +43,10 @@ def assess(
         case "unknown":
             running = verification and verification.last and verification.last.pending
             return Risk(level, "the last check's result is unknown" + (" so far" if running else ""))
+        case "verdict" if verdict:
+            return Risk(level, verdict_reason(verdict, session))
+        case "blind" if loss:
+            return Risk(level, loss_text(loss.reason))
         case "uncommitted":
             return Risk(level, f"{uncommitted:,} files are uncommitted")
     return Risk(level, "nothing is flagged")

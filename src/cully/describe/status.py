@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from cully.describe.health import Health
 from cully.describe.loops import loop_fact
-from cully.describe.risk import FAMILY_NAMES, standing_failure
+from cully.describe.verdict import FAMILY_NAMES, standing_failure
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM
 from cully.insight.verification import Verification
 from cully.text import counted, duration
@@ -13,6 +13,12 @@ from cully.text import counted, duration
 Tone = Literal["good", "caution", "bad"]
 
 ACTIVITIES = {"working": "working", "waiting": "waiting for you", "permission": "waiting for permission"}
+VERDICT_TONES: dict[str, Tone] = {
+    "verified": "good",
+    "failing": "bad",
+    "partial": "caution",
+    "unverified": "caution",
+}
 RISK_TONES: dict[str, Tone] = {"LOW": "good", "MEDIUM": "caution", "HIGH": "bad"}
 
 
@@ -43,7 +49,12 @@ def verification_detail(verification: Verification) -> str:
         return f"{last.command or 'the check'} has not reported back"
     if verification.status == "unknown" and last:
         return f"the outcome of {last.command or 'the check'} was not visible"
-    return (last and last.command) or ""
+    unstarted = verification.failing and verification.failing[0].unstarted
+    return (
+        f"{(last and last.command) or 'the check'} could not run"
+        if unstarted
+        else (last and last.command) or ""
+    )
 
 
 def verification_text(verification: Verification) -> str:
@@ -78,9 +89,8 @@ def _check_rows(health: Health) -> Iterator[StatusRow]:
     if verification:
         if tests := verification.tests:
             yield StatusRow("Last test run", f"{tests.passed} passed, {tests.failed} failed")
-        tone: Tone = (
-            "good" if verification.settled else "bad" if verification.status == "failed" else "caution"
-        )
+        verified = verification.settled and health.verdict.name == "verified"
+        tone: Tone = "good" if verified else "bad" if verification.status == "failed" else "caution"
         yield StatusRow("Verification", verification_text(verification), tone)
         if verification.failing and verification.status != "failed":
             yield StatusRow("Still failing", standing_failure(verification.failing[0]), "bad")
@@ -98,6 +108,9 @@ def status_rows(health: Health, title: str, session_id: str) -> list[StatusRow]:
     if health.totals.recalls or health.totals.saves:
         recalls, saves = counted(health.totals.recalls, "recall"), counted(health.totals.saves, "save")
         rows.append(StatusRow("Memory", f"{recalls} · {saves}"))
+    rows.append(
+        StatusRow("Verdict", f"{health.verdict.name} · {health.reason}", VERDICT_TONES[health.verdict.name])
+    )
     rows.append(
         StatusRow("Risk", f"{health.risk.level} · {health.risk.reason}", RISK_TONES[health.risk.level])
     )

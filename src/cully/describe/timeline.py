@@ -73,6 +73,8 @@ def _grouped(key: str, steps: list[Event]) -> Entry:
         detail += f" and {len(names) - _NAMES_SHOWN} more"
     if tests := steps[-1].tests:
         detail = f"{detail} ({tests.passed} passed, {tests.failed} failed)".lstrip()
+    if any(check.unstarted for check in steps[-1].checks):
+        detail = f"{detail} (could not run)".lstrip()
     return Entry(steps[0].time, text, detail, _TONES.get(key))
 
 

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cully.describe.health import Health
-from cully.describe.risk import FAMILY_NAMES
+from cully.describe.verdict import FAMILY_NAMES, verdict_reason
 from cully.git import Change, GitState, run_git
 from cully.handoff.situation import Situation
-from cully.insight.verification import Verification
+from cully.insight.verdict import Sighting, Verdict
+from cully.journal.event import Check
 from cully.text import clip, counted, duration, printable
 
 FILES_NAMED = 20
@@ -35,13 +37,31 @@ def work_done(health: Health) -> str:
     return f"{counted(totals.edits, 'edit')}; {checks}"
 
 
-def failing_checks(verification: Verification) -> str:
+def verdict_line(verdict: Verdict) -> str:
+    return f"Verdict on the work tree: {verdict.name} ({verdict_reason(_nameless(verdict))})"
+
+
+def _nameless(verdict: Verdict) -> Verdict:
+    """A model is told counts and families, and no command's name."""
+
+    def bare(sightings: Sequence[Sighting]) -> tuple[Sighting, ...]:
+        return tuple(
+            Sighting(s, replace(run, check=replace(run.check, command=None))) for s, run in sightings
+        )
+
+    return verdict._replace(
+        failing=bare(verdict.failing), passed=bare(verdict.passed), evidence=bare(verdict.evidence)
+    )
+
+
+def failing_checks(failing: Sequence[Check]) -> str:
     """Counts only: the journal has no test names and no output."""
-    failing = verification.failing
     families = ", ".join(dict.fromkeys(FAMILY_NAMES[check.family] for check in failing))
     tests = next((check.tests for check in failing if check.tests and check.tests.failed), None)
     run = "the latest run with counts" if len(failing) > 1 else "its last run"
     counts = f"; {run} had {counted(tests.failed, 'failing test')}" if tests else ""
+    if unstarted := sum(check.unstarted for check in failing):
+        counts += f"; {unstarted:,} could not run at all"
     return f"{counted(len(failing), 'check')} failed with no pass since ({families}){counts}"
 
 

@@ -31,12 +31,19 @@ def _git(situation: Situation) -> Iterator[str]:
         yield facts.diff_stat(situation.worktree, git) if git.changes else "Nothing is uncommitted"
 
 
+def _verification(situation: Situation) -> Iterator[str]:
+    if situation.health and situation.health.verification:
+        yield verification_text(situation.health.verification)
+    if verdict := situation.verdict:
+        yield facts.verdict_line(verdict)
+
+
 def _problems(situation: Situation) -> Iterator[str]:
     if health := situation.health:
         for loop in health.active_loops[:_LOOPS_NAMED]:
             yield f"Loop: {loop_fact(loop)}"
-        if health.verification and health.verification.failing:
-            yield facts.failing_checks(health.verification)
+    if failing := situation.failing:
+        yield facts.failing_checks(failing)
     yield from facts.conflicts(situation.git)
 
 
@@ -54,7 +61,6 @@ def _next_steps(health: Health | None) -> Iterator[str]:
 def write_handoff(situation: Situation) -> str:
     """Only sections that have data. It is safe in a terminal, and as any agent's prompt."""
     health = situation.health
-    verification = health.verification if health else None
     sections = {
         "Previous session": _session(health) if health else (),
         "Git": _git(situation),
@@ -62,7 +68,7 @@ def write_handoff(situation: Situation) -> str:
         "Other files that the session edited" if situation.git else "Files that the session edited": (
             facts.other_edited_files(situation)
         ),
-        "Verification": [verification_text(verification)] if verification else (),
+        "Verification": _verification(situation),
         "Open problems": _problems(situation),
     }
     # An agent may take a first character such as `#`, `/` or `!` for a command.

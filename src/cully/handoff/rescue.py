@@ -9,6 +9,7 @@ from cully.handoff import facts
 from cully.handoff.situation import Situation
 from cully.insight.loops import Loop
 from cully.insight.risk import CONTEXT_MEDIUM, MANY_UNCOMMITTED
+from cully.journal.event import Check
 from cully.text import counted, printable, sentence
 
 TIME_LIMIT = 90.0
@@ -29,14 +30,15 @@ def _loop(loop: Loop) -> str:
     return fact if loop.after_edits else f"{fact}, with no edits between the failures"
 
 
-def _session_evidence(health: Health, label: str) -> Iterator[str]:
+def _session_evidence(health: Health, failing: list[Check], label: str) -> Iterator[str]:
     yield f"{label}: {facts.shown(health.agent)}, {facts.session_length(health)}"
     yield facts.work_done(health)
     if verification := health.verification:
         yield f"Verification: {verification_text(verification)}"
+    yield facts.verdict_line(health.verdict)
     yield from map(_loop, health.active_loops[:_MOST_NAMED])
-    if verification and verification.failing:
-        yield facts.failing_checks(verification)
+    if failing:
+        yield facts.failing_checks(failing)
     if hidden := health.totals.hidden:
         yield f"{counted(hidden, 'check')} failed although the exit code said success"
     if health.activity == "permission":
@@ -50,7 +52,9 @@ def _session_evidence(health: Health, label: str) -> Iterator[str]:
 def evidence(situation: Situation, *, newest: bool = True) -> list[str]:
     """Printable lines, each a recorded or live fact."""
     if situation.health:
-        lines = [*_session_evidence(situation.health, "Newest session" if newest else "Session")]
+        lines = [
+            *_session_evidence(situation.health, situation.failing, "Newest session" if newest else "Session")
+        ]
     else:
         lines = ["No session has been recorded in this project"]
     hotspots = [file for file in situation.files if file.hotspot][:_MOST_NAMED]
@@ -61,9 +65,9 @@ def evidence(situation: Situation, *, newest: bool = True) -> list[str]:
     return [printable(line) for line in lines]
 
 
-def _session_steps(health: Health) -> Iterator[str]:
+def _session_steps(health: Health, failing: list[Check]) -> Iterator[str]:
     verification, loops = health.verification, health.active_loops
-    failing = verification and (verification.failing or verification.status == "failed")
+    settled = health.verdict.name == "verified"
     if health.activity == "permission":
         yield "Answer the agent's question in its terminal."
     if any(loop.is_check for loop in loops):
@@ -72,15 +76,13 @@ def _session_steps(health: Health) -> Iterator[str]:
         yield "Run only the failing check and read its first failure."
     if any(not loop.is_check for loop in loops):
         yield "Run the failing command yourself, once, and read its error before the agent tries it again."
-    if verification and not verification.settled and health.totals.edits:
+    if verification and not settled and health.totals.edits:
         yield "Run the focused check for the code you just edited."
-    elif verification and verification.status == "unchecked":
+    elif verification and not settled and verification.status == "unchecked":
         yield "Run the project's checks: files changed since the last one."
-    if (
-        verification
-        and not verification.settled
-        and (health.totals.hidden or verification.status == "unknown")
-    ):
+    elif health.verdict.doubtful and not failing:
+        yield "Run `cully check`: the work tree is not verified."
+    if verification and not settled and (health.totals.hidden or verification.status == "unknown"):
         yield "Run the check in the foreground, with no pipe or `|| true`, so that its result shows."
     if any(loop.after_edits for loop in loops):
         yield "Review the edits made since the last passing check, and undo those that did not help."
@@ -96,7 +98,7 @@ def recovery_steps(situation: Situation) -> list[str]:
     if facts.conflicts(situation.git):
         steps.append("Resolve the merge conflicts first.")
     if situation.health:
-        steps += _session_steps(situation.health)
+        steps += _session_steps(situation.health, situation.failing)
     else:
         steps.append("Start the agent with `cully run AGENT`, so that there is evidence next time.")
     if len(changes) >= MANY_UNCOMMITTED:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from cully.describe.health import Health
 from cully.git import GitState, read_state
 from cully.insight.files import FileActivity, file_activity
+from cully.insight.verdict import Verdict
+from cully.journal.event import Check
 from cully.project import find_project
 from cully.session.current import NoSession, current_session
 
@@ -18,6 +20,18 @@ class Situation(NamedTuple):
     """None when the project has no recorded session."""
     files: Sequence[FileActivity] = ()
     """What the session changed in this worktree, the most edited first."""
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.health.verdict if self.health else None
+
+    @property
+    def failing(self) -> list[Check]:
+        """The failures that stand, whichever session met them; else those that the session left open."""
+        if not self.health or self.health.verdict.name == "verified":
+            return []
+        own = self.health.verification.failing if self.health.verification else ()
+        return [run.check for _, run in self.health.verdict.failing] or list(own)
 
 
 def read_situation(cwd: Path, session_id: str | None) -> Situation:

@@ -13,7 +13,7 @@ from cully.agents.history import Thread, Transcript
 from cully.agents.reports import Conversation, Gap, Report, ToolCall
 from cully.capture.events import EventMaker
 from cully.capture.pipeline import Pipeline
-from cully.config import load_config
+from cully.config import DEFAULT_REQUIRED, load_config
 from cully.history.rows import RowReader
 from cully.journal.event import Event, GapReason
 from cully.journal.writer import JournalWriter
@@ -107,6 +107,7 @@ class PastSession:
         start = Event(began, "start", self._thread.agent, project=str(self._project.root), imported=True)
         start.branch, start.head = (name and name[:_NAME_LIMIT] for name in (main.branch, main.head))
         start.nameless = not settings.JOURNAL_PATHS.enabled()
+        start.required = () if (required := self._maker.config.require) == DEFAULT_REQUIRED else required
         yield start
         yield self._maker.event(Conversation(id=main.conversation), began)
         yield from (event for event in held if event.time >= began)

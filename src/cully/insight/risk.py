@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from cully.insight.verdict import Verdict
 from cully.insight.verification import Verification
 
 CONTEXT_HIGH = 90
@@ -9,20 +10,43 @@ CONTEXT_MEDIUM = 75
 MANY_UNCOMMITTED = 15
 
 Level = Literal["LOW", "MEDIUM", "HIGH"]
-Cause = Literal["loop", "failed", "context", "failing", "unchecked", "unknown", "uncommitted", "nothing"]
+Cause = Literal[
+    "loop",
+    "failed",
+    "context",
+    "failing",
+    "unchecked",
+    "unknown",
+    "verdict",
+    "blind",
+    "uncommitted",
+    "nothing",
+]
 
 
 def risk_of(
-    looping: bool, verification: Verification | None, context_percent: int | None, uncommitted: int | None
+    looping: bool,
+    verification: Verification | None,
+    context_percent: int | None,
+    uncommitted: int | None,
+    verdict: Verdict | None = None,
+    blind: bool = False,
 ) -> tuple[Level, Cause]:
+    """`blind` says that the session lost events, with no pass since."""
     context, status = context_percent or 0, verification and verification.status
+    # A pass that somebody else ran on this content answers the session's own doubts.
+    open_doubts = not verdict or verdict.name != "verified"
+    unseen = verdict and verdict.cause in ("lost", "incomparable")
     rules: tuple[tuple[object, Level, Cause], ...] = (
         (looping, "HIGH", "loop"),
-        (status == "failed", "HIGH", "failed"),
+        (open_doubts and status == "failed", "HIGH", "failed"),
         (context >= CONTEXT_HIGH, "HIGH", "context"),
-        (verification and verification.failing, "MEDIUM", "failing"),
-        (status == "unchecked", "MEDIUM", "unchecked"),
+        (open_doubts and verification and verification.failing, "MEDIUM", "failing"),
+        (unseen, "MEDIUM", "verdict"),
+        (open_doubts and status == "unchecked", "MEDIUM", "unchecked"),
         (status == "unknown", "MEDIUM", "unknown"),
+        (verdict and verdict.doubtful, "MEDIUM", "verdict"),
+        (open_doubts and blind, "MEDIUM", "blind"),
         (context >= CONTEXT_MEDIUM, "MEDIUM", "context"),
         ((uncommitted or 0) >= MANY_UNCOMMITTED, "MEDIUM", "uncommitted"),
     )

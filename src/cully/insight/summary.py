@@ -3,11 +3,12 @@
 These names are released: never change or reuse one. When an attribute is renamed, map the stored name to it.
 """
 
+from cully.insight.evidence import Loss, Observed, Run, SessionEvidence
 from cully.insight.loops import Failure, LoopWatch, Streak
 from cully.insight.rounds import Rounds
 from cully.insight.totals import Totals
 from cully.insight.verification import CheckRun, Shipped, Status, Verifier
-from cully.journal.event import Activity, Family, Shipment
+from cully.journal.event import Activity, Blindness, Family, Shipment
 from cully.journal.format import CHECK, COUNT, RESULT, TIME, read_test_counts
 from cully.journal.schema import ListOf, Record, Rule, TableOf, one_of
 
@@ -66,6 +67,35 @@ _VERIFIER = Record(
     shipping=_SHIPPED,
     rounds=Record(Rounds, by_file=TableOf(COUNT), edited=ListOf(str), failures=ListOf(str)),
 )
+_EVIDENCE_RUN = Record(
+    Run,
+    check=CHECK,
+    time=TIME,
+    call=str,
+    edits=COUNT,
+    pending=bool,
+    tree=str,
+    code=str,
+    suppressions=COUNT,
+    partly=bool,
+)
+_LOSS = Record(Loss, time=TIME, reason=str)
+_OBSERVED = Record(
+    Observed, runs=ListOf(_EVIDENCE_RUN), tree=str, blind=one_of(Blindness), changed=TIME, edited=TIME
+)
+SESSION_EVIDENCE = Record(
+    SessionEvidence,
+    session=str,
+    ended=TIME,
+    runs=ListOf(_EVIDENCE_RUN),
+    failing=ListOf(_EVIDENCE_RUN),
+    left=str,
+    unchecked=bool,
+    edited=TIME,
+    loss=_LOSS,
+    imported=bool,
+    conversations=ListOf(str),
+)
 TRACKER_RULES: dict[str, Rule] = {
     "agent": str,
     "project": str,
@@ -92,4 +122,9 @@ TRACKER_RULES: dict[str, Rule] = {
     "gaps": TableOf(COUNT),
     "dismissed": ListOf(str),
     "folded_steps": COUNT,
+    "moment": TIME,
+    "observed": TableOf(_OBSERVED),
+    "loss": _LOSS,
+    "conversations": ListOf(str),
+    "required": ListOf(one_of(Family)),
 }

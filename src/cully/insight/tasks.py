@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 from typing import NamedTuple
 
+from cully.insight.ending import verdict_at_end
 from cully.insight.tracker import Tracker
 from cully.journal.event import Event
 
@@ -18,7 +19,7 @@ class Task(NamedTuple):
     started: float
     ended: float
     verified: bool
-    """A check passed after the last edit, and no failure stands."""
+    """It ended on that verdict, in each worktree where it changed code."""
     seconds: float | None
     """From the first tool call to the last, without the waits for the user. None if the start was folded."""
     steps: int
@@ -67,7 +68,7 @@ def score_task(events: Iterable[Event]) -> Task | None:
             last, waited_by_last = max(last, event.time), waited
         edited |= event.changed_file and not event.prose and not event.outside
         reads += event.kind == "search" and not edited and not event.amends
-    changed = [verifier.verification() for verifier in tracker.verifiers.values() if verifier.edits]
+    changed = [worktree for worktree, verifier in tracker.verifiers.items() if verifier.edits]
     if not changed:
         return None
     whole = not tracker.folded_steps
@@ -75,7 +76,7 @@ def score_task(events: Iterable[Event]) -> Task | None:
         project=tracker.project,
         started=first if whole and first is not None else tracker.started or 0,
         ended=last or tracker.latest or 0,
-        verified=all(verification and verification.settled for verification in changed),
+        verified=all(verdict_at_end(tracker, worktree).name == "verified" for worktree in changed),
         seconds=max(last - (first or 0) - waited_by_last, 0) if whole else None,
         steps=tracker.totals.steps,
         reads_before_edit=reads if whole else None,

@@ -8,14 +8,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cully.bounded import remember
+from cully.insight.evidence import Loss, Observed
 from cully.insight.loops import Loop, LoopWatch
 from cully.insight.summary import TRACKER_RULES
 from cully.insight.totals import Totals
 from cully.insight.verification import LOOK_SECONDS, Verifier
-from cully.journal.event import Activity, Event
+from cully.journal.event import Activity, Event, Family
 from cully.journal.schema import Record
 
 _REMEMBERED = 1000
+_TICK = 1e-6
 _OUTSIDE = "outside"  # stands for a worktree, so that checks of other code verify nothing here
 _TOOL_KINDS = frozenset(("edit", "check", "search", "other", "memory"))
 
@@ -53,6 +55,13 @@ class Tracker:
     gaps: dict[str, int] = field(default_factory=dict)
     dismissed: list[str] = field(default_factory=list)
     folded_steps: int = 0
+    moment: float = 0.0
+    """Like `latest`, but later for each event, so that two in one millisecond keep their order."""
+    observed: dict[str, Observed] = field(default_factory=dict)
+    """By worktree, like `verifiers`."""
+    loss: Loss | None = None
+    conversations: list[str] = field(default_factory=list)
+    required: list[Family] = field(default_factory=list)
 
     @property
     def verifier(self) -> Verifier:
@@ -61,12 +70,16 @@ class Tracker:
     def _verifier_of(self, worktree: str | None) -> Verifier:
         return self.verifiers.get(worktree or "") or self.verifiers.setdefault(worktree or "", Verifier())
 
+    def _observed_in(self, worktree: str | None) -> Observed:
+        return self.observed.get(worktree or "") or self.observed.setdefault(worktree or "", Observed())
+
     def feed(self, event: Event) -> Loop | None:
         """Take in the next event. Returns the loop that it starts, if it does."""
         if self.started is None:
             self.started = event.time
         if self.latest is None or event.time > self.latest:
             self.latest = event.time
+        self.moment = max(event.time, self.moment + (0 if event.kind == "note" else _TICK))
         self.agent = self.agent or event.agent
         if event.kind in _TOOL_KINDS:
             loop = self._see_tool(event)
@@ -93,7 +106,7 @@ class Tracker:
         if not event.amends:
             self.totals.steps += 1
             self.loops.step += 1
-            self.heard, self.silenced = True, False
+            self._hear()
             if event.actor is None and worktree != _OUTSIDE:
                 self.worktree = worktree
             self._see_activity(event)
@@ -115,6 +128,7 @@ class Tracker:
             remember(self.edited, path, event.time, _REMEMBERED)
         if not event.prose and not event.outside:
             self._verifier_of(worktree).see_edit(event)
+            self._observed_in(worktree).edited = self.moment
             if worktree == self.worktree:
                 self.verifying = worktree
 
@@ -126,7 +140,8 @@ class Tracker:
         totals.failed += event.result == "failed"
         totals.unknown += event.result not in ("passed", "failed")
         totals.hidden += event.hidden
-        self._verifier_of(worktree).see_check(event)
+        run = self._verifier_of(worktree).see_check(event)
+        self._observed_in(worktree).see_check(event, event.started or self.moment, run.edits_covered)
         if worktree == self.worktree:
             self.verifying = worktree
 
@@ -136,26 +151,40 @@ class Tracker:
                 self.project, self.branch = event.project or self.project, event.branch or self.branch
                 self.nameless |= event.nameless
                 self.imported |= event.imported
+                self.required = list(event.required) or self.required
             case "end":
                 self.ended = True
             case "state":
-                self.heard, self.silenced = True, False
+                self._hear()
                 self.activity, self.activity_since, self.waiter = event.state, event.time, event.actor
             case "context":
                 self.context_percent = event.percent
             case "note" if event.note in ("cleared", "compacted"):
                 self.context_resets += 1
             case "tree":
-                if self._verifier_of(event.worktree).see_tree(event):
+                self.required = list(event.required)
+                self._observed_in(event.worktree).see_look(event, self.moment)
+                if event.tree and self._verifier_of(event.worktree).see_tree(event):
                     self.loops.see_change(event)
             case "gap" if event.reason == "silenced":
                 self.silenced = True
             case "gap" if event.reason:
-                self.gaps[event.reason] = self.gaps.get(event.reason, 0) + (event.count or 1)
+                self._see_gap(event.reason, event.count or 1)
+            case "conversation" if event.hash:
+                self.conversations = [*self.conversations[-_REMEMBERED:], event.hash]
             case "dismissal" if event.hash:
                 self.dismissed = [*self.dismissed[-_REMEMBERED:], event.hash]
             case "summary":
                 self._restore(event)
+
+    def _see_gap(self, reason: str, count: int) -> None:
+        self.gaps[reason] = self.gaps.get(reason, 0) + count
+        self.loss = Loss(self.moment, reason)
+
+    def _hear(self) -> None:
+        if self.silenced:  # whatever happened until now is missing
+            self.loss = Loss(self.moment - _TICK / 2, "silenced")
+        self.heard, self.silenced = True, False
 
     def doubt(self, live_tree: str | None = None) -> str | None:
         """Names what keeps the work from being verified. The name changes when the cause does."""
@@ -167,8 +196,9 @@ class Tracker:
     def _restore(self, event: Event) -> None:
         restored = SUMMARY.read(event.summary)
         if restored is None:
-            self.gaps["unreadable"] = self.gaps.get("unreadable", 0) + 1
+            self._see_gap("unreadable", 1)
             return
+        restored.conversations = restored.conversations or self.conversations  # 0.1.0 did not sum them up
         for part in dataclasses.fields(self):
             setattr(self, part.name, getattr(restored, part.name))
         self.folded_steps = self.totals.steps

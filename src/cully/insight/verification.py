@@ -97,9 +97,11 @@ class Verifier:
             covered -= sum(time > started for time in self.edit_times)
         return CheckRun(event.call, started, started if event.amends else event.time, edits_covered=covered)
 
-    def see_check(self, event: Event) -> None:
+    def see_check(self, event: Event) -> CheckRun:
         run = (self.running.pop(event.call or "", None) if event.amends else None) or self._begin(event)
         run.result, run.pending = event.result or "unknown", event.pending
+        if any(check.then_changed for check in event.checks[-1:]):
+            run.tree = TREE_MOVED
         run.command = next((c.command for c in event.checks if c.result == run.result), event.command)
         if event.pending and event.call and len(self.running) < _REMEMBERED:
             self.running[event.call] = run
@@ -115,6 +117,7 @@ class Verifier:
             self.rounds.see_check(event, self.failing)
             if run.result == "passed" and not self.failing:
                 self.shipped = None
+        return run
 
     def _settle(self, check: Check, current: bool) -> None:
         if check.result == "failed" and (current or not any(clears(p, check) for p in self.passed.values())):
@@ -135,7 +138,8 @@ class Verifier:
         if event.call and self.last and self.last.call == event.call:
             if self.passed_tree not in (None, event.tree):  # the earlier passes were of other code
                 self.passed = {name: check for name, check in self.passed.items() if name in self.just_passed}
-            self.last.tree = self.passed_tree = event.tree
+            self.passed_tree = event.tree
+            self.last.tree = TREE_MOVED if self.last.tree == TREE_MOVED else event.tree
         shipping = (
             self.shipping if self.shipping and event.time - self.shipping.time <= LOOK_SECONDS else None
         )

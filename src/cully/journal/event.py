@@ -27,6 +27,11 @@ GapReason = Literal[
     "disconnected",
 ]
 
+Blindness = Literal["git", "slow", "too-many", "unreadable", "home", "gone", "fault"]
+"""Why a work tree has no fingerprint."""
+
+FINGERPRINT_DIGITS = 24
+"""Those of 0.1.0 have 16, and do not compare with these."""
 TREE_MOVED = "moved"
 """Stands for a fingerprint when files are known to have changed, but not from what."""
 
@@ -125,6 +130,18 @@ class Event:
     """Keyed fingerprint of the work tree; with `call`, the one that this check saw."""
     reason: GapReason | None = None
     summary: dict[str, Any] | None = None
+
+    # What a look at the work tree found, beside `tree`
+    content: str | None = None
+    """The fingerprint now, when `tree` says only that files moved."""
+    blind: Blindness | None = None
+    code: str | None = None
+    """The fingerprint without the test files."""
+    suppressions: int | None = None
+    partly: bool = False
+    """The check ran in a subfolder, and some of what it is about lies outside."""
+    required: tuple[Family, ...] = ()
+    """The families that the project required then, if not only tests."""
 
     @property
     def is_step(self) -> bool:

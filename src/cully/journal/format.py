@@ -65,9 +65,9 @@ CHECK = Record(
 EVENT = Record(
     Event,
     **dict.fromkeys(("agent", "actor", "call", "worktree", "path", "to", "command", "hash", "view"), str),
-    **dict.fromkeys(("rule", "project", "branch", "head", "tree"), str),
+    **dict.fromkeys(("rule", "project", "branch", "head", "tree", "content", "code"), str),
     **dict.fromkeys(("pending", "amends", "outside", "prose", "hidden", "after_edits"), bool),
-    **dict.fromkeys(("nameless", "imported"), bool),
+    **dict.fromkeys(("nameless", "imported", "partly"), bool),
     time=TIME,
     started=TIME,
     kind=one_of(*get_args(model.Kind)),
@@ -84,6 +84,9 @@ EVENT = Record(
     percent=within(0, 100, int),
     reason=one_of(model.GapReason),
     summary=dict,
+    required=ListOf(one_of(model.Family), tuple),
+    blind=one_of(model.Blindness),
+    suppressions=COUNT,
 )
 
 event_from = EVENT.read

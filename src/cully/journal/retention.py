@@ -12,19 +12,33 @@ _LEFTOVER_SECONDS = 3600  # long enough that a launch or a fold in progress is n
 def _expired(path: Path, running: set[str], now: float) -> bool:
     session = store.describe(path)
     if session is None:
-        return path.suffix in (".link", ".tmp") and now - path.stat().st_mtime > _LEFTOVER_SECONDS
+        age = now - path.stat().st_mtime
+        return (
+            age > _LEFTOVER_SECONDS
+            if path.suffix in (".link", ".tmp")
+            else path.parent.name == "cache" and age > KEPT_SECONDS
+        )
     return session.id not in running and now - session.path.stat().st_mtime > KEPT_SECONDS
+
+
+def _prune_folder(folder: Path, running: set[str], now: float) -> None:
+    for name in store.names_in(folder):
+        with contextlib.suppress(OSError):  # another session may be pruning too
+            if _expired(folder / name, running, now):
+                (folder / name).unlink()
+
+
+def prune_checks(home: Path, root: Path, now: float) -> None:
+    """For those who use `cully check` alone, and start no session."""
+    _prune_folder(store.checks_folder(home, root), set(), now)
 
 
 def prune(home: Path, now: float) -> list[str]:
     """Returns the ids of the dead sessions whose run folders were removed."""
     running = {session.id for session in live.running_sessions(home)}
-    top = store.journals_folder(home)
-    for folder in (top / name for name in store.names_in(top)):
-        for name in store.names_in(folder):
-            with contextlib.suppress(OSError):  # another session may be pruning too
-                if _expired(folder / name, running, now):
-                    (folder / name).unlink()
+    tops = (store.journals_folder(home), home / "checks")
+    for folder in (home / "cache", *(top / name for top in tops for name in store.names_in(top))):
+        _prune_folder(folder, running, now)
     checkpoints = set(store.names_in(home / "checkpoints"))  # first: a journal is older than its checkpoint
     for name in checkpoints - {session.id for session in store.all_sessions(home)}:
         with contextlib.suppress(OSError):

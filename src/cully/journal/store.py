@@ -44,6 +44,15 @@ def checkpoint_path(home: Path, session_id: str) -> Path:
     return home / "checkpoints" / session_id
 
 
+def checks_folder(home: Path, root: Path) -> Path:
+    """For the journals of `cully check`, which are evidence but no sessions."""
+    return home / "checks" / project_folder(home, root).name
+
+
+def cache_path(home: Path, root: Path, purpose: str) -> Path:
+    return home / "cache" / f"{project_folder(home, root).name}.{purpose}"
+
+
 def names_in(folder: Path) -> list[str]:
     try:
         return os.listdir(folder)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cully.git import run_git
 from cully.memory.note import storable
-from cully.project import Project, find_project
+from cully.project import Project, find_repository
 
 _URL = re.compile(
     r"(?P<scheme>[\w+.-]+)://(?:.*@(?=[^/]*/))?(?P<host>\[[^\]]*\]|[^/:]*)(?::(?P<port>\d*))?(?P<path>.*)"
@@ -75,7 +75,7 @@ def _remote(project: Project, folder: Path) -> str | None:
 
 
 def find_place(start: str | Path, *, with_head: bool = False) -> Place:
-    project = find_project(start)
+    project = find_repository(start)
     if not (repository := project.repository):
         return Place(project.root, _spelled(project.root))
     folder = repository.parent if repository.name == ".git" else repository

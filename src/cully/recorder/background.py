@@ -15,6 +15,7 @@ class Background:
     def __init__(self, selector: selectors.BaseSelector) -> None:
         self._finished: deque[Callable[[], None]] = deque()
         self._woken, self._wake = os.pipe()
+        os.set_blocking(self._woken, False)
         selector.register(self._woken, selectors.EVENT_READ, self._deliver)
 
     def run(self, work: Callable[[], Outcome], done: Callable[[Outcome | None], None] | None = None) -> None:
@@ -31,7 +32,15 @@ class Background:
         # Not a daemon: the process waits, so that a hung Git meets its time limit and is not left behind.
         threading.Thread(target=work_and_wake).start()
 
+    def wait(self, seconds: float) -> None:
+        """Until some work is done, without turning to anything else."""
+        with selectors.DefaultSelector() as only:
+            only.register(self._woken, selectors.EVENT_READ)
+            if only.select(seconds):
+                self._deliver()
+
     def _deliver(self) -> None:
-        os.read(self._woken, 4096)
+        with contextlib.suppress(BlockingIOError):  # `wait` came first
+            os.read(self._woken, 4096)
         while self._finished:
             self._finished.popleft()()

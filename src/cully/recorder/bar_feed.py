@@ -8,14 +8,16 @@ from pathlib import Path
 from cully.advisor.rules import Facts
 from cully.describe.health import health_of
 from cully.describe.loops import note_text
+from cully.insight.evidence import Loss
 from cully.insight.habits import Habit
 from cully.insight.tracker import Tracker
+from cully.insight.verdict import Tree, judge
 from cully.journal.event import Event
 from cully.recorder.background import Background
 from cully.recorder.clock import Clock
 from cully.recorder.display import stop_alert, view_of
 from cully.recorder.git_watch import GitWatch
-from cully.recorder.link import Link
+from cully.recorder.link import Link, view_message
 from cully.recorder.spec import NO_DISPLAY, SessionSpec
 from cully.session.surroundings import Neighbour, read_habit, read_neighbours
 from cully.terminal.view import View
@@ -92,7 +94,7 @@ class BarFeed:
         except Exception:  # the recording goes on, and the bar must not keep showing what is out of date
             spec, self._shown = self._spec, None
             view = View(spec.title, self._folder.name, spec.started, problem=NO_DISPLAY)
-            self._link.send(view=view, asking=False, alerts=[])
+            self._link.send(**view_message(view), asking=False, alerts=[])
             return math.inf
 
     def _push(self, clock: Clock, stopped: bool) -> float:
@@ -116,7 +118,12 @@ class BarFeed:
 
     def _send(self, now: float, alerting: bool) -> None:
         tracker, name = self._tracker, self._folder.name
-        health = health_of(tracker, now=now, running=True, git=self._git.states.get(tracker.worktree))
+        loss = Loss(math.inf, "unwritable") if self._stopped else None
+        verdict = self._git.verdict(loss) or judge([], Tree(""))  # before the first look, nothing is known
+        git = self._git.state(tracker.worktree)
+        health = health_of(
+            tracker, now=now, running=True, git=git, loss=loss, verdict=verdict, session=self._spec.session
+        )
         if alerting:
             self._stop_alert_by = math.inf
             self._alerts.append(stop_alert(self._spec.title, name, health))
@@ -124,5 +131,5 @@ class BarFeed:
         view = view_of(self._spec, name, facts, stopped=self._stopped)
         shown = (view, tracker.activity == "permission")
         if shown != self._shown or self._alerts:
-            self._link.send(view=view, asking=shown[1], alerts=self._alerts[-3:])
+            self._link.send(**view_message(view), asking=shown[1], alerts=self._alerts[-3:])
             self._shown, self._alerts = shown, []

@@ -5,9 +5,11 @@ import contextlib
 from cully.advisor import rules
 from cully.advisor.rules import Facts, Suggestion, advise, announcements
 from cully.describe.health import Health
-from cully.describe.status import status_rows, verification_text, what_passed
+from cully.describe.status import status_rows
 from cully.recorder.spec import SILENCED, STOPPED, SessionSpec
 from cully.terminal.view import Advice, View
+
+_BLIND_SPOTS = {"lost": "events lost", "incomparable": "cannot compare", "settings": "bad .cully.toml"}
 
 
 def _advice(facts: Facts) -> list[Suggestion]:
@@ -16,6 +18,18 @@ def _advice(facts: Facts) -> list[Suggestion]:
         with contextlib.suppress(Exception):  # a fault in one rule costs that rule's advice alone
             suggestions += advise(facts, [rule])
     return suggestions
+
+
+def _doubt(health: Health) -> str | None:
+    verdict, verification = health.verdict, health.verification
+    if verdict.failing:
+        return None if verification and verification.status == "failed" else "a failure stands"
+    if verdict.name == "partial":
+        return "partly checked"
+    said_already = verification and verification.status != "passed"
+    if health.silenced or not verdict.doubtful or (said_already and verdict.cause not in _BLIND_SPOTS):
+        return None
+    return _BLIND_SPOTS.get(verdict.cause or "", "see `cully verify`")
 
 
 def view_of(spec: SessionSpec, project_name: str, facts: Facts, *, stopped: bool) -> View:
@@ -37,19 +51,18 @@ def view_of(spec: SessionSpec, project_name: str, facts: Facts, *, stopped: bool
         announced=announcements(suggestions, facts),
         advice=tuple(Advice(s.key, s.severity, s.text, s.evidence, s.prompt) for s in suggestions),
         status=tuple((row.label, row.value) for row in status_rows(health, spec.title, spec.session)),
+        verified=health.verdict.name == "verified",
+        doubt=_doubt(health),
     )
 
 
 def stop_alert(title: str, project_name: str, health: Health) -> str:
     """For someone who looked away: the agent has stopped, and whether its work is verified."""
     waits = "needs your permission" if health.activity == "permission" else "is waiting for you"
-    verification = health.verification
-    if verification is None:
+    if health.verdict.name == "verified":
+        work = f"Its work is verified ({health.reason})."
+    elif health.verification is None and not health.verdict.doubtful and health.verdict.name != "partial":
         work = "No edit or check was seen."
-    elif verification.settled:
-        work = f"Its work is verified ({what_passed(verification) or 'a check'} passed)."
-    elif verification.status == "passed":
-        work = "Its work is not verified (an earlier failure still stands)."
     else:
-        work = f"Its work is not verified ({verification_text(verification)})."
+        work = f"Its work is not verified ({health.reason})."
     return f"{title} {waits} in {project_name}. {work}"

@@ -1,158 +1,260 @@
-"""Ask Git about the work tree when something may have changed it, never on a hook's path."""
+"""Look at the work tree when something may have changed it, and keep what the verdict needs."""
 
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from cully.bounded import remember
+from cully.capture.pipeline import Pipeline
 from cully.config import ProjectConfig, load_config
-from cully.fingerprint import any_touched, changed_since, file_moment, fingerprint, touched_since
-from cully.git import GitState, read_state
-from cully.insight.tracker import Tracker
-from cully.journal.event import TREE_MOVED, Event
+from cully.fingerprint.clock import file_moment
+from cully.fingerprint.listing import Incomparable
+from cully.fingerprint.snapshot import Snapshot, take_snapshot
+from cully.git import GitState
+from cully.insight.ending import evidence_of
+from cully.insight.evidence import Loss, Observed, SessionEvidence
+from cully.insight.verdict import Verdict, judge
+from cully.journal.event import Event
 from cully.recorder.background import Background
-
-CHANGED_NAMES_LIMIT = 1000
-_CHANGED_BYTES_LIMIT = 100_000
+from cully.recorder.looks import Unmatched, check_records, holds_work, tree_record, unmatched
+from cully.recorder.spec import SessionSpec
+from cully.session.evidence import stored_evidence
+from cully.session.work_tree import git_state, tree_of
 
 # Pauses between looks: the least, and a multiple of what the last look took, for large repositories.
 _BUSY_PAUSE = (1.0, 5)
 _IDLE_PAUSE = (30.0, 2000)
-
-
-class Question(NamedTuple):
-    """What one look is to find out, besides Git's state."""
-
-    folder: Path
-    earlier: GitState | None
-    call: str | None = None
-    """The check that still lacks its fingerprint."""
-    since: int | None = None
-    """When that check ended; before any check, when the session began."""
-    compare: bool = False
-    """There is a fingerprint to compare with."""
+_CHECK_WAIT = 0.5
+_UNMATCHED_LIMIT = 8
 
 
 class Look(NamedTuple):
-    state: GitState | None
     config: ProjectConfig
-    tree: str | None = None
+    snapshot: Snapshot | Incomparable
+    records: list[Event]
+    state: GitState | None = None
+    others: list[SessionEvidence] | None = None
+    """The evidence of the worktree's other sessions, if a verdict was wanted."""
 
 
-def opening_facts(root: Path, launched: int, *, names: bool) -> Event | None:
-    """What completes a session's start. The agent is already running, so its own work is left out."""
-    state = read_state(root)
-    if state is None:
-        return None
-    paths = [change.path for change in state.changes if not touched_since(root / change.path, launched)]
-    kept = paths[:CHANGED_NAMES_LIMIT]
-    while sum(map(len, kept)) > _CHANGED_BYTES_LIMIT:
-        del kept[len(kept) // 2 :]
-    changed = tuple(kept) if names else None
-    return Event(
-        0, "start", amends=True, branch=state.position, head=state.head, changed=changed, count=len(paths)
-    )
+@dataclass
+class _Watched:
+    """One worktree."""
 
-
-def _look(question: Question, key: bytes) -> Look:
-    folder, since = question.folder, question.since
-    state, config = read_state(folder), load_config(folder)
-    if state is None:
-        return Look(state, config)
-    tree = fingerprint(folder, state, key, config.is_prose) if question.call or question.compare else None
-    if since is None:
-        moved = False
-    elif question.call:
-        moved = changed_since(folder, state, since, config.is_prose, question.earlier)
-    else:  # only uncommitted changes, because switching branches is no work to check
-        moved = any_touched(folder, (change.path for change in state.changes), since, config.is_prose)
-    return Look(state, config, TREE_MOVED if moved else tree)
+    look: Look | None = None
+    opening: Snapshot | None = None
+    """The tree as the session found it, if the first look came before any change."""
+    baseline: Snapshot | None = None
+    """The tree after the agent's last step."""
+    unmatched: list[Unmatched] = field(default_factory=list)
+    commanded: bool = False
+    """The agent has used a tool here that could have changed files without saying so."""
 
 
 class GitWatch:
     def __init__(
         self,
-        root: Path,
+        spec: SessionSpec,
         key: bytes,
-        tracker: Tracker,
+        pipeline: Pipeline,
         background: Background,
-        on_look: Callable[[Look, Event | None], None],
+        on_look: Callable[[list[Event]], None],
     ) -> None:
-        self.states: dict[str, GitState | None] = {}
-        self._root = root
-        self._key = key
-        self._tracker = tracker
-        self._background = background
-        self._on_look = on_look
-        self._commanded: set[str] = set()
-        """Worktrees where the agent has run a command that could have changed files."""
-        self._wanted: set[str] = {tracker.worktree, tracker.verifying}
-        self._urgent = True
-        self._looking = False
+        self._spec, self._key, self._background, self._on_look = spec, key, background, on_look
+        self._maker, self._tracker = pipeline.maker, pipeline.tracker
+        self._watched: dict[str, _Watched] = {}
+        self._launched: dict[str | None, Snapshot | None] = {}
+        """For each check in the background, the tree as it found it."""
+        self._disturbed = 0.0
+        self._wanted: set[str] = {self._tracker.worktree, self._tracker.verifying}
+        self._judging = spec.drawing
+        self._urgent, self._closing = True, False
+        self._looking: str | None = None
+        self._check_waits = False
         self._last_end = self._last_seconds = 0.0
+        for worktree, verifier in self._tracker.verifiers.items():  # what an earlier recorder left undone
+            self._of(worktree).commanded = True
+            if (last := verifier.last) and not last.tree:
+                checks = [run.check for run in self._observed(worktree).runs if run.call == last.call]
+                event = Event(
+                    last.recorded, "check", call=last.call, started=last.started, checks=tuple(checks)
+                )
+                self._of(worktree).unmatched.append(unmatched(event, None))
+
+    def _of(self, worktree: str) -> _Watched:
+        return self._watched.setdefault(worktree, _Watched())
+
+    def _observed(self, worktree: str) -> Observed:
+        return self._tracker.observed.get(worktree) or Observed()
+
+    def state(self, worktree: str) -> GitState | None:
+        return look.state if (look := self._of(worktree).look) else None
 
     def see(self, event: Event) -> None:
         worktree = event.worktree or ""
-        commanded = event.kind == "other" and event.hash is not None
-        if (commanded or event.kind in ("edit", "check")) and not event.outside:
+        if event.kind in ("edit", "check", "other") and not event.outside:
             self._wanted.add(worktree)
             self._urgent |= event.kind == "check" or event.ships is not None
-            if commanded:
-                self._commanded.add(worktree)
+            self._of(worktree).commanded |= event.kind == "other"
+            if event.kind == "check":
+                self._see_check(event, self._of(worktree))
+            else:
+                self._disturbed = event.time
         elif event.state == "waiting":
-            self._wanted |= {self._tracker.worktree, self._tracker.verifying}
-            self._urgent = True
-        if self._tracker.worktree not in self.states:
+            self._want_all()
+        if self._tracker.worktree not in self._watched:
             self._wanted.add(self._tracker.worktree)
 
-    def hurry(self) -> None:
+    def _see_check(self, event: Event, watched: _Watched) -> None:
+        before = self._launched.pop(event.call, None) or watched.baseline
+        if event.pending:
+            remember(self._launched, event.call, None, _UNMATCHED_LIMIT)
+        check = unmatched(event, before, undisturbed=self._disturbed < (event.started or math.inf))
+        others = [other for other in watched.unmatched if other.call != event.call]
+        watched.unmatched = [*others[1 - _UNMATCHED_LIMIT :], check]
+        self._check_waits = True
+
+    def _want_all(self) -> None:
+        self._wanted |= {self._tracker.worktree, self._tracker.verifying}
         self._urgent = True
+
+    def hurry(self) -> None:
+        """The session is ending: the tree as it leaves it is what later sessions compare with."""
+        self._closing = True
+        self._want_all()
+
+    def unfinished(self) -> list[Event]:
+        """Records that say where the last look did not come in time."""
+        worktrees = self._wanted | ({self._looking} if self._looking is not None else set())
+        return [Event(0, "tree", worktree=worktree or None, blind="slow") for worktree in sorted(worktrees)]
 
     @property
     def settled(self) -> bool:
-        return not (self._looking or self._wanted)
+        return self._looking is None and not self._wanted
+
+    def _wait(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not self.settled and (left := deadline - time.monotonic()) > 0:
+            self._urgent = True
+            self.look_if_due()
+            self._background.wait(left)
+        return self.settled
+
+    def match_checks(self) -> None:
+        """Hold a check's hook for its fingerprint, where that is quick, so that no step comes first."""
+        if self._check_waits and self._last_seconds < _CHECK_WAIT:
+            self._wait(_CHECK_WAIT)
+        self._check_waits = False
+
+    def settle(self, seconds: float) -> bool:
+        """Look now, for a verdict that is up to date. False if that takes longer."""
+        self._judging = True
+        self._want_all()
+        return self._wait(seconds)
+
+    def verdict(self, loss: Loss | None = None) -> Verdict | None:
+        """As of the last look, and None before the first. `loss` is one that the journal does not tell."""
+        worktree = self._tracker.verifying
+        look = self._of(worktree).look
+        if look is None or look.others is None:
+            return None
+        own = evidence_of(self._tracker, worktree, self._spec.session, running=True, loss=loss)
+        return judge([*look.others, own], tree_of(look.snapshot, look.config))
+
+    def changed_since(self, moment: float) -> bool:
+        """Whether code changed after this time of the journal, by whichever tool."""
+        worktree = self._tracker.verifying
+        observed, look = self._observed(worktree), self._of(worktree).look
+        if observed.edited >= moment:
+            return True
+        touched = (
+            look and isinstance(look.snapshot, Snapshot) and look.snapshot.changed >= file_moment(moment)
+        )
+        differs = observed.changed >= moment or not self._of(worktree).opening
+        return bool(touched and differs and self._tracker.verifier.verification())
 
     def due(self) -> float:
         """When to look next, by the monotonic clock. People edit too, so there is always a next time."""
-        if self._looking:
+        if self._looking is not None:
             return math.inf
-        if self._wanted and self._urgent:
+        if self._wanted and (self._urgent or self._closing):
             return 0.0
         least, multiple = _BUSY_PAUSE if self._wanted else _IDLE_PAUSE
         return self._last_end + max(least, multiple * self._last_seconds)
 
-    def _question(self, worktree: str) -> Question:
-        question = Question(Path(worktree) if worktree else self._root, self.states.get(worktree))
+    def _work(self, worktree: str) -> Callable[[], Look]:
+        """Takes what the thread needs now, since the tracker moves on meanwhile."""
+        spec, watched, judging = self._spec, self._of(worktree), self._judging
+        home, folder = Path(spec.home), Path(worktree or spec.root)
+        checks, runs, opening = list(watched.unmatched), list(self._observed(worktree).runs), watched.opening
         verifier = self._tracker.verifiers.get(worktree)
-        last = verifier.last if verifier else None
-        if last and last.tree:
-            return question._replace(compare=True)
-        if last:  # in a burst of checks, only the last one gets a fingerprint
-            return question._replace(call=last.call, since=file_moment(last.recorded))
-        if worktree in self._commanded:
-            return question._replace(since=file_moment(self._tracker.started or 0))
-        return question
+        may_hold_work = not (verifier and verifier.last) and (watched.commanded or not self._tracker.heard)
+
+        def look() -> Look:
+            config = load_config(folder)
+            snapshot = take_snapshot(folder, home, self._key, config)
+            state = git_state(folder) if spec.drawing or may_hold_work else None
+            if isinstance(snapshot, Snapshot) and checks:
+                records = check_records(checks, snapshot, config, runs, self._maker.keyed)
+            else:
+                moved = (
+                    may_hold_work
+                    and isinstance(snapshot, Snapshot)
+                    and holds_work(snapshot, state, spec.launched, opening)
+                )
+                records = [tree_record(snapshot, config, moved=moved)]
+            others = stored_evidence(home, folder, without=spec.session) if judging else None
+            return Look(config, snapshot, records, state, others)
+
+        return look
 
     def look_if_due(self) -> None:
         began = time.monotonic()
         if began < self.due():
             return
-        worktree = self._wanted.pop() if self._wanted else self._tracker.verifying
-        self._urgent, self._looking = self._urgent and bool(self._wanted), True
-        question = self._question(worktree)
+        stepped = bool(self._wanted)
+        worktree = self._wanted.pop() if stepped else self._tracker.verifying
+        self._urgent, self._looking = self._urgent and bool(self._wanted), worktree
+        watched = self._of(worktree)
+        checks = list(watched.unmatched)
 
         def done(look: Look | None) -> None:
-            self._looking, self._last_end = False, time.monotonic()
+            self._looking, self._last_end = None, time.monotonic()
             self._last_seconds = self._last_end - began
-            self.states[worktree] = look.state if look else None
             if look is None:
-                return
-            known = self._tracker.verifiers.get(worktree)
-            # A commit is judged by a look that began after it, so one that began before says nothing.
-            overtaken = known and known.shipping and not question.call and worktree in self._wanted
-            news = question.call or known is None or known.shipping or look.tree != known.tree
-            record = Event(0, "tree", call=question.call, worktree=worktree or None, tree=look.tree)
-            self._on_look(look, record if look.tree and news and not overtaken else None)
+                look = Look(
+                    self._maker.config,
+                    fault := Incomparable("fault"),
+                    [tree_record(fault, self._maker.config)],
+                    others=[],
+                )
+            watched.look, self._maker.config = look, look.config
+            if isinstance(look.snapshot, Snapshot):
+                self._keep(watched, look.snapshot, checks, stepped)
+            self._on_look([record for record in look.records if self._is_news(record, worktree)])
 
-        self._background.run(lambda: _look(question, self._key), done)
+        self._background.run(self._work(worktree), done)
+
+    def _keep(self, watched: _Watched, snapshot: Snapshot, matched: list[Unmatched], stepped: bool) -> None:
+        watched.unmatched = [
+            check for check in watched.unmatched if not any(check is done for done in matched)
+        ]
+        if not watched.opening and snapshot.changed < self._spec.launched:
+            watched.opening = snapshot
+        if stepped or not watched.baseline:  # an idle look may fall in the middle of a long check
+            watched.baseline = snapshot
+        self._launched.update((check.call, snapshot) for check in matched if check.call in self._launched)
+
+    def _is_news(self, record: Event, worktree: str) -> bool:
+        record.worktree = worktree or None
+        verifier, observed = self._tracker.verifiers.get(worktree), self._observed(worktree)
+        if record.call or record.blind != observed.blind:
+            return True
+        if record.blind or verifier is None:
+            return not record.blind
+        if verifier.shipping:  # a commit is judged by a look that began after it
+            return worktree not in self._wanted
+        return (record.tree, record.content or record.tree) != (verifier.tree, observed.tree)

@@ -32,9 +32,10 @@ from cully.journal.writer import JournalWriter
 from cully.project import find_project
 from cully.recorder.background import Background
 from cully.recorder.bar_feed import BarFeed
-from cully.recorder.git_watch import GitWatch, Look, opening_facts
+from cully.recorder.git_watch import GitWatch
 from cully.recorder.intake import Intake
 from cully.recorder.link import Link
+from cully.recorder.looks import opening_facts
 from cully.recorder.spec import SessionSpec
 from cully.recorder.upkeep import Upkeep, load_late_modules
 from cully.session.checkpoints import EVENTS_BETWEEN_CHECKPOINTS, OpenJournal
@@ -61,7 +62,7 @@ class Recorder:
         self._pipeline = Pipeline(find_project(root), spec.agent, key, writer=writer, past=past)
         self._tracker = self._pipeline.tracker
         self._intake = Intake(self._pipeline, locate(self._home), nudging=spec.nudge, on_event=self._see)
-        self._git = GitWatch(root, key, self._tracker, self._background, self._looked)
+        self._git = GitWatch(spec, key, self._pipeline, self._background, self._looked)
         self._bar = BarFeed(spec, link, self._tracker, self._git, self._background) if spec.drawing else None
         self._listener = Listener(self._selector)
         self._upkeep = Upkeep(spec, self._intake, writer, self._serve_shim)
@@ -101,6 +102,8 @@ class Recorder:
     def _handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
         self._upkeep.tell_losses()
         reply = self._intake.handle(agent, deliveries)
+        self._git.match_checks()
+        self._intake.write()
         if self._intake.stopped:
             self._upkeep.beat()
         return reply
@@ -110,9 +113,8 @@ class Recorder:
         if facts:
             self._intake.note(facts)
 
-    def _looked(self, look: Look, record: Event | None) -> None:
-        self._pipeline.maker.config = look.config
-        if record:
+    def _looked(self, records: list[Event]) -> None:
+        for record in records:
             self._intake.note(record)
         if self._bar:
             self._bar.changed()
@@ -122,6 +124,9 @@ class Recorder:
         self._git.see(event)
         if self._bar:
             self._bar.see(event)
+        if event.kind == "check" and event.worktree:  # its evidence must be found from there
+            with contextlib.suppress(OSError):
+                store.link_into(self._home, Path(event.worktree), Path(self._spec.journal))
         if self._tracker.worktree != self._worktree:
             self._worktree = self._tracker.worktree
             folder = Path(self._worktree or self._spec.root)
@@ -206,6 +211,7 @@ class Recorder:
             intake.report(Gap(reason="undelivered"))
         if self._prompted and intake.never_worked:
             intake.report(Gap(reason="silenced"))
+        self._looked(self._git.unfinished())
         intake.note(Event(0, "end", exit_code=self._exit_code))
         intake.write()
         self._upkeep.close()

@@ -33,6 +33,8 @@ def _check(check: Check) -> Document:
             "result": check.result,
             "command": check.command,
             "narrowed": check.narrowed or None,
+            "unstarted": check.unstarted or None,
+            "skipped": check.skipped,
             "tests": check.tests and check.tests._asdict(),
         }
     )
@@ -112,6 +114,8 @@ def _summary(replay: Replay) -> Document:
             "headline": overview.headline.text,
             **{title.lower(): [fact.text for fact in facts] for title, facts in overview.sections.items()},
             "verification": health.verification and health.verification.status,
+            "verdict": (replay.today or health).verdict.name,
+            "ended": health.verdict.name if replay.today else None,
             "risk": health.risk._asdict(),
             "edits": totals.edits,
             "checks": {"passed": totals.passed, "failed": totals.failed, "unknown": totals.unknown},

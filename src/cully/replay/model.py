@@ -39,6 +39,8 @@ class Replay(NamedTuple):
     files: list[FileActivity]
     comparison: GitComparison
     partial: list[str]
+    today: Health | None = None
+    """For a past session, whose `health` is how it ended: its health beside today's tree."""
 
     @property
     def agent_title(self) -> str:
@@ -116,6 +118,6 @@ def build_replay(
 
 
 def replay_of(session: Session) -> Replay:
-    return build_replay(
-        session.id, session.events, session.tracker, session.health, session.worktree, session.git
-    )
+    health = session.ending or session.health
+    replay = build_replay(session.id, session.events, session.tracker, health, session.worktree, session.git)
+    return replay._replace(today=session.health) if session.ending else replay

@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from cully.describe.loops import loop_fact
-from cully.describe.risk import standing_failure
-from cully.describe.status import Tone, verification_detail, what_passed
+from cully.describe.status import VERDICT_TONES, Tone, verification_detail, what_passed
+from cully.describe.verdict import standing_failure
 from cully.insight.verification import Verification
 from cully.replay.model import Replay
 from cully.replay.wording import FATES, mark_of
@@ -41,8 +41,15 @@ def _some(names: Sequence[str]) -> str:
 
 def _headline(replay: Replay) -> Fact:
     health, verification = replay.health, replay.health.verification
-    if health.active_loops or (verification and verification.status == "failed"):
+    verdict = health.verdict
+    if health.active_loops or (
+        verification and verification.status == "failed" and verdict.name != "verified"
+    ):
         return Fact(sentence(health.risk.reason), "bad")
+    if verdict.name == "verified" and not (verification and verification.settled):
+        return Fact(sentence(health.reason), "good")
+    if verdict.doubtful and not (verification and not verification.settled) and health.heard:
+        return Fact(sentence(health.reason), VERDICT_TONES[verdict.name])
     if verification is None:
         if any(_verifications(replay)):
             return Fact("The work was done in another worktree")
@@ -53,14 +60,18 @@ def _headline(replay: Replay) -> Fact:
         return Fact("The last check's result is unknown", "caution")
     if verification.status == "unchecked":
         return Fact(sentence(verification_detail(verification)), "caution")
-    return Fact(sentence(f"{what_passed(verification) or 'the last check'} passed"), "good")
+    return Fact(
+        sentence(f"{what_passed(verification) or 'the last check'} passed"), VERDICT_TONES[verdict.name]
+    )
 
 
 def _did(replay: Replay) -> Iterator[Fact]:
     totals, fates = replay.health.totals, Counter(file.fate for file in replay.files if file.changed)
     if fates and not replay.tracker.folded_steps:
         named = sum(step.changed_file and not step.outside for step in replay.steps)
-        yield Fact(f"{counted(named, 'edit')} to {counted(fates.total(), 'file')}")
+        touched, outside = counted(fates.total(), "file"), totals.edits - named
+        where = f": {named:,} to {touched}, {outside:,} outside the project" if outside else f" to {touched}"
+        yield Fact(counted(totals.edits, "edit") + where)
         if set(fates) != {"edited"}:
             yield Fact(", ".join(f"{fates[fate]:,} {fate}" for fate in FATES if fates[fate]))
     elif totals.edits:
@@ -178,10 +189,16 @@ def _doubts(replay: Replay) -> Iterator[Fact]:
 def _unverified(replay: Replay) -> Iterator[Fact]:
     doubts, verification = list(_doubts(replay)), replay.health.verification
     yield from doubts
-    if not doubts and verification and verification.settled:
+    health, today = replay.health, replay.today or replay.health
+    if not doubts and verification and verification.settled and health.verdict.name == "verified":
         yield Fact(f"Nothing: {what_passed(verification)} passed after the last change", "good")
-    elif not doubts:
+    elif not doubts and not (health.verdict.cause and health.verdict.doubtful):
         yield Fact("No recorded edit is waiting for a check")
+    if replay.today and health.verification:
+        yield Fact(f"It ended {health.verdict.name}: {health.reason}", VERDICT_TONES[health.verdict.name])
+    yield Fact(
+        f"The work tree is now {today.verdict.name}: {today.reason}", VERDICT_TONES[today.verdict.name]
+    )
     if (result := replay.comparison.result) and result.facts.moved_on:
         yield Fact("Git has moved on since the session")
     if replay.partial:

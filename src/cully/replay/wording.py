@@ -103,6 +103,10 @@ def _check_details(step: Event) -> Iterator[str]:
         yield ", ".join(f"{check.command or check.family} {check.result}" for check in step.checks)
     if tests := step.tests:
         yield f"{tests.passed} passed, {tests.failed} failed"
+    if skipped := sum(check.skipped or 0 for check in step.checks):
+        yield f"{skipped} skipped"
+    if any(check.unstarted for check in step.checks):
+        yield "could not run"
     if any(check.narrowed for check in step.checks):
         yield "narrowed"
 

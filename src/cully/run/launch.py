@@ -14,7 +14,7 @@ from cully.agents import registry
 from cully.agents.adapter import Adapter, Launch, LaunchContext
 from cully.capture.channel import SECRET_HEADER, listen_for_http, listen_for_shim, remove_socket
 from cully.errors import CullyError
-from cully.fingerprint import file_clock
+from cully.fingerprint.clock import file_clock
 from cully.home import cully_home, installation_key
 from cully.install.offer import offer_setup
 from cully.install.wiring import compiled_client, equip_session, prepare

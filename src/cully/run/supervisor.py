@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 from cully.journal import live
-from cully.recorder.link import Link
+from cully.recorder.link import Link, view_from
 from cully.recorder.spec import STOPPED, SessionSpec
 from cully.run.prompts import ENTER, PromptWatch
-from cully.terminal.view import Advice, View
+from cully.terminal.view import View
 
 _CRASH_LIMIT = 3
 _CRASH_WINDOW = 10.0
@@ -116,11 +116,7 @@ class Supervisor:
             self._restart()
         if not messages:
             return []
-        view = View(*messages[-1]["view"])
-        self.view = view._replace(
-            advice=tuple(Advice(*advice) for advice in view.advice),
-            status=tuple((label, value) for label, value in view.status),
-        )
+        self.view = view_from(messages[-1])
         self._asking = messages[-1]["asking"]
         return [alert for message in messages for alert in message["alerts"]]
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from cully import __version__, insight
 from cully.home import write_private
 from cully.insight.tracker import SUMMARY, Tracker, track
+from cully.journal.format import event_from, parse_lines
 from cully.journal.reader import Journal, load, parse_journal
 from cully.journal.store import SessionFile, checkpoint_path
 
@@ -19,7 +20,7 @@ EVENTS_BETWEEN_CHECKPOINTS = 400
 
 
 @functools.cache
-def _rules_stamp() -> int:
+def rules_stamp() -> int:
     """Of the rules' text, since an install from Git can change them and keep its version."""
     sources = sorted(Path(insight.__file__).parent.glob("*.py"))
     return zlib.crc32(b"".join([__version__.encode(), *map(Path.read_bytes, sources)]))
@@ -32,13 +33,23 @@ class OpenJournal:
         self._name = str(file.path)
         self._checkpoint = checkpoint_path(home, file.id)
         self._data = load(file.path)
+        self.written = file.path.stat().st_mtime
 
     @functools.cached_property
     def whole(self) -> Journal:
         return parse_journal(self._data, self._name)
 
+    def last_damage(self) -> float:
+        """A time no earlier than that of the last line which cannot be read."""
+        after = self.written
+        for line in reversed(parse_lines(self._data)[1:]):
+            if (event := event_from(line)) is None:
+                break
+            after = event.time - 0.0005
+        return after
+
     def _mark(self, length: int) -> list[int]:
-        return [length, zlib.crc32(memoryview(self._data)[:length]), _rules_stamp()]
+        return [length, zlib.crc32(memoryview(self._data)[:length]), rules_stamp()]
 
     def _resumed(self) -> tuple[Tracker, int] | None:
         try:

@@ -6,19 +6,24 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cully import settings
-from cully.config import ProjectConfig, load_config
+from cully.config import ProjectConfig
 from cully.describe.document import status_document
 from cully.describe.health import Health, health_of
 from cully.errors import CullyError
-from cully.fingerprint import changed_since, file_moment, fingerprint
-from cully.git import GitState, read_state
-from cully.home import cully_home, installation_key
+from cully.fingerprint.clock import file_moment
+from cully.git import GitState
+from cully.home import cully_home
+from cully.insight.ending import evidence_of
+from cully.insight.evidence import comparable
 from cully.insight.tracker import Tracker
+from cully.insight.verdict import Tree
 from cully.journal import live, store
 from cully.journal.event import TREE_MOVED, Event
 from cully.journal.store import SessionFile
 from cully.project import find_project
 from cully.session.checkpoints import OpenJournal
+from cully.session.evidence import untold_loss
+from cully.session.work_tree import git_state, judge_work_tree
 from cully.text import printable
 
 HOW_TO_START = "Start one with `cully run AGENT` (such as {}), or try `cully demo`."
@@ -38,6 +43,8 @@ class Session(NamedTuple):
     git: GitState | None
     live_tree: str | None
     config: ProjectConfig
+    ending: Health | None = None
+    """For a past session, how it ended. Its replay and advice rest on that, and not on today's tree."""
 
     @property
     def id(self) -> str:
@@ -89,47 +96,50 @@ def find_session(home: Path, root: Path, prefix: str | None = None) -> SessionFi
     return newest
 
 
-def _live_tree(
-    home: Path, tracker: Tracker, folder: Path, git: GitState | None, config: ProjectConfig
-) -> str | None:
+def _live_tree(tracker: Tracker, tree: Tree) -> str | None:
     last = tracker.verifier.last
-    if not last or not git or tracker.imported:
+    if not last or not tree.fingerprint or tracker.imported:
         return None
-    if not last.tree:  # Git was too slow for the recorder, or has not answered yet
-        return TREE_MOVED if changed_since(folder, git, file_moment(last.recorded), config.is_prose) else None
-    try:
-        return fingerprint(folder, git, installation_key(home), config.is_prose)
-    except OSError:
-        return None
+    if comparable(last.tree):
+        return tree.fingerprint
+    # Its fingerprint was never taken, or is one of 0.1.0.
+    return TREE_MOVED if tree.changed * 1e9 >= file_moment(last.recorded) else None
 
 
 def open_session(home: Path, file: SessionFile, fallback_root: Path, *, with_git: bool = True) -> Session:
-    """`fallback_root` serves a journal whose first lines are damaged."""
-    running = live.find_running(home, file.id) is not None  # first, so that an ending session shows its end
+    """`fallback_root` serves a journal whose first lines are damaged.
+
+    Without `with_git` the work tree is not looked at, and the verdict is the one that the session ended on.
+    """
+    alive = live.find_running(home, file.id)  # first, so that an ending session shows its end
     journal = OpenJournal(home, file)
     tracker, damaged = journal.tracked()
+    running, loss = bool(alive) and not tracker.ended, untold_loss(tracker, journal, damaged, alive)
     root = Path(tracker.project or fallback_root)
-    worktree, verifying = Path(tracker.worktree or root), Path(tracker.verifying or root)
-    git, live_tree, config = None, None, ProjectConfig()
-    if with_git:
-        git, config = _state_of(worktree), load_config(verifying)
-        live_tree = _live_tree(
-            home, tracker, verifying, git if verifying == worktree else _state_of(verifying), config
-        )
-    running = running and not tracker.ended
+    worktree = Path(tracker.worktree or root)
+    ending = health_of(tracker, now=time.time(), running=running, damaged=damaged, loss=loss)
+    if not with_git:
+        return Session(file, journal, tracker, ending, worktree, None, None, ProjectConfig(), ending)
+    git = git_state(worktree)
+    own = evidence_of(tracker, tracker.verifying, file.id, running=running, loss=loss)
+    judged = judge_work_tree(home, Path(tracker.verifying or root), own=own)
+    live_tree = _live_tree(tracker, judged.verdict.tree)
     health = health_of(
-        tracker, now=time.time(), running=running, git=git, live_tree=live_tree, damaged=damaged
+        tracker,
+        now=time.time(),
+        running=running,
+        git=git,
+        live_tree=live_tree,
+        damaged=damaged,
+        loss=loss,
+        verdict=judged.verdict,
+        session=file.id,
     )
-    return Session(file, journal, tracker, health, worktree, git, live_tree, config)
-
-
-def _state_of(worktree: Path) -> GitState | None:
-    """Nothing for a worktree that was removed, although a repository around it would answer."""
-    try:
-        project = find_project(worktree)
-    except ValueError:
-        return None
-    return read_state(worktree) if project.git_dir and project.root == worktree else None
+    newest = running or next(store.project_sessions(home, root), file).id == file.id
+    past = tracker.imported or not newest
+    return Session(
+        file, journal, tracker, health, worktree, git, live_tree, judged.config, ending if past else None
+    )
 
 
 def current_session(cwd: Path, prefix: str | None = None) -> Session:

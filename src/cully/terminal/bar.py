@@ -14,13 +14,13 @@ _SEPARATOR = (" │ ", _FAINT)
 
 # Each mention moves a part to its next, shorter wording, or drops it if it has none.
 _GIVING_UP = (
-    *("check", "advice", "context", "edits", "project", "time", "project", "agent", "check"),
-    *("advice", "context", "edits", "check", "project", "project", "advice", "loop"),
+    *("check", "advice", "context", "edits", "verdict", "project", "time", "project", "agent", "check"),
+    *("advice", "context", "edits", "check", "project", "project", "advice", "verdict", "loop"),
 )
 
 
 def render(view: View, columns: int, options: Options, now: float) -> bytes:
-    parts = _parts(view, options, now)
+    parts = _parts(view._replace(verified=False) if view.problem else view, options, now)
     for name in _GIVING_UP:
         if cells(_joined(parts)) < columns:
             break
@@ -52,6 +52,7 @@ def _parts(view: View, options: Options, now: float) -> dict[str, list[Span]]:
         "loop": (_RED, [f"⚠ Loop {view.loop_count}x"] if view.loop_count else []),
         "edits": (_YELLOW, _edits(view)),
         "check": _check(view),
+        "verdict": _verdict(view),
         "advice": (_CYAN, _advice(view.announced, options.key_name)),
     }
     return {name: [(text, style) for text in texts] for name, (style, texts) in parts.items() if texts}
@@ -86,10 +87,17 @@ def _check(view: View) -> tuple[str, list[str]]:
     if view.last_check is None:
         return "", []
     mark, style = {"passed": ("✓", _GREEN), "failed": ("✕", _RED), "unknown": ("?", _YELLOW)}[view.last_check]
-    if view.last_check == "passed" and _edits(view):
-        style = ""  # it no longer speaks for the code
+    if view.last_check == "passed" and (_edits(view) or not view.verified):
+        style = ""  # it does not speak for all of the code as it is now
     label = _short(view.last_check_label or "check", 20)
     return style, [f"{mark} {label} {view.last_check}", *[f"{mark} {view.last_check}"] * 2]
+
+
+def _verdict(view: View) -> tuple[str, list[str]]:
+    if view.doubt:
+        return _YELLOW, [f"not verified: {view.doubt}", "not verified"]
+    said_already = view.last_check == "passed" and not _edits(view)
+    return _GREEN, ["✓ verified"] if view.verified and not said_already else []
 
 
 def _advice(announced: int, key_name: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Run a program with its streams left alone and nothing drawn."""
 
+import contextlib
 import os
 import signal
 import time
@@ -9,7 +10,7 @@ from cully.terminal.feed import Feed
 from cully.terminal.signals import FORWARDED, Signals
 from cully.terminal.view import Companion
 
-_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
+IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 _DELIVERY_SECONDS = 0.02
 """`timeout` signals its child and then its group. This is long enough to see both as one."""
 
@@ -40,25 +41,41 @@ class _Witness:
         return self._pid is not None and os.WIFSIGNALED(os.waitpid(self._pid, 0)[1])
 
 
+class SignalRelay:
+    """Passes on to a program in Cully's own process group the signals that only Cully got."""
+
+    def __init__(self, signals: Signals, program: int) -> None:
+        self._signals, self._program, self._witness = signals, program, _Witness()
+
+    @staticmethod
+    def forwarded() -> list[int]:
+        """What the caller ignores, as `nohup` does, the program must inherit as ignored."""
+        return [number for number in FORWARDED if signal.getsignal(number) != signal.SIG_IGN]
+
+    def pass_on(self) -> set[int]:
+        """Returns every signal that came."""
+        caught = set(self._signals.take())
+        if not caught.isdisjoint(FORWARDED):
+            time.sleep(_DELIVERY_SECONDS)
+            earlier, self._witness = self._witness, _Witness()
+            caught.update(self._signals.take())
+            if not earlier.dismiss():
+                for number in caught.intersection(FORWARDED):
+                    os.kill(self._program, number)
+        return caught
+
+    def close(self) -> None:
+        self._witness.dismiss()
+
+
 def run_plain(argv: Sequence[str], env: Mapping[str, str], companion: Companion) -> int:
     """The program's exit code, negative for a signal. Raises OSError if it cannot be started."""
-    # What the caller ignores, as `nohup` does, the agent must inherit as ignored.
-    forwarded = [number for number in FORWARDED if signal.getsignal(number) != signal.SIG_IGN]
     feed = Feed(companion)
-    with Signals((*forwarded, signal.SIGCHLD)) as signals:
-        agent = os.posix_spawn(argv[0], list(argv), env, setsigdef=_IGNORED_BY_PYTHON)
-        witness = _Witness()
-        try:
+    with Signals((*SignalRelay.forwarded(), signal.SIGCHLD)) as signals:
+        agent = os.posix_spawn(argv[0], list(argv), env, setsigdef=IGNORED_BY_PYTHON)
+        with contextlib.closing(SignalRelay(signals, agent)) as relay:
             while not (ended := os.waitpid(agent, os.WNOHANG))[0]:
                 feed.wait([signals.fd], [], float("inf"))
                 feed.refresh()
-                if caught := set(signals.take()).intersection(forwarded):
-                    time.sleep(_DELIVERY_SECONDS)
-                    earlier, witness = witness, _Witness()
-                    caught |= set(signals.take()).intersection(forwarded)
-                    if not earlier.dismiss():
-                        for number in caught:
-                            os.kill(agent, number)
-        finally:
-            witness.dismiss()
+                relay.pass_on()
     return os.waitstatus_to_exitcode(ended[1])

@@ -34,6 +34,9 @@ class View(NamedTuple):
     advice: tuple[Advice, ...] = ()
     status: tuple[tuple[str, str], ...] = ()
     """The rows of `cully status`, for the panel."""
+    verified: bool = False
+    doubt: str | None = None
+    """What keeps the work from being verified, in a few words, where the rest of the bar does not show it."""
 
 
 class Companion(Protocol):

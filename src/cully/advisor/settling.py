@@ -1,0 +1,27 @@
+"""The verdict on a work tree as `cully verify` shows it, with the one command that would settle it."""
+
+from pathlib import Path
+
+from cully.advisor.check_command import family_commands
+from cully.describe.receipt import Receipt
+from cully.insight.review_notes import review_notes
+from cully.journal.event import Family
+from cully.session.work_tree import Judged, judge_work_tree
+
+_TIME_LIMIT = 30.0  # the first look at a large tree reads all of it
+
+
+def _settle(judged: Judged) -> str | None:
+    verdict, config = judged.verdict, judged.config
+    if verdict.name == "verified":
+        return None
+    families = tuple(dict.fromkeys((*(run.check.family for _, run in verdict.failing), *verdict.missing)))
+    commands = [family_commands(judged.root, config, family) for family in families or verdict.tree.required]
+    if all(commands) and set(families) <= set(config.require):
+        return "cully check"
+    return f"cully check -- {commands[0][0] if commands[0] else 'COMMAND'}"
+
+
+def receipt_for(home: Path, root: Path, required: tuple[Family, ...] = ()) -> Receipt:
+    judged = judge_work_tree(home, root, required=required, time_limit=_TIME_LIMIT)
+    return Receipt(judged.verdict, review_notes(judged.verdict, judged.sessions), _settle(judged))

@@ -1,0 +1,75 @@
+import time
+from pathlib import Path
+
+import click
+
+from cully.advisor.settling import receipt_for
+from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped
+from cully.config import FAMILIES, Family
+from cully.describe.receipt import ROWS_SHOWN, Receipt, receipt_document, receipt_markdown
+from cully.describe.status import VERDICT_TONES
+from cully.describe.verdict import check_name, review_note_text, run_text, verdict_reason
+from cully.home import cully_home
+from cully.project import find_project
+from cully.text import printable, sentence
+
+_MARKS: dict[str, tuple[str, Tone]] = {
+    "passed": ("✓", "good"),
+    "failed": ("✕", "bad"),
+    "unknown": ("?", "caution"),
+}
+_FIRST = {"settings": "Mend .cully.toml, then run", "incomparable": "Mend that, then run"}
+
+
+def show_receipt(receipt: Receipt) -> None:
+    verdict = receipt.verdict
+    headline = f"{verdict.name.upper()} · {printable(verdict_reason(verdict))}"
+    print_wrapped("", headline, VERDICT_TONES[verdict.name])
+    if verdict.evidence:
+        print(paint("\nEvidence", "strong"))
+    for session, run in verdict.evidence[:ROWS_SHOWN]:
+        mark, tone = _MARKS[run.check.result]
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.time))
+        line = f"{sentence(check_name(run.check))} {run_text(run)} · {when} · {session}"
+        print_wrapped(
+            f"  {mark} ", printable(line), None if verdict.name != "verified" and tone == "good" else tone
+        )
+    if len(verdict.evidence) > ROWS_SHOWN:
+        print(f"  and {len(verdict.evidence) - ROWS_SHOWN:,} older ones, which --json lists")
+    if receipt.notes:
+        print(paint("\nNotes", "strong"))
+    for note in receipt.notes:
+        print_wrapped("  - ", printable(review_note_text(note)))
+    if receipt.settle:
+        lead = "Fix it, then run" if verdict.failing else _FIRST.get(verdict.cause or "", "To settle it, run")
+        print(f"\n{lead}: {paint(printable(receipt.settle), 'strong')}")
+
+
+@click.command()
+@json_option
+@click.option("--markdown", is_flag=True, help="Print a receipt for a pull request or a CI job's summary.")
+@click.option(
+    "--require",
+    "required",
+    multiple=True,
+    type=click.Choice(FAMILIES, case_sensitive=False),
+    metavar="FAMILY",
+    help="Require test, lint, types or build, in place of what the project requires. May be repeated.",
+)
+@cwd_option
+def command(as_json: bool, markdown: bool, required: tuple[Family, ...], cwd: Path) -> int:
+    """Say whether this code, as it is now, is checked.
+
+    The verdict is verified, partial, failing or unverified. It rests on every session of this work tree and
+    on `cully check`, and no check is run. The exit code is 0 if it is verified, and 1 if not.
+    """
+    if as_json and markdown:
+        raise click.UsageError("--json and --markdown cannot be used together.")
+    receipt = receipt_for(cully_home(), find_project(cwd).root, tuple(dict.fromkeys(required)))
+    if as_json:
+        print_json(receipt_document(receipt))
+    elif markdown:
+        print(receipt_markdown(receipt))
+    else:
+        show_receipt(receipt)
+    return 0 if receipt.verdict.name == "verified" else 1

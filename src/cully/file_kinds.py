@@ -1,0 +1,34 @@
+"""What a file is, going by its path in the project."""
+
+import re
+
+_SOURCE = re.compile(
+    r"\.(?:py[ix]?|ipynb|[cm]?[jt]s|[jt]sx|vue|svelte|astro|s?css|less|go|rs|[ch](?:pp|xx)?|cc|hh|mm?|[cf]s|vb"
+    r"|java|kts?|scala|groovy|cljs?|rb|rake|erb|php|swift|dart|exs?|erl|hs|ml|lua|p[lm]|[rt]|jl|zig|nim"
+    r"|(?:ba|z|fi)?sh|bats|ps1|sql|tf|proto|graphql|sol|cu|f90|feature)\Z",
+    re.IGNORECASE,
+)
+_TEST = re.compile(
+    r"(?:^|/)(?:tests?|specs?|__tests__|__snapshots__|testdata|e2e|[^/]+\.Tests?)/"
+    r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+|[^/]*(?:[._-](?:test|spec)s?|[a-z0-9]Tests?)\.\w+)$"
+)
+# What tools leave behind, in projects that do not ignore it. Committing a cache does not make it code.
+_CACHE = re.compile(
+    r"(?:^|/)(?:(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.nyc_output|htmlcov)/"
+    r"|(?:\.coverage|\.DS_Store|\.eslintcache|coverage\.xml|cully-replay-\w+\.html)$)"
+)
+_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|\.?venv|\.tox|\.nox|[^/]+\.egg-info)/")
+
+
+def is_source(path: str) -> bool:
+    """Code in a programming language, as against configuration, data and output."""
+    return _SOURCE.search(path) is not None
+
+
+def is_test(path: str) -> bool:
+    return _TEST.search(path) is not None
+
+
+def is_litter(path: str, *, tracked: bool) -> bool:
+    """A folder's path ends with a slash. Installed packages are code only where they are committed."""
+    return bool(_CACHE.search(path) or (not tracked and _INSTALLED.search(path)))

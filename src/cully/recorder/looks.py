@@ -1,0 +1,134 @@
+"""One look at a work tree, and what it says of the checks that ran since the last. It runs on a thread."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from cully.config import DEFAULT_REQUIRED, ProjectConfig
+from cully.fingerprint.clock import file_moment, touched_since
+from cully.fingerprint.listing import Incomparable
+from cully.fingerprint.snapshot import Snapshot
+from cully.git import GitState, read_state, run_git
+from cully.insight.evidence import Run
+from cully.journal.event import TREE_MOVED, Check, Event
+from cully.project import find_project
+
+CHANGED_NAMES_LIMIT = 1000
+_CHANGED_BYTES_LIMIT = 100_000
+
+
+class Unmatched(NamedTuple):
+    """A check that still lacks its fingerprint."""
+
+    call: str | None
+    checks: Sequence[Check]
+    ended: int
+    """By the clock that stamps files, as `started` is."""
+    started: int | None = None
+    before: Snapshot | None = None
+    undisturbed: bool = True
+
+
+def opening_facts(root: Path, launched: int, *, names: bool) -> Event | None:
+    """What completes a session's start. The agent is already running, so its own work is left out."""
+    state = read_state(root) if find_project(root).git_dir else None
+    if state is None:
+        return None
+    paths = [change.path for change in state.changes if not touched_since(root / change.path, launched)]
+    kept = paths[:CHANGED_NAMES_LIMIT]
+    while sum(map(len, kept)) > _CHANGED_BYTES_LIMIT:
+        del kept[len(kept) // 2 :]
+    changed = tuple(kept) if names else None
+    return Event(
+        0, "start", amends=True, branch=state.position, head=state.head, changed=changed, count=len(paths)
+    )
+
+
+def unmatched(event: Event, before: Snapshot | None, *, undisturbed: bool = True) -> Unmatched:
+    # A line that changes files itself, as `sed ... && pytest` does, says nothing of when its checks began.
+    timed = event.started and not event.pending and not any(check.after_changes for check in event.checks)
+    started = file_moment(event.started) if timed and event.started else None
+    return Unmatched(event.call, event.checks, file_moment(event.time), started, before, undisturbed)
+
+
+def _saw(check: Unmatched, snapshot: Snapshot) -> bool:
+    if snapshot.changed >= check.ended or snapshot.removed_since(check.ended, check.before):
+        return False
+    return not (
+        check.started and snapshot.changed_during(check.started, check.before, undisturbed=check.undisturbed)
+    )
+
+
+def _partly(
+    check: Unmatched, snapshot: Snapshot, passes: Sequence[Check], keyed: Callable[[str, str], str]
+) -> bool:
+    """Passes in several subfolders add up."""
+
+    def falls_short(own: Check) -> bool:
+        folders = {other.folder for other in passes if other.family == own.family}
+        return None not in folders and not snapshot.lies_within(
+            own.family, lambda path: keyed("folder", path) in folders
+        )
+
+    return any(falls_short(own) for own in check.checks if own.folder and own.result == "passed")
+
+
+def tree_record(snapshot: Snapshot | Incomparable, config: ProjectConfig, *, moved: bool = False) -> Event:
+    record = Event(0, "tree", required=() if config.require == DEFAULT_REQUIRED else config.require)
+    if isinstance(snapshot, Incomparable):
+        record.blind = snapshot.why
+    elif moved:
+        record.tree, record.content = TREE_MOVED, snapshot.fingerprint
+    else:
+        record.tree = snapshot.fingerprint
+    return record
+
+
+def check_records(
+    checks: Sequence[Unmatched],
+    snapshot: Snapshot,
+    config: ProjectConfig,
+    runs: Sequence[Run],
+    keyed: Callable[[str, str], str],
+) -> list[Event]:
+    """`runs` are the session's earlier ones."""
+    seen = [run.check for run in runs if run.tree == snapshot.fingerprint]
+    records = []
+    for check in checks:
+        saw = _saw(check, snapshot)
+        record = tree_record(snapshot, config, moved=not saw)
+        record.call = check.call
+        if saw:
+            seen += (own for own in check.checks if not own.then_changed)
+            passes = [own for own in seen if own.result == "passed" and not own.narrowed]
+            record.code, record.suppressions = snapshot.without_tests, snapshot.suppressions
+            record.partly = _partly(check, snapshot, passes, keyed)
+        records.append(record)
+    return records
+
+
+def _committed_since(root: Path, repository: Path, head: str, moment: int) -> bool:
+    """A commit's own date has only seconds, so the time of its file settles a tie."""
+    date = run_git(root, "log", "-1", "--no-show-signature", "--format=%ct", head)
+    if date is None or not date.strip().isdigit():
+        return True
+    stored = repository / "objects" / head[:2] / head[2:]
+    return int(date) >= moment // 10**9 and (not stored.exists() or touched_since(stored, moment))
+
+
+def holds_work(snapshot: Snapshot, state: GitState | None, launched: int, opening: Snapshot | None) -> bool:
+    """Whether the tree changed since the launch, otherwise than by going to an older commit."""
+    root = snapshot.root
+    if opening.fingerprint == snapshot.fingerprint if opening else snapshot.changed < launched:
+        return False
+    _, git_dir, repository = find_project(root)
+    if not (state and state.head and git_dir and repository):
+        return True
+    marks = (git_dir / "HEAD", git_dir / "logs" / "HEAD")
+    if not any(mark.exists() and touched_since(mark, launched) for mark in marks):
+        return True
+    counted = snapshot.files.keys() | (opening.files.keys() if opening else ())
+    uncommitted = (change for change in state.changes if change.path in counted or change.kind == "deleted")
+    return any(touched_since(root / change.path, launched) for change in uncommitted) or _committed_since(
+        root, repository, state.head, launched
+    )

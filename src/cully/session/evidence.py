@@ -1,0 +1,141 @@
+"""Gather a worktree's evidence from its journals: those of its sessions, and those of `cully check`.
+
+What the ended ones say is kept in a cache, so that a thousand sessions cost little more than one.
+"""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from cully.errors import CullyError
+from cully.home import write_private
+from cully.insight.ending import evidence_of
+from cully.insight.evidence import Loss, SessionEvidence
+from cully.insight.summary import SESSION_EVIDENCE
+from cully.insight.tracker import Tracker
+from cully.journal import live, store
+from cully.session.checkpoints import OpenJournal, rules_stamp
+
+RUNS_KEPT = 300
+"""Of ended sessions, the newest first. Repeats of one result on one content count once."""
+_ALWAYS_KEPT = 10
+
+
+def untold_loss(
+    tracker: Tracker, journal: OpenJournal, damaged: int, running: live.Running | None
+) -> Loss | None:
+    """The latest loss that no gap in the journal tells of."""
+    losses = []
+    if running and running.lost:
+        losses.append(Loss(running.lost, "undelivered"))
+    if not running and not tracker.ended and not tracker.imported:
+        losses.append(Loss(max(tracker.moment, journal.written), "no-end"))
+    if damaged:
+        losses.append(Loss(journal.last_damage(), "damaged"))
+    elif tracker.project is None:
+        losses.append(Loss(tracker.started or journal.written, "no-start"))
+    return max(losses, key=lambda loss: loss.time, default=None)
+
+
+def _read(home: Path, root: Path, file: store.SessionFile) -> SessionEvidence | None:
+    running = live.find_running(home, file.id)  # first, so that an ending session shows its end
+    try:
+        journal = OpenJournal(home, file)
+        tracker, damaged = journal.tracked()
+    except FileNotFoundError:
+        return None
+    except (OSError, CullyError):
+        written = os.lstat(file.path).st_mtime
+        return SessionEvidence(file.id, None if running else written, loss=Loss(written, "unopened"))
+    loss = untold_loss(tracker, journal, damaged, running)
+    began_here = file.path.parent.name == store.project_folder(home, root).name
+    worktree = "" if began_here else str(root)
+    return evidence_of(tracker, worktree, file.id, running=bool(running) and not tracker.ended, loss=loss)
+
+
+def _stamps(folder: Path) -> dict[str, str]:
+    """For each journal, by its name, something that changes when it does."""
+    stamps = {}
+    for name in store.names_in(folder):
+        with contextlib.suppress(FileNotFoundError):
+            linked = store.describe(folder / name) if name.endswith(".link") else None
+            if linked or name.endswith(".jsonl"):
+                details = os.stat(linked.path if linked else f"{folder}/{name}")
+                stamps[name] = f"{details.st_size} {details.st_ctime_ns}"
+    return stamps
+
+
+def _thinned(sessions: Iterable[SessionEvidence]) -> list[SessionEvidence]:
+    """Without what newer sessions say again. Past the limit whole sessions go, the oldest first."""
+    kept: list[SessionEvidence] = []
+    said: set[object] = set()
+    runs = 0
+
+    def is_new(*fact: object) -> bool:
+        return fact not in said and not said.add(fact)  # type: ignore[func-returns-value]
+
+    for session in sorted(sessions, key=lambda session: -(session.ended or 0)):
+        newest_first = [
+            run
+            for run in reversed(session.runs)
+            if is_new(
+                run.check.hash, run.check.result, run.check.tests, run.check.skipped, run.tree, run.partly
+            )
+        ]
+        session.runs = newest_first[::-1]
+        failures = [run.check.hash for run in session.failing]
+        doubts = (session.unchecked, session.loss is not None, *failures)
+        doubt_is_new = any(doubts) and is_new(session.left, *session.conversations, *doubts)
+        if session.runs or doubt_is_new or len(kept) < _ALWAYS_KEPT:
+            kept.append(session)
+            if (runs := runs + max(len(session.runs), 1)) >= RUNS_KEPT:
+                break
+    return kept
+
+
+def _cached(path: Path) -> tuple[dict[str, str], list[SessionEvidence]]:
+    with contextlib.suppress(OSError, ValueError, TypeError, LookupError, AttributeError):
+        saved = json.loads(path.read_bytes())
+        if saved["rules"] == rules_stamp():
+            return dict(saved["journals"]), list(map(SESSION_EVIDENCE, saved["sessions"]))
+    return {}, []
+
+
+def _id_in(name: str) -> str:
+    return name.partition("-")[2].partition(".")[0]
+
+
+def stored_evidence(home: Path, root: Path, *, without: str | None = None) -> list[SessionEvidence]:
+    folders = (store.project_folder(home, root), store.checks_folder(home, root))
+    found = [_stamps(folder) for folder in folders]
+    stamps, path = found[0] | found[1], store.cache_path(home, root, "evidence")
+    known, ended = _cached(path)
+    outdated = {name for name, stamp in known.items() if stamps.get(name) != stamp}
+    unchanged = known.keys() - outdated
+    # What was thinned out may have leant on a session that has changed. Only pruning takes the oldest first.
+    if outdated and unchanged and max(outdated) > min(unchanged):
+        unchanged, ended = set(), []
+    elif outdated:
+        gone = set(map(_id_in, outdated))
+        ended = [session for session in ended if session.session not in gone]
+    running = []
+    for name in stamps.keys() - unchanged:
+        file = store.describe(folders[name not in found[0]] / name)
+        session = _read(home, root, file) if file and file.id != without else None
+        if session and session.ended is not None:
+            ended.append(session)
+            unchanged.add(name)
+        elif session:
+            running.append(session)
+    if outdated or unchanged != known.keys():
+        ended = _thinned(ended)
+        saved = {
+            "rules": rules_stamp(),
+            "journals": {name: stamps[name] for name in unchanged},
+            "sessions": list(map(SESSION_EVIDENCE.write, ended)),
+        }
+        with contextlib.suppress(OSError):  # it is only a cache
+            write_private(path, json.dumps(saved).encode(), durable=False)
+    return [session for session in (*ended, *running) if session.session != without]

@@ -1,0 +1,63 @@
+"""A work tree as it is now, and the verdict on it."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from cully.config import ProjectConfig, load_config
+from cully.fingerprint.listing import Incomparable
+from cully.fingerprint.snapshot import TIME_LIMIT, Snapshot, take_snapshot
+from cully.git import GitState, read_state
+from cully.home import installation_key
+from cully.insight.evidence import SessionEvidence
+from cully.insight.verdict import Tree, Verdict, judge
+from cully.journal.event import Family
+from cully.project import find_project
+from cully.session.evidence import stored_evidence
+
+
+class Judged(NamedTuple):
+    root: Path
+    config: ProjectConfig
+    sessions: list[SessionEvidence]
+    verdict: Verdict
+
+
+def git_state(worktree: Path) -> GitState | None:
+    """Nothing for a plain or removed folder, although a repository around it would answer."""
+    try:
+        project = find_project(worktree)
+    except ValueError:
+        return None
+    return read_state(worktree) if project.git_dir and project.root == worktree else None
+
+
+def tree_of(snapshot: Snapshot | Incomparable, config: ProjectConfig) -> Tree:
+    tree = Tree(None, required=config.require, settings_problem=config.problem)
+    if isinstance(snapshot, Incomparable):
+        return tree._replace(blind=snapshot.why, detail=snapshot.detail)
+    return tree._replace(fingerprint=snapshot.fingerprint, changed=snapshot.changed / 1e9)
+
+
+def judge_work_tree(
+    home: Path,
+    root: Path,
+    *,
+    own: SessionEvidence | None = None,
+    required: tuple[Family, ...] = (),
+    time_limit: float = TIME_LIMIT,
+) -> Judged:
+    """`own` is a session that the caller has read already. `required` overrides the project."""
+    config = load_config(root)
+    sessions = [*stored_evidence(home, root, without=own.session if own else None), *([own] if own else [])]
+    if not sessions:  # nothing to compare with, so no file is read and none is written
+        tree = Tree("", required=config.require, settings_problem=config.problem)
+    elif not os.path.isdir(root):
+        tree = tree_of(Incomparable("gone"), config)
+    else:
+        try:
+            tree = tree_of(take_snapshot(root, home, installation_key(home), config, time_limit), config)
+        except OSError as error:
+            tree = tree_of(Incomparable("unreadable", f"{error.filename}: {error.strerror}"), config)
+    tree = tree._replace(required=required, settings_problem=None) if required else tree
+    return Judged(root, config, sessions, judge(sessions, tree))
