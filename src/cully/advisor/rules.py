@@ -185,7 +185,7 @@ def _inherited(facts: Facts) -> Iterator[Match]:
         yield Match(
             run.call or session,
             f"An earlier failure still stands: {standing_failure(run.check)}.",
-            f"{counted(len(verdict.failing), 'failure')} from elsewhere, the latest from {session}: see `cully verify`.",
+            f"{counted(len(verdict.failing), 'failure')} from elsewhere, the latest from {session}.",
             f"{run.check.command or 'A check'} failed before this session. Run it, and tell me what fails.",
         )
 
