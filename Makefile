@@ -35,9 +35,10 @@ docs: $(VENV)/.tools
 	$(BIN)/python -m scripts.reference
 	$(BIN)/python -m scripts.runner_table
 
-# The real agents that the tests drive. This one needs npm.
+# The real agents that the tests drive. This one needs npm. Both OpenCodes install `opencode`.
 agents:
 	cd tests/tools && npm install --no-audit --no-fund
+	ln -sf ../opencode-ai/bin/opencode.exe tests/tools/node_modules/.bin/opencode
 
 # Where Python has no ensurepip, as on a bare Debian, the system's pip fills the environment.
 $(BIN)/pip:

@@ -44,7 +44,7 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name):
     sandbox.commit()
     with Lab(sandbox) as lab:
         agent = lab.agent(name)
-        lab.cully("setup", "--agent", name)
+        lab.cully("setup", "--agent", agent.name)
         with guidance.skill_path(sandbox.cully_home).open("a") as skill:
             skill.write(f"- [marker] {MARKER}\n")
         other_skill = sandbox.cully_home / "skills/release/SKILL.md"
@@ -52,7 +52,7 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name):
         other_skill.write_text("---\nname: release\ndescription: Cut a moonlit release\n---\nSteps\n")
         agent.script(WORK)
 
-        lab.cully("run", name, *agent.print_mode(f"Fix the {SECRET}"))
+        lab.cully("run", agent.name, *agent.print_mode(f"Fix the {SECRET}"))
 
     assert "Always greet the heron" in str(agent.requests("turn")[0])
     assert agent.heard().count(MARKER) == 1
@@ -63,7 +63,7 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name):
     assert [described(step) for step in recorded if step["kind"] in ("edit", "check")] == RECORD
     assert len(recorded) == len(WORK) - 1
     status = sandbox.json("status")
-    assert (status["agent"], status["loops"], status["active_loops"]) == (name, 1, [])
+    assert (status["agent"], status["loops"], status["active_loops"]) == (agent.name, 1, [])
     assert status["checks"] == {"passed": 1, "failed": 4, "unknown": 0}
     assert status["memory"] == {"recalls": 1, "saves": 1}
     assert (status["verification"], status["risk"]["level"], status["partial"]) == ("passed", "LOW", [])
@@ -87,6 +87,6 @@ def test_a_rule_goes_to_the_one_instruction_file_that_the_agent_reads(sandbox, n
     with Lab(sandbox) as lab:
         agent = lab.agent(name)
         agent.script([steps.say("Done.")])
-        lab.run([name, *agent.print_mode()])
+        lab.run([agent.name, *agent.print_mode()])
     assert [file for file in present if f"lives in {file}!" in agent.heard()] == [read]
     assert instruction_file(sandbox.project, name) == read

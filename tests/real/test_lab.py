@@ -27,7 +27,7 @@ def test_each_agent_carries_out_the_same_script(lab, sandbox, name):
         ]
     )
 
-    done = lab.run([name, *agent.print_mode("Do the work")])
+    done = lab.run([agent.name, *agent.print_mode("Do the work")])
 
     assert "All finished." in done.stdout
     assert (sandbox.project / "app.py").read_text() == "x = 2  # seen by the model\n"

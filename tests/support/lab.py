@@ -6,7 +6,7 @@
     def test_a_fix_is_recorded(sandbox):
         sandbox.write("app.py", "x = 1\\n")
         with Lab(sandbox) as lab:
-            claude = lab.agent("claude")  # or "codex", "gemini", "opencode"; several may share a lab
+            claude = lab.agent("claude")  # or another name in APIS; several may share a lab
             claude.script([
                 steps.read("app.py"),
                 steps.edit("app.py", "x = 1", "x = 2"),
@@ -37,17 +37,29 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.support.model_apis import claude, codex, gemini, opencode
+from tests.support.model_apis import claude, codex, copilot, gemini, opencode, opencode2
 from tests.support.model_apis.server import ScriptedModel
 from tests.support.namespace import Namespace
-from tests.support.programs import CULLY, require
+from tests.support.programs import CULLY, NODE_MODULES, require
 from tests.support.tmux import Tmux
 
-APIS = {"claude": claude, "codex": codex, "gemini": gemini, "opencode": opencode}
+APIS = {
+    "claude": claude,
+    "codex": codex,
+    "gemini": gemini,
+    "opencode": opencode,
+    "opencode2": opencode2,
+    "copilot": copilot,
+}
 
 
 class Agent(ScriptedModel):
     """One agent and its model: see `ScriptedModel` for `script`, `answer`, `requests` and `heard`."""
+
+    @property
+    def name(self):
+        """Its program, and Cully's name for it. Two versions of an agent share one, but not a lab."""
+        return self.api.PROGRAMS[0]
 
     @property
     def ready(self):
@@ -95,7 +107,8 @@ class Lab:
             api = APIS[name]
             for program in api.PROGRAMS:
                 if not (self._bin / program).exists():
-                    (self._bin / program).symlink_to(require(program))
+                    pinned = getattr(api, "PINNED", {}).get(program)
+                    (self._bin / program).symlink_to(require(NODE_MODULES / pinned if pinned else program))
             agent = self._cleanup.enter_context(Agent(api, self.socket(), self.sandbox.project))
             self.env.update(api.prepare(self.sandbox.home, self.sandbox.project, agent.url))
             self._agents[name] = agent

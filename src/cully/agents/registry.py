@@ -7,10 +7,8 @@ from typing import cast
 
 from cully.agents.adapter import Adapter, Decoder, Wiring
 
-NAMES = ("claude", "codex", "cursor", "gemini", "opencode")
+NAMES = ("claude", "codex", "cursor", "gemini", "opencode", "copilot")
 GENERIC = "generic"
-
-_OTHER_EXECUTABLES = {"cursor-agent": "cursor"}
 
 
 def adapter(name: str) -> Adapter | None:
@@ -24,7 +22,7 @@ def adapters() -> list[Adapter]:
 def adapter_for_command(command: str) -> Adapter | None:
     """The adapter for what the user typed: a name, an executable's name, or a path to one."""
     program = os.path.basename(command)
-    return adapter(_OTHER_EXECUTABLES.get(program, program))
+    return adapter(program) or next((agent for agent in adapters() if program in agent.EXECUTABLES), None)
 
 
 def find_executable(agent: Adapter) -> str | None:

@@ -12,7 +12,7 @@ _VALUES_TRIED = 20
 _ANSWER_KEYS = (("result",), ("response",), ("item", "text"), ("part", "text"))
 
 
-def _objects(text: str) -> list[dict[str, Any]]:
+def json_objects(text: str) -> list[dict[str, Any]]:
     """Those that start a line, alone or in a list, the last first. Agents print warnings around them."""
     found: list[Any] = []
     starts = [match.start() for match in re.finditer(r"(?m)^(?:\{|\[\s*\{)", text)]
@@ -25,15 +25,20 @@ def _objects(text: str) -> list[dict[str, Any]]:
 
 def last_json_object(text: str) -> dict[str, Any]:
     """Empty if there is none."""
-    return next(iter(_objects(text)), {})
+    return next(iter(json_objects(text)), {})
 
 
 def answer_in(output: str) -> str:
     """The answer out of its wrapping. Output with no wrapping is the answer itself."""
-    for wrapping in _objects(output):
+    for wrapping in json_objects(output):
         for keys in _ANSWER_KEYS:
             if isinstance(answer := at(wrapping, *keys), str):
                 return answer
         if text_at(wrapping, "type") == "result":
             return ""
     return output
+
+
+def events_by_type(output: str) -> dict[str, dict[str, Any]]:
+    """The last event of each `type`, in output that has one to a line."""
+    return {text_at(event, "type"): event for event in map(last_json_object, output.split("\n"))}

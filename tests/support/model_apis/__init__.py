@@ -1,6 +1,7 @@
 """Scripted model APIs, one module per agent. Each module has:
 
-PROGRAMS, READY, PERMISSIVE    what must be on PATH; see `lab.Agent` for the other two
+PROGRAMS, READY, PERMISSIVE    what must be on PATH, the agent first; see `lab.Agent` for the other two
+PINNED                         optional: a program's path in node_modules, if two packages have its name
 prepare(home, project, url)    writes the agent's configuration and returns its environment
 print_mode(prompt, options)    the arguments for one unattended turn
 purpose(path, body)            "turn", "question" (headless, no tools to act with) or "aside" (a title...)

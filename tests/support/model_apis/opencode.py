@@ -1,12 +1,15 @@
-"""OpenCode and the OpenAI chat-completions API. `-m scripted/gpt-5` swaps its edit tools for apply_patch."""
+"""OpenCode 1. `-m scripted/gpt-5` swaps its edit tools for apply_patch."""
 
-import json
+import re
 
-from tests.support.model_apis import event_stream, merge_json, texts
+from tests.support.model_apis import chat, merge_json
 
 PROGRAMS = ["opencode", "rg"]
+PINNED = {"opencode": "opencode-ai/bin/opencode.exe"}
 READY = "Ask anything"
 PERMISSIVE = []
+
+prompts, respond = chat.prompts, chat.respond
 
 
 def prepare(home, project, url):
@@ -35,11 +38,11 @@ def purpose(path, body):
         return None
     if body.get("tools"):
         return "turn"
-    return "aside" if "title generator" in json.dumps(body["messages"][0]) else "question"
-
-
-def prompts(body):
-    return [text for turn in body["messages"] if turn["role"] == "user" for text in texts(turn["content"])]
+    return (
+        "aside"
+        if re.search("title generator|You name conversations", str(body["messages"][0]))
+        else "question"
+    )
 
 
 def call(step, body, project):
@@ -54,21 +57,3 @@ def call(step, body, project):
             return "bash", {"command": command, "description": "Run a command"}
         case "cully", tool, arguments:
             return f"cully_{tool}", arguments
-
-
-def respond(path, body, reply):
-    delta = {"role": "assistant", "content": reply.text}
-    if reply.calls:
-        delta["tool_calls"] = [
-            {
-                "index": index,
-                "id": f"call_{call_id}",
-                "type": "function",
-                "function": {"name": name, "arguments": json.dumps(arguments)},
-            }
-            for index, (call_id, name, arguments) in enumerate(reply.calls)
-        ]
-    finish = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.calls else "stop"}
-    usage = {"prompt_tokens": reply.tokens, "completion_tokens": 20, "total_tokens": reply.tokens + 20}
-    chunks = [{"choices": [{"index": 0, "delta": delta}]}, {"choices": [finish], "usage": usage}]
-    return event_stream([{"id": "c", "model": body["model"], **c} for c in chunks], end="data: [DONE]\n\n")

@@ -1,4 +1,4 @@
-"""OpenCode. Each launch gets a plugin, the memory server and the rules through its environment."""
+"""OpenCode 1 and 2. Each launch gets a plugin, the memory server and the rules through its environment."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 NAME = "opencode"
 TITLE = "OpenCode"
-EXECUTABLES = ("opencode",)
+EXECUTABLES = ("opencode", "opencode2")
 INSTALL_COMMAND = "npm install -g opencode-ai"
 POSTS_HOOKS = True
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")

@@ -5,22 +5,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cully.agents import jsonc
+from cully.agents import jsonc, versions
 from cully.agents.adapter import Launch, LaunchContext
+from cully.agents.opencode import service
+from cully.agents.opencode.arguments import Invocation, read
 from cully.home import write_private
 
 CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
 PURE_VARIABLE = "OPENCODE_PURE"
 
-_PRINTING_FLAGS = {"-h", "--help", "-v", "--version"}
-_PRINTING_COMMANDS = {
-    "acp", "agent", "auth", "completion", "db", "debug", "export", "github", "import", "mcp", "models",
-    "plug", "plugin", "providers", "run", "serve", "session", "stats", "uninstall", "upgrade", "web",
-}  # fmt: skip
-_FLAGS_WITH_A_VALUE = {
-    "--agent", "--cors", "--hostname", "--log-level", "--mdns-domain", "--model", "-m", "--port", "--prompt",
-    "--replay-limit", "--session", "-s",
-}  # fmt: skip
+_CHANNEL_VARIABLE = "CULLY_OPENCODE_CHANNEL"
+_PLUGIN_FILES = {"channel.mjs": "channel.mjs", "plugin.mjs": "plugin.mjs", "plugin2.mjs": "index.js"}
 
 
 def is_pure(environment: Mapping[str, str]) -> bool:
@@ -33,7 +28,7 @@ def own_config(environment: Mapping[str, str]) -> dict[str, Any] | None:
         config = jsonc.loads(environment.get(CONFIG_VARIABLE, "").strip() or "{}")
     except (ValueError, RecursionError):
         return None
-    shapes = {"plugin": list, "instructions": list, "mcp": dict}
+    shapes = {"plugin": list, "plugins": list, "instructions": list, "mcp": dict}
     if isinstance(config, dict) and all(
         isinstance(config.get(key, shape()), shape) for key, shape in shapes.items()
     ):
@@ -41,41 +36,71 @@ def own_config(environment: Mapping[str, str]) -> dict[str, Any] | None:
     return None
 
 
-def _subcommand(options: Sequence[str]) -> str:
-    for previous, word in zip(["", *options], options, strict=False):
-        if not word.startswith("-") and previous not in _FLAGS_WITH_A_VALUE:
-            return word
-    return ""
+def is_second(version: versions.Version | None) -> bool:
+    """A build with no version is taken for OpenCode 1, which is given nothing that could stop the other."""
+    return version is not None and version[0] >= 2
 
 
-def _write_plugin(context: LaunchContext) -> Path:
+def _write_plugins(context: LaunchContext) -> Path:
+    """They stay after the launch, for any OpenCode that inherited its configuration and lives longer."""
+    folder = context.wiring.home / "opencode-plugin"
+    for source, name in _PLUGIN_FILES.items():
+        write_private(folder / name, Path(__file__).with_name(source).read_bytes(), durable=False)
+    return folder
+
+
+def _environment(config: dict[str, Any], context: LaunchContext) -> dict[str, str]:
     """The channel's secret goes in a private file rather than the environment, which every tool inherits."""
     channel = {
         "session": context.session,
         "url": context.http_url,
         "headers": dict(context.http_headers),
         "skills": str(context.wiring.skills),
+        "rules": str(context.wiring.rules),
+        "mcp": str(context.wiring.mcp),
     }
-    plugin = context.folder / "cully.mjs"
-    write_private(context.folder / "cully-channel.json", json.dumps(channel).encode(), durable=False)
-    write_private(plugin, Path(__file__).with_name("plugin.mjs").read_bytes(), durable=False)
-    return plugin
+    path = context.folder / "cully-channel.json"
+    write_private(path, json.dumps(channel).encode(), durable=False)
+    return {CONFIG_VARIABLE: json.dumps(config), _CHANNEL_VARIABLE: str(path)}
+
+
+def _add(config: dict[str, Any], key: str, entry: str) -> None:
+    config[key] = [*(own for own in config.get(key, []) if own != entry), entry]
+
+
+def _first(plain: Launch, asked: Invocation, config: dict[str, Any], context: LaunchContext) -> Launch:
+    _add(config, "plugin", (_write_plugins(context) / "plugin.mjs").as_uri())
+    _add(config, "instructions", str(context.wiring.rules))
+    server = {"type": "local", "command": [str(context.wiring.mcp)]}
+    config["mcp"] = {"cully": server, **config.get("mcp", {})}
+    # Attached, the tools run in a server that was started without the plugin.
+    elsewhere = "--attach" in asked.flags or asked.command == "attach"
+    return plain._replace(
+        environment=_environment(config, context),
+        silenced=elsewhere or "--pure" in asked.flags or is_pure(context.environment),
+        can_send_back=asked.interactive,  # `run` exits as soon as it is idle
+    )
+
+
+def _second(plain: Launch, asked: Invocation, config: dict[str, Any], context: LaunchContext) -> Launch:
+    """The shared service keeps the environment of whoever started it, so a launch needs its own server."""
+    if asked.flags & {"--server", "--service", "--no-standalone"}:
+        return plain._replace(silenced=True)
+    _add(config, "plugins" if "plugins" in config else "plugin", _write_plugins(context).as_uri())
+    arguments = list(plain.arguments)
+    if "--standalone" not in asked.flags and asked.command not in ("acp", "serve"):
+        arguments.insert(asked.after_command if asked.command in ("run", "mini") else 0, "--standalone")
+        service.start_first(context.executable or "opencode", context.environment)
+    return plain._replace(arguments=arguments, environment=_environment(config, context), can_send_back=True)
 
 
 def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
-    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    flags, command = {word.partition("=")[0] for word in options}, _subcommand(options)
-    interactive = not (flags & _PRINTING_FLAGS or command in _PRINTING_COMMANDS)
+    asked = read(arguments)
+    if asked.utility:
+        return Launch(arguments, interactive=False)
+    plain = Launch(arguments, interactive=asked.interactive, prompted=asked.command == "run")
     config = own_config(context.environment)
     if config is None or context.http_url is None:
-        return Launch(arguments, interactive=interactive, silenced=True)
-    rules = str(context.wiring.rules)
-    config["plugin"] = [*config.get("plugin", []), _write_plugin(context).as_uri()]
-    config["instructions"] = [*(path for path in config.get("instructions", []) if path != rules), rules]
-    config["mcp"] = {
-        "cully": {"type": "local", "command": [str(context.wiring.mcp)]},
-        **config.get("mcp", {}),
-    }
-    # Attached, the tools run in a server that was started without the plugin.
-    silenced = bool(flags & {"--pure", "--attach"}) or command == "attach" or is_pure(context.environment)
-    return Launch(arguments, {CONFIG_VARIABLE: json.dumps(config)}, interactive, silenced)
+        return plain._replace(silenced=True)
+    version = versions.launching(context)
+    return (_second if is_second(version) else _first)(plain, asked, config, context)

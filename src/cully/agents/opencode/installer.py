@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from cully.agents import versions
 from cully.agents.installer import Area, Finding, PerLaunchInstaller, Places, Source
-from cully.agents.opencode.injection import CONFIG_VARIABLE, PURE_VARIABLE, is_pure, own_config
+from cully.agents.opencode.injection import CONFIG_VARIABLE, PURE_VARIABLE, is_pure, is_second, own_config
 
 _SETTINGS: dict[str, Area] = {
     "instructions": "instructions",
     "permission": "guardrails",
+    "permissions": "guardrails",
+    "agents": "subagents",
+    "plugins": "plugins",
     "agent": "subagents",
     "plugin": "plugins",
     "mcp": "plugins",
@@ -37,7 +41,9 @@ class OpenCodeInstaller(PerLaunchInstaller):
         return Path(environment.get("XDG_CONFIG_HOME") or user_home / ".config") / "opencode"
 
     def trust(self, places: Places) -> Finding:
-        if is_pure(places.environment):
+        executable = versions.on_path("opencode", places.environment)
+        version = versions.ask(places.wiring.home, executable, places.environment) if executable else None
+        if is_pure(places.environment) and not is_second(version):
             return Finding("trusted", False, f"{PURE_VARIABLE} turns plugins off", f"Unset {PURE_VARIABLE}.")
         if own_config(places.environment) is None:
             detail = f"{CONFIG_VARIABLE} is not a JSON object that Cully can add its plugin to"

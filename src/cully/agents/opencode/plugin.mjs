@@ -1,53 +1,18 @@
-// Forwards OpenCode's events to the Cully session that launched it. decoder.py gives them their meaning.
-import { readFileSync } from "node:fs"
-import { connect } from "node:net"
+// Forwards OpenCode 1's events to the Cully session that launched it. decoder1.py gives them their meaning.
+import { harmless, headings, openChannel, pick, TURN_END_LIMIT_MS } from "./channel.mjs"
 
-const TIME_LIMIT_MS = 2000
 const STATE_EVENTS = new Set([
-  "session.idle", "session.compacted", "permission.asked", "permission.replied",
+  "session.compacted", "permission.asked", "permission.replied",
   "question.asked", "question.replied", "question.rejected",
 ])
-
-const pick = (object, ...keys) => Object.fromEntries(keys.map((key) => [key, object?.[key]]))
-
-// An exception in a hook would fail the agent's own work.
-const harmless = (hook) => async (...values) => {
-  try {
-    await hook(...values)
-  } catch {}
-}
-
-// A plain socket, because fetch() would send the payload to the user's HTTP_PROXY.
-function post(channel, payload) {
-  return new Promise((resolve) => {
-    const url = new URL(channel.url)
-    const body = JSON.stringify(payload)
-    const headers = {
-      ...channel.headers, Host: url.host, Connection: "close",
-      "Content-Type": "application/json", "Content-Length": Buffer.byteLength(body),
-    }
-    const head = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`).join("")
-    const chunks = []
-    const socket = connect(Number(url.port), url.hostname)
-    const timer = setTimeout(() => socket.destroy(), TIME_LIMIT_MS)
-    socket.on("data", (chunk) => chunks.push(chunk))
-    socket.on("error", () => {})
-    socket.on("close", () => {
-      clearTimeout(timer)
-      resolve(Buffer.concat(chunks).toString().split("\r\n\r\n")[1])
-    })
-    socket.write(`POST ${url.pathname}${url.search} HTTP/1.1\r\n${head}\r\n${body}`)
-  })
-}
 
 // A finished tool call without the contents of files.
 function summary(part) {
   const { input, metadata, output } = part.state
-  const patchText = input?.patchText?.split?.("\n").filter((line) => line.startsWith("*** ")).join("\n")
   const files = metadata?.files?.map?.((file) => pick(file, "filePath", "type", "movePath"))
   const state = {
     ...pick(part.state, "status", "error", "time"),
-    input: { ...pick(input, "command", "workdir", "filePath"), patchText },
+    input: { ...pick(input, "command", "workdir", "filePath"), patchText: headings(input?.patchText) },
     metadata: { ...pick(metadata, "exit", "exists", "interrupted"), files },
     output: part.tool === "bash" ? output : undefined,
   }
@@ -72,35 +37,37 @@ function essentials({ type, properties }, since) {
   return STATE_EVENTS.has(type) && { sessionID }
 }
 
-export const Cully = async ({ directory }) => {
-  let channel
-  try {
-    channel = JSON.parse(readFileSync(new URL("cully-channel.json", import.meta.url), "utf8"))
-  } catch {}
-  // The configuration is inherited by any OpenCode started from this one.
-  if (!channel || channel.session !== process.env.CULLY_SESSION) return {}
+export const Cully = async ({ client, directory }) => {
+  const channel = openChannel()
+  if (!channel) return {}
 
   const since = Date.now()
   const nudges = new Map()
-  let queue = Promise.resolve()
+  const lastReplies = new Map()
+  const sentBack = new Set()
   let previous
 
   function send(payload, part) {
     const text = JSON.stringify(payload)
     if (text === previous) return
     previous = text
-    const deliver = async () => {
-      const { nudge } = JSON.parse(await post(channel, payload))
-      if (nudge && part) nudges.set(part.id, nudge)
-    }
-    queue = queue.then(harmless(deliver))
+    channel.send(payload).then((reply) => reply?.nudge && part && nudges.set(part.id, reply.nudge))
   }
 
-  function delivered() {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, TIME_LIMIT_MS)
-      queue.then(() => resolve(clearTimeout(timer)))
-    })
+  // OpenCode is also idle after an interruption, a refusal or an error: the last reply tells them apart.
+  async function endTurn(sessionID) {
+    const last = lastReplies.get(sessionID)
+    lastReplies.delete(sessionID)
+    previous = undefined
+    const finished = last?.finish === "stop" && !last.error && !last.summary
+    const properties = { sessionID, finished, again: sentBack.delete(sessionID) }
+    const reply = await channel.send({ type: "session.idle", properties }, TURN_END_LIMIT_MS)
+    if (!reply?.sendBack) return
+    sentBack.add(sessionID)
+    // Without these it would go on as the default agent, which may have more permissions.
+    const same = { ...pick(last, "agent", "variant"), model: pick(last, "providerID", "modelID") }
+    const parts = [{ type: "text", text: reply.sendBack }]
+    await client.session.promptAsync({ path: { id: sessionID }, body: { ...same, parts } })
   }
 
   return {
@@ -109,13 +76,16 @@ export const Cully = async ({ directory }) => {
       config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), channel.skills] }
     }),
     event: harmless(({ event }) => {
+      const { info, sessionID } = event.properties
+      if (event.type === "session.idle") return void harmless(endTurn)(sessionID)
+      if (event.type === "message.updated" && info.role === "assistant") lastReplies.set(info.sessionID, info)
       const properties = essentials(event, since)
       if (properties) send({ type: event.type, properties, directory }, event.properties.part)
     }),
     "chat.params": harmless(({ model }) => send({ model: pick(model, "id", "providerID", "limit") })),
     // A nudge follows the result that prompted it, in every later request, so that prompt caches stay valid.
     "experimental.chat.messages.transform": harmless(async (_, { messages }) => {
-      await delivered()
+      await channel.delivered()
       for (const part of nudges.size ? messages.flatMap((message) => message.parts) : []) {
         const nudge = nudges.get(part.id)
         if (nudge && !part.state.output.endsWith(nudge)) {
@@ -123,6 +93,6 @@ export const Cully = async ({ directory }) => {
         }
       }
     }),
-    dispose: harmless(delivered),
+    dispose: harmless(async () => void (await channel.delivered())),
   }
 }

@@ -1,0 +1,109 @@
+// Forwards OpenCode 2's events to the Cully session that launched it. decoder2.py gives them their meaning.
+import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { harmless, headings, openChannel, pick, TURN_END_LIMIT_MS } from "./channel.mjs"
+
+const STATE_EVENTS = new Set([
+  "session.execution.started", "session.execution.succeeded", "session.execution.failed",
+  "session.execution.interrupted", "session.compaction.ended", "permission.asked", "permission.replied",
+  "form.created", "form.replied", "form.cancelled",
+])
+
+// A finished tool call without the contents of files.
+function summary({ tool, status, input, result, error }) {
+  return {
+    tool, status,
+    input: { ...pick(input, "command", "workdir", "path"), patchText: headings(input?.patchText) },
+    output: pick(result?.output, "existed", ...(tool === "shell" ? ["exit", "output", "status", "shellID"] : [])),
+    cause: error?.error?._tag,
+  }
+}
+
+// Their descriptions are in the rules already. This lets the model open one without leaving the project.
+function skillsIn(folder) {
+  return readdirSync(folder)
+    .map((id) => ({ id, name: id, path: join(folder, id, "SKILL.md") }))
+    .filter(({ path }) => existsSync(path))
+    .map((skill) => ({ ...skill, content: readFileSync(skill.path, "utf8") }))
+}
+
+async function equip(context, channel) {
+  // Outside Code Mode, so that the tools have the names that the rules use.
+  const server = { type: "local", command: [channel.mcp], codemode: false }
+  await context.mcp.transform((servers) => void (servers.get("cully") || servers.set("cully", server)))
+  const rules = readFileSync(channel.rules, "utf8")
+  await context.session.hook("context", harmless(({ system }) => void system.push({ type: "text", text: rules })))
+  const own = skillsIn(channel.skills)
+  await context.skill.transform((skills) => own.forEach((skill) => skills.get(skill.id) || skills.add(skill)))
+}
+
+async function setup(context) {
+  // The shared service has other terminals' work in it, even if it inherited this session's environment.
+  const channel = !process.argv.includes("--service") && openChannel()
+  if (!channel) return
+
+  const { directory } = context.location
+  const subagents = new Map()
+  const starts = new Map()
+  const models = new Map()
+  const sentBack = new Set()
+  const stopped = new AbortController()
+
+  // Asked, because a conversation may be older than this plugin.
+  const isSubagent = (sessionID) => {
+    const ask = harmless(async () => Boolean((await context.session.get({ sessionID })).parentID))
+    if (sessionID && !subagents.has(sessionID)) subagents.set(sessionID, ask())
+    return subagents.get(sessionID)
+  }
+
+  async function send(type, sessionID, data, limit) {
+    channel.send({ version: 2, type, sessionID, subagent: await isSubagent(sessionID), directory, data }, limit)
+  }
+
+  const windowOf = harmless(async ({ id, providerID }) => {
+    const { data } = await context.model.list()
+    return data.find((model) => model.id === id && model.providerID === providerID).limit.context
+  })
+
+  const forward = harmless(async ({ type, data, location }) => {
+    if (location && location.directory !== directory) return // that folder has its own copy of this plugin
+    const { sessionID, item } = data
+    if (STATE_EVENTS.has(type)) await send(type, sessionID)
+    if (type === "session.step.started") models.set(sessionID, data.model)
+    if (type === "session.step.ended") {
+      await send(type, sessionID, { tokens: data.tokens, window: await windowOf(models.get(sessionID)) })
+    }
+    if (type === "session.inbox.enqueued" && item.payload?.metadata?.source === "shell") {
+      await send("shell.finished", sessionID, pick(item.payload, "text", "metadata"))
+    }
+  })
+
+  await context.tool.hook("execute.before", harmless(({ id }) => void starts.set(id, Date.now())))
+  await context.tool.hook("execute.after", harmless(async (call) => {
+    const milliseconds = Date.now() - starts.get(call.id)
+    starts.delete(call.id)
+    if (call.tool === "execute" && call.result?.metadata?.toolCalls?.length) return // each was a step
+    await send("tool", call.sessionID, { ...summary(call), milliseconds })
+    const { nudge } = await channel.delivered()
+    if (nudge) call.result = { ...call.result, content: [...call.result.content, { type: "text", text: nudge }] }
+  }))
+  await harmless(() => context.session.hook("experimental.idle", harmless(async ({ sessionID, background }) => {
+    if (background.some((job) => job.sessionID === sessionID)) return // its end wakes the conversation
+    await send("idle", sessionID, { again: sentBack.delete(sessionID) }, TURN_END_LIMIT_MS)
+    const { sendBack } = await channel.delivered(TURN_END_LIMIT_MS)
+    if (!sendBack) return
+    sentBack.add(sessionID)
+    await context.session.synthetic({ sessionID, text: sendBack, description: sendBack })
+  })))()
+  await harmless(equip)(context, channel)
+  harmless(async () => {
+    for await (const event of context.event.subscribe({ signal: stopped.signal })) await forward(event)
+  })()
+
+  return harmless(async () => {
+    await channel.delivered()
+    stopped.abort()
+  })
+}
+
+export default { id: "cully", setup: harmless(setup) }
