@@ -1,10 +1,13 @@
 """The privacy boundary: a report holds content, and the event made from it holds none."""
 
 import os
+from functools import partial
+from pathlib import Path
 
 from cully.agents import reports
 from cully.agents.reports import Report
 from cully.capture.places import Locator
+from cully.capture.recipes import find_recipe
 from cully.config import ProjectConfig
 from cully.hashing import short_hash
 from cully.journal.event import Check, Event, Result
@@ -104,6 +107,7 @@ class EventMaker:
             own_checks=self.config.checks,
             failure_hint=call.failure_hint,
             truncated=call.truncated,
+            recipes=partial(find_recipe, Path(worktree)),
         )
         event.kind, event.pending = reading.kind, call.pending
         event.result = "unknown" if call.pending else reading.result
@@ -133,4 +137,9 @@ class EventMaker:
             check.unstarted,
             check.tests,
             self.keyed("folder", folder) if folder else None,
+            skipped=check.skipped,
+            failures=tuple(self.keyed("failure", name) for name in check.failures),
+            unknown=check.rule if check.result == "unknown" else None,
+            after_changes=check.after_changes,
+            then_changed=check.then_changed,
         )

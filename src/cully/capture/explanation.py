@@ -4,11 +4,13 @@ import json
 import os
 import time
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cully.agents.reports import ShellCall
 from cully.capture.pipeline import Pipeline
+from cully.capture.recipes import find_recipe
 from cully.journal.format import encode
 from cully.project import find_project
 from cully.shell.model import Reading
@@ -29,7 +31,14 @@ def explain_call(line: str, exit_code: int | None, output: str | None, cwd: Path
     pipeline = Pipeline(project, "example", os.urandom(32))
     config, text = pipeline.maker.config, output or ""
     reading = read_call(
-        line, exit_code, text, cwd=folder, root=str(project.root), own_checks=config.checks, truncated=missing
+        line,
+        exit_code,
+        text,
+        cwd=folder,
+        root=str(project.root),
+        own_checks=config.checks,
+        truncated=missing,
+        recipes=partial(find_recipe, project.root),
     )
     call = ShellCall(command=line, exit_code=exit_code, output=text, cwd=folder, truncated=missing)
     return Explanation(reading, json.loads(encode(pipeline.take(call, time.time())[0])), config.problem)
@@ -46,7 +55,7 @@ def explanation_document(explanation: Explanation) -> dict[str, Any]:
         for check in reading.checks
     ]
     for check in checks:
-        del check["label"], check["identity"]
+        del check["label"], check["identity"], check["failures"]
     line = {
         "kind": reading.kind,
         "command": reading.label,

@@ -18,7 +18,7 @@ _TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "unknown": "cautio
 
 
 @click.command()
-@click.argument("line", metavar="COMMAND")
+@click.argument("line", metavar="COMMAND", default="")
 @click.option("--exit-code", type=int, default=0, show_default=True, help="How the line ended.")
 @click.option(
     "--output", type=click.File("rb"), metavar="FILE", help="What it printed; - for standard input."
@@ -30,8 +30,11 @@ _TONES: dict[str, Tone] = {"passed": "good", "failed": "bad", "unknown": "cautio
     metavar="DIR",
     help="The folder in which the line starts.",
 )
+@click.option("--rules", is_flag=True, help="List the rules that decide a result, in their order.")
 @json_option
-def command(line: str, exit_code: int, output: BinaryIO | None, cwd: Path, as_json: bool) -> None:
+def command(
+    line: str, exit_code: int, output: BinaryIO | None, cwd: Path, rules: bool, as_json: bool
+) -> None:
     """Show how a command is read and what would be stored.
 
     Nothing is run and nothing is written. Put the whole line in quotes:
@@ -41,6 +44,9 @@ def command(line: str, exit_code: int, output: BinaryIO | None, cwd: Path, as_js
     """
     from cully.capture.explanation import explain_call, explanation_document
 
+    if rules:
+        _show_rules(as_json)
+        return
     if not line.strip():
         raise CullyError("There is no command to explain.", "Try: cully explain 'pytest -q | tail -3'")
     data = output.read(MAX_OUTPUT + 1) if output else b""
@@ -69,11 +75,38 @@ def _show(reading: "Reading", stored: object, given: str) -> None:
         print(f"Ships    a {reading.ships}")
     for check in reading.checks:
         print(f"\nCheck    {printable(check.label)} ({', '.join(_traits(check))})")
-        print(f"         {paint(check.result, _TONES[check.result])}: {check.why}")
+        print(f"         {paint(check.result, _TONES[check.result])}: {check.why} (rule {check.rule})")
         if check.tests:
-            print(f"         tests: {check.tests.passed} passed, {check.tests.failed} failed")
+            skipped = f", {check.skipped} skipped" if check.skipped else ""
+            print(f"         tests: {check.tests.passed} passed, {check.tests.failed} failed{skipped}")
+        if check.then_changed:
+            print("         A later command may change files, so it does not vouch for the tree afterwards.")
     print("\nThe journal would get this and nothing else (with other hashes, from your installation's key):")
     print(json.dumps(stored, separators=(",", ":")))
+
+
+def _show_rules(as_json: bool) -> None:
+    from cully.shell.judge.rules import RULES
+
+    if as_json:
+        rows = [
+            {
+                "name": rule.name,
+                "result": rule.result,
+                "reason": rule.reason,
+                "example": rule.example._asdict(),
+            }
+            for rule in RULES
+        ]
+        print_json({"version": 1, "rules": rows})
+        return
+    print("The first rule that applies decides.")
+    for rule in RULES:
+        line, output, exit_code, _ = rule.example
+        print(f"\n{rule.name:<17} {paint(rule.result, _TONES[rule.result])}: {rule.reason}")
+        ending = "no exit code" if exit_code is None else f"exit code {exit_code}"
+        for row in (f"$ {line}  # {ending}", *output.expandtabs().splitlines()):
+            print(f"{'':<17} {row}")
 
 
 def _traits(check: "CheckReading") -> list[str]:
@@ -81,6 +114,6 @@ def _traits(check: "CheckReading") -> list[str]:
         check.family,
         check.language,
         check.narrowed and "narrowed",
-        check.unstarted and "never started",
+        check.unstarted and "could not run",
     )
     return [trait for trait in traits if trait]

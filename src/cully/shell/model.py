@@ -1,6 +1,6 @@
 """What the reader says about one shell call. Identities hold arguments, so they stay in memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from cully.journal.event import Family, Result, Shipment, TestCounts
@@ -21,6 +21,15 @@ class CheckReading:
     """How the result was decided, for `cully explain`. It is never stored."""
     folder: str = ""
     """Where it ran. It may be one that cannot be known, such as `$DIR`."""
+    rule: str = ""
+    """The name of the rule that decided the result."""
+    skipped: int | None = None
+    failures: tuple[str, ...] = field(default=(), repr=False)
+    """A few of the tests or errors that failed. They are content, like the identity."""
+    after_changes: bool = False
+    """An earlier command of the line, or the check itself, may have changed files."""
+    then_changed: bool = False
+    """A later command of the line may have changed files."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ judge/      one result for each check, from the exit code and the output
 runners/    the table of runners, which the last two read
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -13,15 +14,16 @@ from typing import Literal
 
 from cully.config import OwnCheck
 from cully.journal.event import Result, Shipment
+from cully.shell.judge.case import Visibility
 from cully.shell.judge.decide import decide, first_fit
-from cully.shell.judge.echoes import read_echoes, routine_outcomes
+from cully.shell.judge.echoes import read_echoes, routine_outcomes, went_through
 from cully.shell.judge.flow import Observed, Ways, follow
 from cully.shell.judge.output import Output, clean
-from cully.shell.judge.rules import Visibility
 from cully.shell.model import Reading
 from cully.shell.roles.plan import LinePlan, Step
 from cully.shell.roles.planner import make_plan
 from cully.shell.roles.programs import is_probe, label_of
+from cully.shell.roles.recipes import Recipes, with_recipes
 
 CACHED_LINES, CACHED_LENGTH = 128, 2000
 _STOPPED = (129, 130, 137, 141, 143)
@@ -41,15 +43,16 @@ def read_call(
     own_checks: Sequence[OwnCheck] = (),
     failure_hint: bool = False,
     truncated: bool = False,
+    recipes: Recipes | None = None,
 ) -> Reading:
-    """Never raises and does no I/O.
+    """Never raises, and does no I/O but through `recipes`, which looks up what a task runs.
 
     `failure_hint` is the agent's own suspicion of a failure behind exit code 0. `truncated` means that the
     end of the output, or all of it, is missing.
     """
     try:
         return read_or_raise(
-            command, exit_code, output, cwd, root, tuple(own_checks), failure_hint, truncated
+            command, exit_code, output, cwd, root, tuple(own_checks), failure_hint, truncated, recipes
         )
     except Exception:  # a fault in here must not cost the step, and a traceback could hold the command
         return Reading("other", None, command, "", "unknown")
@@ -64,10 +67,20 @@ def read_or_raise(
     own_checks: tuple[OwnCheck, ...] = (),
     failure_hint: bool = False,
     truncated: bool = False,
+    recipes: Recipes | None = None,
 ) -> Reading:
-    plan = (_cached_plan if len(command) <= CACHED_LENGTH else make_plan)(command, cwd, root, own_checks)
-    if exit_code is not None and (exit_code < 0 or exit_code in _STOPPED):
+    make = _cached_plan if len(command) <= CACHED_LENGTH else make_plan
+    # zsh ends the line at `status=$?`, so that the exit code is no command's.
+    if exit_code and (exit_code < 0 or exit_code in _STOPPED or "read-only variable: " in raw[-300:]):
         exit_code = None
+    plan = make(command, cwd, root, own_checks)
+    reading = _read(with_recipes(plan, recipes) if recipes else plan, exit_code, raw, failure_hint, truncated)
+    if plan.guessed and not reading.checks:  # no launcher after all, so its arguments are no programs
+        return _read(make(command, cwd, root, own_checks, False), exit_code, raw, failure_hint, truncated)
+    return reading
+
+
+def _read(plan: LinePlan, exit_code: int | None, raw: str, failure_hint: bool, truncated: bool) -> Reading:
     checks = [step.check for step in plan.steps if step.check]
     if not checks and not exit_code and (search := _plain_search(plan)):
         label = label_of(search.call, trusted=plan.understood)
@@ -95,9 +108,11 @@ def read_or_raise(
                 outcome.result,
                 tuple(outcome.checks),
                 hidden=outcome.result == "failed" and exit_code == 0,
-                ships=_ships(plan, outcome.ways),
+                ships=_ships(plan, outcome.ways, exit_code, output.text),
             )
-    return _read_other(plan, exit_code, routine, first_fit(plan, marks.facts, routine))
+    return _read_other(
+        plan, exit_code, routine, first_fit(plan, marks.facts, routine), output.text or raw[-2000:]
+    )
 
 
 def _plain_search(plan: LinePlan) -> Step | None:
@@ -112,7 +127,7 @@ def _numbers_lines(step: Step) -> bool:
     )
 
 
-def _read_other(plan: LinePlan, exit_code: int | None, routine: Observed, ways: Ways) -> Reading:
+def _read_other(plan: LinePlan, exit_code: int | None, routine: Observed, ways: Ways, text: str) -> Reading:
     acting = [step for step in plan.steps if step.role not in ("setup", "filter")]
     working = [step for step in acting if step.role != "search" and not is_probe(step.call)]
     searches = not working and any(step.role == "search" for step in acting)
@@ -120,9 +135,13 @@ def _read_other(plan: LinePlan, exit_code: int | None, routine: Observed, ways: 
     main = next(iter(failed or working or acting or plan.steps), None)
     label = None
     if main:
-        label = main.check.label if main.check else label_of(main.call, trusted=plan.understood)
+        trusted = plan.understood and _is_a_program(main, exit_code, ways, text)
+        named = main.check and (trusted or main.check.runner.name != "script")
+        label = main.check.label if main.check and named else label_of(main.call, trusted=trusted)
     result: Result
-    if exit_code is None:
+    if exit_code is None or any(
+        step.call.words[1:2] == ("check",) for step in working if step.call.program == "cully"
+    ):
         result = "unknown"
     elif exit_code == 0:
         result = "passed" if not working or (not failed and ways.outcome(working[-1])) else "unknown"
@@ -132,7 +151,29 @@ def _read_other(plan: LinePlan, exit_code: int | None, routine: Observed, ways: 
         result = "failed"
     kind: Literal["search", "other"] = "search" if searches else "other"
     folder = next((step.folder for step in plan.steps if step.ships), "")
-    return Reading(kind, label, plan.identity, plan.filters, result, ships=_ships(plan, ways), folder=folder)
+    return Reading(
+        kind,
+        label,
+        plan.identity,
+        plan.filters,
+        result,
+        ships=_ships(plan, ways, exit_code, text),
+        folder=folder,
+    )
+
+
+def _is_a_program(step: Step, exit_code: int | None, ways: Ways, text: str) -> bool:
+    """A word that the shell could not run may be anything, such as a token after a stray space."""
+    if ways.outcome(step):
+        return True
+    word = "".join(step.call.words[:1])
+    stray = step.call.assignments and (step.call.assignments[-1].endswith("=") or "/" not in word)
+    refused = (
+        re.search(rf"(?m)^\S+ (?:.* )?{re.escape(word[:200])}(?: ?: |$)", text[-2000:])
+        if word in text
+        else None
+    )
+    return not (stray or refused or exit_code in (126, 127))
 
 
 def _only_an_answer(plan: LinePlan, exit_code: int, routine: Observed) -> bool:
@@ -144,6 +185,12 @@ def _only_an_answer(plan: LinePlan, exit_code: int, routine: Observed) -> bool:
     return follow(plan, replace(routine, outcomes=others)) is not None
 
 
-def _ships(plan: LinePlan, ways: Ways) -> Shipment | None:
-    shipped = {step.ships for step in plan.steps if step.ships and ways.may_pass(step)}
+def _ships(plan: LinePlan, ways: Ways, exit_code: int | None, text: str) -> Shipment | None:
+    shipped = {
+        step.ships
+        for step in plan.steps
+        if step.ships
+        and ways.may_pass(step)
+        and (ways.outcome(step) or went_through(step, text, line_failed=bool(exit_code)))
+    }
     return "push" if "push" in shipped else "commit" if "commit" in shipped else None

@@ -18,13 +18,10 @@ def result(line, output):
     ("line", "output"),
     [
         ("make build 2>&1 | tail", "go build -o bin/app ."),
-        ("make -j8 2>&1 | tail -20", f"cc -c a.c\n{WARNING}\ncc a.o -o app"),
-        ("gcc -Wall a.c 2>&1 | head", WARNING),
-        ("mvn -q test 2>&1 | tail", "WARNING: A Java agent has been loaded dynamically"),
         ("npx tsc 2>&1 | head", "npm warn Unknown project config"),
     ],
 )
-def test_a_tool_that_reports_every_failure_passed_if_all_of_its_output_shows_none(line, output):
+def test_a_silent_tool_passed_if_the_output_only_says_what_was_run(line, output):
     assert result(line, output) == "passed"
 
 
@@ -32,6 +29,9 @@ def test_a_tool_that_reports_every_failure_passed_if_all_of_its_output_shows_non
     ("line", "output"),
     [
         ("make test 2>&1 | tail", "./run"),
+        ("make -j8 2>&1 | tail -20", f"cc -c a.c\n{WARNING}\ncc a.o -o app"),
+        ("gcc -Wall a.c 2>&1 | head", WARNING),
+        ("mvn -q test 2>&1 | tail", "WARNING: A Java agent has been loaded dynamically"),
         ("make build 2>/dev/null | tail", "go build ."),
         ("make build 2>&1 | grep go", "go build ."),
         ("make build 2>&1 | head -2", "go generate\ngo build ."),
@@ -44,7 +44,7 @@ def test_a_tool_that_reports_every_failure_passed_if_all_of_its_output_shows_non
         ("mvn test 2>&1 | tail", "[INFO] Scanning for projects..."),
     ],
 )
-def test_the_lack_of_an_error_proves_nothing_where_one_could_be_missing(line, output):
+def test_the_lack_of_an_error_proves_nothing(line, output):
     assert result(line, output) == "unknown"
 
 

@@ -12,7 +12,7 @@ from cully.shell.judge.output import clean
 from cully.shell.judge.pattern_index import candidates
 from cully.shell.roles.planner import make_plan
 from cully.shell.runners import RUNNERS
-from cully.shell.runners.row import SIGN_KINDS
+from cully.shell.runners.row import LINE_KINDS
 from tests.shell.lines import lines
 
 
@@ -27,7 +27,7 @@ def test_no_pattern_that_matches_a_line_is_passed_over():
     files = [
         json.loads(path.read_bytes()) for path in (Path(__file__).parents[1] / "examples").glob("*.json")
     ]
-    sources = {source for runner in RUNNERS for kind in SIGN_KINDS for source in getattr(runner, kind)}
+    sources = {source for runner in RUNNERS for kind in LINE_KINDS for source in getattr(runner, kind)}
     patterns = {source: re.compile(source, re.ASCII) for source in sources}
     outputs = [clean(run["output"], tasks=True, numbered=False) for file in files for run in file["runs"]]
     for line in {line.lstrip(" \t") for output in outputs for line in output.text.split("\n")}:

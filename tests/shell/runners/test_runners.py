@@ -11,7 +11,7 @@ import pytest
 from cully.shell.judge.pattern_index import cue_of
 from cully.shell.reader import read_or_raise
 from cully.shell.runners import RUNNERS
-from cully.shell.runners.row import SIGN_KINDS
+from cully.shell.runners.row import LINE_KINDS
 from cully.shell.runners.shared import CRASH, LAUNCH
 
 ROOT = Path(__file__).parents[3]
@@ -53,11 +53,13 @@ def filtered(output):
 
 @each_runner
 def test_a_masked_run_is_read_from_its_output(name):
-    assert {run["result"] for run in EXAMPLES[name]} == {"passed", "failed"}
+    assert {run["result"] for run in EXAMPLES[name]} >= {"passed", "failed"}
     for run in EXAMPLES[name]:
         [check] = read(f"{run['command']} 2>&1 || true", 0, run["output"]).checks
-        assert check.result == run["result"], run
+        assert check.result == run["result"] or (run.get("translated") and check.result == "unknown"), run
         assert not check.unstarted
+        assert check.rule == run.get("why", check.rule), run
+        assert check.skipped == run.get("skipped", check.skipped), run
         if "tests" in run:
             assert list(check.tests) == run["tests"], run
 
@@ -71,6 +73,8 @@ def test_a_plain_run_is_read_from_its_exit_code(name):
 @each_runner
 def test_no_filter_turns_a_failure_into_a_pass_or_a_pass_into_a_failure(name):
     for run in EXAMPLES[name]:
+        if run["result"] == "unknown":
+            continue
         for words, lines in filtered(run["output"]):
             exit_code = int(words.startswith("grep") and "tail" not in words and not lines)
             reading = read(f"{run['command']} 2>&1 | {words}", exit_code, "\n".join(lines).strip("\n"))
@@ -79,7 +83,7 @@ def test_no_filter_turns_a_failure_into_a_pass_or_a_pass_into_a_failure(name):
 
 def test_every_pattern_has_plain_text_by_which_its_lines_are_found():
     for runner in (*RUNNERS, LAUNCH, CRASH):
-        for pattern in (pattern for kind in SIGN_KINDS for pattern in getattr(runner, kind)):
+        for pattern in (pattern for kind in LINE_KINDS for pattern in getattr(runner, kind)):
             assert len(cue_of(pattern)) >= 2, (runner.name, re.compile(pattern))
 
 

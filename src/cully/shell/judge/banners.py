@@ -2,12 +2,29 @@
 
 import re
 
+from cully.shell.roles.arguments import CheckCall
 from cully.shell.roles.checks import runner_of
 from cully.shell.runners.row import Runner
 
 BANNER = re.compile(
     r"^[ \t]*(?:> |\$ |task: \[[^]\n]{1,60}\] |[\w.-]{1,40}: commands\[\d+\]> )(.{1,300})", re.MULTILINE
 )
+_CHATTER = re.compile(
+    r"yarn run v|Done\b|Finished in |Scope: |npm (?:warn|WARN|notice) |\s*\[?WARN\]?\s+Unsupported engine"
+    r"|g?make(?:\[\d+\])?: (?:Enter|Leav|Nothing to be done)"
+)
+
+
+def is_narration(line: str, check: CheckCall) -> bool:
+    """A line that says what is being run, and nothing of how it went."""
+    chatter = check.runner.chatter
+    return bool(
+        not line.strip()
+        or BANNER.match(line)
+        or _CHATTER.match(line)
+        or (chatter and re.match(chatter, line))
+        or (check.runner.name == "make" and runner_of(line[:300]))
+    )
 
 
 def announced(text: str) -> list[Runner | None]:

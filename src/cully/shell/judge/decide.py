@@ -1,19 +1,21 @@
-"""Weigh the exit code, the echoes and the runners' words into one result for each check."""
+"""Judge each check of a line, and let those that are decided decide the others."""
 
 from dataclasses import dataclass, replace
 
 from cully.journal.event import Result
-from cully.shell.judge.details import counts, describe, reports_failed_tests
+from cully.shell.judge import work
+from cully.shell.judge.case import CheckCase, Visibility
+from cully.shell.judge.details import describe, is_a_check
 from cully.shell.judge.echoes import Echoes
+from cully.shell.judge.failures import could_not_run, failure_names
 from cully.shell.judge.flow import Observed, Ways, follow
-from cully.shell.judge.rules import Judgement, Visibility, judge
+from cully.shell.judge.rules import JudgingRule, first_rule
 from cully.shell.judge.shares import OutputShare, gather
 from cully.shell.model import CheckReading
-from cully.shell.roles.plan import LinePlan
+from cully.shell.roles.changes import changes_around
+from cully.shell.roles.plan import LinePlan, Step
 
-NOT_FOUND = (126, 127)
-TIMED_OUT = 124
-_RESULTS: dict[bool | None, Result] = {True: "passed", False: "failed", None: "unknown"}
+_Rulings = dict[CheckCase, JudgingRule]
 
 
 @dataclass(slots=True)
@@ -34,107 +36,106 @@ def first_fit(plan: LinePlan, *candidates: Observed) -> Ways:
 
 
 def decide(
-    plan: LinePlan, exit_code: int | None, routine: Observed, marks: Echoes, seen: Visibility, hint: bool
+    plan: LinePlan, exit_code: int | None, routine: Observed, echoes: Echoes, seen: Visibility, hint: bool
 ) -> LineResult:
     by_exit = follow(plan, routine)
     if by_exit is None:  # such as `pytest | tail` exiting 1, in a shell that has `pipefail` set
         by_exit, seen = first_fit(plan), seen._replace(suspect=True)
-        routine, marks.facts.succeeded = replace(routine, succeeded=None), None
+        routine, echoes.facts.succeeded = replace(routine, succeeded=None), None
     facts, by_echo = routine, by_exit
-    for candidate in (marks.facts, replace(marks.facts, skipped=0)) if marks.facts != routine else ():
+    for candidate in (echoes.facts, replace(echoes.facts, skipped=0)) if echoes.facts != routine else ():
         if candidate != routine and (ways := follow(plan, candidate)):
             facts, by_echo = candidate, ways
             break
-    found = [each for each in gather(plan, seen.output.text, marks, by_exit) if _counts_as_check(each)]
-    verdicts = {each: _weigh(each, exit_code, by_exit, by_echo, seen) for each in found}
-    ways, unexplained = _eliminate(plan, facts, verdicts, by_echo)
-    if hint and not any(verdict.passed is False for verdict in verdicts.values()):
-        for each in [each for each in found if verdicts[each].passed is None and ways.may_run(each.step)][
-            -1:
-        ]:
-            verdicts[each] = Judgement(False, "the agent saw a failure in its output")
-    ran = [each for each in found if ways.may_run(each.step) or verdicts[each].passed is False]
-    checks = [_reading(each, verdicts[each], seen) for each in ran]
-    checks = checks or [_reading(each, Judgement(None, "it did not run"), seen) for each in found]
+    cases = [
+        CheckCase(
+            each, seen, exit_code, _told(by_exit, each), _told(by_echo, each), by_echo.surely_ran(each.step)
+        )
+        for each in gather(plan, seen.output.text, echoes, by_exit)
+        if is_a_check(each, seen.output.text)
+    ]
+    rulings = {case: first_rule(case) for case in cases}
+    ways, unexplained = _deduce(plan, facts, rulings, by_echo)
+    if hint and not any(rule.result == "failed" for rule in rulings.values()):
+        for case in [case for case in _undecided(rulings) if ways.may_run(case.step)][-1:]:
+            case.flagged = True
+            rulings[case] = first_rule(case)
+    ran = [case for case in cases if ways.may_run(case.step) or rulings[case].result == "failed"] or cases
+    others = [step for step in plan.steps if ways.may_run(step)]
+    checks = [_reading(case, rulings[case], others, {case.step.index for case in cases}) for case in ran]
     results = {check.result for check in checks}
     failed = unexplained or "failed" in results
     return LineResult(checks, "failed" if failed else "passed" if results == {"passed"} else "unknown", ways)
 
 
-def _counts_as_check(share: OutputShare) -> bool:
-    return not share.check.tentative or any(
-        sign.closes and sign.runner.family == "test" for sign in share.signs
-    )
+def _told(ways: Ways, share: OutputShare) -> bool | None:
+    outcome = ways.outcome(share.step)
+    return None if outcome and share.check.always_zero else outcome
 
 
-def _weigh(
-    share: OutputShare, exit_code: int | None, by_exit: Ways, by_echo: Ways, seen: Visibility
-) -> Judgement:
-    step, trusted = share.step, not share.check.always_zero
-    own_exit = by_exit.outcome(step)
-    if own_exit and trusted:
-        if reports_failed_tests(share):
-            return Judgement(False, "it exited 0, but its summary counts failed tests", True)
-        return Judgement(True, "the exit code is its own", True)
-    said, echoed = judge(share, seen), by_echo.outcome(step)
-    if own_exit is False:
-        if exit_code == TIMED_OUT and said.passed and said.firm:
-            return Judgement(None, "it reported a pass, and then ran out of time")
-        unstarted = said.unstarted or exit_code in NOT_FOUND
-        return Judgement(False, "the exit code is its own", True, unstarted)
-    if echoed is False:
-        return Judgement(False, "the commands after it show that it failed", True, said.unstarted)
-    if echoed and trusted and not (said.passed is False and said.firm) and not said.unstarted:
-        return Judgement(True, "the commands after it show that it passed", True)
-    if said.passed and not said.firm and not by_echo.surely_ran(step):
-        return Judgement(None, "it may not have run")
-    return said
+def _undecided(rulings: _Rulings) -> list[CheckCase]:
+    return [case for case, rule in rulings.items() if rule.result == "unknown"]
 
 
-def _eliminate(
-    plan: LinePlan, facts: Observed, verdicts: dict[OutputShare, Judgement], ways: Ways
-) -> tuple[Ways, bool]:
-    """Let the decided checks decide the others. Also says whether one that is left must have failed."""
-    if len(plan.steps) == 1:
-        return ways, False
-    lone = [verdict.passed is not None for verdict in verdicts.values()] == [True]
-    if lone and not any(step.ships for step in plan.steps):
+def _deduce(plan: LinePlan, facts: Observed, rulings: _Rulings, ways: Ways) -> tuple[Ways, bool]:
+    """Narrow the ways by what is decided. Also says whether a check that is left must have failed."""
+    lone = len(rulings) == 1 and not _undecided(rulings)
+    if len(plan.steps) == 1 or (lone and not any(step.ships for step in plan.steps)):
         return ways, False
     facts = replace(facts, outcomes=dict(facts.outcomes))
-    for each, verdict in verdicts.items():
-        if each.check.always_zero:
+    for case, rule in rulings.items():
+        if case.check.always_zero or _may_be_an_earlier_ones(case, rulings):
             continue
-        if verdict.passed is not None and each.step.rounds == 1:
-            facts.outcomes[each.step.index] = verdict.passed
-        if verdict.passed is not None or (each.signs and not each.contested):
-            facts.ran |= 1 << each.step.index
+        if rule.result != "unknown" and case.step.rounds == 1 and not (case.exited or case.echoed):
+            facts.outcomes[case.step.index] = rule.result == "passed"
+        if rule.result != "unknown" or (case.found and not case.share.contested):
+            facts.ran |= 1 << case.step.index
     narrower = follow(plan, facts)
     if narrower is None:
         return ways, False
-    for each, verdict in verdicts.items():
-        outcome = narrower.outcome(each.step)
-        if verdict.passed is None and outcome is not None and not (outcome and each.check.always_zero):
-            verdicts[each] = Judgement(
-                outcome, "the exit code and the other commands' results leave nothing else"
-            )
-    if not (undecided := [each for each, verdict in verdicts.items() if verdict.passed is None]):
-        return narrower, False
-    facts.outcomes.update((each.step.index, True) for each in undecided)
-    return narrower, follow(plan, facts) is None
+    for case in _undecided(rulings):
+        case.deduced, case.surely_ran = _told(narrower, case.share), narrower.surely_ran(case.step)
+        rulings[case] = first_rule(case)
+    # A check whose own end is known, but says nothing of the work tree, has no failure to account for.
+    left = [case for case in _undecided(rulings) if case.deduced is None and not case.step.other_code]
+    facts.outcomes.update((case.step.index, True) for case in left)
+    return narrower, bool(left) and follow(plan, facts) is None
 
 
-def _reading(share: OutputShare, verdict: Judgement, seen: Visibility) -> CheckReading:
-    check = share.check
-    family, language = describe(share, seen.output.text, failed=verdict.passed is False)
+def _may_be_an_earlier_ones(case: CheckCase, rulings: _Rulings) -> bool:
+    """In `npm run ci && npm test`, a failed test does not show that `ci` passed: it may run tests too."""
+    return not case.surely_ran and any(
+        other.step.index < case.step.index
+        and other.check.delegates
+        and (other.check.general or other.check.family == case.check.family)
+        and other.share.end > case.share.start
+        for other in _undecided(rulings)
+    )
+
+
+def _reading(case: CheckCase, rule: JudgingRule, steps: list[Step], checks: set[int]) -> CheckReading:
+    check, step, failed = case.check, case.step, rule.result == "failed"
+    family, language = describe(case.share, case.text, failed=failed)
+    result = rule.result
+    if check.also_builds and rule.name == "no-tests" and (case.exited or case.passes):
+        family, result = "build", "passed"
+    names = failure_names(case) if failed else ()
+    after_changes, then_changed = changes_around(step, steps, checks)
+    counted = bool(case.found) and not step.other_code
     return CheckReading(
         check.label,
-        share.step.identity,
+        step.identity,
         family,
-        _RESULTS[verdict.passed],
+        result,
         language,
         check.narrowed,
-        verdict.unstarted,
-        counts(share),
-        verdict.why,
-        share.step.folder,
+        failed and could_not_run(case, named=bool(names)),
+        work.counts(case) if counted else None,
+        rule.reason,
+        step.folder,
+        rule.name,
+        work.skipped(case) if counted else None,
+        names,
+        after_changes,
+        then_changed,
     )

@@ -1,28 +1,24 @@
-"""What a check's output tells besides its verdict: the test counts, and a task's family and language."""
+"""What the output tells of a task or a script: whether it is a check, and its family and language."""
 
-from cully.journal.event import Family, TestCounts
+from cully.journal.event import Family
 from cully.shell.judge.banners import announced
 from cully.shell.judge.shares import OutputShare
 
 
-def reports_failed_tests(share: OutputShare) -> bool:
-    """The last word of a test runner is a failure, which a script may have swallowed."""
-    closings = [sign for sign in share.signs if sign.closes and sign.tests and sign.runner.name != "script"]
-    return bool(share.alone and closings and closings[-1].tests and closings[-1].tests.failed)
-
-
-def counts(share: OutputShare) -> TestCounts | None:
-    if not share.signs:
-        return None
-    counted = list({sign.start: sign for sign in share.signs if sign.tests}.values())
-    summaries = [sign for sign in counted if sign.kind == "summary"]
-    if summaries and not share.check.delegates and share.step.rounds == 1:
-        counted = summaries[-1:]
-    counted = [sign for sign in counted if sign.runner.name != "script"] or counted
-    tests = [sign.tests for sign in counted if sign.tests]
-    return (
-        TestCounts(sum(each.passed for each in tests), sum(each.failed for each in tests)) if tests else None
-    )
+def is_a_check(share: OutputShare, text: str) -> bool:
+    """One whose words leave doubt has to show a runner at work."""
+    check = share.check
+    if not check.tentative:
+        return True
+    told = [
+        line.runner for line in share.found if line.runner.family and (line.closes or line.kind == "failure")
+    ]
+    if any(runner.family == "test" for runner in told):
+        return True
+    if not check.general or not share.alone:
+        return bool(told) and not check.delegates
+    inner = announced(text[share.start : share.end]) if check.task else []
+    return bool(told) or (bool(inner) and all(inner))
 
 
 def describe(share: OutputShare, text: str, *, failed: bool) -> tuple[Family, str | None]:
@@ -30,16 +26,17 @@ def describe(share: OutputShare, text: str, *, failed: bool) -> tuple[Family, st
     check = share.check
     if not check.delegates:
         return check.family, check.runner.language
-    signs = [sign for sign in share.signs if sign.runner.language]
-    signs = [sign for sign in signs if sign.failed == failed and (failed or sign.closes)] or signs
+    found = [line for line in share.found if line.runner.language]
+    found = [line for line in found if line.failed == failed and (failed or line.closes)] or found
     by_line: dict[int, set[str | None]] = {}
-    for sign in signs:
-        by_line.setdefault(sign.start, set()).add(sign.runner.language)
-    inner = [sign.runner for sign in signs if len(by_line[sign.start]) == 1]
+    for line in found:
+        by_line.setdefault(line.start, set()).add(line.runner.language)
+    inner = [line.runner for line in found if len(by_line[line.start]) == 1]
     if not inner and share.alone:
-        inner = [runner for runner in announced(text[share.start : share.end]) if runner]
+        inner = [runner for runner in announced(text) if runner]
+    inner = inner or list(check.inside)
     languages = {runner.language for runner in inner}
-    families = [runner.family for runner in inner or [sign.runner for sign in signs] if runner.family]
+    families = [runner.family for runner in inner or [line.runner for line in found] if runner.family]
     family = check.family
     if check.general and families:
         family = "test" if "test" in families else families[-1]

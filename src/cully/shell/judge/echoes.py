@@ -4,16 +4,19 @@ import re
 from dataclasses import dataclass, field
 
 from cully.shell.judge.flow import STATUS, Observed
-from cully.shell.judge.output import LINE_CHARS, Output, lines_with
+from cully.shell.judge.output import LINE_CHARS, SHORT_OUTPUT, Output, lines_with
 from cully.shell.parse.syntax import MARK
 from cully.shell.roles.filters import SCREEN
 from cully.shell.roles.plan import LinePlan, Step
 from cully.shell.roles.programs import COMPLAINING, subcommand
 
-SHORT_OUTPUT = 24
-"""Lines. Whoever reports a longer output may have sent only its end."""
-
 _COMMITTED = re.compile(r"^\[[^\n\]]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
+_TRACES = {
+    "commit": re.compile(
+        rf"{_COMMITTED.pattern}|^ \d+ files? changed|^ (?:create|delete) mode |^ok ", re.MULTILINE
+    ),
+    "push": re.compile(r"^ [ *+] .* -> \S|^Everything up-to-date|set up to track", re.MULTILINE),
+}
 _REFUSED = {
     "commit": re.compile(
         r"^(?:(?:nothing|no changes) (?:added )?to commit|husky - [\w-]+ (?:script failed|hook exited)"
@@ -60,7 +63,17 @@ def routine_outcomes(plan: LinePlan, text: str) -> dict[int, bool]:
             unheard = step.errors.target != SCREEN and call.program not in ("echo", "printf")
             if not unheard and not any(f"{name}:" in text for name in names):
                 outcomes[step.index] = True
+        elif step.role == "filter" and _found_a_match(plan, step, text):
+            outcomes[step.index] = True
     return outcomes
+
+
+def _found_a_match(plan: LinePlan, grep: Step, text: str) -> bool:
+    """A `grep` that printed something exited 0, which leaves a failure under `pipefail` to the check."""
+    printers = [step for step in plan.steps if step.prints and step.role != "filter"]
+    if len(printers) != 1 or text.strip() in ("", "0") or f"{grep.call.program}:" in text:
+        return False
+    return grep.index == printers[0].index + 1 and (printers[0].errors.selects or text.strip().isdigit())
 
 
 def read_echoes(plan: LinePlan, output: Output, routine: Observed, *, complete: bool) -> Echoes:
@@ -174,3 +187,13 @@ def _note_shipments(plan: LinePlan, text: str, facts: Observed) -> None:
         else:
             continue
         facts.ran |= 1 << step.index
+
+
+def went_through(step: Step, text: str, *, line_failed: bool) -> bool:
+    """For a commit or push whose own exit code is not known. It says so when it works, if it can be heard."""
+    if _TRACES[step.ships].search(text):
+        return True
+    unheard = (
+        step.out.target != SCREEN or step.out.selects or not {"-q", "--quiet"}.isdisjoint(step.call.arguments)
+    )
+    return not line_failed and (unheard or step.ships == "push" or not text.strip())

@@ -61,6 +61,13 @@ class _State(NamedTuple):
     pipe: tuple[bool, ...] = ()
     variables: tuple[tuple[str, bool], ...] = ()
     ran: int = 0
+    from_pipe: frozenset[str] = frozenset()
+    """The variables that were set from a pipeline's statuses."""
+
+    def depends_on_the_shell(self, expansion: str) -> bool:
+        """`PIPESTATUS` is empty in zsh, and `pipestatus` in bash."""
+        found = STATUS.fullmatch(expansion.strip("\0"))
+        return bool(found and (found[1].lower() == "pipestatus" or found[1] in self.from_pipe))
 
     def value(self, expansion: str) -> bool | None:
         """Whether `$?`, `${PIPESTATUS[0]}` or a variable that holds one is 0."""
@@ -108,7 +115,7 @@ def _shape(node: Node) -> Hashable:
         call = node.call
         if not call.words:
             return call.assignments
-        return (node.role, call.program, call.arguments) if call.program in _DECIDED else None
+        return (node.role, node.in_bash, call.program, call.arguments) if call.program in _DECIDED else None
     if isinstance(node, Block):
         links = [
             (
@@ -195,7 +202,7 @@ class _Walk:
             ok = ((all(statuses) if link.pipefail else statuses[-1]) != link.negated) or link.background
             for state, ways in some.items():
                 pipe = state.pipe if alone and not isinstance(link.stages[0], Step) else statuses
-                state = _State(ok, state.exited and alone, pipe, state.variables, state.ran)
+                state = state._replace(ok=ok, exited=state.exited and alone, pipe=pipe)
                 if not ok and link.errexit is not False and (not alone or _stops_the_shell(link.stages[0])):
                     _add(after, state._replace(exited=True), ways)
                     if link.errexit:
@@ -233,14 +240,25 @@ class _Walk:
         for state, (passed, failed, skipped) in worlds.items():
             if any(state.value(name) not in (None, zero) for name, zero in facts.printed.get(step.index, ())):
                 continue
-            variables = state.variables if call.words else _assign(state, call.assignments)
+            state = state if call.words else _assign(state, call.assignments)
             for ok in self.outcomes(step, state):
                 ways = (
                     Ways(passed | (skipped & bit), failed, skipped & ~bit)
                     if ok
                     else Ways(passed & ~bit, failed | bit, skipped & ~bit)
                 )
-                _add(after, _State(ok, leaves, state.pipe, variables, state.ran | (facts.ran & bit)), ways)
+                _add(
+                    after,
+                    _State(
+                        ok,
+                        leaves,
+                        state.pipe,
+                        state.variables,
+                        state.ran | (facts.ran & bit),
+                        state.from_pipe,
+                    ),
+                    ways,
+                )
         return after
 
     def outcomes(self, step: Step, state: _State) -> tuple[bool, ...]:
@@ -248,12 +266,12 @@ class _Walk:
         program, arguments = ("", ()) if step.check else (step.call.program, step.call.arguments)
         if program == "exit":
             known = state.value(arguments[0]) if arguments else state.ok
-            if known is False and "PIPESTATUS" in "".join(arguments) and state.ok:
-                known = None  # zsh has no such variable, and exits with the last status instead
+            if known != state.ok and not step.in_bash and state.depends_on_the_shell("".join(arguments[:1])):
+                known = None  # with nothing after it, `exit` gives the last status instead
         elif program in ("true", ":", "false"):
             known = program != "false"
         elif program in ("[", "test") and (test := _COMPARISON.fullmatch(" ".join(arguments))):
-            zero = state.value(test[1])
+            zero = None if state.depends_on_the_shell(test[1]) and not step.in_bash else state.value(test[1])
             known = None if zero is None else zero == (test[2] in ("-eq", "=", "=="))
         return (True, False) if known is None else (known,)
 
@@ -263,13 +281,14 @@ def _stops_the_shell(node: Node) -> bool:
     return isinstance(node, Step) or (isinstance(node, Block) and node.subshell)
 
 
-def _assign(state: _State, assignments: tuple[str, ...]) -> tuple[tuple[str, bool], ...]:
-    variables = dict(state.variables)
+def _assign(state: _State, assignments: tuple[str, ...]) -> _State:
+    variables, from_pipe = dict(state.variables), state.from_pipe
     for assignment in assignments:
         name, _, value = assignment.partition("=")
         zero = state.value(value)
+        from_pipe = from_pipe | {name} if state.depends_on_the_shell(value) else from_pipe - {name}
         if zero is None:
             variables.pop(name, None)
         else:
             variables[name] = zero
-    return tuple(variables.items())
+    return state._replace(variables=tuple(variables.items()), from_pipe=from_pipe)

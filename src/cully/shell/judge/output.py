@@ -9,6 +9,8 @@ HEAD_CHARS, TAIL_CHARS = 64 * 1024, 256 * 1024
 LINE_CHARS = 600
 """How much of a line, or of a summary of several lines, a pattern sees."""
 MAX_LINES_PER_PATTERN = 2000
+SHORT_OUTPUT = 24
+"""Lines. Whoever reports a longer output may have sent only its end."""
 
 _ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\([AB0])?")
 _GAP = re.compile(

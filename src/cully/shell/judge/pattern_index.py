@@ -7,7 +7,7 @@ import re
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from cully.shell.runners.row import SIGN_KINDS, Runner, SignKind
+from cully.shell.runners.row import LINE_KINDS, LineKind, Runner
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|\{\d*,?\d*\}|.", re.DOTALL)
 _OPENING = re.compile(r"(\\d\+|\[1-9\]|\(\?P<\w+>\\d\+\)(?![?*]))|(\\[^\w ]|[^\\\[(.^$ ])(?![?*{])")
@@ -21,14 +21,14 @@ class Candidate(NamedTuple):
     cue: str
     source: str
     runner: Runner
-    kind: SignKind
+    kind: LineKind
 
 
 class _Shelf:
     """The patterns that open alike. Their cues are worked out when a line first opens that way."""
 
     def __init__(self) -> None:
-        self.patterns: list[tuple[int, str, Runner, SignKind]] = []
+        self.patterns: list[tuple[int, str, Runner, LineKind]] = []
 
     @cached_property
     def by_cue(self) -> dict[str, list[Candidate]]:
@@ -59,7 +59,7 @@ def _shelves(runners: tuple[Runner, ...]) -> dict[str, _Shelf]:
     patterns = [
         (source, runner, kind)
         for runner in runners
-        for kind in SIGN_KINDS
+        for kind in LINE_KINDS
         for source in getattr(runner, kind)
     ]
     for rank, (source, runner, kind) in enumerate(patterns):

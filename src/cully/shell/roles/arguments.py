@@ -18,6 +18,13 @@ _WHOLE = re.compile(
     r"(?:\./)?(?:\.|\.\.\.|//\.\.\.|src|lib|app|tests?|specs?|[^/]+\.slnx?|tsconfig\.json|)/?"
 )
 _SILENCING = names("-s --silent -q --quiet --loglevel --reporter")
+_ELSEWHERE = names(
+    "-C -f -d -r -w -F -ws "
+    "--dir --directory --prefix --cwd --cd --filter --recursive --workspace --workspaces"
+)
+_TO_A_FILE = names("-o --output --output-file --report-file")
+_MENDING = names("--fix --write --apply --autocorrect --update --updateSnapshot --snapshot-update -update -u")
+NAME_FILTERS = names("-t -k -g --grep --filter --testNamePattern --testPathPattern --project -run")
 _KEEP_GOING = re.compile(r"-k$|-j\d*$|-ws$|--(?:keep-going|jobs|workspaces|no-bail|parallel)$")
 
 
@@ -31,10 +38,18 @@ class CheckCall:
     general: bool = False
     """A task such as `ci`: the output tells its family better than its name does."""
     tentative: bool = False
-    """A task whose name says nothing. It is a check only if its output shows a test run."""
+    """A task whose name says nothing. It is a check only if its output shows a runner."""
     task: str = ""
-    one_part: bool = False
-    """It runs a single project, so one `part` is all that there is."""
+    parts: int = 0
+    """How many projects or packages it runs, if it names each. That many `part` lines are all there is."""
+    also_builds: bool = False
+    """Like `mvn package`: without tests, it is still a build."""
+    inside: tuple[Runner, ...] = ()
+    """What the project's files say that a task runs."""
+    via: tuple[Runner, ...] = ()
+    """The package managers that launched it, whose complaints are its own."""
+    mends: bool = False
+    """They say that it rewrites files."""
 
     @property
     def delegates(self) -> bool:
@@ -42,7 +57,28 @@ class CheckCall:
 
     @property
     def silent(self) -> bool:
+        if self.family in ("lint", "types") and not self.options.isdisjoint(_TO_A_FILE):
+            return False
         return self.runner.silent or not self.options.isdisjoint(self.runner.quiet.split())
+
+    @property
+    def elsewhere(self) -> bool:
+        """The task is another folder's or file's, or that of several packages."""
+        return not self.options.isdisjoint(_ELSEWHERE)
+
+    @property
+    def by_name(self) -> bool:
+        """It picks tests by a pattern, which may fit none."""
+        return not self.options.isdisjoint(NAME_FILTERS)
+
+    @property
+    def rewrites(self) -> bool:
+        """It mends what it finds."""
+        words = set(re.findall("[a-z]+", self.task))
+        if self.mends or "fix" in words or (words & {"fmt", "format"} and "check" not in words):
+            return True
+        mending = _MENDING | names(self.runner.mending)
+        return self.runner.name == "pre-commit" or not self.options.isdisjoint(mending)
 
     @property
     def silenced(self) -> bool:

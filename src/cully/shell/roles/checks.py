@@ -12,17 +12,19 @@ from cully.shell.parse.words import Words, base_name, first_operand, names, oper
 from cully.shell.roles.arguments import CheckCall, checks_nothing, is_narrowed, valued_options
 from cully.shell.roles.launchers import SHELLS, TASK_LAUNCHERS, Invocation, unwrap
 from cully.shell.roles.programs import NEVER_CHECKS, label_of, name_of
-from cully.shell.roles.tasks import PACKAGE_MANAGERS, first_task, named_task, task_check, task_words
+from cully.shell.roles.tasks import PACKAGE_MANAGERS, first_task, is_chore, named_task, task_check, task_words
 from cully.shell.runners import BY_NAME, BY_PROGRAM
 from cully.shell.runners.row import Runner
 
 _SCRIPT, _OTHER_TOOLS = BY_NAME["script"], BY_NAME["other build tools"]
-_PROJECT = re.compile(r"(?:\.\w\wproj|\.dll|[\w.]Tests?/?)$")
+_ONE_PART = re.compile(r"(?:\.\w\wproj|\.dll|[\w.]Tests?/?)$|^\./[\w/-]+$")
 _INTERPRETERS = SHELLS | names("python node ruby")
 _TOOLCHAINS = names("cargo dart dotnet flutter go mix php swift")
 """Like interpreters, they run the project's own code and plug-ins."""
 _SPOKEN_FOR = NEVER_CHECKS.union(BY_PROGRAM) - _INTERPRETERS - _TOOLCHAINS
-_HINT = re.compile(r"(?<![a-z])(?:tests?|specs?|check|verify|ci|e2e)(?![a-z])|[a-z.]Tests?\b")
+_HINT = re.compile(
+    r"(?<![a-z])(?:tests?|specs?|checks?|verify|validate|ci|e2e|lint|typecheck|qa)(?![a-z])|[a-z.]Tests?\b"
+)
 _TEST_SCRIPT = re.compile(
     r"run[-_]?(?:all[-_]|unit[-_])?tests?(?:\.(?:sh|py|js|mjs))?|tests?\.sh|(?P<lint>lint\.sh)"
     r"|(?P<one>[\w-]+(?:[-_]test\.(?:sh|rb)|\.(?:test|spec)\.[cm]?js)|test_\w+\.(?:sh|rb))"
@@ -36,6 +38,11 @@ def recognise(call: Invocation, folder: str, root: str, own_checks: Sequence[Own
     if call.words[0] in NEVER_CHECKS and not own_checks and not call.launchers:
         return None
     return _own_check(call, folder, root, own_checks) or _from_table(call) or _script(call)
+
+
+def is_known_check(call: Invocation) -> bool:
+    check = recognise(call, "", "", ())
+    return check is not None and not check.tentative
 
 
 @lru_cache(256)
@@ -55,6 +62,8 @@ def _from_table(call: Invocation) -> CheckCall | None:
                 return check
             continue
         if runner.family is None:
+            if call.program == "node" and "--run" not in options(call.arguments[:1]):
+                continue
             return _installed_runner(call) or task_check(call, runner)
         arguments, present = call.arguments, options(call.arguments)
         verbs = [word for word in required if not word.startswith("-")]
@@ -74,9 +83,15 @@ def _from_table(call: Invocation) -> CheckCall | None:
             runner.family,
             narrowed=call.partial or is_narrowed(runner, arguments, targets),
             options=frozenset(present),
-            one_part=runner.part_per_operand and len(targets) == 1 and bool(_PROJECT.search(targets[0])),
+            via=_launching(call.launchers),
+            parts=len(set(targets)) if runner.part_per_operand and all(map(_ONE_PART.search, targets)) else 0,
         )
     return None
+
+
+def _launching(launchers: Words) -> tuple[Runner, ...]:
+    programs = dict.fromkeys(name.partition(" ")[0].replace("npx", "npm") for name in launchers)
+    return tuple(BY_NAME[program] for program in programs if program in PACKAGE_MANAGERS)
 
 
 def _installed_runner(call: Invocation) -> CheckCall | None:
@@ -86,7 +101,7 @@ def _installed_runner(call: Invocation) -> CheckCall | None:
     words, partial = task_words(call)
     if not words or words[0] not in BY_PROGRAM or words[0] in PACKAGE_MANAGERS | {"task"}:
         return None
-    return _from_table(replace(unwrap(words), partial=partial))
+    return _from_table(replace(unwrap(words), partial=partial, launchers=(call.program,)))
 
 
 def _script(call: Invocation) -> CheckCall | None:
@@ -95,26 +110,31 @@ def _script(call: Invocation) -> CheckCall | None:
         return None
     if call.launchers and call.launchers[-1] in TASK_LAUNCHERS and "/" not in call.words[0]:
         return named_task(call.launchers[-1], _SCRIPT, call.words[:1], call.arguments)
-    path, rest = _script_and_arguments(call)
+    path, rest = script_and_arguments(call)
     match = _TEST_SCRIPT.fullmatch(base_name(path))
     if not match and not (_TEST_PROGRAM.fullmatch(path) and not path.endswith("bin/test")):
-        return _perhaps_tests(call, path, rest)
+        return _perhaps_a_check(call, path, rest)
     family: Family = "lint" if match and match["lint"] else "test"
     narrowed = bool(operands(rest) or (match and match["one"]))
     return CheckCall(label_of(call) or "script", _SCRIPT, family, narrowed)
 
 
-def _perhaps_tests(call: Invocation, path: str, rest: Words) -> CheckCall | None:
-    """`./scripts/verify.sh`, `python test_a.py`, `./dev test`: a check if its output shows a test run."""
-    if call.program in _SPOKEN_FOR and call.words[0] not in ("bin/test", "./bin/test"):
+def _perhaps_a_check(call: Invocation, path: str, rest: Words) -> CheckCall | None:
+    """`./scripts/verify.sh`, `python test_a.py`, `./dev lint`: a check if its output shows a runner."""
+    if call.program in _SPOKEN_FOR and "/" not in call.words[0].removeprefix("/usr/bin/").removeprefix(
+        "/bin/"
+    ):
         return None
-    if not _HINT.search(" ".join([path[-200:], *(word[:80] for word in operands(rest)[:4])])):
+    words = " ".join([path[-200:], *(word[:80] for word in operands(rest)[:4])])
+    hinted = bool(_HINT.search(words))
+    own_script = path.endswith(".sh") and not is_chore(base_name(path))
+    if not (hinted or own_script) or (call.program in _SPOKEN_FOR and not _HINT.search(path[-200:])):
         return None
     label = label_of(call)
-    return CheckCall(label, _SCRIPT, "test", narrowed=True, tentative=True) if label else None
+    return CheckCall(label, _SCRIPT, "test", narrowed=True, general=hinted, tentative=True) if label else None
 
 
-def _script_and_arguments(call: Invocation) -> tuple[str, Words]:
+def script_and_arguments(call: Invocation) -> tuple[str, Words]:
     start = 1 + first_operand(call.arguments, ("-I", "-r")) if call.program in _INTERPRETERS else 0
     return "".join(call.words[start : start + 1]), call.words[start + 1 :]
 
@@ -137,7 +157,7 @@ def _own_check(call: Invocation, folder: str, root: str, own_checks: Sequence[Ow
 
 def _spelled_out(call: Invocation, folder: str) -> Words:
     """The same words for `./scripts/ci`, `bash scripts/ci` and `cd scripts && ./ci`."""
-    path, rest = _script_and_arguments(call)
+    path, rest = script_and_arguments(call)
     if "/" in path or (path != call.words[0] and not options(call.arguments) & {"-c", "-m", "-e"}):
         return (posixpath.normpath(posixpath.join(folder, path)), *rest)
     words = (call.program, *call.arguments)

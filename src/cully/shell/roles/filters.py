@@ -12,7 +12,14 @@ _COPIES = names("cat tee less more bat xcpretty xcbeautify")
 FILTERS = _GREPS | _COPIES | names("head tail sed awk cut sort uniq wc tr jq column nl tac fold strings")
 _GREP_VALUED = names("-A -B -C -m -e --regexp --color")
 _LINE_COUNT = re.compile(r"(?:^| )(?:-n ?|--lines[= ]|-)(\d{1,9})(?: |$)")
-_ERROR_CODE = re.compile(r"(?:: )?error [TC]S\d*|\^error(?::|\\\[E?)?")
+_HARMLESS_PATTERNS = ("^#", "^$", r"^\s*$")
+_HARMLESS_LINES = (
+    "Found 0 errors.",
+    "0 errors, 0 warnings",
+    "src/errors.ts",
+    "3 passed, 0 failed",
+    "FAIL: 0",
+)
 _POSIX_CLASSES = {"[:space:]": r"\s", "[:digit:]": r"\d", "[:alpha:]": "a-zA-Z", "[:alnum:]": r"\w"}
 
 SCREEN, NOWHERE = "", "/dev/null"
@@ -30,8 +37,8 @@ class Filter(NamedTuple):
     """It may drop any line."""
     copies: Words = ()
     """The files that `tee` writes."""
-    counts_errors: bool = False
-    """It prints how many of a compiler's errors there were."""
+    counts: bool = False
+    """It prints only how many lines there were, of those that match its pattern if it has one."""
     looped: bool = False
     """It takes the output of all rounds of a loop together."""
 
@@ -49,6 +56,36 @@ class Route(NamedTuple):
     @property
     def selects(self) -> bool:
         return any(each.pattern or each.opaque for each in self.filters)
+
+    @property
+    def hides_nothing(self) -> bool:
+        """Whatever was printed, some of it would be seen."""
+        return self.target == SCREEN and all(
+            not each.opaque
+            and (not each.pattern or (each.inverted and each.pattern.pattern in _HARMLESS_PATTERNS))
+            and all(limit is None or limit >= 3 for limit in (each.head, each.tail))
+            for each in self.filters
+        )
+
+    @property
+    def keeps_any_count(self) -> bool:
+        """For a summary with the same words whether it passed or not: `grep` must not ask for a number."""
+        return not any(
+            each.opaque or (each.pattern and re.search(r"0|\bok\b|OK", each.pattern.pattern))
+            for each in self.filters
+        )
+
+    def counts_failures(self, *, tests: bool) -> bool:
+        """It ends by counting lines that only a failure has: its pattern asks for one, and fits no pass."""
+        if not self.filters or not self.filters[-1].counts:
+            return False
+        word = "FAIL" if tests else "error"
+        return any(
+            all(word in branch for branch in each.pattern.pattern.split("|"))
+            and not any(map(each.pattern.search, _HARMLESS_LINES))
+            for each in self.filters
+            if each.pattern and not each.inverted
+        )
 
     def lets_through(self, line: str) -> bool:
         return not any(
@@ -101,6 +138,8 @@ def filter_of(program: str, arguments: Words) -> Filter:
         return Filter(head=lines) if program == "head" else Filter(tail=lines)
     if program in _GREPS:
         return _grep(program, arguments)
+    if program == "wc" and arguments == ("-l",):
+        return Filter(opaque=True, counts=True)
     script = "".join(operands(arguments)[:1])
     if program == "sed" and "-n" in arguments and (first := re.fullmatch(r"1,(\d{1,9})p", script)):
         return Filter(head=int(first[1]))
@@ -114,9 +153,7 @@ def _grep(program: str, arguments: Words) -> Filter:
     long_options = {word for word in options(arguments) if word.startswith("--")}
     patterns = [after for word, after in pairwise(arguments) if word == "-e"]
     patterns = patterns or operands(arguments, _GREP_VALUED - {"--color"})[:1]
-    if letters.replace("E", "").replace("-", "") == "c" and _ERROR_CODE.fullmatch("|".join(patterns)):
-        return Filter(opaque=True, counts_errors=True)
-    if set(letters) & set("coqlLmfwx") or long_options - {"--", "--color", "--line-buffered"} or not patterns:
+    if set(letters) & set("oqlLmfwx") or long_options - {"--", "--color", "--line-buffered"} or not patterns:
         return OPAQUE
     if program == "fgrep" or "F" in letters:
         patterns = [re.escape(pattern) for pattern in patterns]
@@ -129,7 +166,8 @@ def _grep(program: str, arguments: Words) -> Filter:
     if not _is_tame(source):
         return OPAQUE
     try:
-        return Filter(pattern=re.compile(source, re.I if "i" in letters else 0), inverted="v" in letters)
+        pattern = re.compile(source, re.I if "i" in letters else 0)
+        return Filter(pattern=pattern, inverted="v" in letters, opaque="c" in letters, counts="c" in letters)
     except re.error:
         return OPAQUE
 

@@ -20,6 +20,8 @@ class Launcher(NamedTuple):
     """Options that pick some of a workspace's packages."""
     plain: bool = False
     """What follows is a program by definition, and never a script's or a package's name."""
+    loose: bool = False
+    """It has more options and subcommands than are listed, so the program may come later than it seems."""
 
 
 _UV = (
@@ -36,6 +38,7 @@ _CONTAINER = Launcher(
     "-e --env --env-file -u --user -w --workdir -v --volume --name -p --publish --entrypoint --network "
     "--platform --mount -f --file --profile --project-name --project-directory --index -m --memory --cpus",
     skips=1,
+    loose=True,
 )
 _CONDA = Launcher("-n --name -p --prefix -e --environment", folder="--cwd")
 
@@ -66,8 +69,9 @@ LAUNCHERS: dict[str, Launcher] = {
     **dict.fromkeys(
         ("devbox run", "fvm", "spring", "go tool", "rtk proxy", "rtk test", "rtk err"), Launcher()
     ),
-    **dict.fromkeys(("rtk", "sail", "sail bin", "ddev", "ddev exec", "lando", "symfony", "herd"), Launcher()),
+    **dict.fromkeys(("sail", "sail bin", "ddev", "ddev exec", "lando", "symfony", "herd"), Launcher()),
     **dict.fromkeys(("valgrind", "arch", "mint run", "dotnet tool run", "op run", "doppler run"), Launcher()),
+    "rtk": Launcher(loose=True),
     "direnv exec": Launcher(skips=1),
     "rustup run": Launcher(skips=1),
     "mise exec": Launcher(folder="-C --cd"),
@@ -91,7 +95,18 @@ _SEPARATORS = {"mise exec": ("--",), "mise x": ("--",)} | dict.fromkeys(
     ("nix develop", "nix shell"), ("-c", "--command")
 )
 TASK_LAUNCHERS = frozenset(
-    ("pdm run", "hatch run", "rye run", "pixi run", "pipenv run", "devbox run", "sail", "ddev", "lando")
+    (
+        "pdm run",
+        "hatch run",
+        "rye run",
+        "pixi run",
+        "pipenv run",
+        "devbox run",
+        "sail",
+        "ddev",
+        "lando",
+        "rtk",
+    )
 )
 """These take the name of one of the project's scripts as readily as a program."""
 SHELLS = names("sh bash zsh dash ksh")
@@ -109,6 +124,8 @@ class Invocation:
     folder: str | None = None
     partial: bool = False
     """A launcher picked some of the workspace's packages."""
+    detached: bool = False
+    """A container was told to run it in the background."""
     certain: bool = True
     """The first word is surely a program, and not some launcher's argument."""
 
@@ -150,6 +167,7 @@ def _step_through_launcher(call: Invocation) -> bool:
             call.scope, call.partial = (*call.scope, part), True
         if row is _CONTAINER:
             call.scope += own[-1:]
+            call.detached |= not options(own).isdisjoint(("-d", "--detach"))
         call.certain &= row.plain and options(own) <= _VALUED[name]
         call.move_to(call.words[start:])
         return True

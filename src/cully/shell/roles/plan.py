@@ -24,6 +24,13 @@ class Step:
     ships: str = ""
     """`commit` or `push`, if that is what it does."""
     folder: str = ""
+    writes: bool = False
+    """It sends its output to a file."""
+    only_prints: bool = False
+    """But for that, it is a search or an `echo`."""
+    in_bash: bool = False
+    """It runs inside `bash -c`. The agent's own shell may be any."""
+    other_code: bool = False
     views: list[tuple[Route, Route, int]] = field(default_factory=list)
     """Each way in which its output and its errors reach the screen, with the step that shows them."""
 
@@ -78,5 +85,7 @@ class LinePlan:
     understood: bool
     identity: str
     filters: str
+    guessed: bool = False
+    """Some command was taken for a launcher by its shape."""
     shape: Hashable = None
     """Kept here by `flow`: all that it needs to know of the line."""

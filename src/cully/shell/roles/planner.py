@@ -11,11 +11,14 @@ from cully.config import OwnCheck
 from cully.shell.parse import syntax
 from cully.shell.parse.parser import parse
 from cully.shell.parse.words import Words
+from cully.shell.roles.arguments import CheckCall
+from cully.shell.roles.changes import mark_other_code
 from cully.shell.roles.checks import recognise
 from cully.shell.roles.filters import FILTERS, NOWHERE, OPAQUE, SCREEN, Filter, Route, filter_of, redirected
 from cully.shell.roles.launchers import Invocation, inline_script, unwrap
 from cully.shell.roles.plan import Block, Fork, LinePlan, Node, PlannedPipeline, Repeat, Step
 from cully.shell.roles.programs import SETUP, is_search, label_of, shipment
+from cully.shell.roles.wrappers import Wrapped, look_inside
 
 MAX_STEPS = 200
 MAX_NESTING = 12
@@ -33,9 +36,12 @@ class _Shell:
     errexit: bool | None = False
     own: bool = True
     scope: Words = ()
+    bash: bool = False
+    doubtful: bool = False
+    """It is not sure that the program around it is a launcher."""
 
     def copy(self) -> "_Shell":
-        return _Shell(self.folder, self.earlier, self.pipefail, self.errexit, self.own, self.scope)
+        return replace(self)
 
 
 class _Place(NamedTuple):
@@ -58,21 +64,24 @@ class _Place(NamedTuple):
 _TOP = _Place()
 
 
-def make_plan(line: str, cwd: str, root: str, own_checks: Sequence[OwnCheck]) -> LinePlan:
+def make_plan(line: str, cwd: str, root: str, own_checks: Sequence[OwnCheck], guess: bool = True) -> LinePlan:
+    """With `guess`, it also looks through programs that only have the shape of a launcher."""
     script, understood = parse(line)
     root, folder = _folders(root, cwd)
-    planner = _Planner(root, own_checks)
+    planner = _Planner(root, own_checks, guess)
     block = planner.block(script, _Shell(folder), _TOP)
     understood &= planner.understood
     if not understood:
         _distrust_names(planner.steps)
+    if planner.has_checks and len(planner.steps) > 1:
+        mark_other_code(planner.steps, folder)
     acting = [step.identity for step in planner.steps if step.role not in ("setup", "filter")]
     identity = (
         "\n".join([*acting, *planner.headers])
         if acting and understood
         else f"{planner.relative(cwd)}\n{line}"
     )
-    return LinePlan(planner.steps, block, understood, identity, "\n".join(planner.left_out))
+    return LinePlan(planner.steps, block, understood, identity, "\n".join(planner.left_out), planner.guessed)
 
 
 def _distrust_names(steps: list[Step]) -> None:
@@ -88,7 +97,8 @@ def _folders(root: str, cwd: str) -> tuple[str, str]:
 
 
 class _Planner:
-    def __init__(self, root: str, own_checks: Sequence[OwnCheck]) -> None:
+    def __init__(self, root: str, own_checks: Sequence[OwnCheck], guess: bool) -> None:
+        self.guess, self.guessed = guess, False
         self.root = root
         self.own_checks = own_checks
         self.steps: list[Step] = []
@@ -173,7 +183,31 @@ class _Planner:
             return self.block(stage.captured, shell, place._replace(out=Route((), variable)), subshell=True)
         if inline := inline_script(call, stage.stdin):
             return self.inner_shell(call, *inline, shell, place)
-        return self.step(stage, call, shell, place)
+        check = recognise(call, _moved(shell.folder, call.folder), self.root, self.own_checks)
+        doubted = not check or check.tentative or (check.task and check.runner.name == "script")
+        if self.guess and doubted and place.depth < MAX_NESTING and (wrapped := look_inside(call)):
+            return self.wrapped(call, wrapped, shell, place)
+        if call.detached:
+            step = self.step(stage, call, check, shell, place._replace(background=True))
+            return Block([PlannedPipeline([step], background=True)])
+        return self.step(stage, call, check, shell, place)
+
+    def wrapped(self, call: Invocation, inner: Wrapped, shell: _Shell, place: _Place) -> Node:
+        self.guessed, first = True, len(self.steps)
+        script = [syntax.Pipeline([syntax.SimpleCommand(list(inner.words))])]
+        if inner.is_line:
+            script, understood = parse(inner.words[0].replace(syntax.MARK, ""))
+            self.understood &= understood
+        if inner.detached or call.detached:
+            script = [syntax.Pipeline([syntax.Group(script, subshell=True)], background=True)]
+        scope = shell.scope + call.scope + call.assignments + inner.scope
+        inside = _Shell(
+            _moved(shell.folder, call.folder), scope=scope, doubtful=shell.doubtful or not inner.sure
+        )
+        block = self.block(script, inside, place._replace(piped=False), subshell=True)
+        for step in self.steps[first:]:
+            step.call.launchers = (*call.launchers, call.program, *step.call.launchers)
+        return block
 
     def inner_shell(self, call: Invocation, line: str, flags: Words, shell: _Shell, place: _Place) -> Node:
         script, understood = parse(line.replace(syntax.MARK, ""))
@@ -181,7 +215,11 @@ class _Planner:
         if call.program == "eval":
             return self.block(script, shell, place)
         inner = _Shell(
-            _moved(shell.folder, call.folder), own=False, scope=shell.scope + call.scope + call.assignments
+            _moved(shell.folder, call.folder),
+            own=False,
+            scope=shell.scope + call.scope + call.assignments,
+            bash=call.program == "bash",
+            doubtful=shell.doubtful,
         )
         _set_options(inner, flags)
         place = place._replace(
@@ -193,9 +231,17 @@ class _Planner:
             step.call.launchers = call.launchers + step.call.launchers
         return block
 
-    def step(self, command: syntax.SimpleCommand, call: Invocation, shell: _Shell, place: _Place) -> Step:
+    def step(
+        self,
+        command: syntax.SimpleCommand,
+        call: Invocation,
+        check: CheckCall | None,
+        shell: _Shell,
+        place: _Place,
+    ) -> Step:
         folder = _moved(shell.folder, call.folder)
-        check = recognise(call, folder, self.root, self.own_checks)
+        if check and shell.doubtful:
+            check = replace(check, tentative=True, general=check.delegates)
         words = (call.program or "".join(call.words[:1]), *call.arguments)
         if call.words and "/" in call.words[0] and not check:
             words = call.words
@@ -213,6 +259,8 @@ class _Planner:
         writes = place.out.target not in (SCREEN, NOWHERE) and any(
             ">" in each.operator for each in command.redirects
         )
+        step.writes, step.in_bash = writes, shell.bash
+        step.only_prints = writes and (call.program in SETUP or is_search(call))
         if check:
             step.role = "check"
             self.has_checks = True
@@ -268,7 +316,7 @@ class _Planner:
 
     def prepare(self, call: Invocation, shell: _Shell) -> None:
         targets = [word for word in call.arguments if word not in ("-P", "-L", "--")]
-        if call.program == "set":
+        if call.program in ("set", "setopt"):
             _set_options(shell, call.arguments)
         elif call.program == "popd" or (call.program == "cd" and targets == ["-"]):
             shell.folder, shell.earlier = (shell.earlier or (shell.folder,))[-1], shell.earlier[:-1]
@@ -304,7 +352,7 @@ def _set_options(shell: _Shell, words: Words) -> None:
     for word in words:
         if word.startswith(("-", "+")):
             on = word[0] == "-"
-        if word == "pipefail":
+        if word.lower().replace("_", "") == "pipefail":
             shell.pipefail = on
         elif word == "errexit" or (re.fullmatch(r"[-+][a-zA-Z]+", word) and "e" in word):
             shell.errexit = None if on and shell.own else on

@@ -12,8 +12,8 @@ from cully.shell.runners import BY_PROGRAM
 Role = Literal["check", "search", "filter", "setup", "other"]
 
 SETUP = names(
-    "cd pushd popd export unset set shopt source . true : false echo printf exit return sleep wait local "
-    "declare readonly ulimit umask trap break continue clear"
+    "cd pushd popd export unset set setopt shopt source . true : false echo printf exit return sleep wait "
+    "local declare readonly ulimit umask trap break continue clear"
 )
 """They prepare or narrate, and are no part of what a line is."""
 SILENT = (SETUP - {"echo", "printf", "pushd", "popd"}) | names("mkdir rm cp mv touch chmod ln rmdir [ test")
@@ -27,8 +27,8 @@ _PROBES = _MATCHERS | names(
 _SEARCHES = (
     _MATCHERS | names("ls fd find tree locate which whereis cat bat head tail less more nl wc stat file")
 ) | names("sed awk jq yq")
-_GIT_VALUED = names("-C -c --git-dir --work-tree")
-_VALUED = _GIT_VALUED | names("--filter --prefix -R")
+GIT_VALUED = names("-C -c --git-dir --work-tree")
+_VALUED = GIT_VALUED | names("--filter --prefix -R")
 
 _PACKAGES = (
     "install i ci add remove uninstall update upgrade run exec init publish pack audit list ls view outdated"
@@ -59,15 +59,17 @@ SUBCOMMANDS = {
     **dict.fromkeys(names("npm pnpm yarn bun deno poetry bundle gem brew apt apt-get"), names(_PACKAGES)),
 }
 NEVER_CHECKS = (SETUP | SILENT | FILTERS | _PROBES | _SEARCHES) | names(
-    "git gh glab docker kubectl curl wget"
+    "git gh glab docker kubectl curl wget cully"
 )
-"""They may show a test run's log, but run none."""
+"""They may show a test run's log, but run none. `cully check` records its own result."""
 _KNOWN = (
     frozenset((*SUBCOMMANDS, *BY_PROGRAM, *(name.split()[0] for name in LAUNCHERS)))
     | (SETUP | SILENT | FILTERS | SHELLS | _PROBES | _SEARCHES)
-    | names("python node ruby php java perl curl wget tsx ts-node psql sqlite3 tar ssh")
+    | names("python node ruby php java perl curl wget tsx ts-node psql sqlite3 tar ssh cully")
 )
 _IN_PLACE = re.compile(r"-[a-zA-Z]?i|--in-?place")
+_RANDOM = re.compile(r"[A-Za-z0-9]{20}|(?:[A-Za-z]+\d+){3}|\d{6}")
+"""More like a token than a name."""
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,39}")
 
 
@@ -90,7 +92,7 @@ def name_of(call: Invocation, *, trusted: bool = True) -> str | None:
             call.launchers[-1] if call.launchers[-1].count(" ") < 2 else call.launchers[-1].rpartition(" ")[0]
         )
     name = base_name(call.words[0]) if call.words else ""
-    return name if trusted and _NAME.fullmatch(name) else None
+    return name if trusted and _NAME.fullmatch(name) and not _RANDOM.search(name) else None
 
 
 def label_of(call: Invocation, *, trusted: bool = True) -> str | None:
@@ -127,6 +129,6 @@ def is_probe(call: Invocation, exit_code: int = 1) -> bool:
         asks = bool(
             options(call.arguments) & {"--quiet", "--exit-code", "--is-ancestor", "--no-index", "--get"}
         )
-        verb = "".join(operands(call.arguments, _GIT_VALUED)[:1])
+        verb = "".join(operands(call.arguments, GIT_VALUED)[:1])
         return verb in ("grep", "check-ignore") or (asks and verb not in ("commit", "push", "pull", "fetch"))
     return call.program in _PROBES

@@ -8,7 +8,7 @@ from typing import Literal
 
 from cully.journal.event import Family
 from cully.shell.parse.words import ASSIGNMENT, Words, first_operand, names, operands, options, value_of
-from cully.shell.roles.arguments import CheckCall, checks_nothing, is_narrowed, valued_options
+from cully.shell.roles.arguments import NAME_FILTERS, CheckCall, checks_nothing, is_narrowed, valued_options
 from cully.shell.roles.launchers import Invocation
 from cully.shell.runners.row import Runner
 
@@ -30,10 +30,12 @@ _PURPOSES: dict[_Purpose, frozenset[str]] = {
 }
 _FORMATTERS = names("fmt format prettier spotless style")
 _CHORES = names(
-    "watch dev serve server start clean install setup prepare seed generate gen codegen update "
+    "watch serve start clean install setup prepare seed generate gen codegen update "
     "deploy publish "
-    "push up down reset migrate open ui list init report help deps apply stop create"
+    "push up down reset migrate open list init report help apply stop create release log logs"
 )
+_PLACES = names("dev server ui deps")
+"""Chores by themselves, but `build:dev` and `lint:ui` are checks."""
 _EVERYTHING = names("all ci run full cov coverage fix check verbose quiet once prod production no emit race")
 _LABELLED = names("test build lint check typecheck verify compile package install")
 """The only task names that may follow the program in a label."""
@@ -46,7 +48,6 @@ _BUILT_IN = names(
     "doctor plugins settings tasks trust which where require show dump-autoload validate fmt"
 )
 _RUN = names("run run-script r task")
-_TASK_FILTERS = names("-t -k -g --grep --filter --testNamePattern --testPathPattern --project -run")
 _MAVEN_TESTS = names("test verify package install integration-test")
 
 
@@ -74,6 +75,10 @@ def task_check(call: Invocation, runner: Runner) -> CheckCall | None:
         return None
     if runner.name in PACKAGE_MANAGERS | {"mise", "deno task", "composer"}:
         check = _package_script(call, runner)
+    elif runner.name == "node --run":
+        task = value_of(call.arguments, ("--run",)) or ""
+        rest = call.arguments[call.arguments.index("--") :] if "--" in call.arguments else ()
+        check = named_task("node --run", runner, [task], rest) or _unnamed("node --run", runner, task)
     elif runner.language == "java":
         check = _build_goals(call, runner)
     elif runner.name == "pre-commit":
@@ -96,7 +101,7 @@ def named_task(
         return None
     purposes = {purpose for _, purpose, _ in checks}
     task, purpose, partial = next((each for each in checks if each[1] == "test"), checks[-1])
-    partial |= bool(options(rest) & _TASK_FILTERS) or is_narrowed(
+    partial |= bool(options(rest) & NAME_FILTERS) or is_narrowed(
         runner, (), operands(rest, valued_options(runner))
     )
     return CheckCall(
@@ -109,11 +114,21 @@ def named_task(
     )
 
 
+def _words_of(task: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+|[A-Z]+", task[:80])]
+
+
+def is_chore(task: str) -> bool:
+    words = _words_of(task)
+    chores = _CHORES - {"release"} if words[:1] in (["build"], ["assemble"], ["test"]) else _CHORES
+    return not chores.isdisjoint(words) or not _PLACES.isdisjoint(words[:1])
+
+
 @lru_cache(256)
 def _purpose(task: str) -> tuple[_Purpose | None, bool]:
     """What a name such as `test:unit` or `typeCheck` says, and whether it names only a part."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+|[A-Z]+", task[:80])]
-    if "\0" in task or _CHORES.intersection(words) or re.search(r"\.\w{1,4}$", task):
+    words = _words_of(task)
+    if "\0" in task or is_chore(task) or re.search(r"\.\w{1,4}$", task):
         return None, False
     if _FORMATTERS.intersection(words) and "check" in words:
         return "lint", True
@@ -126,9 +141,9 @@ def _purpose(task: str) -> tuple[_Purpose | None, bool]:
 
 
 def _unnamed(label: str, runner: Runner, task: str) -> CheckCall | None:
-    if _CHORES.intersection(re.split(r"[\W_]", task[:80])):
+    if is_chore(task):
         return None
-    return CheckCall(label, runner, "test", narrowed=True, tentative=True, task=task)
+    return CheckCall(label, runner, "test", narrowed=True, general=True, tentative=True, task=task)
 
 
 def _package_script(call: Invocation, runner: Runner) -> CheckCall | None:
@@ -202,7 +217,11 @@ def _build_goals(call: Invocation, runner: Runner) -> CheckCall | None:
     for goal in reversed(goals):
         if (name := goal.rpartition(":")[2]) in testing and (runner.name != "maven" or name == goal):
             return CheckCall(
-                f"{call.program} {name}", runner, "build" if skips else "test", ":" in goal.lstrip(":")
+                f"{call.program} {name}",
+                runner,
+                "build" if skips else "test",
+                ":" in goal.lstrip(":"),
+                also_builds=name in ("package", "install", "build"),
             )
     check = named_task(
         call.program, runner, ["compile" if goal == "test-compile" else goal for goal in goals]

@@ -21,7 +21,6 @@ ROWS = (
         silent=True,
         unless="-E -M -MM -dumpversion -dumpmachine",
         valued="-o -I -L -D -l -x -include",
-        reports_every_failure=True,
     ),
     Runner(
         "cmake",
@@ -61,7 +60,8 @@ ROWS = (
         summary=(r"\d+% tests passed(?:, (?P<failed>\d+) tests? failed)? out of (?P<total>\d+)",),
         failure=(r"The following tests FAILED:", r"Errors while running CTest"),
         trouble=(r"\d+/\d+ Test +#\d+: .*\*\*\*(?:Failed|Exception|Timeout)", r"Unable to find executable: "),
-        unstarted=(r"No tests were found!!!",),
+        empty=(r"No tests were found!!!",),
+        skipping=(r"\d+ - .* \(Skipped\)$",),
         unless="-N --show-only",
         valued="--test-dir -j -C --preset --parallel",
         narrowing="-R -E -L --rerun-failed --tests-regex",
@@ -76,13 +76,14 @@ ROWS = (
         borrows="cc, ninja",
         valued="-C",
         narrowing="--suite",
+        empty=(r"No (?:suitable )?tests defined\.",),
     ),
     Runner(
         "GoogleTest",
         "c",
         "test",
         part=(
-            r"\[  PASSED  \] (?P<passed>\d+) tests?\.",
+            r"\[  PASSED  \] (?P<passed>\d+) tests?\.(?:\n\[  SKIPPED \] (?P<skipped>\d+) test)?",
             r"\[  FAILED  \] (?P<failed>\d+) tests?, listed below",
         ),
         failure=(r"\[  FAILED  \] \w", r"\d+ FAILED TESTS?$"),
@@ -103,7 +104,7 @@ ROWS = (
         "c",
         "test",
         part=(
-            r"# PASS: +(?P<passed>\d+)\n# SKIP: .*\n# XFAIL: .*\n"
+            r"# PASS: +(?P<passed>\d+)\n# SKIP: +(?P<skipped>\d+)\n# XFAIL: .*\n"
             r"# FAIL: +(?P<failed>\d+)\n# XPASS: .*\n# ERROR: +(?P<errors>\d+)",
         ),
         fails_last=True,
@@ -143,7 +144,7 @@ ROWS = (
             r"All (?P<passed>\d+) tests passed\.$",
             r"Build Summary: (?:(?P<steps>\d+)/(?P=steps)|(?P<bad>\d+/\d+)) steps succeeded.*; "
             r"(?P<passed>\d+)/\d+ tests passed(?:[^\n]*? (?P<failed>\d+) failed)?",
-            r"(?P<passed>\d+) passed; \d+ skipped; (?P<failed>\d+) failed\.",
+            r"(?P<passed>\d+) passed; (?P<skipped>\d+) skipped; (?P<failed>\d+) failed\.",
         ),
         borrows="zig build",
     ),

@@ -9,13 +9,14 @@ ROWS = (
         "test",
         "dart test, flutter test, dart run test, dart pub run test",
         summary=(
-            r"\d+:\d\d \+(?P<passed>\d+)(?: ~\d+)?: All (?:other )?tests passed!",
+            r"\d+:\d\d \+(?P<passed>\d+)(?: ~(?P<skipped>\d+))?: All (?:other )?tests passed!",
             r"\d+:\d\d \+(?P<passed>\d+)(?: ~\d+)? -(?P<failed>\d+): Some tests failed\.",
         ),
         trouble=(r"\d+:\d\d \+\d+(?: ~\d+)? -[1-9]\d*: ", r"Failing tests:\n +\S+\.dart: "),
         unstarted=(r"Error: No pubspec\.yaml file found", r"No pubspec\.yaml file found"),
         valued="-r -j -p",
         narrowing="-n --name -N --plain-name -t --tags",
+        empty=(r"No tests (?:ran|were found)\.", r"\d+:\d\d \+0 ~\d+: All tests skipped\."),
     ),
     Runner(
         "dart analyze",

@@ -11,13 +11,15 @@ ROWS = (
         "test",
         "dotnet test",
         summary=(
-            r"Test summary: total: \d+[,;] failed: (?P<failed>\d+)[,;] succeeded: (?P<passed>\d+)",
+            r"Test summary: total: \d+[,;] failed: (?P<failed>\d+)[,;] succeeded: (?P<passed>\d+)"
+            r"(?:[,;] skipped: (?P<skipped>\d+))?",
             r"Test run summary: (?:Passed|(?P<bad>Failed))!.*(?:\n.*){0,6}?\n *failed: (?P<failed>\d+)"
             r"\n *succeeded: (?P<passed>\d+)",
         ),
         # One for each test project, and nothing after them that speaks for all.
         part=(
-            r"(?:Passed|(?P<bad>Failed))! +- Failed: +(?P<failed>\d+), Passed: +(?P<passed>\d+)",
+            r"(?:Passed|Skipped|(?P<bad>Failed))! +- Failed: +(?P<failed>\d+), Passed: +(?P<passed>\d+)"
+            r"(?:, Skipped: +(?P<skipped>\d+))?",
             r"Test Run (?:Successful|(?P<bad>Failed))\.(?:\nTotal tests: \d+(?:\n +Passed: (?P<passed>\d+))?"
             r"(?:\n +Failed: (?P<failed>\d+))?)?",
             r"failed: (?P<failed>\d+)\n *succeeded: (?P<passed>\d+)$",
@@ -31,6 +33,7 @@ ROWS = (
         unless="-t --list-tests",
         valued=_DOTNET_VALUED,
         narrowing="--filter",
+        empty=(r"No test (?:matches the given testcase filter|is available in) ",),
     ),
     Runner(
         "dotnet build",

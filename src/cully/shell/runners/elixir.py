@@ -22,6 +22,7 @@ ROWS = (
         borrows="mix compile",
         valued="--seed --max-failures",
         narrowing="--only --failed --stale --exclude",
+        empty=(r"There are no tests to run", r"0 failures$"),
     ),
     Runner(
         "mix compile",

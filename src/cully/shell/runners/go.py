@@ -8,6 +8,7 @@ _VALUED = (
 _DIAGNOSTICS = (
     r"(?:vet: )?\S+\.go:\d+:\d+: \S",
     r"want \(.*\)$",
+    r"imports \S+.*: import cycle not allowed",
     r"go: (?:updates to go\.mod needed|errors parsing go\.mod|inconsistent vendoring|.* requires go >= )",
 )
 _UNSTARTED = (
@@ -18,6 +19,7 @@ _UNSTARTED = (
     r"package \S+ is not in (?:std|GOROOT)",
     r"flag provided but not defined: -",
 )
+_COMPLAINT = r"go: (?!warning)"
 _DOWNLOADS = r"go: (?:downloading|finding) "
 
 ROWS = (
@@ -27,8 +29,8 @@ ROWS = (
         "test",
         "go test",
         part=(
-            r"ok \s+\S+\s+(?:[\d.]+s|\(cached\))",
-            r"\?\s+\S+\s+\[no test files\]",
+            r"ok \s+\S+\s+(?:[\d.]+s|\(cached\))(?:.*(?P<idle>\[no tests to run\])|(?P<some>))",
+            r"\?\s+\S+\s+\[no test files\](?P<vacant>)",
             r"FAIL(?P<bad>[ \t]+)\S+[ \t]+(?:[\d.]+s$|\[(?:build|setup) failed\])",
         ),
         failure=(r"FAIL$", r"--- FAIL: \S+ \([\d.]+s\)", r'\{"Time":"[^"]*","Action":"(?:build-)?fail"'),
@@ -45,6 +47,12 @@ ROWS = (
         valued=_VALUED + " -exec -benchtime",
         narrowing="-run -skip -short -bench -fuzz",
         last_word=r"PASS$",
+        empty=(r'(?:\{"Time":.*"Output":")?testing: warning: no tests to run',),
+        passing=(r"--- PASS: ", r'\{"Time":"[^"]*","Action":"pass","Package":"[^"]*","Test"'),
+        skipping=(r"--- SKIP: ",),
+        part_per_operand=True,
+        complains_as=_COMPLAINT,
+        chatter=r"=== (?:RUN|PAUSE|CONT) |PASS$",
     ),
     Runner(
         "gotestsum",
@@ -62,15 +70,25 @@ ROWS = (
         "go build",
         "go",
         "build",
-        "go build",
+        "go build, go test -c",
         trouble=_DIAGNOSTICS,
         unstarted=_UNSTARTED,
+        empty=(r'go: warning: ".*" matched no packages',),
+        complains_as=_COMPLAINT,
         silent=True,
         chatter=_DOWNLOADS,
         valued=_VALUED,
     ),
     Runner(
-        "go vet", "go", "lint", "go vet", borrows="go build", silent=True, chatter=_DOWNLOADS, valued=_VALUED
+        "go vet",
+        "go",
+        "lint",
+        "go vet",
+        borrows="go build",
+        silent=True,
+        chatter=_DOWNLOADS,
+        complains_as=_COMPLAINT,
+        valued=_VALUED,
     ),
     Runner(
         "golangci-lint",
@@ -99,9 +117,10 @@ ROWS = (
         "go",
         "lint",
         "gofmt -l, gofmt -d, gofumpt -l, gofumpt -d, goimports -l",
-        trouble=(r"[\w./-]+\.go$", r"diff (?:-u )?\S+\.go\.orig "),
+        trouble=(r"(?<![ \t])[\w./-]+\.go$", r"diff (?:-u )?\S+\.go\.orig "),
         silent=True,
         unless="-w",
         always_zero="-l -d",
+        plain_lines=True,
     ),
 )

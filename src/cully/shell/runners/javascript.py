@@ -3,6 +3,8 @@
 from cully.shell.runners.row import Runner
 
 _TALLY = r"(?P<tally>\d+ (?:passed|failed|skipped|todo)[\w ,|]*)"
+_SUITES = r"(?:(?P<bad>\d+ failed)|(?:\d+ skipped, )?\d+ (?P<some>passed)|\d+ (?P<idle>skipped))"
+_COMPRESSED = r"PASS \(\d+\) FAIL \([1-9]\d*\)"
 _CYPRESS_COUNTS = r"(?: +\S+ +\d+ +(?:(?P<passed>\d+)|-) +(?:(?P<failed>\d+)|-))?"
 
 ROWS = (
@@ -12,9 +14,9 @@ ROWS = (
         "test",
         "jest, react-scripts test, craco test",
         # A suite that does not load fails none of the tests, so the line about tests is not enough.
-        summary=(rf"Test Suites: (?:(?P<bad>\d+ failed)|\d+ (?:passed|skipped)).*(?:\n *Tests: +{_TALLY})?",),
+        summary=(rf"Test Suites: {_SUITES}.*(?:\n *Tests: +{_TALLY})?",),
         part=(rf"Tests: +{_TALLY} total$",),
-        failure=(r"Jest: .*coverage threshold for .* not met", r"● Test suite failed to run"),
+        failure=(r"Jest: .*coverage threshold for .* not met", r"● Test suite failed to run", _COMPRESSED),
         trouble=(
             r"FAIL +(?:\S+ )?\S+\.[cm]?[jt]sx?\b",
             r"● .+ › ",
@@ -26,15 +28,18 @@ ROWS = (
         unless="--listTests --showConfig --clearCache",
         valued="-c -w --maxWorkers --testTimeout --env",
         narrowing="-t --testNamePattern --testPathPattern --testPathPatterns -o --selectProjects --shard",
+        empty=(r"No tests found(?:, exiting with code 0| related to)",),
+        chatter=r"PASS |Snapshots: |Time: |Ran all test suites",
     ),
     Runner(
         "vitest",
         "javascript",
         "test",
         "vitest",
-        summary=(rf"Test Files +(?:(?P<bad>\d+ failed)|\d+ (?:passed|skipped)).*(?:\n *Tests +{_TALLY})?",),
+        summary=(rf"Test Files +{_SUITES}.*(?:\n *Tests +{_TALLY})?",),
         part=(rf"Tests  +{_TALLY}\(\d+\)$",),
         failure=(
+            _COMPRESSED,
             r"Errors  +[1-9]\d* errors?$",
             r"ERROR: Coverage for .* does not meet ",
             r"⎯+ Failed (?:Tests|Suites) \d+ ⎯",
@@ -52,13 +57,18 @@ ROWS = (
         valued="-c --pool --environment --root",
         narrowing="-t --testNamePattern --project --changed --shard",
         verbs="run",
+        empty=(r"No test files found, exiting with code 0", r"Tests  +no tests$"),
+        chatter=r"RUN +v\d|✓ |Start at |Duration ",
     ),
     Runner(
         "mocha",
         "javascript",
         "test",
         "mocha, hardhat test",
-        part=(r"(?P<passed>\d+) passing \(\d+m?[sm]\)(?:\n *\d+ pending)?(?:\n *(?P<failed>\d+) failing)?",),
+        part=(
+            r"(?P<passed>\d+) passing \(\d+m?[sm]\)(?:\n *(?P<skipped>\d+) pending)?"
+            r"(?:\n *(?P<failed>\d+) failing)?",
+        ),
         failure=(r"[1-9]\d* failing$",),
         unstarted=(r"Error: No test files found",),
         alarm=("  1 failing",),
@@ -72,7 +82,8 @@ ROWS = (
         "test",
         "node --test, tsx --test",
         summary=(
-            r"[#ℹ] pass (?P<passed>\d+)\n *[#ℹ] fail (?P<failed>\d+)(?:\n *[#ℹ] cancelled (?P<errors>\d+))?",
+            r"[#ℹ] pass (?P<passed>\d+)\n *[#ℹ] fail (?P<failed>\d+)(?:\n *[#ℹ] cancelled (?P<errors>\d+))?"
+            r"(?:\n *[#ℹ] skipped (?P<skipped>\d+))?",
         ),
         part=(r"[#ℹ] fail 0$",),
         failure=(r"[#ℹ] fail [1-9]\d*$", r"✖ failing tests:$"),
@@ -88,8 +99,8 @@ ROWS = (
         "test",
         "bun test",
         summary=(
-            r"(?P<passed>\d+) pass\n(?: *\d+ (?:skip|todo|filtered out)\n)* *(?P<failed>\d+) fail$"
-            r"(?P<bad>\n *\d+ errors?$)?",
+            r"(?P<passed>\d+) pass\n(?: *(?P<skipped>\d+) skip\n)?(?: *\d+ (?:todo|filtered out)\n)*"
+            r" *(?P<failed>\d+) fail$(?P<bad>\n *\d+ errors?$)?",
         ),
         part=(r"0 fail$",),
         failure=(
@@ -104,13 +115,18 @@ ROWS = (
         fails_last=True,
         valued="--preload",
         narrowing="-t --test-name-pattern",
+        empty=(r"Ran 0 tests across ",),
+        chatter=r"bun test v\d|\(pass\) |\d+ expect\(\) calls|Ran \d+ tests? across ",
     ),
     Runner(
         "deno test",
         "javascript",
         "test",
         "deno test",
-        summary=(r"(?:ok|(?P<bad>FAILED)) \| (?P<passed>\d+) passed(?: \(.*?\))? \| (?P<failed>\d+) failed",),
+        summary=(
+            r"(?:ok|(?P<bad>FAILED)) \| (?P<passed>\d+) passed(?: \(.*?\))? \| (?P<failed>\d+) failed"
+            r"(?: \| (?P<skipped>\d+) ignored)?",
+        ),
         failure=(r"error: Test failed$",),
         borrows="deno check",
         narrowing="--filter",
@@ -121,8 +137,15 @@ ROWS = (
         "test",
         "playwright test",
         # Failed tests are listed right above the count of passed ones.
-        summary=(r"(?<=\n\n  )(?:\d+ skipped\n +)?(?P<passed>\d+) passed \([\d.]+m?[smh]\)$",),
-        part=(r"(?P<passed>\d+) passed \([\d.]+m?[smh]\)$", r"(?P<failed>\d+) failed$(?=\n +\S.* › )"),
+        summary=(
+            r"(?<=\n\n  )(?P<skipped>\d+) skipped\n +(?P<passed>\d+) passed \([\d.]+m?[smh]\)$",
+            r"(?<=\n\n  )(?P<passed>\d+) passed \([\d.]+m?[smh]\)$",
+        ),
+        part=(
+            r"(?P<passed>\d+) passed \([\d.]+m?[smh]\)$",
+            r"(?<=\n\n  )(?P<skipped>\d+) skipped$(?!\n +\d)",
+            r"(?P<failed>\d+) failed$(?=\n +\S.* › )",
+        ),
         failure=(r"[1-9]\d* failed$",),
         trouble=(r"\d+\) (?:\[.+\] › )?\S+:\d+:\d+ › ",),
         unstarted=(r"Error: No tests found",),
@@ -136,7 +159,11 @@ ROWS = (
         "javascript",
         "test",
         "ava",
-        part=(r"(?P<passed>\d+) tests? passed$", r"(?P<failed>\d+) tests? failed$"),
+        part=(
+            r"(?P<passed>\d+) tests? passed$(?:\n *(?P<skipped>\d+) tests? skipped)?",
+            r"(?<=─\n\n  )(?P<skipped>\d+) tests? skipped$",
+            r"(?P<failed>\d+) tests? failed$",
+        ),
         failure=(
             r"\d+ uncaught exceptions?$",
             r"\d+ unhandled rejections?$",
@@ -154,6 +181,7 @@ ROWS = (
         summary=(r"(?P<total>\d+) specs?, (?P<failed>\d+) failures?(?:, (?P<skipped>\d+) pending)?",),
         unless="init",
         narrowing="--filter",
+        empty=(r"No specs found$",),
     ),
     Runner(
         "karma",
@@ -193,7 +221,6 @@ ROWS = (
         silent=True,
         unless="-v -w --showConfig --listFilesOnly --clean",
         valued="-p --target --module --moduleResolution --lib --outDir --jsx",
-        reports_every_failure=True,
     ),
     Runner(
         "svelte-check",
@@ -240,7 +267,7 @@ ROWS = (
         "javascript",
         "lint",
         "biome check, biome lint, biome ci",
-        part=(r"Checked \d+ files? in [\d.]+\w+\. (?:No fixes|Fixed \d+)",),
+        part=(r"Checked (?:(?P<idle>0)|\d+) files? in [\d.]+\w+\. (?:No fixes|Fixed \d+)",),
         failure=(r"Found [1-9]\d* errors?\.$", r"[×✖] Some (?:errors|warnings) were emitted while "),
         trouble=(r"[×✖] Formatter would have printed the following content", r"\S.* ━━━+\n\s*[×✖] "),
         unstarted=(r"[×✖] No files were processed in the specified paths",),
@@ -281,6 +308,14 @@ ROWS = (
         trouble=(r"\[warn\] [\w./@-]+\.\w+$",),
     ),
     Runner(
+        "oxfmt",
+        "javascript",
+        "lint",
+        "oxfmt --check",
+        summary=(r"All matched files use the correct format\.",),
+        failure=(r"Format issues found in above \d+ files?",),
+    ),
+    Runner(
         "stylelint",
         "javascript",
         "lint",
@@ -294,7 +329,7 @@ ROWS = (
         "javascript",
         "build",
         "vite build, astro build, electron-vite build, react-router build",
-        part=(r"✓ built in [\d.]+m?s",),
+        part=(r"✓ built in [\d.]+m?s", r"\d\d:\d\d:\d\d \[build\] Complete!$"),
         failure=(r"error during build:", r"[x✗] Build failed in "),
         alarm=("error during build:",),
         fails_last=True,

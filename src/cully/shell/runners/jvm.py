@@ -1,4 +1,4 @@
-"""Java, Kotlin and Scala. Which goals of Maven and Gradle are checks is decided in shell/roles/tasks.py."""
+"""Java, Kotlin and Scala. Which goals of Maven and Gradle are checks is decided in roles/tasks.py."""
 
 from cully.shell.runners.row import Runner
 
@@ -36,7 +36,7 @@ ROWS = (
         valued="-f -P -s -T -rf -D",
         narrowing="-Dtest -Dit.test -Dgroups -pl --projects",
         always_zero="-fn --fail-never",
-        reports_every_failure=True,
+        empty=(r"\[INFO\] No tests to run\.", r"\[INFO\] Tests are skipped\."),
     ),
     Runner(
         "gradle",
@@ -60,7 +60,8 @@ ROWS = (
         unless="-v -m -t --continuous",
         valued="-x --exclude-task -p --console --warning-mode --configuration --dependency --task",
         narrowing="--tests",
-        reports_every_failure=True,
+        empty=(r"> Task \S*:test(?:\w*UnitTest)? (?:NO-SOURCE|SKIPPED)$",),
+        passing=(r"> Task \S*:test(?:\w*UnitTest)?(?: UP-TO-DATE| FROM-CACHE)?$",),
     ),
     Runner(
         "sbt",
@@ -76,6 +77,7 @@ ROWS = (
         failure=(r"\[error\] (?:Total time: |elapsed time: |Failed tests:|.*Compilation failed$)",),
         alarm=("[error] Total time: 1 s",),
         fails_last=True,
+        empty=(r"\[info\] No tests (?:to run for|were executed)",),
     ),
     Runner(
         "javac",
@@ -87,7 +89,6 @@ ROWS = (
         chatter="Note: ",
         unless="-version",
         valued="-d -cp -classpath --release -sourcepath",
-        reports_every_failure=True,
     ),
     Runner(
         "kotlinc",

@@ -27,7 +27,8 @@ ROWS = (
             r"[.SIRWDN]*[FE][.SIRWDNFE]* +\d+ / \d+ \( *\d+%\)$",
             r"Failed asserting that ",
         ),
-        unstarted=(r"No tests executed!", r'Test file ".*" not found'),
+        empty=(r"No tests executed!",),
+        unstarted=(r'Test file ".*" not found',),
         valued="-c --configuration --bootstrap -d",
         narrowing="--filter --testsuite --group",
     ),
@@ -40,6 +41,7 @@ ROWS = (
         trouble=(r"FAIL(?:ED)?  +Tests\\",),
         borrows="phpunit",
         narrowing="--filter --testsuite --group --dirty",
+        empty=(r"INFO +No tests found\.",),
     ),
     Runner(
         "phpstan",

@@ -10,10 +10,7 @@ ROWS = (
         "python",
         "test",
         "pytest",
-        summary=(
-            rf"(?:=+ )?(?P<tally>(?!\d+ deselected(?:, \d+ warnings?)? in)(?:{_OUTCOME}"
-            rf"(?:, )?)+) in [\d.]+ ?s",
-        ),
+        summary=(rf"(?:=+ )?(?P<tally>(?:{_OUTCOME}(?:, )?)+) in [\d.]+ ?s",),
         failure=(
             r"FAIL Required test coverage of ",
             r"ERROR: Coverage failure: ",
@@ -33,8 +30,7 @@ ROWS = (
             r"\[gw\d+\] \[ *\d+%\] (?:FAILED|ERROR) ",
         ),
         unstarted=(
-            r"(?:=+ )?no tests ran in [\d.]+s",
-            r"(?:=+ )?\d+ deselected(?:, \d+ warnings?)? in [\d.]+s",
+            r"inifile: .*\n *rootdir: ",
             r"ERROR: (?:file or directory not found|not found: |usage: )",
             r"\S+: error: unrecognized arguments: ",
         ),
@@ -44,6 +40,9 @@ ROWS = (
         narrowing="-k -m --lf --last-failed --deselect --ignore --sw",
         last_word=r"(?:\S+\.py )?[sxX]*\.[.sxX]* +\[100%\]$",
         fails_last=True,
+        empty=(r"(?:=+ )?no tests ran in [\d.]+s", r"(?:\S+\.py )?s+ +\[100%\]$"),
+        passing=(r"(?:\S+\.py )?[sxX]*\.[.sxX]* +\[ *\d+%\]$",),
+        chatter=r"=+ test session starts |platform \w+ -- |rootdir: |configfile: |plugins: |collected \d",
     ),
     Runner(
         "unittest",
@@ -53,11 +52,11 @@ ROWS = (
         summary=(
             r"Ran (?P<total>[1-9]\d*) tests? in [\d.]+s\n+(?:OK|(?P<bad>FAILED))(?: \("
             r"(?P<tally>[^)\n]*)\))?$",
-            r"(?<!s\n\n)(?<!s\n)OK(?: \(skipped=\d+\))?$(?=\n*\Z|\nDestroying test)",
+            r"(?<!s\n\n)(?<!s\n)OK$(?=\n*\Z|\nDestroying test)",
         ),
         failure=(r"FAILED \((?:failures|errors|unexpected successes)=\d+",),
         trouble=(r"(?:FAIL|ERROR): test\w* \([\w.]+\)", r"test\w* \([\w.]+\) \.\.\. (?:FAIL|ERROR)$"),
-        unstarted=(r"NO TESTS RAN$", r"Ran 0 tests in "),
+        empty=(r"NO TESTS RAN$", r"Ran 0 tests in "),
         alarm=("FAILED (failures=1)",),
         valued="-s -t --settings --parallel --verbosity",
         narrowing="-k -p --tag",
@@ -86,6 +85,7 @@ ROWS = (
         valued="--ignore --extend-select --line-length --target-version",
         narrowing="--select",
         always_zero="--exit-zero -e",
+        empty=(r"warning: No Python files found under",),
     ),
     Runner(
         "ruff format",
@@ -93,6 +93,7 @@ ROWS = (
         "lint",
         "ruff format --check, ruff format --diff",
         summary=(r"\d+ files? already formatted$",),
+        empty=(r"warning: No Python files found under",),
         failure=(r"\d+ files? would be reformatted", r"Would reformat: \S"),
         alarm=("1 file would be reformatted",),
     ),

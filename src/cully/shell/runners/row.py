@@ -1,12 +1,12 @@
 """One row of the table of runners."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from cully.journal.event import Family
 
-SignKind = Literal["summary", "part", "failure", "trouble", "unstarted"]
-SIGN_KINDS: tuple[SignKind, ...] = ("summary", "part", "failure", "trouble", "unstarted")
+LineKind = Literal["summary", "part", "failure", "trouble", "unstarted", "empty", "passing", "skipping"]
+LINE_KINDS: tuple[LineKind, ...] = get_args(LineKind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +16,8 @@ class Runner:
     A pattern is matched at the first visible character of a line, with colours removed. It needs some plain
     text outside any group in its first line, by which candidate lines are found. In `summary` and `part`,
     the groups `passed`, `failed`, `errors`, `skipped` and `total` hold numbers of tests, `tally` holds a list
-    like "1 failed, 2 passed", and `bad` marks a failure by matching at all.
+    like "1 failed, 2 passed", and `bad` marks a failure by matching at all. So do `some` for work that was
+    done, `idle` for none, and `vacant` for a part that simply has no tests.
     """
 
     name: str
@@ -36,6 +37,12 @@ class Runner:
     """A failure, unless a passing summary follows: a passing test may log such a line."""
     unstarted: tuple[str, ...] = ()
     """The run ended before it checked anything."""
+    empty: tuple[str, ...] = ()
+    """There was nothing to check."""
+    passing: tuple[str, ...] = ()
+    """One test or suite passed, where the summary has no counts."""
+    skipping: tuple[str, ...] = ()
+    """One test was skipped, where the summary does not say so."""
 
     last_word: str = ""
     """A `part` too plain to be known among other lines. It counts only as the runner's own last line."""
@@ -45,15 +52,19 @@ class Runner:
     fails_last: bool = False
     """A failure anywhere is told after the last passing `part`, so the end of the output is enough."""
     part_per_operand: bool = False
-    """A `part` speaks for one project, and so for the whole run when the command names just one."""
+    """A `part` speaks for one project or package, and so for the whole run when the command names each."""
     silent: bool = False
     """It prints nothing when it passes."""
     reports_every_failure: bool = False
-    """Every failure ends in an error message of its own, so a whole output without one is a pass."""
+    """A task runner that ends every failure with a line of its own."""
+    plain_lines: bool = False
+    """Its lines are too plain to be known inside a task."""
+    complains_as: str = ""
+    """How its own errors start, if not with `error:`."""
     quiet: str = ""
     """Options that make it silent."""
     chatter: str = ""
-    """Lines that a silent pass may print all the same."""
+    """Lines that tell nothing: a silent pass may print them all the same."""
     borrows: str = ""
     """Comma-separated names of runners whose lines appear in this one's output."""
 
@@ -65,10 +76,16 @@ class Runner:
     """Options that select some tests or files. Operands do so too."""
     verbs: str = ""
     """Operands that select nothing."""
+    mending: str = ""
+    """Options with which it rewrites files, beyond the usual ones."""
     tolerant: str = ""
     """Options with which it may pass in spite of its `failure` lines."""
     always_zero: str = ""
     """Options with which it exits 0 whatever it finds."""
+
+    @property
+    def is_about_tests(self) -> bool:
+        return self.family == "test" or (self.family is None and self.language == "java")
 
     @property
     def delegates(self) -> bool:

@@ -41,13 +41,14 @@ ROWS = (
         "lint",
         "rubocop, standardrb",
         summary=(
-            r"\d+ files? inspected, (?:no offenses detected"
+            r"(?:(?P<idle>0)|\d+) files? inspected, (?:no offenses detected"
             r"|(?P<found>\d+) offenses? detected, (?P=found) offenses? corrected|(?P<bad>\d+) offense)",
         ),
         trouble=(r"\S+\.rb:\d+:\d+: [CWEF]: (?!\[Corrected)", r"\S+\.rb:\d+:\d+: [A-Z]\w+/\w+: "),
         unless="-V --auto-gen-config --show-cops",
         valued="-c -f",
         narrowing="--only",
+        mending="-a -A -x --autocorrect-all --auto-correct",
     ),
     Runner(
         "ruby -c",
@@ -62,6 +63,7 @@ ROWS = (
         None,
         "test",
         "cucumber, cucumber-js, behat",
+        empty=(r"0 scenarios$",),
         summary=(r"\d+ scenarios? \((?P<tally>[^)\n]*)\)$",),
         failure=(r"Fail(?:ing|ed) [Ss]cenarios:$",),
         narrowing="-t --tags -n --name",

@@ -12,7 +12,10 @@ ROWS = (
         "rust",
         "test",
         "cargo test, cargo t, cargo llvm-cov",
-        part=(r"test result: (?:ok|(?P<bad>FAILED))\. (?P<passed>\d+) passed; (?P<failed>\d+) failed",),
+        part=(
+            r"test result: (?:ok|(?P<bad>FAILED))\. (?P<passed>\d+) passed; (?P<failed>\d+) failed"
+            r"(?:; (?P<skipped>\d+) ignored)?(?P<vacant>(?<= 0 ignored); 0 measured; 0 filtered out)?",
+        ),
         failure=(r"error: (?:(?:doc)?test failed|\d+ targets? failed)", r"test \S.* \.\.\. FAILED$"),
         trouble=(r"---- \S+ stdout ----$", r"thread '.* panicked at .*:\nassertion "),
         alarm=("test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out",),

@@ -17,8 +17,17 @@ ROWS = (
         unless="-c --count",
         valued="-j -F",
         narrowing="-f --filter --filter-tags",
+        empty=(r"1\.\.0$",),
     ),
-    Runner("prove", "perl", "test", "prove", summary=(r"Result: (?:PASS|(?P<bad>FAIL))$",), verbs="t t/"),
+    Runner(
+        "prove",
+        "perl",
+        "test",
+        "prove",
+        summary=(r"Result: (?:PASS|(?P<bad>FAIL))$",),
+        empty=(r"Result: NOTESTS$",),
+        verbs="t t/",
+    ),
     Runner(
         "shellcheck",
         "shell",

@@ -1,4 +1,6 @@
-"""Ways to fail that belong to no runner in particular."""
+"""Lines that belong to no runner in particular."""
+
+import re
 
 from cully.shell.runners.row import Runner
 
@@ -9,6 +11,8 @@ LAUNCH = Runner(
     # `name` is what could not be found, and has to be the check's own program or launcher.
     unstarted=(
         r"\S+: (?:(?:line )?\d+: )?(?:exec: )?(?P<name>[^\s:]+): (?:command )?not found$",
+        # Whatever the language, a shell names a program only when it cannot run it.
+        r"(?:\S*/)?(?:ba|da|z)?sh: \S+ \d+ ?: (?P<name>[^\s:]+) ?: \S",
         r"(?:\S+ )?[Cc]ommand not found: (?P<name>\S+)$",
         r"\S+: (?:line \d+: )?['‘]?(?P<name>[^\s:'’]+)['’]?: No such file or directory$",
         r"\S+: (?:line \d+: )?(?P<name>[^\s:]+): Permission denied",
@@ -46,3 +50,40 @@ CRASH = Runner(
         r".*\(core dumped\).*\n*\Z",
     ),
 )
+
+REWORDED = Runner(
+    "reworded",
+    None,
+    None,
+    # An output compressor puts a runner's name before its own summary. The line counts as that runner's.
+    summary=(
+        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): (?=(?P<tally>[^(\n]*))\d+ passed\b",
+        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): No (?:issues|errors) found\b",
+        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): Success$",
+    ),
+    failure=(
+        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): [1-9]\d* errors?\b",
+        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): [1-9]\d* issues?\b",
+        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): [1-9]\d* failed\b",
+    ),
+    empty=(r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): No tests (?:collected|found)",),
+)
+
+_MISUSE = (
+    r"(?:unknown|unrecognized|unexpected|invalid|no such) "
+    r"(?:shorthand )?(?:flag|option|(?:sub)?command|argument)"
+)
+USAGE = re.compile(
+    rf"(?i)(?:[\w.-]+: )?(?:error:? )?{_MISUSE}|(?:For more information, try|Try|Run|See) .*--help"
+)
+"""The first or the last line of a program that was called wrongly."""
+
+NO_WAY_TO_RUN = re.compile(
+    rf"(?i)\bE(?:PERM|ACCES|ROFS|NOSPC)\b|operation not permitted|permission denied|read-only file system"
+    rf"|command not found|no space left|unsupported engine|engines\.node|missing dependency|{_MISUSE}"
+    r"|no matches found: |could not resolve host|dial tcp"
+)
+"""In the output of a failed check that names no failed test and no finding."""
+
+SANDBOXED = re.compile(r"(?i)\b(?:listen|bind|connect|cache)\b.{0,200}(?:EPERM|operation not permitted)")
+"""Even a test that fails by name could not run, if it was refused a port or a cache."""

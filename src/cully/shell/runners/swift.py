@@ -32,6 +32,7 @@ ROWS = (
         valued="-scheme -project -workspace -destination -configuration -sdk -c --package-path",
         narrowing="--filter --skip -only-testing",
         verbs="build clean",
+        empty=(r"warning: No matching test cases were run", r"Executed 0 tests, with 0 failures"),
     ),
     Runner(
         "Swift Testing",

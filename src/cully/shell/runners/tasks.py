@@ -9,7 +9,7 @@ ROWS = (
         None,
         "make",
         failure=(
-            r"g?make(?:\[\d+\])?: \*\*\* \[.*\] (?!Error \d+ \(ignored\))",
+            r"g?make(?:\[\d+\])? ?: \*\*\* (?!.*\(ignored\))",  # the stars are the same in every language
             r"g?make: Target .* not remade because",
         ),
         unstarted=(
@@ -22,6 +22,10 @@ ROWS = (
         valued="-C -f -I --directory",
         always_zero="-i --ignore-errors",
         reports_every_failure=True,
+        empty=(
+            r"g?make: (?:Nothing to be done for ['`](?:tests?|check|lint)'"
+            r"|['`](?:tests?|check|lint)' is up to date)",
+        ),
     ),
     Runner(
         "just",
@@ -57,6 +61,8 @@ ROWS = (
         alarm=("[all] ERROR task failed",),
         valued="-C --cd -j -E",
         reports_every_failure=True,
+        last_word=r"Finished in [\d.]+m?s$",
+        fails_last=True,
     ),
     Runner(
         "npm",
@@ -82,9 +88,9 @@ ROWS = (
             r'× "pnpm recursive \w+" failed',
         ),
         unstarted=(
-            r"(?:Error: )?\[?ERR_PNPM_(?:NO_SCRIPT|NO_IMPORTER_MANIFEST|NO_PKG_MANIFEST"
+            r"(?:Error: )?\[?ERR_PNPM_(?:NO_SCRIPT|UNSUPPORTED_ENGINE|VERIFY_DEPS|ABORTED|OUTDATED|BAD_PM|"
+            r"NO_IMPORTER_MANIFEST|NO_PKG_MANIFEST"
             r"|RECURSIVE_RUN_NO_SCRIPT|.*Command \".*\" not found)",
-            r"No projects matched the filters",
             r"None of the selected packages has a ",
         ),
         alarm=(" ELIFECYCLE  Command failed with exit code 1.",),
@@ -94,6 +100,7 @@ ROWS = (
         fails_last=True,
         reports_every_failure=True,
         trouble=(r"(?:Error: )?\[?ERR_PNPM_[A-Z]",),
+        empty=(r"No projects (?:matched the filters|found) in ",),
     ),
     Runner(
         "yarn",
@@ -124,6 +131,7 @@ ROWS = (
         fails_last=True,
         reports_every_failure=True,
     ),
+    Runner("node --run", None, None, "node --run", unstarted=(r'Missing script: "',)),
     Runner("deno task", None, None, "deno", unstarted=(r"Task not found: ",)),
     Runner(
         "turbo",
@@ -140,6 +148,7 @@ ROWS = (
         ),
         valued="--concurrency --output-logs --ui",
         narrowing="--filter -F --affected",
+        empty=(r"(?:WARNING +)?No tasks were executed as part of this run",),
     ),
     Runner(
         "nx",
@@ -153,6 +162,7 @@ ROWS = (
         ),
         unstarted=(r"(?:> +)?NX +Cannot find (?:project|configuration for task)",),
         narrowing="-p --projects --scope",
+        empty=(r"(?:> +)?NX +No tasks were run",),
     ),
     Runner(
         "tox",
@@ -183,7 +193,8 @@ ROWS = (
         None,
         None,
         "pre-commit, prek",
-        part=(r".+\.\.\.Passed$",),
+        part=(r".+\.\.\.Passed(?P<some>)$",),
+        empty=(r".+\(no files to check\)Skipped$",),
         failure=(
             r".+\.\.\.Failed$",
             r"- hook id: \S+\n(?:- duration.*\n)?- (?:exit code|files were modified)",
@@ -230,8 +241,8 @@ ROWS = (
         "other build tools",
         None,
         None,
-        "ant, cabal, cargo make, cargo xtask, dune, fastlane, forge, gleam, invoke, lein, mage, melos, mix, "
-        "rails, rebar3, stack",
+        "ant, cabal, cargo make, cargo xtask, dune, fastlane, forge, gleam, hk, invoke, lein, mage, melos, "
+        "mix, moon, pants, rush, trunk, rails, rebar3, stack",
         failure=(r"Test suite \S+: FAIL$", r"└> FAILED\b"),
         part=(r"Test suite \S+: PASS$", r"└> SUCCESS$"),
     ),

@@ -1,0 +1,66 @@
+"""Did the check do any work, and how many tests did it run?"""
+
+from cully.journal.event import TestCounts
+from cully.shell.judge.case import CheckCase
+from cully.shell.judge.failures import standing
+from cully.shell.judge.runner_lines import RunnerLine
+
+NO_TESTS_EXIT_CODE = 5
+"""pytest's and unittest's, which tells an empty run from a failed one."""
+
+
+def did_no_work(case: CheckCase) -> bool:
+    # Some runners exit with an error for an empty run. A task may have failed for any other reason.
+    said_so = not case.check.delegates and any(line.kind == "empty" for line in case.found)
+    if False in (case.exited, case.echoed) and case.exit_code != NO_TESTS_EXIT_CODE and not said_so:
+        return False
+    return _nothing_ran(case) and not standing(case)
+
+
+def _nothing_ran(case: CheckCase) -> bool:
+    """Some line says that there was nothing to do, and none shows work."""
+    if not any(line.work in ("idle", "vacant") or line.kind == "skipping" for line in case.found):
+        return False
+    lines = [line for line in case.found if case.check.family == "test" or not line.runner.is_about_tests]
+    # `cargo test | tail` ends with the documentation's "0 passed", and the real run is above the cut.
+    rest_unseen = not case.start_is_shown and not case.check.by_name
+    idle = [line for line in lines if line.work == "idle" or (line.work == "vacant" and not rest_unseen)]
+    if counts(case) == (0, 0) and skipped(case) and not rest_unseen:
+        return True
+    if not rest_unseen and (skips := [line for line in lines if line.kind == "skipping"]):
+        idle += skips
+        lines = [line for line in lines if line.tests or not (line.closes and line.runner is skips[0].runner)]
+    idlers = {line.runner for line in idle}
+    return bool(idle) and not any(
+        line.work == "some"
+        or (line.closes and line.runner not in idlers and line.runner.family == case.check.family)
+        for line in lines
+    )
+
+
+def _counted(case: CheckCase) -> list[RunnerLine]:
+    counted = list({line.start: line for line in case.found if line.tests}.values())
+    summaries = [line for line in counted if line.kind == "summary"]
+    if summaries and not case.check.delegates and case.step.rounds == 1:
+        counted = summaries[-1:]
+    return [line for line in counted if line.runner.name != "script"] or counted
+
+
+def _skipped_singly(case: CheckCase) -> int:
+    return sum(line.kind == "skipping" for line in case.found)
+
+
+def counts(case: CheckCase) -> TestCounts | None:
+    tests = [line.tests for line in _counted(case) if line.tests]
+    if not tests:
+        return None
+    passed = max(sum(each.passed for each in tests) - _skipped_singly(case), 0)  # CTest counts them in
+    return TestCounts(passed, sum(each.failed for each in tests))
+
+
+def skipped(case: CheckCase) -> int | None:
+    """None unless the output tells: `go test` lists its tests only with `-v`."""
+    if counted := _counted(case):
+        return sum(line.skipped for line in counted) + _skipped_singly(case)
+    listed = any(line.kind in ("passing", "skipping") and line.runner.skipping for line in case.found)
+    return _skipped_singly(case) if listed and case.all_is_shown else None

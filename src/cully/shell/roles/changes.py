@@ -1,0 +1,116 @@
+"""Which code a check ran on: what the rest of its line does to the files."""
+
+from collections.abc import Collection, Sequence
+
+from cully.shell.parse.words import names, operands, options
+from cully.shell.roles.plan import Step
+from cully.shell.roles.programs import GIT_VALUED
+
+_READERS = names(
+    "pwd date which type command test [ diff cmp du df ps pgrep lsof kill env printenv uname whoami id seq "
+    "basename dirname realpath readlink od xxd sha256sum shasum md5sum mktemp mkdir read cully"
+)
+_GIT_READERS = names(
+    "add commit push status diff log show fetch tag branch remote rev-parse rev-list ls-files ls-remote "
+    "ls-tree describe blame grep config shortlog reflog merge-base cat-file check-ignore"
+)
+_MOVERS = names("rm rmdir cp mv touch tee")
+
+
+def _git(step: Step) -> tuple[str, list[str]]:
+    """Git's subcommand, with that of `stash` or `worktree`, and the other operands."""
+    if step.call.program != "git":
+        return "", []
+    verb, *rest = operands(step.call.arguments, GIT_VALUED | {"-m", "--message"}) or [""]
+    if verb in ("stash", "worktree"):
+        named = rest and (verb == "worktree" or "--" not in step.call.arguments or rest[0] == "push")
+        return (f"{verb} {rest[0]}", rest[1:]) if named else (f"{verb} push", rest)
+    return verb, rest
+
+
+def _restores_files(step: Step) -> bool:
+    """`git checkout -- a.py` and its like, which undo edits and bring in no other commit."""
+    verb, rest = _git(step)
+    arguments = step.call.arguments
+    if verb == "restore":
+        return options(arguments).isdisjoint(("--source", "-s"))
+    if verb != "checkout" or not rest:
+        return False
+    if "--" in arguments:
+        return set(operands(arguments[: arguments.index("--")], GIT_VALUED)) <= {"checkout", "HEAD"}
+    return rest[0] in (".", "HEAD") or ("." in rest[0][1:] and rest[0].rpartition(".")[2].isalpha())
+
+
+def _checks_out(step: Step) -> bool:
+    verb, rest = _git(step)
+    if verb not in ("checkout", "switch", "restore") or _restores_files(step):
+        return False
+    branches = not options(step.call.arguments).isdisjoint(("-b", "-B", "-c", "-C", "--create"))
+    return not (branches and len(rest) <= (verb == "checkout"))
+
+
+def mark_other_code(steps: Sequence[Step], start: str) -> None:
+    """Mark the checks that ran on something other than the work tree. `start` is the line's first folder."""
+    stashed, away, copied = 0, False, False
+    for step in steps:
+        verb = _git(step)[0]
+        stashed = max(stashed + (verb in ("stash push", "stash save")) - (verb in _UNSTASH), 0)
+        if _checks_out(step):
+            away = not (away and "-" in step.call.arguments)
+        copied |= verb in ("worktree add", "clone")
+        if step.check:
+            before, after = steps[: step.index], steps[step.index + 1 :]
+            elsewhere = copied and step.folder != start and any(map(_removes, after))
+            step.other_code = bool(stashed) or away or elsewhere or _is_undone(before, after)
+
+
+_UNSTASH = ("stash pop", "stash apply")
+
+
+def _removes(step: Step) -> bool:
+    return step.call.program == "rm" or _git(step)[0] == "worktree remove"
+
+
+def _is_undone(before: Sequence[Step], after: Sequence[Step]) -> bool:
+    """The line goes on to put back what it, or an earlier call, had set aside: the check was a probe."""
+    stashing = [verb for verb, _ in map(_git, after) if verb in (*_UNSTASH, "stash push", "stash save")]
+    if stashing and stashing[0] in _UNSTASH:
+        return True
+    if any(map(_restores_files, after)) and any(not step.check and may_change_files(step) for step in before):
+        return True
+    kept = {tuple(operands(step.call.arguments)) for step in before if step.call.program in ("cp", "mv")}
+    return any(
+        step.call.program in ("cp", "mv") and tuple(operands(step.call.arguments))[::-1] in kept
+        for step in after
+    )
+
+
+def _is_scratch(path: str) -> bool:
+    return path.startswith(("/tmp/", "/private/tmp/", "/dev/", "\0$TMPDIR", "\0${TMPDIR")) or path.endswith(
+        ".log"
+    )
+
+
+def may_change_files(step: Step) -> bool:
+    """For a command that is no check: anything but what is known to leave the project's files alone."""
+    call = step.call
+    if step.writes and not _is_scratch(step.out.target):
+        return True
+    if call.program in _MOVERS:
+        return not all(map(_is_scratch, operands(call.arguments)[-1 if call.program == "cp" else 0 :]))
+    if call.program == "git":
+        return _git(step)[0] not in _GIT_READERS | {"stash list", "stash show", "stash drop", "worktree list"}
+    if call.program == "gh":
+        return not {"checkout", "merge", "clone", "download", "sync"}.isdisjoint(call.arguments[:2])
+    return step.role in ("other", "check") and call.program not in _READERS and not step.only_prints
+
+
+def changes_around(check: Step, steps: Sequence[Step], checks: Collection[int]) -> tuple[bool, bool]:
+    """Whether files may have changed before the check ended, and after. `steps` are all that may have run."""
+    before = after = False
+    for step in steps:
+        if step.check.rewrites if step.check and step.index in checks else may_change_files(step):
+            looped = step.rounds != 1 and check.rounds != 1
+            before |= step.index <= check.index or looped
+            after |= step.index > check.index or (step is not check and (looped or step.background))
+    return before, after
