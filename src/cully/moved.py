@@ -128,7 +128,7 @@ NAMES = {
         "find_signs": "shell.judge.runner_lines:find_runner_lines",
     },
     "shell.syntax": {"Loop": "shell.parse.syntax:LoopClause", "Command": "shell.parse.syntax:SimpleCommand"},
-    "shell.verdict": {"Verdict": "shell.judge.rules:Judgement", "Sight": "shell.judge.rules:Visibility"},
+    "shell.verdict": {"Sight": "shell.judge.case:Visibility"},
 }
 
 

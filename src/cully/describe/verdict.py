@@ -36,6 +36,10 @@ _UNKNOWNS = {
     "no-tests": "found no test to run",
     "all-skipped": "skipped every test",
     "other-code": "ran on other code than the work tree's",
+    "mixed": "exited 0 although a run inside it failed",
+    "timed-out": "ran out of time",
+    "unfinished": "was not seen to end",
+    "cut-off": "showed only a part of its run",
 }
 
 

@@ -47,8 +47,8 @@ def read_call(
 ) -> Reading:
     """Never raises, and does no I/O but through `recipes`, which looks up what a task runs.
 
-    `failure_hint` is the agent's own suspicion of a failure behind exit code 0. `truncated` means that the
-    end of the output, or all of it, is missing.
+    `failure_hint` is the agent's own suspicion of a failure behind exit code 0. `truncated` means that some
+    of the output is missing, which may be its end or all of it.
     """
     try:
         return read_or_raise(

@@ -13,9 +13,12 @@ from cully.shell.roles.programs import COMPLAINING, subcommand
 _COMMITTED = re.compile(r"^\[[^\n\]]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
 _TRACES = {
     "commit": re.compile(
-        rf"{_COMMITTED.pattern}|^ \d+ files? changed|^ (?:create|delete) mode |^ok ", re.MULTILINE
+        rf"{_COMMITTED.pattern}|^ \d+ files? changed|^ (?:create|delete) mode |^ok |^Parent commit",
+        re.MULTILINE,
     ),
-    "push": re.compile(r"^ [ *+] .* -> \S|^Everything up-to-date|set up to track", re.MULTILINE),
+    "push": re.compile(
+        r"^ [ *+] .* -> \S|^Everything up-to-date|set up to track|^Changes to push", re.MULTILINE
+    ),
 }
 _REFUSED = {
     "commit": re.compile(

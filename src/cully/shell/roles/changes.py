@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from cully.shell.parse.words import names, operands, options
 from cully.shell.roles.plan import Step
-from cully.shell.roles.programs import GIT_VALUED
+from cully.shell.roles.programs import GIT_VALUED, subcommand
 
 _READERS = names(
     "pwd date which type command test [ diff cmp du df ps pgrep lsof kill env printenv uname whoami id seq "
@@ -100,6 +100,8 @@ def may_change_files(step: Step) -> bool:
         return not all(map(_is_scratch, operands(call.arguments)[-1 if call.program == "cp" else 0 :]))
     if call.program == "git":
         return _git(step)[0] not in _GIT_READERS | {"stash list", "stash show", "stash drop", "worktree list"}
+    if call.program == "jj":
+        return not step.ships and subcommand(call) not in ("status", "log", "diff", "describe", "show")
     if call.program == "gh":
         return not {"checkout", "merge", "clone", "download", "sync"}.isdisjoint(call.arguments[:2])
     return step.role in ("other", "check") and call.program not in _READERS and not step.only_prints

@@ -149,7 +149,8 @@ def _own_check(call: Invocation, folder: str, root: str, own_checks: Sequence[Ow
         if given[: len(wanted)] == wanted and not options(rest) & {"--help", "-h", "--version"}:
             usual = _from_table(call)
             if usual and not usual.tentative:
-                return replace(usual, family=own.family, general=False, narrowed=bool(operands(rest)))
+                narrowed = bool(operands(rest)) or is_narrowed(usual.runner, rest, ())
+                return replace(usual, family=own.family, general=False, narrowed=narrowed)
             runner = usual.runner if usual else _SCRIPT
             return CheckCall(label_of(call) or "script", runner, own.family, bool(operands(rest)))
     return None

@@ -39,6 +39,7 @@ SUBCOMMANDS = {
         "grep init log ls-files ls-remote ls-tree merge merge-base mv pull push rebase reflog remote reset "
         "restore rev-list rev-parse revert rm show stash status submodule switch tag worktree"
     ),
+    "jj": names("commit describe diff git log new show squash status"),
     "gh": names("api auth issue pr release repo run search workflow"),
     "go": names("build clean doc env fmt generate get install list mod run test tool version vet work"),
     "cargo": names(
@@ -59,7 +60,7 @@ SUBCOMMANDS = {
     **dict.fromkeys(names("npm pnpm yarn bun deno poetry bundle gem brew apt apt-get"), names(_PACKAGES)),
 }
 NEVER_CHECKS = (SETUP | SILENT | FILTERS | _PROBES | _SEARCHES) | names(
-    "git gh glab docker kubectl curl wget cully"
+    "git jj gh glab docker kubectl curl wget cully"
 )
 """They may show a test run's log, but run none. `cully check` records its own result."""
 _KNOWN = (
@@ -102,7 +103,12 @@ def label_of(call: Invocation, *, trusted: bool = True) -> str | None:
 
 def shipment(call: Invocation) -> str:
     """`commit` or `push`, if that is what the call does."""
-    if call.program != "git" or (verb := subcommand(call)) not in ("commit", "push"):
+    if call.program == "jj":
+        verb = " ".join(operands(call.arguments, _VALUED)[:2])
+        verb = "push" if verb == "git push" else verb.partition(" ")[0]
+    else:
+        verb = subcommand(call) if call.program == "git" else ""
+    if verb not in ("commit", "push"):
         return ""
     rehearses = {"--dry-run", "--help", "-h", *(["-n"] if verb == "push" else [])}
     return verb if rehearses.isdisjoint(call.arguments) else ""
