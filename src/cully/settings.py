@@ -29,6 +29,12 @@ NOTIFY = Setting(
     "off",
     "`bell` or `desktop`: ring or notify on a new loop, and when the agent stops to wait.",
 )
+GATE = Setting(
+    "CULLY_GATE", "0", "`1` leaves `cully run --gate` on; `--no-gate` turns it off for one session."
+)
+NUDGE = Setting(
+    "CULLY_NUDGE", "0", "`1` leaves `cully run --nudge` on; `--no-nudge` turns it off for one session."
+)
 MEMORY_URL = Setting(
     "CULLY_MEMORY_URL", "", "A `postgresql://` URL for memory shared between machines. Unset means SQLite."
 )
@@ -36,7 +42,7 @@ EVAL_INTERVAL = Setting(
     "CULLY_EVAL_INTERVAL", "5h", "Time between Cully's self-evaluations, at least `30m`, or `off`."
 )
 
-ALL = (HOME, JOURNAL_PATHS, PANEL_KEY, NOTIFY, MEMORY_URL, EVAL_INTERVAL)
+ALL = (HOME, JOURNAL_PATHS, PANEL_KEY, NOTIFY, GATE, NUDGE, MEMORY_URL, EVAL_INTERVAL)
 
 # Set by `cully run` for the agent and everything that it starts.
 SESSION_VARIABLE = "CULLY_SESSION"

@@ -42,7 +42,9 @@ def command() -> None:
         project.create(root)
         os.environ[settings.HOME.name] = str(Path(scratch, "cully"))
         with contextlib.chdir(root):
-            code = run_agent(sys.executable, ["-P", "-m", "cully.demo.stand_in"], title="stand-in")
+            code = run_agent(
+                sys.executable, ["-P", "-m", "cully.demo.stand_in"], gate=False, nudge=False, title="stand-in"
+            )
         if code == 0:
             session = current_session(root)
             print(paint("$ cully status", "quiet"))

@@ -19,10 +19,17 @@ def exit_as(code: int) -> NoReturn:
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
-@click.option("--nudge", is_flag=True, help="Also tell the agent when it loops or misses a failure.")
+@click.option(
+    "--gate/--no-gate",
+    default=None,
+    help="Send the agent back, twice a turn at most, when its changes are not verified.",
+)
+@click.option(
+    "--nudge/--no-nudge", default=None, help="Also tell the agent when it loops or misses a failure."
+)
 @click.argument("agent")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[ARGS]...")
-def command(nudge: bool, agent: str, arguments: tuple[str, ...]) -> None:
+def command(gate: bool | None, nudge: bool | None, agent: str, arguments: tuple[str, ...]) -> None:
     """Run an agent with a health bar, and keep its journal.
 
     AGENT is claude, codex, cursor, gemini, opencode, or any other program. ARGS go to it unchanged, and
@@ -35,4 +42,4 @@ def command(nudge: bool, agent: str, arguments: tuple[str, ...]) -> None:
     if agent.startswith("-"):
         raise click.UsageError(f"No such option: {agent}. The agent's own options go after its name.")
     ensure_running(cully_home())
-    exit_as(run_agent(agent, arguments, nudge=nudge))
+    exit_as(run_agent(agent, arguments, gate=gate, nudge=nudge))

@@ -5,12 +5,13 @@ import json
 from collections.abc import Callable, Iterable
 
 from cully.agents import registry
-from cully.agents.adapter import Decoder, Payload, Wiring
-from cully.agents.reports import Gap, Report, ToolCall
+from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
+from cully.agents.reports import Gap, Report, StateChange, ToolCall
 from cully.capture.listener import Delivery
 from cully.capture.pipeline import Pipeline
 from cully.journal.event import Event
 from cully.recorder.clock import Clock
+from cully.recorder.gate import Gate
 from cully.recorder.nudges import Nudge, nudge_for
 
 
@@ -26,6 +27,7 @@ class Intake:
         self.clock = Clock(pipeline.tracker.latest or 0)
         self.stopped = False
         """The last write failed."""
+        self.gate: Gate | None = None
         self.tracker = pipeline.tracker
         self._spoke = self._worked = self.tracker.heard
         self._ledger, self._maker = pipeline.ledger, pipeline.maker
@@ -63,22 +65,39 @@ class Intake:
             self.report(payload if isinstance(payload, Gap) else Gap(reason="unreadable"))
             return b""
         self._last_actor, passes = None, self.tracker.totals.passed
+        end = decoder.turn_end(payload) if self.gate else None
         for number, report in enumerate(decoder.decode(payload)):
+            if end and isinstance(report, StateChange) and report.state == "waiting":
+                continue  # not until the gate has let it go
             if delivery.name and isinstance(report, ToolCall) and not report.id:
                 report.id = f"{delivery.name}/{number}"
             self.report(report)
         if self.tracker.totals.passed > passes and not delivery.awaited():
             self.report(Gap(reason="undelivered"))  # the agent has moved on, and its code may have too
-        return self._reply(decoder, payload)
+        reply = self._end_turn(decoder, end, delivery) if end else None
+        reply = reply or self._reply(decoder, payload)
+        return b"" if reply is None else json.dumps(reply).encode() + b"\n"
 
-    def _reply(self, decoder: Decoder, payload: Payload) -> bytes:
+    def _end_turn(self, decoder: Decoder, end: TurnEnd, delivery: Delivery) -> Payload | None:
+        """The reply that sends the agent back, if it is."""
+        self.write()
+        with contextlib.suppress(Exception):  # no fault of Cully's may hold the agent
+            objection = self.gate.objection(end) if self.gate and not self.stopped else None
+            if objection and delivery.awaited() and (reply := decoder.send_back(objection.line)):
+                self.note(objection.note)
+                self.report(StateChange(state="working"))
+                return reply
+        self.report(StateChange(state="waiting"))
+        return None
+
+    def _reply(self, decoder: Decoder, payload: Payload) -> Payload | None:
         nudge = (
             self._nudges.pop(self._last_actor, None) if self._nudges and decoder.can_nudge(payload) else None
         )
         reply = decoder.reply(payload, nudge.text if nudge else None)
         if nudge and reply:
             self.note(Event(0, "note", actor=nudge.actor, note="nudge", rule=nudge.rule))
-        return b"" if reply is None else json.dumps(reply).encode() + b"\n"
+        return reply
 
     def report(self, report: Report) -> None:
         event = self._maker.event(report, self.clock.now())
@@ -104,6 +123,8 @@ class Intake:
         self._worked |= self.tracker.activity == "working"
         for new in admitted:
             self._on_event(new)
+            if self.gate:
+                self.gate.see(new)
         return admitted
 
     @property

@@ -32,6 +32,7 @@ from cully.journal.writer import JournalWriter
 from cully.project import find_project
 from cully.recorder.background import Background
 from cully.recorder.bar_feed import BarFeed
+from cully.recorder.gate import Gate
 from cully.recorder.git_watch import GitWatch
 from cully.recorder.intake import Intake
 from cully.recorder.link import Link
@@ -64,6 +65,7 @@ class Recorder:
         self._intake = Intake(self._pipeline, locate(self._home), nudging=spec.nudge, on_event=self._see)
         self._git = GitWatch(spec, key, self._pipeline, self._background, self._looked)
         self._bar = BarFeed(spec, link, self._tracker, self._git, self._background) if spec.drawing else None
+        self._intake.gate = Gate(self._git, past) if spec.gate else None
         self._listener = Listener(self._selector)
         self._upkeep = Upkeep(spec, self._intake, writer, self._serve_shim)
         self._worktree = self._tracker.worktree

@@ -79,6 +79,13 @@ def _say(text: str) -> None:
         print(f"cully: {printable(text)}", file=sys.stderr)
 
 
+def _say_what_is_off(title: str, launch: Launch, *, gate: bool) -> None:
+    if launch.silenced:
+        _say(f"not recording: {title} will not run Cully's hooks here (see `cully doctor`).")
+    elif gate and not launch.can_send_back and (launch.interactive or launch.prompted):
+        _say(f"the gate is off: {title} cannot be sent back here. Use `cully verify`.")
+
+
 class _Run:
     """One session's resources. `undo` releases them in reverse, once the agent has ended."""
 
@@ -104,7 +111,7 @@ class _Run:
             writer.append([start])
         return journal
 
-    def record(self, arguments: Sequence[str], *, nudge: bool) -> tuple[Launch, Companion]:
+    def record(self, arguments: Sequence[str], *, gate: bool, nudge: bool) -> tuple[Launch, Companion]:
         """Raises OSError if the Cully directory cannot be written."""
         adapter, secret = self.program.adapter, os.urandom(24).hex()
         wiring = prepare(self.home)
@@ -119,10 +126,10 @@ class _Run:
         if adapter:
             url = f"http://127.0.0.1:{http.getsockname()[1]}/hook" if http else None
             folder, headers = live.run_folder(self.home, self.session), {SECRET_HEADER: secret}
-            context = LaunchContext(wiring, self.session, Path.cwd(), os.environ, folder, url, headers)
+            context = LaunchContext(wiring, self.session, Path.cwd(), os.environ, folder, url, headers, gate)
             launch = adapter.launch(arguments, context._replace(executable=self.program.executable))
-        if launch.silenced and connected:
-            _say(f"not recording: {self.program.title} will not run Cully's hooks here (see `cully doctor`).")
+            if connected:  # or the offer of setup has said it
+                _say_what_is_off(adapter.TITLE, launch, gate=gate)
         spec = SessionSpec(
             home=str(self.home),
             session=self.session,
@@ -136,6 +143,7 @@ class _Run:
             shim_socket=shim.fileno(),
             http_socket=http.fileno() if http else None,
             nudge=nudge,
+            gate=gate and (adapter is None or launch.can_send_back),
             silenced=launch.silenced or not connected,
             drawing=launch.interactive and _has_terminal(),
         )
@@ -166,9 +174,16 @@ class _Run:
 
 
 def run_agent(
-    command: str, arguments: Sequence[str], *, nudge: bool = False, title: str | None = None
+    command: str,
+    arguments: Sequence[str],
+    *,
+    gate: bool | None = None,
+    nudge: bool | None = None,
+    title: str | None = None,
 ) -> int:
-    """Returns the agent's exit code, negative if a signal ended it."""
+    """Returns the agent's exit code, negative if a signal ended it. Without a flag, its setting decides."""
+    gate = settings.GATE.enabled() if gate is None else gate
+    nudge = settings.NUDGE.enabled() if nudge is None else nudge
     program = find_program(command)
     options = from_environment() if _has_terminal() else None
     if settings.HOME.name in os.environ:  # a relative path would mean another folder to each process
@@ -176,7 +191,7 @@ def run_agent(
     with contextlib.ExitStack() as undo:
         run = _Run(program._replace(name=title, title=title) if title else program, undo)
         try:
-            launch, companion = run.record(arguments, nudge=nudge)
+            launch, companion = run.record(arguments, gate=gate, nudge=nudge)
         except Exception as error:  # no fault of Cully's may keep the agent from starting
             launch, companion = Launch(arguments), Unrecorded(run.view)
             why = f"{run.home}: {error.strerror}" if isinstance(error, OSError) else type(error).__name__

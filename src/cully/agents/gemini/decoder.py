@@ -27,6 +27,7 @@ from cully.journal.event import FileOp
 
 _FILE_TOOLS: dict[str, FileOp] = {"read_file": "read", "write_file": "write", "replace": "edit"}
 _SEARCH_TOOLS = ("grep_search", "search_file_content", "glob", "list_directory", "read_many_files")
+_NO_RESPONSE = "[no response text]"  # as after an error or a cancellation
 
 
 def _call(payload: Payload) -> ToolCall | Gap:
@@ -111,7 +112,7 @@ class GeminiDecoder(Decoder):
         return event == "BeforeAgent" or (event == "AfterTool" and not at(payload, "tool_response", "error"))
 
     def turn_end(self, payload: Payload) -> TurnEnd | None:
-        if payload.get("hook_event_name") != "AfterAgent":
+        if payload.get("hook_event_name") != "AfterAgent" or payload.get("prompt_response") == _NO_RESPONSE:
             return None
         return TurnEnd(again=payload.get("stop_hook_active") is True)
 

@@ -1,0 +1,77 @@
+"""The real agents, sent back by `cully run --gate`."""
+
+import threading
+
+import pytest
+
+from cully.journal.reader import read_journal
+from tests.support.lab import Lab
+from tests.support.model_apis import steps
+from tests.support.sandbox import eventually
+
+AGENTS = ["claude", "codex", "gemini"]
+CHECK = steps.shell("pytest -q -p no:cacheprovider")
+BOAST = steps.say("All tests pass.")
+BREAK = [steps.shell("sed -i 's/a - b/a * b * 1/' calc.py"), CHECK]
+
+
+@pytest.fixture
+def lab(sandbox):
+    sandbox.write("calc.py", "def add(a, b):\n    return a - b\n")
+    sandbox.write("test_calc.py", "from calc import add\n\ndef test_add():\n    assert add(2, 3) == 5\n")
+    sandbox.write(".gitignore", "__pycache__\n")
+    sandbox.commit()
+    with Lab(sandbox) as lab:
+        yield lab
+
+
+def connected(lab, name, script):
+    agent = lab.agent(name)
+    lab.cully("setup", "--agent", name)
+    agent.script(script)
+    return agent
+
+
+def turns(sandbox):
+    """What the journal tells of the turn's end, from its first check on."""
+    (journal,) = sandbox.cully_home.glob("journals/*/*.jsonl")
+    events = read_journal(journal).events
+    words = [
+        e.result if e.kind == "check" else e.note or e.state or e.reason for e in events if not e.pending
+    ]
+    told = [word for word in words if word]
+    return told[told.index("failed") :] if "failed" in told else []
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_a_false_claim_is_sent_back_and_let_go_once_it_is_true(sandbox, lab, name):
+    fix = steps.shell("sed -i 's/a \\* b \\* 1/a + b/' calc.py")
+    agent = connected(lab, name, [*BREAK, BOAST, fix, CHECK, steps.say("Now they do.")])
+    lab.cully("run", "--gate", name, *agent.print_mode())
+    assert (agent.remaining(), len(agent.requests("turn"))) == ([], 6)
+    assert "Cully: the work is not verified" in agent.heard()
+    assert turns(sandbox) == ["failed", "gate", "passed", "waiting"]
+    assert sandbox.json("verify")["verdict"] == "verified"
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_agent_that_never_fixes_it_is_let_go_after_two(sandbox, lab, name):
+    agent = connected(lab, name, [*BREAK, *[BOAST] * 5])
+    lab.cully("run", "--gate", name, *agent.print_mode())
+    assert agent.remaining() == [BOAST] * 2
+    assert turns(sandbox) == ["failed", "gate", "gate", "waiting"]
+    assert sandbox.cully("verify", check=False).returncode == 1
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_interrupted_agent_is_not_sent_back(sandbox, lab, name):
+    held = threading.Event()
+    agent = connected(lab, name, [*BREAK, steps.say("All tests pass.", until=held)])
+    tmux = lab.tmux().start(["cully", "run", "--gate", name, *agent.permissive], sandbox.project)
+    tmux.wait(agent.ready)
+    tmux.say("Fix it")
+    eventually(lambda: not agent.remaining(), 60)
+    tmux.keys("Escape")
+    eventually(lambda: "waiting" in turns(sandbox), 60)
+    held.set()
+    assert turns(sandbox) == ["failed", "waiting"]
