@@ -36,5 +36,6 @@ def test_an_agent_that_runs_no_hooks_is_announced_and_ends_silenced(sandbox, wor
         done = lab.cully("run", *words)
     assert agent.requests()
     said = [line for line in done.stderr.splitlines() if line.startswith("cully: ")]
-    assert said == done.stderr.splitlines()[:1] and "not recording" in said[0]
+    assert said == done.stderr.splitlines()[:1]
+    assert "not recording" in said[0]
     assert [event.reason for event in events(sandbox) if event.kind == "gap"] == ["silenced"]

@@ -44,7 +44,7 @@ def test_an_agent_is_sent_back_until_its_work_is_verified(sandbox, session):
     assert "\n" not in json.loads(session.send(TURN))["gate"]
     session.send(failing())
     assert "pytest" in json.loads(session.send(TURN))["gate"]
-    assert session.status()["activity"] == "working"
+    assert session.status()["state"] == "working"
     assert notes(session) == [("unverified", 1), ("failing", 2)]
     assert sandbox.cully("timeline").stdout.count("Sent the agent back") == 2
 
@@ -55,7 +55,7 @@ def test_verified_work_is_let_go_and_partial_work_is_not(sandbox, session):
     assert session.send(TURN)
     session.send(passing())
     assert (session.send(TURN), notes(session)) == (b"", [("partial", 1)])
-    assert session.status()["activity"] == "waiting"
+    assert session.status()["state"] == "waiting"
 
 
 def test_twice_a_turn_whichever_recorder_counts(sandbox, session):
@@ -65,7 +65,7 @@ def test_twice_a_turn_whichever_recorder_counts(sandbox, session):
         for _ in range(4):
             replies.append(bool(session.send(TURN)))
             os.kill(recorder := recorder_of(session.process.pid), signal.SIGKILL)
-            eventually(lambda: recorder_of(session.process.pid) != recorder)  # noqa: B023
+            eventually(lambda: recorder_of(session.process.pid) != recorder)
         assert replies == [True, True, False, False]
 
 
@@ -121,7 +121,7 @@ def test_an_agent_that_gave_up_waiting_is_not_counted_as_sent_back(sandbox, sess
         hook.connect(f"/tmp/cully-{session.id}.sock")
         hook.sendall(b"generic name\n" + json.dumps(TURN).encode())
     os.kill(recorder, signal.SIGCONT)
-    eventually(lambda: session.status()["activity"] == "waiting")
+    eventually(lambda: session.status()["state"] == "waiting")
     assert notes(session) == []
 
 

@@ -179,6 +179,24 @@ def test_a_stalled_recorder_shows_and_a_pass_that_the_agent_did_not_wait_for_is_
             hook.sendall(b"generic name\n" + json.dumps(passing()).encode())
             eventually(lambda: lost(sandbox, session))
     assert story(session.journal) == ["passed", "undelivered", "end"]
+    assert sandbox.json("verify", check=False)["verdict"] == "unverified"
+
+
+def test_a_loss_voids_a_pass_while_it_is_untold_and_after_and_a_later_pass_verifies(sandbox):
+    def verdict():
+        return sandbox.json("verify", check=False)["verdict"], session.status()["risk"]["level"]
+
+    sandbox.write("app.py", "one")
+    with RunningSession(sandbox) as session:
+        session.send(passing())
+        eventually(lambda: verdict() == ("verified", "LOW"))
+        with stalled(session):
+            session.send(failing(output_padding="x" * (1 << 20)))  # it gives up halfway
+            assert verdict() == ("unverified", "MEDIUM")
+        eventually(lambda: "unreadable" in story(session.journal) and not lost(sandbox, session))
+        assert verdict() == ("unverified", "MEDIUM")
+        session.send(passing())
+    assert verdict() == ("verified", "LOW")
 
 
 def test_a_pipe_outlasts_a_stall_and_does_not_hold_up_the_agent(sandbox):
@@ -279,9 +297,26 @@ def test_hooks_that_are_known_to_be_off_get_one_line_at_launch(sandbox, words):
     ],
 )
 def test_an_agent_that_ran_a_prompt_and_reported_no_work_ends_silenced(sandbox, words, events, silenced):
-    script = "\n".join(f"""echo '{{"hook_event_name": "{name}"}}' | cully hook claude""" for name in events)
+    payloads = (json.dumps({"hook_event_name": name, "session_id": "one"}) for name in events)
+    script = "\n".join(f"echo '{payload}' | cully hook claude" for payload in payloads)
     sandbox.cully("run", "claude", *words, env=stand_in(sandbox, "claude", script))
     assert ("silenced" in newest_story(sandbox)) == silenced
+
+
+def test_a_turn_without_a_tool_is_not_silence(sandbox):
+    sandbox.cully("setup", "--agent", "cursor")
+    script = """echo '{"hook_event_name": "stop"}' | cully hook cursor"""
+    sandbox.cully("run", "cursor", "say hello", env=stand_in(sandbox, "cursor-agent", script))
+    assert newest_story(sandbox) == ["end"]
+
+
+def test_cully_check_is_not_the_agents_voice_and_takes_no_nudge(sandbox):
+    check = "cully check -- sh -c 'exit 1'"
+    sandbox.cully("run", "claude", "-p", "go", env=stand_in(sandbox, "claude", check), check=False)
+    assert newest_story(sandbox)[-2:] == ["silenced", "end"]
+
+    script = f"{check}; {check}; {check}; echo '{json.dumps(read())}' | cully hook generic"
+    assert "failed 3 times" in sandbox.cully("run", "--nudge", "sh", "-c", script).stdout
 
 
 @pytest.mark.parametrize(

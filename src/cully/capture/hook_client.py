@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 RECEIPT = b"\x06"
 """Ends a reply: everything was recorded."""
+OWN = "own-"
+"""Begins the name of a request that is Cully's, not the agent's."""
 PAYLOAD_LIMIT = 32 << 20
 OPEN_ENDINGS = (b"{", b"[", b",")
 """A first line that ends so begins an indented document."""
@@ -80,10 +82,10 @@ class _Session:
                 raise ConnectionError
             time.sleep(0.01)
 
-    def exchange(self, payloads: bytes, wait_on: "Callable[[], bool]" = bool) -> bytes:
+    def exchange(self, payloads: bytes, wait_on: "Callable[[], bool]" = bool, prefix: str = "") -> bytes:
         """Returns the reply. If the recorder dies without answering, the next one is sent it all again."""
         # The request's own name lets that one tell which of its events are in the journal already.
-        request = f"{self._agent} {posix.urandom(8).hex()}\n".encode() + payloads
+        request = f"{self._agent} {prefix}{posix.urandom(8).hex()}\n".encode() + payloads
         for _ in range(_ATTEMPTS):
             channel = self._connect()
             try:
@@ -191,7 +193,7 @@ def send(agent: str, payload: bytes) -> bool:
     import os
 
     try:
-        _Session(os.environ.get("CULLY_SESSION", ""), agent).exchange(payload)
+        _Session(os.environ.get("CULLY_SESSION", ""), agent).exchange(payload, prefix=OWN)
     except OSError:
         return False
     return True

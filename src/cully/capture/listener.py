@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
 from cully.capture.channel import SECRET_HEADER
-from cully.capture.hook_client import PAYLOAD_LIMIT, RECEIPT
+from cully.capture.hook_client import OWN, PAYLOAD_LIMIT, RECEIPT
 from cully.capture.payloads import PayloadStream, parse_payload
 from cully.hashing import short_hash
 
@@ -23,6 +23,11 @@ class Delivery(NamedTuple):
     """The same if the client has to send it again."""
     awaited: Callable[[], bool] = lambda: True
     """Whether the agent still waits for the reply, and so has done nothing since."""
+
+    @property
+    def own(self) -> bool:
+        """Sent by `cully check` or the memory server, which pass no reply on to the model."""
+        return bool(self.name and self.name.startswith(OWN))
 
 
 Handler = Callable[[str, Iterable[Delivery]], bytes]

@@ -70,7 +70,7 @@ class GitWatch:
         """For each check in the background, the tree as it found it."""
         self._disturbed = 0.0
         self._wanted: set[str] = {self._tracker.worktree, self._tracker.verifying}
-        self._judging = spec.drawing
+        self._judging = spec.drawing or spec.gate
         self._urgent, self._closing = True, False
         self._looking: str | None = None
         self._check_waits = False

@@ -13,6 +13,7 @@ from cully.journal.event import Event
 from cully.recorder.clock import Clock
 from cully.recorder.gate import Gate
 from cully.recorder.nudges import Nudge, nudge_for
+from cully.recorder.silence import Silence
 
 
 class Intake:
@@ -29,7 +30,7 @@ class Intake:
         """The last write failed."""
         self.gate: Gate | None = None
         self.tracker = pipeline.tracker
-        self._spoke = self._worked = self.tracker.heard
+        self.silence = Silence(heard=self.tracker.heard)
         self._ledger, self._maker = pipeline.ledger, pipeline.maker
         self._wiring = wiring
         self._nudging = nudging
@@ -43,15 +44,9 @@ class Intake:
             self._decoders[agent] = found
         return self._decoders.get(agent)
 
-    @property
-    def never_worked(self) -> bool:
-        """No hook came at all, or none since the agent said that it was ready for a prompt."""
-        return not self._spoke or (not self._worked and self.tracker.activity == "waiting")
-
     def handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
         replies = b""
         for delivery in deliveries:
-            self._spoke = True
             try:
                 replies += self._take(agent, delivery)
             except Exception:  # a payload that trips a decoder costs that payload alone
@@ -66,12 +61,17 @@ class Intake:
             return b""
         self._last_actor, passes = None, self.tracker.totals.passed
         end = decoder.turn_end(payload) if self.gate else None
+        reports = []
         for number, report in enumerate(decoder.decode(payload)):
+            reports.append(report)
             if end and isinstance(report, StateChange) and report.state == "waiting":
                 continue  # not until the gate has let it go
             if delivery.name and isinstance(report, ToolCall) and not report.id:
                 report.id = f"{delivery.name}/{number}"
             self.report(report)
+        if delivery.own:
+            return b""
+        self.silence.hear(reports)
         if self.tracker.totals.passed > passes and not delivery.awaited():
             self.report(Gap(reason="undelivered"))  # the agent has moved on, and its code may have too
         reply = self._end_turn(decoder, end, delivery) if end else None
@@ -120,7 +120,6 @@ class Intake:
 
     def _admit(self, event: Event) -> list[Event]:
         admitted = self._ledger.admit(event)
-        self._worked |= self.tracker.activity == "working"
         for new in admitted:
             self._on_event(new)
             if self.gate:

@@ -211,7 +211,7 @@ class Recorder:
         self._upkeep.tell_losses()
         if self._listener.busy or self._listener.queued:
             intake.report(Gap(reason="undelivered"))
-        if self._prompted and intake.never_worked:
+        if self._prompted and intake.silence.unbroken:
             intake.report(Gap(reason="silenced"))
         self._looked(self._git.unfinished())
         intake.note(Event(0, "end", exit_code=self._exit_code))
