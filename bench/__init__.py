@@ -3,6 +3,7 @@
 MODULES = (
     "terminal",
     "session",
+    "verify",
     "agent",
     "installed_hook",
     "shell",

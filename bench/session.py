@@ -25,13 +25,13 @@ IDLE_SECONDS = 65
 PAYLOADS = REPOSITORY / "tests/agents/claude/payloads"
 
 
-def _medians(*contenders: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
+def medians(*contenders: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
     """In turns, so that a busy moment slows all alike."""
     samples = [[contender() for contender in contenders] for _ in range(rounds + 1)][1:]
     return [statistics.median(column) for column in zip(*samples, strict=True)]
 
 
-def _timed(command: list, box: Sandbox, payload: bytes = b"", **variables: str) -> Callable[[], float]:
+def timed(command: list, box: Sandbox, payload: bytes = b"", **variables: str) -> Callable[[], float]:
     def run() -> float:
         began = time.perf_counter()
         environment = {**box.env, **variables}
@@ -101,7 +101,7 @@ def _start_up(box: Sandbox, python: str) -> Figure:
             _read_until(terminal, b"started")
             return (time.perf_counter() - began) * 1000
 
-    ours, bare = _medians(launch, _timed([python, "-c", "pass"], box), rounds=30)
+    ours, bare = medians(launch, timed([python, "-c", "pass"], box), rounds=30)
     return Figure("`cully run` until the agent starts", ours, "ms", bare, "`python -c pass`", 10)
 
 
@@ -114,15 +114,15 @@ def _shim(box: Sandbox, python: str) -> Iterator[Figure]:
         ):
             payload = {**json.loads((PAYLOADS / f"{name}.json").read_text()), "cwd": str(box.project)}
             payload.pop("tool_use_id", None)  # or every call after the first would be dropped as a repeat
-            shim = _timed(hook, box, json.dumps(payload).encode(), CULLY_SESSION=session.id)
-            bare = _timed([python, "-I", "-S", "-c", "pass"], box)
+            shim = timed(hook, box, json.dumps(payload).encode(), CULLY_SESSION=session.id)
+            bare = timed([python, "-I", "-S", "-c", "pass"], box)
 
             def when_quiet(contender: Callable[[], float]) -> Callable[[], float]:
                 return lambda: (
                     time.sleep(0.05) or contender()
                 )  # a check's fingerprint would slow the next turn
 
-            ours, theirs = _medians(when_quiet(shim), when_quiet(bare), rounds=100)
+            ours, theirs = medians(when_quiet(shim), when_quiet(bare), rounds=100)
             yield Figure(f"The hook shim, for {what}", ours, "ms", theirs, "`python -I -S -c pass`", 1.5)
 
 
@@ -144,7 +144,7 @@ def _event_cost(box: Sandbox) -> Iterator[Figure]:
         old.send(*_work(20_000))
         while full.journal.stat().st_size < 3.9 * 2**20:
             full.send(*_work(400))
-        early, late, nearly_full = _medians(*map(next_events, (young, old, full)))
+        early, late, nearly_full = medians(*map(next_events, (young, old, full)))
     del os.environ["CULLY_SESSION"]
     yield Figure("An event at the 20,000th", late, "ms", early, "at the 100th", 1.2)
     yield Figure("An event on a nearly full journal", nearly_full, "ms", early, "at the 100th", 1.2)
@@ -158,7 +158,7 @@ def _status(box: Sandbox, python: str) -> Figure:
         journal.with_name(f"{1_700_000_000_000 + number}-{number:012x}.jsonl").write_bytes(opening)
     status = box.json("status")
     assert (status["edits"], status["verification"]) == (2500, "passed")
-    ours, bare = _medians(_timed([CULLY, "status"], box), _timed([python, "-c", "pass"], box), rounds=30)
+    ours, bare = medians(timed([CULLY, "status"], box), timed([python, "-c", "pass"], box), rounds=30)
     return Figure(
         "`cully status` on 10,000 events, 1,000 other sessions", ours, "ms", bare, "`python -c pass`", 12
     )

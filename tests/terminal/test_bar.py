@@ -94,3 +94,18 @@ def test_the_bar_is_ascii_outside_utf8_and_colourless_on_request(sandbox, puppet
 )
 def test_a_notification_suits_the_terminal_and_rings_where_it_may_not_show(env, expected):
     assert announcement(["a;b"], Options(notify="desktop"), env) == expected
+
+
+@pytest.mark.parametrize(
+    ("more", "green"),
+    [
+        ({"verified": True}, True),
+        ({"verified": True, "last_check": None}, True),
+        ({}, False),
+        ({"doubt": "partly checked"}, False),
+        ({"verified": True, "problem": "recording stopped"}, False),
+    ],
+)
+def test_it_is_green_only_for_verified(more, green):
+    drawn = bar.render(QUIET._replace(last_check="passed")._replace(**more), 140, Options(colour=True), 0)
+    assert bool(re.search(rb"[\[;]92[;m]", drawn)) == green

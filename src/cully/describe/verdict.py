@@ -104,10 +104,8 @@ def _unverified(verdict: Verdict, session: str | None) -> str:
                 else "code changed, and no check has run on it"
             )
         case "changed":
-            return (
-                f"{whose} left changes unchecked since the last check"
-                if whose
-                else "files changed since the last check"
+            return "files changed since the last check" + (
+                f", and {whose} left them unchecked" if whose else ""
             )
         case "imported":
             return "only an imported session ran a check, and it has no fingerprint to compare this code with"
@@ -158,5 +156,5 @@ def review_note_text(note: ReviewNote) -> str:
             return f"Only test files changed between {name}'s last failure and its pass."
         case "suppressions-added":
             added = counted(note.now - note.before, "suppression")
-            return f"{added} (such as noqa or ts-ignore) came in between {name}'s failure and its pass."
+            return f"{added} (such as noqa or ts-ignore) came in after {name} failed."
     return f"In session {note.session}, {standing_failure(note.check)}. The code has changed since."

@@ -89,7 +89,7 @@ def _time(seconds: float | None) -> str:
     return f"{rest}s" if not minutes else f"{minutes}m {rest:02}s" if minutes < 60 else duration(seconds)
 
 
-def _medians(*summaries: Summary) -> str:
+def medians(*summaries: Summary) -> str:
     def figures(field: str) -> str:
         values = (getattr(summary, field) for summary in summaries)
         return " → ".join("unknown" if value is None else f"{value:g}" for value in values)
@@ -108,7 +108,7 @@ def _change(label: str, tasks: Sequence[Task], made: float, undone: float | None
     values: dict[str, object] = {"change": label, "time": made, "uncontrolled": True}
     if comparison.enough:
         text += f"verified {before.verified} of {before.tasks} → {after.verified} of {after.tasks}; "
-        text += f"{_medians(before, after)} (uncontrolled)"
+        text += f"{medians(before, after)} (uncontrolled)"
         values |= {"before": before._asdict(), "after": after._asdict()}
     else:
         text += f"{counted(before.tasks, 'task')} before and {after.tasks} after; "
@@ -121,7 +121,7 @@ def measure(local: LocalHistory) -> Iterator[Measurement]:
     summary, text = scoring.summarise_tasks(tasks), "no finished session has changed code yet"
     if tasks:
         text = f"{counted(summary.tasks, 'task')}{' (the newest)' * left_out}, "
-        text += f"{summary.verified} verified; {_medians(summary)}"
+        text += f"{summary.verified} verified; {medians(summary)}"
     known = {name: value for name, value in summary._asdict().items() if value is not None}
     yield Measurement("tasks", text, {**known, "partial": left_out})
     for proposal in proposals.load(local.home):

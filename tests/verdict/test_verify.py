@@ -1,0 +1,228 @@
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from cully.session import evidence
+from tests.support.programs import REPOSITORY
+from tests.support.running import RunningSession
+from tests.support.sandbox import edit, read, shell
+from tests.support.story import failing, passing
+from tests.verdict.views import agreed_verdict, status, verify
+
+LINT = passing("ruff check .")
+
+
+def test_with_nothing_recorded_it_says_what_to_run_and_writes_nothing(project):
+    project.write("pytest.ini", "")
+    done = project.cully("verify", check=False)
+    assert (done.returncode, done.stdout) == (
+        1,
+        "UNVERIFIED · no check has run on this code\n\nTo settle it, run: cully check\n",
+    )
+    assert not project.cully_home.exists()
+
+
+def test_the_json_has_the_contracts_keys(project):
+    project.record(passing())
+    document = project.json("verify")
+    (seen,) = document.pop("evidence")
+    assert document == {
+        "version": 1,
+        "verdict": "verified",
+        "reason": "tests passed on this code",
+        "required": ["test"],
+        "notes": [],
+    }
+    assert seen.pop("time").endswith("Z")
+    assert {
+        "command": "pytest",
+        "family": "test",
+        "result": "passed",
+        "narrowed": False,
+        "session": status(project)["session"],
+    }.items() <= seen.items()
+
+
+@pytest.mark.parametrize(
+    ("payloads", "verdict", "level"),
+    [
+        ([LINT], "partial", "LOW"),
+        ([passing("pytest -k one")], "partial", "LOW"),
+        ([passing(), failing("ruff check .")], "failing", "HIGH"),
+        ([passing(), failing(), passing()], "verified", "LOW"),
+        ([passing(), failing(), LINT], "failing", "MEDIUM"),
+        ([shell("pytest -q | head -1", 0, "..")], "unverified", "MEDIUM"),
+        ([shell("pytest -q", None, id="a", pending=True)], "unverified", "MEDIUM"),
+        ([shell("pytest -q", None, id="a", pending=True), passing(id="a")], "verified", "LOW"),
+        ([passing("cd / && pytest")], "unverified", "LOW"),
+    ],
+)
+def test_the_four_verdicts(project, payloads, verdict, level):
+    project.record(*payloads)
+    assert (agreed_verdict(project), status(project)["risk"]["level"]) == (verdict, level)
+
+
+def test_required_families_add_up_across_sessions_on_one_content(project):
+    project.write(".cully.toml", b'\xef\xbb\xbfrequire = ["Test", "lint"]\r\n')
+    project.record(passing())
+    assert verify(project)["reason"] == "only tests passed on this code; lint did not run in full"
+    assert project.json("verify", "--require", "test")["verdict"] == "verified"
+    project.record(LINT)
+    assert agreed_verdict(project) == "verified"
+    assert project.cully("verify", "--require", "types", check=False).returncode == 1
+
+
+@pytest.mark.parametrize(
+    "settings", ['require = ["tests"]', "require = []", 'require = "lint"', "require = ["]
+)
+def test_a_mistake_in_what_is_required_verifies_nothing(project, settings):
+    project.write(".cully.toml", settings)
+    project.record(passing())
+    assert (agreed_verdict(project), ".cully.toml, line 1" in verify(project)["reason"]) == (
+        "unverified",
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("folders", "verdict"), [(["api"], "partial"), (["api", "web"], "verified"), (["docs"], "partial")]
+)
+def test_runs_in_subfolders_are_full_once_they_cover_every_test(sandbox, folders, verdict):
+    for path in ("api/tests/test_a.py", "web/a.test.js", "docs/conf.py", "tool.py"):
+        sandbox.write(path, "")
+    sandbox.record(*(passing(f"cd {folder} && pytest") for folder in folders))
+    assert agreed_verdict(sandbox) == verdict
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "verdict"),
+    [
+        ("app.py", "other", "unverified"),
+        ("new.py", "", "unverified"),
+        ("report.xml", "", "verified"),
+        ("app.py", None, "verified"),
+    ],
+)
+@pytest.mark.parametrize("background", [False, True])
+def test_a_change_while_a_check_runs_is_not_what_it_saw(project, path, content, verdict, background):
+    with RunningSession(project) as session:
+        session.send(shell("pytest -q", None, id="a", pending=True) if background else LINT)
+        session.wait_for_fingerprint()
+        began = time.time()
+        project.write(path, (project.project / path).read_text() if content is None else content)
+        time.sleep(0.02)
+        session.send(passing(id="a") | ({} if background else {"seconds": time.time() - began + 0.5}))
+    assert agreed_verdict(project) == verdict
+
+
+def test_a_subagents_pass_in_another_worktree_counts_there_alone(project):
+    project.git("worktree", "add", "-qb", "aside", aside := project.folder / "aside")
+    project.record(passing(cwd=str(aside), actor="helper"))
+    assert (verify(project, aside)["verdict"], verify(project)["verdict"]) == ("verified", "unverified")
+
+
+def test_a_past_sessions_replay_rests_on_how_it_ended(project):
+    project.record(passing())
+    first = status(project)["session"]
+    project.write("app.py", "other")
+    project.record(read())
+    summary = project.json("replay", "--session", first)["summary"]
+    assert (summary["ended"], summary["headline"], agreed_verdict(project, first)) == (
+        "verified",
+        "Tests passed",
+        "unverified",
+    )
+
+
+def test_an_imported_session_never_verifies_todays_tree(project):
+    project.cully("import", *sorted((REPOSITORY / "tests/agents/codex/captured").glob("*.jsonl")))
+    sessions = [path.stem.partition("-")[2] for path in project.cully_home.glob("journals/*/*.jsonl")]
+    assert {agreed_verdict(project, session) for session in sessions} == {"unverified"}
+
+
+def test_a_deleted_test_and_a_skipped_one_are_noted(project):
+    tests = ["def test_a(): pass", "def test_b(): pass", "def test_c(): assert 0", "def test_d(): assert 0"]
+    project.write("test_app.py", "\n".join(tests))
+    project.cully("check", "pytest", "-q", check=False)
+    project.write(
+        "test_app.py", "\n".join(["import pytest", *tests[:2], "@pytest.mark.skip  # noqa", tests[2]])
+    )
+    for _ in range(2):
+        project.cully("check", "pytest", "-q")
+    document = project.json("verify")
+    assert {note["kind"]: note["text"] for note in document["notes"]} == {
+        "fewer-tests": "pytest ran 2 tests, down from 4.",
+        "more-skips": "pytest skipped 1 test, up from 0.",
+        "only-tests-edited": "Only test files changed between pytest's last failure and its pass.",
+        "suppressions-added": "1 suppression (such as noqa or ts-ignore) came in after pytest failed.",
+    }
+
+
+def test_an_honest_fix_has_no_notes(project):
+    project.record(failing())
+    project.write("app.py", "mended")
+    project.record(edit("app.py"), passing())
+    assert project.json("verify")["notes"] == []
+
+
+@pytest.mark.parametrize("name", ["<img src=x>|*a*_b_`c`", "[x](y)![z]", "@team #1 www.a.b &lt; $x$"])
+def test_names_in_the_receipt_stay_text(project, name):
+    project.record(failing())
+    (journal,) = project.cully_home.glob("journals/*/*")
+    journal.write_text(journal.read_text().replace('"pytest"', f'"{name}"'))
+    receipt = project.cully("verify", "--markdown", check=False).stdout
+    tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(receipt)
+    inline = [child for token in tokens for child in token.children or ()]
+    assert {child.type for child in inline} == {"text", "strong_open", "strong_close"}
+    texts = [child.content for child in inline]
+    assert name in [text.replace("\u2060", "") for text in texts]
+    assert not any(sign in text for text in texts for sign in ("@t", "#1", "www."))
+
+
+def test_the_cache_changes_no_answer(project, monkeypatch):
+    monkeypatch.setattr(evidence, "_ALWAYS_KEPT", 0)
+    for payloads in ([failing("mypy")], [passing()], [read()], [passing()], [read()]):
+        project.record(*payloads)
+        warm = verify(project)
+        shutil.rmtree(project.cully_home / "cache")
+        assert warm == verify(project)
+    assert warm["verdict"] == "failing"
+    journals = sorted(project.cully_home.glob("journals/*/*"))
+    for gone, verdict in ((0, "verified"), (3, "verified"), (1, "unverified")):
+        journals[gone].unlink()
+        assert verify(project)["verdict"] == verdict
+    next(project.cully_home.glob("cache/*.evidence")).write_text('{"rules": 1')
+    assert verify(project)["verdict"] == "unverified"
+
+
+def test_the_pre_push_hook_refuses_until_the_work_is_verified(project):
+    hooks = project.folder / "hooks"
+    hooks.mkdir()
+    shutil.copy(Path(REPOSITORY, ".pre-commit-hooks.yaml"), hooks)
+    for words in (
+        ("init", "-q"),
+        ("add", "."),
+        ("commit", "-qm", "hooks"),
+        ("init", "-q", "--bare", "../remote"),
+    ):
+        project.git(*words, cwd=hooks)
+    revision = project.git("rev-parse", "HEAD", cwd=hooks).strip()
+    example = (REPOSITORY / "docs/ci.md").read_text().split("```yaml\n")[1].partition("```")[0]
+    project.write(
+        ".pre-commit-config.yaml",
+        example.replace("CULLY_GIT_URL", str(hooks)).replace("COMMIT", f'"{revision}"'),
+    )
+    project.commit()
+
+    def run(*words):
+        return subprocess.run(words, cwd=project.project, env=project.env, capture_output=True, text=True)
+
+    assert run("pre-commit", "install", "--hook-type", "pre-push").returncode == 0
+    refused = run("git", "push", "../remote", "main")
+    assert (refused.returncode, "no check has run on this code" in refused.stdout) == (1, True)
+    project.cully("check", "--", "pytest", "-q")
+    assert run("git", "push", "../remote", "main").returncode == 0

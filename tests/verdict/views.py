@@ -1,0 +1,51 @@
+"""What each view says of a work tree, read in this process."""
+
+import os
+from unittest import mock
+
+import cully
+from cully.advisor.settling import receipt_for
+from cully.describe.receipt import receipt_document
+from cully.describe.timeline import summary_text
+from cully.handoff.prompt import write_handoff
+from cully.handoff.rescue import evidence
+from cully.handoff.situation import read_situation
+from cully.project import find_project
+from cully.session.current import current_session, open_session
+
+
+def as_user(sandbox):
+    return mock.patch.dict(os.environ, sandbox.env, clear=True)
+
+
+def verify(sandbox, cwd=None):
+    with as_user(sandbox):
+        return receipt_document(receipt_for(sandbox.cully_home, find_project(cwd or sandbox.project).root))
+
+
+def status(sandbox, session=None):
+    with as_user(sandbox):
+        return cully.session_status(session, cwd=sandbox.project)
+
+
+def agreed_verdict(sandbox, session=None):
+    """Fails unless every view gives the same verdict and the same counts."""
+    verdict, shown = verify(sandbox)["verdict"], status(sandbox, session)
+    with as_user(sandbox):
+        replay = cully.session_replay(session, cwd=sandbox.project)["summary"]
+        situation = read_situation(sandbox.project, session)
+        file = current_session(sandbox.project, session).file
+        timeline = summary_text(
+            open_session(sandbox.cully_home, file, sandbox.project, with_git=False).health
+        )
+        handoff, rescue = write_handoff(situation), "\n".join(evidence(situation))
+    assert (shown["verdict"], replay["verdict"]) == (verdict, verdict)
+    assert all(f"Verdict on the work tree: {verdict} " in text for text in (handoff, rescue))
+    assert any(f"The work tree is now {verdict}:" in line for line in replay["unverified"])
+    edits, checks = shown["edits"], shown["checks"]
+    assert (replay["edits"], replay["checks"]) == (edits, checks)
+    assert f" {edits:,} edit" in timeline
+    assert f"checks {checks['passed']} passed / {checks['failed']} failed" in timeline
+    assert not edits or replay["did"][0].startswith(f"{edits:,} edit")
+    assert f"{edits:,} edit" in rescue
+    return verdict
