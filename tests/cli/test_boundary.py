@@ -58,7 +58,7 @@ def test_a_defect_shows_no_traceback_and_none_of_its_own_words(monkeypatch, caps
     def fail(*arguments):
         raise ValueError("private text")
 
-    monkeypatch.setattr("cully.cli.status.current_session", fail)
+    monkeypatch.setattr("cully.cli.status_report.current_session", fail)
     assert boundary.run(["status"]) == boundary.EXIT_DEFECT
     message = capsys.readouterr().err
     assert "ValueError" in message

@@ -14,7 +14,7 @@ from tests.support.tmux import Tmux
 
 FAULTS = {
     "a rule": (
-        "from cully.advisor import rules; rules.RULES = (rules.RULES[0]._replace(find=fail), *rules.RULES[1:])",
+        "from cully.advisor import rules as r; r.RULES = (r.RULES[0]._replace(find=fail), *r.RULES[1:])",
         "⚠ Loop 3x",
     ),
     "the rows": ("from cully.recorder import display; display.status_rows = fail", "the bar failed"),
@@ -48,6 +48,6 @@ def test_a_fault_signal_is_a_crash_and_a_kill_is_not(sandbox, death, replaced):
         pump = session.process.pid
         for _ in range(3):
             os.kill(recorder := recorder_of(pump), death)
-            eventually(lambda: recorder not in children(pump))  # noqa: B023
+            eventually(lambda: recorder not in children(pump))
         session.send(edit())
         assert session.status()["edits"] == int(replaced)

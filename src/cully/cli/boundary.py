@@ -6,9 +6,6 @@ import os
 import signal
 import sys
 
-import click
-
-from cully.cli.root import root
 from cully.errors import CullyError
 from cully.text import printable, printable_lines
 
@@ -47,18 +44,34 @@ def _describe_defect(error: Exception) -> str:
     return f"internal error ({type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno})."
 
 
+def _dispatch(arguments: list[str]) -> object:
+    if arguments in (["status"], ["status", "--json"]):  # nothing to parse, and click is a fifth of its time
+        from cully.cli.status_report import report_status
+
+        report_status(as_json="--json" in arguments)
+        return 0
+    import click
+
+    from cully.cli.root import root
+
+    try:
+        return root.main(arguments or ["--help"], prog_name="cully", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        raise KeyboardInterrupt from None
+
+
 def run(arguments: list[str]) -> int:
     _tolerate_any_locale()
     try:
-        status = root.main(arguments or ["--help"], prog_name="cully", standalone_mode=False)
+        status = _dispatch(arguments)
         sys.stdout.flush()
     except CullyError as error:
         _complain(error.message, error.next_step)
         return error.exit_code
-    except click.ClickException as error:
-        error.show()
-        return error.exit_code
-    except (click.Abort, KeyboardInterrupt):
+    except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nothing left to flush at exit

@@ -4,11 +4,9 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal
-
-import click
+from typing import Any, Literal, TypeVar
 
 from cully.errors import CullyError
 from cully.settings import colour_allowed
@@ -17,17 +15,29 @@ from cully.text import printable, width
 Tone = Literal["good", "caution", "bad", "quiet", "strong"]
 _SGR: dict[Tone, str] = {"good": "32", "caution": "33", "bad": "31", "quiet": "2", "strong": "1"}
 
-cwd_option = click.option(
-    "--cwd",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    default=".",
-    metavar="DIR",
-    help="Use the project that holds this folder.",
-)
-session_option = click.option(
-    "--session", "session_id", metavar="ID", help="Use this session; a unique prefix is enough."
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+# Each option loads click itself, so that a plain `cully status` can print without it.
+def cwd_option(command: Command) -> Command:
+    import click
+
+    folder = click.Path(exists=True, file_okay=False, path_type=Path)
+    words = "Use the project that holds this folder."
+    return click.option("--cwd", type=folder, default=".", metavar="DIR", help=words)(command)
+
+
+def session_option(command: Command) -> Command:
+    import click
+
+    words = "Use this session; a unique prefix is enough."
+    return click.option("--session", "session_id", metavar="ID", help=words)(command)
+
+
+def json_option(command: Command) -> Command:
+    import click
+
+    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
 
 
 def paint(text: str, tone: Tone | None) -> str:

@@ -6,34 +6,16 @@ from cully.agents import registry
 from cully.cli.common import (
     cwd_option,
     json_option,
-    paint,
     print_json,
     print_table,
-    print_wrapped,
     session_option,
 )
-from cully.describe.status import ACTIVITIES, RISK_TONES, StatusRow, status_rows
+from cully.cli.status_report import report_status
+from cully.describe.status import ACTIVITIES, RISK_TONES
 from cully.home import cully_home
-from cully.session.current import Session, current_session, how_to_start
-from cully.session.listing import running_beside, running_sessions
+from cully.session.current import Session, how_to_start
+from cully.session.listing import running_sessions
 from cully.text import duration, printable
-
-
-def _side_rows(session: Session) -> list[StatusRow]:
-    others = running_beside(cully_home(), session)
-    rows = [StatusRow("Also running", f"{', '.join(others)} (choose with --session)")] if others else []
-    return (
-        [*rows, StatusRow("Configuration", session.config.problem, "caution")]
-        if session.config.problem
-        else rows
-    )
-
-
-def show_status(session: Session) -> None:
-    rows = status_rows(session.health, registry.title(session.health.agent), session.id)
-    print(paint("CULLY", "strong"), end="\n\n")
-    for row in (*rows, *_side_rows(session)):
-        print_wrapped(f"  {row.label:<15}", printable(row.value), row.tone)
 
 
 def _running_sessions() -> list[Session]:
@@ -78,7 +60,5 @@ def command(show_all: bool, session_id: str | None, cwd: Path, as_json: bool) ->
         print_json({"version": 1, "sessions": [session.document() for session in _running_sessions()]})
     elif show_all:
         _show_running(_running_sessions())
-    elif as_json:
-        print_json(current_session(cwd, session_id).document())
     else:
-        show_status(current_session(cwd, session_id))
+        report_status(cwd, session_id, as_json=as_json)

@@ -1,10 +1,14 @@
 """The verdict and its notes in words. They may hold untrusted names."""
 
+from typing import TYPE_CHECKING
+
 from cully.insight.evidence import Run
-from cully.insight.review_notes import ReviewNote
 from cully.insight.verdict import Verdict
 from cully.journal.event import Blindness, Check, Family
 from cully.text import counted
+
+if TYPE_CHECKING:
+    from cully.insight.review_notes import ReviewNote
 
 FAMILY_NAMES: dict[Family, str] = {"test": "tests", "lint": "lint", "types": "types", "build": "build"}
 
@@ -145,7 +149,7 @@ def run_text(run: Run) -> str:
     return f"{result} ({', '.join(details)})" if details else result
 
 
-def review_note_text(note: ReviewNote) -> str:
+def review_note_text(note: "ReviewNote") -> str:
     name = note.check.command or "The check"
     match note.kind:
         case "fewer-tests":
