@@ -3,42 +3,19 @@
 import contextlib
 import os
 import shutil
-import sys
-import time
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from cully import settings
 from cully.agents import registry
-from cully.agents.adapter import Adapter, Launch, LaunchContext
-from cully.capture.channel import SECRET_HEADER, listen_for_http, listen_for_shim, remove_socket
+from cully.agents.adapter import Launch
 from cully.errors import CullyError
-from cully.fingerprint.clock import file_clock
-from cully.home import cully_home, installation_key
-from cully.install.offer import offer_setup
-from cully.install.wiring import compiled_client, equip_session, prepare
-from cully.journal import live, store
-from cully.journal.event import Event
-from cully.journal.writer import JournalWriter
-from cully.project import find_project
-from cully.recorder.spec import SILENCED, SessionSpec
-from cully.run.prompts import PromptWatch, starts_with_prompt
-from cully.run.supervisor import Supervisor, Unrecorded
-from cully.terminal.host import host
-from cully.terminal.options import Options, from_environment
-from cully.terminal.view import Companion, View
+from cully.home import cully_home
+from cully.run.recording import EXIT_CANNOT_RUN, Program, Recording, has_terminal, say
+from cully.run.supervisor import Unrecorded
+from cully.terminal.options import from_environment
 from cully.text import printable
 
-EXIT_CANNOT_RUN = 126
 EXIT_NOT_FOUND = 127
-
-
-class Program(NamedTuple):
-    name: str
-    title: str
-    executable: str
-    adapter: Adapter | None
 
 
 def find_program(command: str) -> Program:
@@ -70,109 +47,6 @@ def find_program(command: str) -> Program:
     return Program(name, adapter.TITLE if adapter else name, executable, adapter)
 
 
-def _has_terminal() -> bool:
-    return os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
-
-
-def _say(text: str) -> None:
-    with contextlib.suppress(OSError):
-        print(f"cully: {printable(text)}", file=sys.stderr)
-
-
-def _say_what_is_off(title: str, launch: Launch, *, gate: bool) -> None:
-    if launch.silenced:
-        _say(f"not recording: {title} will not run Cully's hooks here (see `cully doctor`).")
-    elif gate and not launch.can_send_back and (launch.interactive or launch.prompted):
-        _say(f"the gate is off: {title} cannot be sent back here. Use `cully verify`.")
-
-
-class _Run:
-    """One session's resources. `undo` releases them in reverse, once the agent has ended."""
-
-    def __init__(self, program: Program, undo: contextlib.ExitStack) -> None:
-        self.program, self.project, self.home = program, find_project("."), cully_home()
-        self.session = store.new_session_id()
-        self.view = View(program.title, self.project.name, round(time.time(), 3), self.project.branch())
-        self.exit_code: int | None = None
-        self._undo = undo
-
-    def _begin_journal(self) -> Path:
-        root, started, agent = self.project.root, self.view.started, self.program.name
-        # The newest session is found by its name, so a clock that was set back must not make this one older.
-        newest = next(store.project_sessions(self.home, root), None)
-        order = max(started, newest.started + 0.001) if newest else started
-        journal = store.session_file(self.home, root, self.session, order).path
-        self._undo.callback(live.release, self.home, self.session)
-        self._undo.callback(os.close, live.claim(self.home, self.session, agent, root, journal))
-        live.beat(self.home, self.session)
-        start = Event(started, "start", agent, project=str(root), branch=self.view.branch)
-        start.nameless = not settings.JOURNAL_PATHS.enabled()
-        with contextlib.closing(JournalWriter(journal)) as writer:
-            writer.append([start])
-        return journal
-
-    def record(self, arguments: Sequence[str], *, gate: bool, nudge: bool) -> tuple[Launch, Companion]:
-        """Raises OSError if the Cully directory cannot be written."""
-        adapter, secret = self.program.adapter, os.urandom(24).hex()
-        wiring = prepare(self.home)
-        installation_key(self.home)
-        connected = adapter is None or offer_setup(adapter, wiring, _has_terminal())
-        journal = self._begin_journal()
-        equip_session(self.home, self.session, compiled_client())
-        shim = listen_for_shim(self.session)
-        self._undo.callback(remove_socket, self.session)
-        http = listen_for_http() if adapter and adapter.POSTS_HOOKS else None
-        launch = Launch(arguments)
-        if adapter:
-            url = f"http://127.0.0.1:{http.getsockname()[1]}/hook" if http else None
-            folder, headers = live.run_folder(self.home, self.session), {SECRET_HEADER: secret}
-            context = LaunchContext(wiring, self.session, Path.cwd(), os.environ, folder, url, headers, gate)
-            launch = adapter.launch(arguments, context._replace(executable=self.program.executable))
-            if connected:  # or the offer of setup has said it
-                _say_what_is_off(adapter.TITLE, launch, gate=gate)
-        spec = SessionSpec(
-            home=str(self.home),
-            session=self.session,
-            agent=self.program.name,
-            title=self.program.title,
-            root=str(self.project.root),
-            journal=str(journal),
-            started=self.view.started,
-            launched=file_clock(),
-            secret=secret,
-            shim_socket=shim.fileno(),
-            http_socket=http.fileno() if http else None,
-            nudge=nudge,
-            gate=gate and (adapter is None or launch.can_send_back),
-            silenced=launch.silenced or not connected,
-            drawing=launch.interactive and _has_terminal(),
-        )
-        view = self.view._replace(problem=SILENCED if spec.silenced else None)
-        prompts = PromptWatch(starts_with_prompt(arguments, launch)) if adapter else None
-        supervisor = Supervisor(spec, view, [shim, http] if http else [shim], prompts)
-        self._undo.callback(lambda: supervisor.finish(self.exit_code))
-        return launch, supervisor
-
-    def host(self, launch: Launch, companion: Companion, options: Options | None) -> int:
-        argv = [self.program.executable, *launch.arguments]
-        marks = {settings.SESSION_VARIABLE: self.session, settings.AGENT_VARIABLE: self.program.name}
-        environment = {**settings.users_environment(), **launch.environment, **marks}
-        try:
-            if options and launch.interactive:
-                self.exit_code = host(argv, environment, companion, options)
-            else:
-                from cully.terminal.plain import run_plain
-
-                self.exit_code = run_plain(argv, environment, companion)
-        except OSError as error:
-            raise CullyError(
-                f"Could not start {printable(argv[0])}: {error.strerror}.",
-                "Check that it runs by itself.",
-                exit_code=EXIT_CANNOT_RUN,
-            ) from None
-        return self.exit_code
-
-
 def run_agent(
     command: str,
     arguments: Sequence[str],
@@ -185,15 +59,15 @@ def run_agent(
     gate = settings.GATE.enabled() if gate is None else gate
     nudge = settings.NUDGE.enabled() if nudge is None else nudge
     program = find_program(command)
-    options = from_environment() if _has_terminal() else None
+    options = from_environment() if has_terminal() else None
     if settings.HOME.name in os.environ:  # a relative path would mean another folder to each process
         os.environ[settings.HOME.name] = str(cully_home())
     with contextlib.ExitStack() as undo:
-        run = _Run(program._replace(name=title, title=title) if title else program, undo)
+        run = Recording(program._replace(name=title, title=title) if title else program, undo)
         try:
             launch, companion = run.record(arguments, gate=gate, nudge=nudge)
         except Exception as error:  # no fault of Cully's may keep the agent from starting
             launch, companion = Launch(arguments), Unrecorded(run.view)
             why = f"{run.home}: {error.strerror}" if isinstance(error, OSError) else type(error).__name__
-            _say(f"not recording: {why}")
+            say(f"not recording: {why}")
         return run.host(launch, companion, options)
