@@ -24,3 +24,23 @@ def test_it_uses_the_projects_checks_and_the_privacy_setting(sandbox):
 def test_a_mistake_in_the_projects_file_is_told_with_its_line(sandbox):
     sandbox.write(".cully.toml", "\nchecks = 3")
     assert ".cully.toml, line 2" in sandbox.cully("explain", "pytest").stderr
+
+
+def test_it_names_the_rule_that_decided_and_lists_them_all(sandbox):
+    shown = sandbox.cully("explain", "pytest", "--output", "-", stdin="3 skipped in 0.1s").stdout
+    assert "unknown: every test was skipped (rule all-skipped)" in shown
+    assert "$ git stash && pytest; git stash pop" in sandbox.cully("explain", "--rules").stdout
+    assert sandbox.json("explain", "--rules")["rules"][0]["name"] == "other-code"
+
+
+def test_what_failed_is_stored_as_a_few_hashes_and_shown_nowhere(sandbox):
+    output = (
+        "".join(f"FAILED a.py::test_secret_{name}\n" for name in "abcdefghijkl")
+        + "12 failed, 1 skipped in 1s"
+    )
+    shown = sandbox.cully(
+        "explain", "pytest", "--exit-code", "1", "--output", "-", "--json", stdin=output
+    ).stdout
+    [stored] = json.loads(shown)["stored"]["checks"]
+    assert (len(set(stored["failures"])), stored["skipped"]) == (8, 1)
+    assert "secret" not in shown

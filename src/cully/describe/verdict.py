@@ -43,6 +43,7 @@ _UNKNOWNS = {
     "mixed": "exited 0 although a run inside it failed",
     "timed-out": "ran out of time",
     "unfinished": "was not seen to end",
+    "empty-part": "showed only a part that ran no tests",
     "cut-off": "showed only a part of its run",
 }
 

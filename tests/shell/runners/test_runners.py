@@ -1,7 +1,10 @@
 """Every row of the table against its own examples, whole and behind the filters that agents use."""
 
 import json
+import os
+import random
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,8 +14,10 @@ import pytest
 from cully.shell.judge.pattern_index import cue_of
 from cully.shell.reader import read_or_raise
 from cully.shell.runners import RUNNERS
+from cully.shell.runners.failure_names import FAILED_TESTS, FINDINGS
 from cully.shell.runners.row import LINE_KINDS
-from cully.shell.runners.shared import CRASH, LAUNCH
+from cully.shell.runners.shared import CRASH, LAUNCH, REWORDED
+from tests.support.programs import require
 
 ROOT = Path(__file__).parents[3]
 FILES = [json.loads(path.read_bytes()) for path in sorted((ROOT / "tests/shell/examples").glob("*.json"))]
@@ -31,6 +36,8 @@ GREPS = [
     "result",
     "^$",
 ]
+USUAL_WORDS = ("ok", "pass", "PASS", "fail", "FAIL", "error", "Error", "warning", "^$")
+ROUNDS = int(os.environ.get("FILTER_ROUNDS", "15"))
 each_runner = pytest.mark.parametrize("name", [runner.name for runner in RUNNERS])
 
 
@@ -81,10 +88,44 @@ def test_no_filter_turns_a_failure_into_a_pass_or_a_pass_into_a_failure(name):
             assert reading.result in (run["result"], "unknown"), (run["command"], words, lines)
 
 
+def random_filter(chance, words):
+    count = chance.choice((1, 2, 3, 4, 5, 6, 8, 10, 20, 30))
+    wanted = shlex.quote("|".join(chance.sample(words, chance.randint(1, 3))))
+    return chance.choice(
+        (
+            f"head -{count}",
+            f"tail -n {count}",
+            f"grep -E {wanted}",
+            f"grep -iE {wanted}",
+            f"grep -A{count} -E {wanted}",
+            f"grep -vE {shlex.quote(chance.choice(USUAL_WORDS))}",
+        )
+    )
+
+
+@each_runner
+def test_no_chain_of_real_filters_turns_a_failure_into_a_pass(name, tmp_path):
+    require("bash")
+    chance = random.Random(name)
+    for run in (run for run in EXAMPLES[name] if run["result"] == "failed"):
+        (tmp_path / "log").write_text(run["output"])
+        words = [*re.findall("[A-Za-z]{2,}", run["output"]), *USUAL_WORDS]
+        chains = [
+            " | ".join(random_filter(chance, words) for _ in range(chance.randint(1, 3)))
+            for _ in range(ROUNDS)
+        ]
+        script = "".join(f"<log {chain}; printf '\\0%s\\0' $?\n" for chain in chains)
+        pieces = subprocess.check_output(["bash"], input=script, cwd=tmp_path, text=True).split("\0")
+        for chain, output, exit_code in zip(chains, pieces[:-1:2], pieces[1::2], strict=True):
+            reading = read(f"{run['command']} 2>&1 | {chain}", int(exit_code), output.strip("\n"))
+            assert reading.result != "passed", (run["command"], chain, output)
+
+
 def test_every_pattern_has_plain_text_by_which_its_lines_are_found():
-    for runner in (*RUNNERS, LAUNCH, CRASH):
+    for runner in (*RUNNERS, LAUNCH, CRASH, REWORDED):
         for pattern in (pattern for kind in LINE_KINDS for pattern in getattr(runner, kind)):
             assert len(cue_of(pattern)) >= 2, (runner.name, re.compile(pattern))
+    assert [pattern for pattern in (*FAILED_TESTS, *FINDINGS) if len(cue_of(pattern)) < 1] == []
 
 
 def test_the_table_in_the_docs_is_up_to_date():

@@ -9,6 +9,7 @@ from cully.shell.judge.details import describe, is_a_check
 from cully.shell.judge.echoes import Echoes
 from cully.shell.judge.failures import could_not_run, failure_names
 from cully.shell.judge.flow import Observed, Ways, follow
+from cully.shell.judge.passes import passed_in_silence
 from cully.shell.judge.rules import JudgingRule, first_rule
 from cully.shell.judge.shares import OutputShare, gather
 from cully.shell.model import CheckReading
@@ -77,12 +78,12 @@ def _undecided(rulings: _Rulings) -> list[CheckCase]:
     return [case for case, rule in rulings.items() if rule.result == "unknown"]
 
 
-def _deduce(plan: LinePlan, facts: Observed, rulings: _Rulings, ways: Ways) -> tuple[Ways, bool]:
+def _deduce(plan: LinePlan, given: Observed, rulings: _Rulings, ways: Ways) -> tuple[Ways, bool]:
     """Narrow the ways by what is decided. Also says whether a check that is left must have failed."""
     lone = len(rulings) == 1 and not _undecided(rulings)
     if len(plan.steps) == 1 or (lone and not any(step.ships for step in plan.steps)):
         return ways, False
-    facts = replace(facts, outcomes=dict(facts.outcomes))
+    facts = replace(given, outcomes=dict(given.outcomes))
     for case, rule in rulings.items():
         if case.check.always_zero or _may_be_an_earlier_ones(case, rulings):
             continue
@@ -92,7 +93,12 @@ def _deduce(plan: LinePlan, facts: Observed, rulings: _Rulings, ways: Ways) -> t
             facts.ran |= 1 << case.step.index
     narrower = follow(plan, facts)
     if narrower is None:
-        return ways, False
+        # In `pytest && eslint .` with exit code 1, eslint failed however quiet it was.
+        quiet = [case for case, rule in rulings.items() if rule.applies is passed_in_silence]
+        for case in quiet:
+            case.seen = case.seen._replace(suspect=True)
+            rulings[case] = first_rule(case)
+        return _deduce(plan, given, rulings, ways) if quiet else (ways, False)
     for case in _undecided(rulings):
         case.deduced, case.surely_ran = _told(narrower, case.share), narrower.surely_ran(case.step)
         rulings[case] = first_rule(case)
@@ -116,9 +122,7 @@ def _may_be_an_earlier_ones(case: CheckCase, rulings: _Rulings) -> bool:
 def _reading(case: CheckCase, rule: JudgingRule, steps: list[Step], checks: set[int]) -> CheckReading:
     check, step, failed = case.check, case.step, rule.result == "failed"
     family, language = describe(case.share, case.text, failed=failed)
-    result = rule.result
-    if check.also_builds and rule.name == "no-tests" and (case.exited or case.passes):
-        family, result = "build", "passed"
+    family = "build" if rule.applies is work.only_built else family
     names = failure_names(case) if failed else ()
     after_changes, then_changed = changes_around(step, steps, checks)
     counted = bool(case.found) and not step.other_code
@@ -126,7 +130,7 @@ def _reading(case: CheckCase, rule: JudgingRule, steps: list[Step], checks: set[
         check.label,
         step.identity,
         family,
-        result,
+        rule.result,
         language,
         check.narrowed,
         failed and could_not_run(case, named=bool(names)),

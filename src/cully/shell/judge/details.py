@@ -15,8 +15,10 @@ def is_a_check(share: OutputShare, text: str) -> bool:
     ]
     if any(runner.family == "test" for runner in told):
         return True
+    if not check.delegates:
+        return any(line.runner.family for line in share.found)
     if not check.general or not share.alone:
-        return bool(told) and not check.delegates
+        return False
     inner = announced(text[share.start : share.end]) if check.task else []
     return bool(told) or (bool(inner) and all(inner))
 

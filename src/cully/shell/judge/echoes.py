@@ -11,6 +11,7 @@ from cully.shell.roles.plan import LinePlan, Step
 from cully.shell.roles.programs import COMPLAINING, subcommand
 
 _COMMITTED = re.compile(r"^\[[^\n\]]{1,200} [0-9a-f]{7,40}\] ", re.MULTILINE)
+_QUIET = re.compile(r"-[a-z]*q[a-z]*|--quiet")
 _TRACES = {
     "commit": re.compile(
         rf"{_COMMITTED.pattern}|^ \d+ files? changed|^ (?:create|delete) mode |^ok |^Parent commit",
@@ -196,7 +197,5 @@ def went_through(step: Step, text: str, *, line_failed: bool) -> bool:
     """For a commit or push whose own exit code is not known. It says so when it works, if it can be heard."""
     if _TRACES[step.ships].search(text):
         return True
-    unheard = (
-        step.out.target != SCREEN or step.out.selects or not {"-q", "--quiet"}.isdisjoint(step.call.arguments)
-    )
+    unheard = step.out.target != SCREEN or step.out.selects or any(map(_QUIET.fullmatch, step.call.arguments))
     return not line_failed and (unheard or step.ships == "push" or not text.strip())

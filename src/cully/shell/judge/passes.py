@@ -15,6 +15,8 @@ _DOUBT = re.compile(
     r"|abort(?:ed)?|killed|terminated|cannot|could not|unable to|not found|no such|denied|not ok)"
     r"(?![\w/-]|\.\w|:? +0\b)|[✗✖✘❌]|\.\w{1,5}(?::\d+:\d+:|\(\d+,\d+\))|[^\W\0-\u024f]{2}"
 )
+_PROSE = re.compile(r"(?=.*[a-zA-Z]{3})[^\d|]*")
+"""A line that is neither a figure nor a table's, as a report's last lines are."""
 
 
 def summary_passed(case: CheckCase) -> bool:
@@ -43,6 +45,8 @@ def _covers_the_run(case: CheckCase, passes: list[RunnerLine]) -> bool:
     if share.beside_files and all(out.selects or case.cuts(out)[1] for out, _, _ in views):
         return False
     own = [line for line in passes if not check.delegates or line.runner is check.runner]
+    if all(out.selects for out, _, _ in views):
+        own = [line for line in own if not line.runner.needs_context]
     if any(line.kind == "summary" for line in own) or 0 < check.parts <= len(own):
         return True
     if case.seen.suspect or _goes_on(case, case.after(passes[-1])):
@@ -65,6 +69,12 @@ def _goes_on(case: CheckCase, after: str) -> bool:
     check = case.check
     if (check.delegates or check.runner.family != "test") and _DOUBT.search(after):
         return True
+    if check.delegates and case.share.alone and not check.runner.reports_every_failure:
+        chatter = [line.runner.chatter for line in case.found if line.runner.chatter]
+        for line in after.splitlines()[:200]:
+            known = is_narration(line, check) or any(re.match(each, line.strip()) for each in set(chatter))
+            if not known and _PROSE.fullmatch(line[:LINE_CHARS]):
+                return True
     return check.delegates and case.share.alone and not all(each and each.silent for each in announced(after))
 
 

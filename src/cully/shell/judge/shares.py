@@ -69,7 +69,9 @@ def gather(plan: LinePlan, text: str, marks: Echoes, ways: Ways) -> list[OutputS
         tuple(runner for each in visible for runner in (each.check.runner, *each.check.via)),
         any(each.check.delegates for each in visible),
     )
-    for runner, group in groupby(find_runner_lines(text, runners), lambda line: line.runner):
+    for runner, group in groupby(
+        _best_readings(find_runner_lines(text, runners), visible), lambda line: line.runner
+    ):
         by_claimants: dict[tuple[OutputShare, ...], list[RunnerLine]] = {}
         for line in group:
             by_claimants.setdefault(_claimants(line, visible, text), []).append(line)
@@ -82,6 +84,15 @@ def gather(plan: LinePlan, text: str, marks: Echoes, ways: Ways) -> list[OutputS
         if not each.found:
             each.possible = _between_neighbours(each, visible, text)
     return shares
+
+
+def _best_readings(lines: list[RunnerLine], visible: list[OutputShare]) -> list[RunnerLine]:
+    """`Found 1 error.` may be a linter's or a compiler's. It is whichever the line has a check for."""
+    if len(visible) == 1:
+        return lines
+    families = {each.check.family for each in visible}
+    expected = {line.start for line in lines if line.runner.family in families}
+    return [line for line in lines if line.start not in expected or line.runner.family in (None, *families)]
 
 
 def _between_neighbours(share: OutputShare, visible: list[OutputShare], text: str) -> list[str]:
@@ -150,6 +161,11 @@ def _claimants(line: RunnerLine, visible: list[OutputShare], text: str) -> tuple
         return tuple(each for each in claimants if each.alone or (len(visible) == 1 and each.among_checks))
     if line.runner.family:
         family = line.runner.family
+        if family != "test":
+            claimants = _prefer(
+                claimants,
+                lambda each: line.runner in own_runners(each.check.runner) or each.check.family != "test",
+            )
         return tuple(
             _prefer(
                 claimants,
@@ -168,7 +184,9 @@ def _claimants(line: RunnerLine, visible: list[OutputShare], text: str) -> tuple
 def _could_print(each: OutputShare, line: RunnerLine) -> bool:
     if line.runner is LAUNCH:
         call = each.step.call
-        names = {base_name(word) for word in call.words[:2]} | {name.split()[0] for name in call.launchers}
+        names = {
+            base_name(word) for word in (*call.words[:2], *(word for word in call.words if "*" in word))
+        } | {name.split()[0] for name in call.launchers}
         name = base_name(line.name).strip("'")
         if not name:
             return bool(call.launchers)

@@ -1,8 +1,11 @@
 """Did the check do any work, and how many tests did it run?"""
 
+import re
+
 from cully.journal.event import TestCounts
 from cully.shell.judge.case import CheckCase
 from cully.shell.judge.failures import standing
+from cully.shell.judge.passes import summary_passed
 from cully.shell.judge.runner_lines import RunnerLine
 
 NO_TESTS_EXIT_CODE = 5
@@ -17,6 +20,18 @@ def did_no_work(case: CheckCase) -> bool:
     return _nothing_ran(case) and not standing(case)
 
 
+def shows_only_empty_parts(case: CheckCase) -> bool:
+    """Of many packages, the ones that a filter left ran no tests. The others may have."""
+    if case.check.parts or not any(line.runner.passing or line.runner.last_part for line in case.passes):
+        return False
+    in_parts = all(line.kind == "part" for line in case.passes)
+    return in_parts and not case.start_is_shown and bool(case.step.out.filters) and did_no_work(case)
+
+
+def only_built(case: CheckCase) -> bool:
+    return case.check.also_builds and bool(case.exited or summary_passed(case)) and did_no_work(case)
+
+
 def _nothing_ran(case: CheckCase) -> bool:
     """Some line says that there was nothing to do, and none shows work."""
     if not any(line.work in ("idle", "vacant") or line.kind == "skipping" for line in case.found):
@@ -25,7 +40,9 @@ def _nothing_ran(case: CheckCase) -> bool:
     # `cargo test | tail` ends with the documentation's "0 passed", and the real run is above the cut.
     rest_unseen = not case.start_is_shown and not case.check.by_name
     idle = [line for line in lines if line.work == "idle" or (line.work == "vacant" and not rest_unseen)]
-    if counts(case) == (0, 0) and skipped(case) and not rest_unseen:
+    if rest_unseen and any(x.runner.last_part and re.search(x.runner.last_part, case.text) for x in idle):
+        return False
+    if counts(case) == (0, 0) and skipped(case):
         return True
     if not rest_unseen and (skips := [line for line in lines if line.kind == "skipping"]):
         idle += skips

@@ -42,6 +42,8 @@ class CheckCall:
     task: str = ""
     parts: int = 0
     """How many projects or packages it runs, if it names each. That many `part` lines are all there is."""
+    by_name: bool = False
+    """It picks tests by a pattern, which may fit none."""
     also_builds: bool = False
     """Like `mvn package`: without tests, it is still a build."""
     inside: tuple[Runner, ...] = ()
@@ -65,11 +67,6 @@ class CheckCall:
     def elsewhere(self) -> bool:
         """The task is another folder's or file's, or that of several packages."""
         return not self.options.isdisjoint(_ELSEWHERE)
-
-    @property
-    def by_name(self) -> bool:
-        """It picks tests by a pattern, which may fit none."""
-        return not self.options.isdisjoint(NAME_FILTERS)
 
     @property
     def rewrites(self) -> bool:

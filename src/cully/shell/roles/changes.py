@@ -1,5 +1,6 @@
 """Which code a check ran on: what the rest of its line does to the files."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from cully.shell.parse.words import names, operands, options
@@ -38,7 +39,7 @@ def _restores_files(step: Step) -> bool:
         return False
     if "--" in arguments:
         return set(operands(arguments[: arguments.index("--")], GIT_VALUED)) <= {"checkout", "HEAD"}
-    return rest[0] in (".", "HEAD") or ("." in rest[0][1:] and rest[0].rpartition(".")[2].isalpha())
+    return rest[0] in (".", "HEAD") or bool(re.search(r"\.(?!x$)[a-zA-Z]+$", rest[0]))
 
 
 def _checks_out(step: Step) -> bool:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from cully.config import OwnCheck
 from cully.journal.event import Family
 from cully.shell.parse.words import Words, base_name, first_operand, names, operands, options
-from cully.shell.roles.arguments import CheckCall, checks_nothing, is_narrowed, valued_options
+from cully.shell.roles.arguments import NAME_FILTERS, CheckCall, checks_nothing, is_narrowed, valued_options
 from cully.shell.roles.launchers import SHELLS, TASK_LAUNCHERS, Invocation, unwrap
 from cully.shell.roles.programs import NEVER_CHECKS, label_of, name_of
 from cully.shell.roles.tasks import PACKAGE_MANAGERS, first_task, is_chore, named_task, task_check, task_words
@@ -83,6 +83,7 @@ def _from_table(call: Invocation) -> CheckCall | None:
             runner.family,
             narrowed=call.partial or is_narrowed(runner, arguments, targets),
             options=frozenset(present),
+            by_name=bool(present & NAME_FILTERS or (runner.picks_by_name and targets)),
             via=_launching(call.launchers),
             parts=len(set(targets)) if runner.part_per_operand and all(map(_ONE_PART.search, targets)) else 0,
         )

@@ -88,7 +88,8 @@ def task_check(call: Invocation, runner: Runner) -> CheckCall | None:
     if check is None:
         return None
     narrowed = check.narrowed or call.partial or is_narrowed(runner, call.arguments, ())
-    return replace(check, narrowed=narrowed, options=frozenset(options(call.arguments)))
+    given = frozenset(options(call.arguments))
+    return replace(check, narrowed=narrowed, options=given, by_name=bool(given & NAME_FILTERS))
 
 
 def named_task(

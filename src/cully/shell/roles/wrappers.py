@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from cully.shell.parse.words import Words, first_operand, names, operands, options, program_of
+from cully.shell.parse.words import ASSIGNMENT, Words, first_operand, names, operands, options, program_of
 from cully.shell.roles.checks import is_known_check
 from cully.shell.roles.launchers import LAUNCHERS, Invocation, inline_script, unwrap
 from cully.shell.roles.programs import NEVER_CHECKS, SUBCOMMANDS, subcommand
@@ -11,10 +11,13 @@ from cully.shell.roles.programs import NEVER_CHECKS, SUBCOMMANDS, subcommand
 MAX_OWN_WORDS = 16
 _VERBS = names("exec run x with shell ssh")
 _LINE_OPTIONS = names("-c --command --run --cmd -lc")
-_DETACHES = names("-d --detach --background -f --fork")
+_DETACHES = names("-d --detach --background --fork")
+_MANAGES = names("add install remove uninstall update upgrade info show search help")
 _REMOTE_SHELLS = names("ssh kubectl oc")
 _SSH_VALUED = names("-p -i -o -l -F -J -L -R -E")
-_NO_LAUNCHERS = (NEVER_CHECKS - _REMOTE_SHELLS) | names("tmux screen watch watchexec nodemon entr man which")
+_NO_LAUNCHERS = (NEVER_CHECKS - _REMOTE_SHELLS) | names(
+    "tmux screen watch watchexec nodemon entr man pkill killall"
+)
 """They name a command without running it, or return before it ends."""
 _INTERPRETERS = names("python node ruby perl php go cargo")
 """What follows is for the project's own program, which may do anything with it."""
@@ -22,7 +25,7 @@ _INTERPRETERS = names("python node ruby perl php go cargo")
 
 class Wrapped(NamedTuple):
     words: Words
-    """The command inside. A single word is a whole line, for a shell."""
+    """The command inside. With `is_line`, its one word is a line for a shell."""
     is_line: bool
     sure: bool
     """The shape leaves no doubt. Otherwise it is a check only if the output shows its runner."""
@@ -40,26 +43,36 @@ def look_inside(call: Invocation) -> Wrapped | None:
         start = 2 + first_operand(call.arguments, _SSH_VALUED)
         line = " ".join(word for word in words[start:] if word not in ("-t", "-tt"))
         return Wrapped((line,), True, True, words[start - 1 : start], "-f" in words[:start]) if line else None
-    loose = bool(call.launchers) and call.launchers[-1] in LAUNCHERS and LAUNCHERS[call.launchers[-1]].loose
-    for start in range(1, min(len(words), MAX_OWN_WORDS)):
-        own, word = words[:start], words[start]
-        if word.startswith("-") or (word in _VERBS and start == 1):
-            continue
-        is_line = (" " in word and "=" not in word.partition(" ")[0]) or own[-1] in _LINE_OPTIONS
-        if is_line and (program in _INTERPRETERS or not _names_a_check(word)):
-            continue
-        inner = unwrap(words[start:])
-        if is_line or is_known_check(inner) or inline_script(inner, None):
-            by_verb = not _VERBS.isdisjoint(operands(own[1:])[:2])
-            shaped = own[-1] in _LINE_OPTIONS if is_line else loose or own[-1] == "--" or by_verb
-            return Wrapped(
-                (word,) if is_line else words[start:],
-                is_line,
-                shaped and program not in _INTERPRETERS,
-                tuple(each for each in operands(own[1:]) if each not in _VERBS),
-                not _DETACHES.isdisjoint(options(own) - {"-f"}),
-            )
-    return None
+    found = [
+        each for start in range(1, min(len(words), MAX_OWN_WORDS)) if (each := _starting_at(call, start))
+    ]
+    return next((each for each in found if each.sure), found[0]) if found else None
+
+
+def _starting_at(call: Invocation, start: int) -> Wrapped | None:
+    own, word = call.words[1:start], call.words[start]
+    before = own[-1] if own else ""
+    if word.startswith("-") or word in _VERBS:
+        return None
+    is_line = before in _LINE_OPTIONS or (" " in word and not ASSIGNMENT.match(word))
+    if is_line:
+        if call.program in _INTERPRETERS or not _names_a_check(word):
+            return None
+        sure = before in _LINE_OPTIONS
+    else:
+        if not (is_known_check(inner := unwrap(call.words[start:])) or inline_script(inner, None)):
+            return None
+        listed = LAUNCHERS.get("".join(call.launchers[-1:]))
+        runs = bool(listed and listed.loose) or not _VERBS.isdisjoint(operands(own)[:2])
+        may_be_a_value = before.startswith("-") and "=" not in before
+        sure = before == "--" or (runs and not may_be_a_value)
+    return Wrapped(
+        (word,) if is_line else call.words[start:],
+        is_line,
+        sure and call.program not in _INTERPRETERS and _MANAGES.isdisjoint(own),
+        tuple(each for each in operands(own) if each not in _VERBS),
+        not _DETACHES.isdisjoint(options(own)),
+    )
 
 
 def _names_a_check(line: str) -> bool:

@@ -89,6 +89,7 @@ ROWS = (
         failure=(r"\[  FAILED  \] \w", r"\d+ FAILED TESTS?$"),
         alarm=("[  FAILED  ] 1 test, listed below:",),
         fails_last=True,
+        chatter=r"\[  SKIPPED \] ",
     ),
     Runner(
         "Catch2",

@@ -30,7 +30,7 @@ ROWS = (
         "go test",
         part=(
             r"ok \s+\S+\s+(?:[\d.]+s|\(cached\))(?:.*(?P<idle>\[no tests to run\])|(?P<some>))",
-            r"\?\s+\S+\s+\[no test files\](?P<vacant>)",
+            r"\?\s+\S+\s+\[no test files\](?P<idle>)",
             r"FAIL(?P<bad>[ \t]+)\S+[ \t]+(?:[\d.]+s$|\[(?:build|setup) failed\])",
         ),
         failure=(r"FAIL$", r"--- FAIL: \S+ \([\d.]+s\)", r'\{"Time":"[^"]*","Action":"(?:build-)?fail"'),

@@ -153,6 +153,7 @@ ROWS = (
         unless="--ui",
         valued="-c --workers --retries",
         narrowing="-g --grep --project --last-failed --shard",
+        needs_context=True,
     ),
     Runner(
         "ava",

@@ -51,6 +51,12 @@ class Runner:
     """For each way to fail, lines to try on a `grep`: would it have shown one? The last comes late."""
     fails_last: bool = False
     """A failure anywhere is told after the last passing `part`, so the end of the output is enough."""
+    needs_context: bool = False
+    """Its summary is known by the lines above it, which a `grep` may have taken out."""
+    last_part: str = ""
+    """What shows that a `part` is a late one, which is often empty after a real pass."""
+    picks_by_name: bool = False
+    """Its operands are patterns for the names of tests."""
     part_per_operand: bool = False
     """A `part` speaks for one project or package, and so for the whole run when the command names each."""
     silent: bool = False

@@ -34,6 +34,7 @@ ROWS = (
         unstarted=(r"Migrations are pending\. To resolve",),
         narrowing="-n --name",
         failure=(r"SimpleCov failed with exit ",),
+        chatter="You have skipped tests",
     ),
     Runner(
         "rubocop",

@@ -23,6 +23,8 @@ ROWS = (
         borrows="cargo build",
         valued=_CARGO_VALUED + " --test-threads",
         narrowing=_CARGO_PARTS + " --skip --ignored",
+        last_part=r"Doc-tests |\(line \d+\) \.\.\. ignored",
+        picks_by_name=True,
     ),
     Runner(
         "cargo nextest",

@@ -18,6 +18,7 @@ LAUNCH = Runner(
         r"\S+: (?:line \d+: )?(?P<name>[^\s:]+): Permission denied",
         r"\S+: (?:line \d+: )?(?P<name>[^\s:]+): cannot execute",
         r"\S+: no such file or directory: (?P<name>\S+)$",
+        r"\S+ no matches found: (?P<name>\S+)$",  # zsh does not run a command whose pattern fits no file
         r"\S+: permission denied: (?P<name>\S+)$",
         r"\S*python[\d.]*: No module named (?P<name>\S+)$",
         r"\S*python[\d.]*: can't open file '(?P<name>[^']+)'",
@@ -51,22 +52,23 @@ CRASH = Runner(
     ),
 )
 
+_NAMED = r"(?:[^\w\s]{1,4} |\[\w+\] )?(?P<name>[A-Za-z][\w -]{1,20})"
 REWORDED = Runner(
     "reworded",
     None,
     None,
     # An output compressor puts a runner's name before its own summary. The line counts as that runner's.
     summary=(
-        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): (?=(?P<tally>[^(\n]*))\d+ passed\b",
-        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): No (?:issues|errors) found\b",
-        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): Success$",
+        rf"{_NAMED}: (?=(?P<tally>[^(\n]*))\d+ passed\b",
+        rf"{_NAMED}: No (?:issues|errors) found\b",
+        rf"{_NAMED}: Success$",
     ),
     failure=(
-        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): [1-9]\d* errors?\b",
-        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): [1-9]\d* issues?\b",
-        r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): [1-9]\d* failed\b",
+        rf"{_NAMED}: [1-9]\d* errors?\b",
+        rf"{_NAMED}: [1-9]\d* issues?\b",
+        rf"{_NAMED}: [1-9]\d* failed\b",
     ),
-    empty=(r"(?:\S{1,4} )?(?P<name>[A-Za-z][\w -]{1,20}): No tests (?:collected|found)",),
+    empty=(rf"{_NAMED}: No tests (?:collected|found)",),
 )
 
 _MISUSE = (
@@ -81,7 +83,7 @@ USAGE = re.compile(
 NO_WAY_TO_RUN = re.compile(
     rf"(?i)\bE(?:PERM|ACCES|ROFS|NOSPC)\b|operation not permitted|permission denied|read-only file system"
     rf"|command not found|no space left|unsupported engine|engines\.node|missing dependency|{_MISUSE}"
-    r"|no matches found: |could not resolve host|dial tcp"
+    r"|could not resolve host|dial tcp|ssh: "
 )
 """In the output of a failed check that names no failed test and no finding."""
 

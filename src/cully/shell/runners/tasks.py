@@ -22,10 +22,8 @@ ROWS = (
         valued="-C -f -I --directory",
         always_zero="-i --ignore-errors",
         reports_every_failure=True,
-        empty=(
-            r"g?make: (?:Nothing to be done for ['`](?:tests?|check|lint)'"
-            r"|['`](?:tests?|check|lint)' is up to date)",
-        ),
+        # In any language, make itself names a target only to say that there was nothing to do for it.
+        empty=(r"g?make ?: (?!\*\*\*).*[^\w/.-](?:tests?|check|lint)[^\w/.-]",),
     ),
     Runner(
         "just",
