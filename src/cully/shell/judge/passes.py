@@ -105,6 +105,8 @@ def passed_in_silence(case: CheckCase) -> bool:
     check, step, seen = case.check, case.step, case.seen
     if seen.suspect or seen.output.gapped or not seen.finished or step.background or not case.surely_ran:
         return False
+    if case.deduced is False:
+        return False
     if case.found or case.share.contested or any("timeout" in name for name in step.call.launchers):
         return False
     if not any(out.hides_nothing and errors.hides_nothing for out, errors, _ in step.views):
