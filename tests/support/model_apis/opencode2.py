@@ -4,7 +4,7 @@ from tests.support.model_apis import opencode
 
 PROGRAMS = opencode.PROGRAMS
 PINNED = {"opencode": "@opencode/cli/bin/opencode.exe"}
-READY = opencode.READY
+READY = "model scripted"  # its prompt shows earlier, but takes no Enter yet
 PERMISSIVE = []
 
 prepare, print_mode = opencode.prepare, opencode.print_mode
