@@ -41,19 +41,21 @@ def test_a_handoff_opens_the_interactive_cli_which_reports_state_results_and_con
     tmux.wait("EXIT=0")
 
 
-def test_results_are_read_from_long_output_the_background_and_subagents_and_nudges_arrive(lab, sandbox):
+def test_long_background_and_subagents_results_are_read_and_nudges_and_the_gate_arrive(lab, sandbox):
     task = {"name": "try", "description": "Try", "prompt": "Attempt it", "agent_type": "general-purpose"}
     copilot = lab.agent("copilot")
     copilot.script(
         [
             steps.shell(f"seq 9000; {FAILING} | tail -3"),
             steps.raw("task", task, subagent=[steps.shell(f"{FAILING} -x"), steps.say("No.")]),
+            steps.create("new.py", "x = 1\n"),
             steps.cully("cully_log", {"summary": "It still fails"}),
             steps.raw("bash", {"command": f"{FAILING} -l | tail -3", "description": "Test", "mode": "async"}),
         ]
     )
-    lab.cully("run", "--nudge", "copilot", *copilot.print_mode())
+    lab.cully("run", "--nudge", "--gate", "copilot", *copilot.print_mode())
     assert [str(request).count("Cully noticed") for request in copilot.requests("turn")[:2]] == [0, 1]
+    assert copilot.heard().count("the work is not verified") == 2
     assert sandbox.json("status")["checks"] == {"passed": 0, "failed": 3, "unknown": 0}
     assert [note["agent"] for note in sandbox.json("memory", "list")["notes"]] == ["copilot"]
 

@@ -25,11 +25,13 @@ def becomes(sandbox, state):
     return eventually(lambda: (status := sandbox.json("status"))["state"] == state and status, 60)
 
 
-def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab, sandbox):
+def test_the_interactive_cli_reports_state_results_and_context_and_obeys_the_gate(lab, sandbox):
     opencode = lab.agent("opencode")
-    configure(sandbox, permission={"bash": "ask"})
-    opencode.script([steps.shell(FAILING, tokens=54_000), steps.shell("pytest refused")])
-    tmux = lab.tmux().start(["cully", "run", "opencode", "--prompt=Try it"], sandbox.project)
+    configure(sandbox, permission={"bash": "ask"}, agent={"mine": {"mode": "primary", "prompt": "My agent"}})
+    opencode.script(
+        [steps.create("a.py", "x"), steps.shell(FAILING, tokens=54_000), steps.shell("pytest refused")]
+    )
+    tmux = lab.tmux().start("cully run --gate opencode --agent=mine --prompt=go", sandbox.project)
     tmux.wait("Allow once", 120)
     becomes(sandbox, "permission")
     tmux.keys("Enter")
@@ -40,6 +42,14 @@ def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab
     assert status["checks"] == {"passed": 0, "failed": 1, "unknown": 0}
     assert status["context_percent"] == 27
     tmux.wait("(27%")  # OpenCode's own figure, cut short beside a long path
+
+    assert len(opencode.requests("turn")) == 3  # a refusal is not sent back
+    opencode.script([steps.create("b.py", "x"), *[steps.say("All tests pass.")] * 4])
+    tmux.say("Go on")
+    eventually(lambda: len(opencode.remaining()) <= 1, 60)
+    becomes(sandbox, "waiting")
+    assert (opencode.heard().count("the work is not verified"), len(opencode.remaining())) == (2, 1)
+    assert "My agent" in opencode.heard()  # the default one may have more permissions
     tmux.say("/exit")
     tmux.wait("EXIT=0")
 

@@ -9,11 +9,13 @@ from tests.support.sandbox import eventually
 
 FAILING = "pytest -q -p no:cacheprovider"
 SETTINGS = ".config/opencode/opencode.json"
+SERVICE = ".config/opencode/service.json"
 
 
 @pytest.fixture
 def lab(sandbox):
     sandbox.write("test_it.py", "def test_it():\n    assert False\n")
+    merge_json(sandbox.home / SERVICE, {"disabled": True})  # it takes seconds to start
     with Lab(sandbox) as lab:
         yield lab
 
@@ -48,7 +50,7 @@ def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab
     tmux.wait("EXIT=0")
 
 
-def test_the_users_own_plugins_and_denials_hold_beside_nudges_subagents_and_the_background(lab, sandbox):
+def test_own_plugins_and_denials_hold_beside_nudges_the_gate_subagents_and_the_background(lab, sandbox):
     opencode = lab.agent("opencode2")
     says = 'await context.session.hook("context", (r) => r.system.push({{type: "text", text: "From {}"}}))'
     filed, inline = (plugin(sandbox.folder / name, says.format(name)) for name in ("filed", "inline"))
@@ -60,12 +62,14 @@ def test_the_users_own_plugins_and_denials_hold_beside_nudges_subagents_and_the_
             steps.shell("touch forbidden"),
             steps.raw("shell", {"command": f"{FAILING} -l | tail -3", "background": True}),
             *(steps.raw("subagent", task, subagent=[steps.shell(FAILING)]) for task in tasks),
+            steps.create("new.py", "x = 1\n"),
             steps.raw("skill", {"id": "cully"}),
         ]
     )
     own = {"OPENCODE_CONFIG_CONTENT": json.dumps({"plugins": [inline]})}
-    lab.cully("run", "--nudge", "opencode", *opencode.print_mode(), env=own)
+    lab.cully("run", "--nudge", "--gate", "opencode", *opencode.print_mode(), env=own)
     assert [str(request).count("Cully noticed") for request in opencode.requests("turn")[:3]] == [0, 1, 1]
+    assert opencode.heard().count("the work is not verified") == 2
     assert [opencode.heard().count(f"From {name}") for name in ("filed", "inline")] == [1, 1]
     assert opencode.heard().count("[check-after-edits]") == 2  # as rules, and as the skill that it opened
     assert not (sandbox.project / "forbidden").exists()
@@ -74,6 +78,7 @@ def test_the_users_own_plugins_and_denials_hold_beside_nudges_subagents_and_the_
 
 
 def test_the_shared_service_keeps_nothing_of_a_launch_and_does_not_take_over_its_turn(lab, sandbox):
+    (sandbox.home / SERVICE).unlink()
     opencode = lab.agent("opencode2")
     opencode.script([steps.shell("opencode run inner"), steps.shell(FAILING), steps.say("Inner.")])
     lab.cully("run", "opencode", *opencode.print_mode("outer"))
