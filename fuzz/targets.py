@@ -56,6 +56,10 @@ def shell(data: bytes) -> None:
     reading = read_or_raise(command, exit_code, output, ROOT, ROOT)
     assert reading.label is None or (reading.label.isprintable() and len(reading.label) < 200)
     assert reading.result != "passed" or all(check.result != "failed" for check in reading.checks)
+    assert all(
+        check.result == "failed" or not (check.failures or check.unstarted) for check in reading.checks
+    )
+    assert all((check.skipped or 0) >= 0 and len(check.failures) <= 8 for check in reading.checks)
     assert (reading.kind == "check") == bool(reading.checks)
     if exit_code is None and not output:
         assert all(check.result == "unknown" for check in reading.checks)

@@ -14,6 +14,8 @@ FAILED = "FAILED test_a.py::test_adds - assert 1 == 2\n1 failed, 2 passed in 0.1
 GO_OK = "ok  \tshop\t0.1s"
 CARGO = "test result: ok. %d passed; 0 failed; %d ignored; 0 measured; %d filtered out; finished in 0.00s"
 DOC_TESTS = f"   Doc-tests shop\n\nrunning 0 tests\n\n{CARGO % (0, 0, 0)}"
+LINT_ISSUE = "a.go:3:2: ineffectual assignment (ineffassign)\n1 issues:"
+FINISHED = "Finished `test` profile [unoptimized] target(s) in 1s"
 BIOME_FAILED = '$ biome check\nFound 1 error.\nerror: script "lint" exited with code 1'
 
 
@@ -102,6 +104,25 @@ def test_nothing_is_assumed_that_holds_in_one_shell_only(tmp_path, shell, rest, 
 @pytest.mark.parametrize("lint", [BIOME_FAILED, "$ eslint .\n✖ 1 problem (1 error, 0 warnings)"])
 def test_a_linters_failure_is_not_the_tests(tests, lint):
     assert results(f"{tests} && bun run lint", f" 3 pass\n 0 fail\n{lint}", 1) == "passed failed"
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "exit_code", "expected"),
+    [
+        ("go build ./... && golangci-lint run", LINT_ISSUE, 1, "passed failed"),
+        (
+            "go test ./... && make lint",
+            f"{GO_OK}\n{LINT_ISSUE}\nmake: *** [lint] Error 1",
+            2,
+            "passed failed",
+        ),
+        ("cargo test && cargo build", f"{FINISHED}\ntest result: FAILED. 0 passed; 1 failed", 101, "failed"),
+        ("make lint && cargo test", FINISHED, None, "unknown unknown"),
+        ("pytest && eslint .", PASSED, 1, "passed failed"),
+    ],
+)
+def test_lines_that_two_checks_could_print_go_to_the_one_that_fits(line, output, exit_code, expected):
+    assert results(line, output, exit_code) == expected
 
 
 def test_a_failure_that_either_task_may_have_printed_passes_neither():

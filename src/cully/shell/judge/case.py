@@ -62,6 +62,14 @@ class CheckCase:
         has_its_own = check.runner.summary or check.runner.part
         return [line for line in closings if not has_its_own or line.runner.family == check.runner.family]
 
+    @property
+    def own_lines(self) -> list[RunnerLine]:
+        """Those of its own runner or family, and not a compiler's, which many checks print."""
+        check = self.check
+        return [
+            line for line in self.found if line.runner is check.runner or line.runner.family == check.family
+        ]
+
     def after(self, line: RunnerLine) -> str:
         return self.seen.output.text[line.end : self.share.end].partition("\n")[2]
 

@@ -7,7 +7,7 @@ from cully.shell.judge import work
 from cully.shell.judge.case import CheckCase, Visibility
 from cully.shell.judge.details import describe, is_a_check
 from cully.shell.judge.echoes import Echoes
-from cully.shell.judge.failures import could_not_run, failure_names
+from cully.shell.judge.failures import could_not_run, failure_names, standing
 from cully.shell.judge.flow import Observed, Ways, follow
 from cully.shell.judge.passes import passed_in_silence
 from cully.shell.judge.rules import JudgingRule, first_rule
@@ -93,12 +93,7 @@ def _deduce(plan: LinePlan, given: Observed, rulings: _Rulings, ways: Ways) -> t
             facts.ran |= 1 << case.step.index
     narrower = follow(plan, facts)
     if narrower is None:
-        # In `pytest && eslint .` with exit code 1, eslint failed however quiet it was.
-        quiet = [case for case, rule in rulings.items() if rule.applies is passed_in_silence]
-        for case in quiet:
-            case.seen = case.seen._replace(suspect=True)
-            rulings[case] = first_rule(case)
-        return _deduce(plan, given, rulings, ways) if quiet else (ways, False)
+        return _deduce(plan, given, rulings, ways) if _withdraw_weak_results(rulings) else (ways, False)
     for case in _undecided(rulings):
         case.deduced, case.surely_ran = _told(narrower, case.share), narrower.surely_ran(case.step)
         rulings[case] = first_rule(case)
@@ -108,12 +103,25 @@ def _deduce(plan: LinePlan, given: Observed, rulings: _Rulings, ways: Ways) -> t
     return narrower, bool(left) and follow(plan, facts) is None
 
 
+def _withdraw_weak_results(rulings: _Rulings) -> bool:
+    """Where the results cannot all be true, take back those that rest on silence or on another's lines."""
+    failed = [case for case, rule in rulings.items() if rule.applies is standing]
+    firm = [case for case in failed if any(x.failed and x.kind != "trouble" for x in case.own_lines)]
+    weak = [case for case in failed if firm and case not in firm and not case.share.alone]
+    weak += [case for case, rule in rulings.items() if rule.applies is passed_in_silence]
+    for case in weak:
+        case.found = [line for line in case.found if not line.failed]
+        case.seen = case.seen._replace(suspect=True)
+        rulings[case] = first_rule(case)
+    return bool(weak)
+
+
 def _may_be_an_earlier_ones(case: CheckCase, rulings: _Rulings) -> bool:
     """In `npm run ci && npm test`, a failed test does not show that `ci` passed: it may run tests too."""
     return not case.surely_ran and any(
         other.step.index < case.step.index
         and other.check.delegates
-        and (other.check.general or other.check.family == case.check.family)
+        and (other.check.general or other.check.family == case.check.family or not case.own_lines)
         and other.share.end > case.share.start
         for other in _undecided(rulings)
     )

@@ -77,7 +77,7 @@ def gather(plan: LinePlan, text: str, marks: Echoes, ways: Ways) -> list[OutputS
             by_claimants.setdefault(_claimants(line, visible, text), []).append(line)
         for claimants, theirs in by_claimants.items():
             if claimants:
-                _deal(theirs, list(claimants), runner, ways)
+                _deal(theirs, _surest(list(claimants), theirs, plan, ways), runner, ways)
     for each in visible:
         each.found.sort(key=lambda line: line.start)
     for each in visible:
@@ -193,6 +193,18 @@ def _could_print(each: OutputShare, line: RunnerLine) -> bool:
         return name in names or (name.rstrip("3") == "python" and "python" in names) or each.check.delegates
     inside = each.check.delegates and not line.runner.plain_lines
     return inside or line.runner in (CRASH, *each.check.via, *own_runners(each.check.runner))
+
+
+def _surest(
+    claimants: list[OutputShare], lines: list[RunnerLine], plan: LinePlan, ways: Ways
+) -> list[OutputShare]:
+    """In `cargo test && cargo build`, a lone `Finished` is the first's: the second may never have run."""
+    closings = sum(line.closes for line in lines)
+    while 0 < closings < len(claimants) and not ways.surely_ran(claimants[-1].step):
+        if claimants[-2].check.delegates or any(link.after == "||" for link in plan.block.links):
+            break
+        claimants.pop()
+    return claimants
 
 
 def _deal(lines: list[RunnerLine], claimants: list[OutputShare], runner: Runner, ways: Ways) -> None:

@@ -36,14 +36,14 @@ FAILED_TESTS = (
 )
 
 FINDINGS = (
-    r"(?:vet: )?(\S+\.\w+):\d+:\d+:? (?!(?:- )?(?:warning|note)\b)(\S.*?)[ ━]*$",
+    r"(?:vet: |at )?(\S+\.\w+):\d+:\d+:? (?!(?:- )?(?:warning|note)\b)(\S.*?)[ ━]*$",
     r"(\S+\.\w+):\d+: error(.*)",
     r"(\S+\.\w+)\(\d+,\d+\): error (.*)",  # tsc, dotnet
     r"\[ERROR\] (\S+):\[\d+,\d+\] (.*)",  # maven
     r"\d+:\d+ +error +(.*)",  # eslint
     r"error(\[[\w-]+\]: .*|: .*(?=\n *--> ))",  # rustc, ty
     r"--> (\S+\.pyi?):\d+:\d+\n(?: *\d* \|.*\n){0,4}? *\d+ \| (.*)\n *\| +\^",  # ruff
-    r"(\S+\.\w+) format ━",  # biome
+    r"(?:at )?(\S+\.\w+) format ━",  # biome
     r"\[warn\] (\S+\.\w+)$",  # prettier
     r"Would reformat: (\S+)",
     r"Diff in (\S+\.rs)",

@@ -82,7 +82,7 @@ USAGE = re.compile(
 
 NO_WAY_TO_RUN = re.compile(
     rf"(?i)\bE(?:PERM|ACCES|ROFS|NOSPC)\b|operation not permitted|permission denied|read-only file system"
-    rf"|command not found|no space left|unsupported engine|engines\.node|missing dependency|{_MISUSE}"
+    rf"|command not found|no space left|unsupported engine|engines\.node|(?-i:MISSING DEPENDENCY)|{_MISUSE}"
     r"|could not resolve host|dial tcp|ssh: "
 )
 """In the output of a failed check that names no failed test and no finding."""
