@@ -2,13 +2,18 @@
 
 import re
 
-_SOURCE = re.compile(
-    r"\.(?:py[ix]?|ipynb|[cm]?[jt]s|[jt]sx|vue|svelte|astro|s?css|less|go|rs|[ch](?:pp|xx)?|cc|hh|mm?|[cf]s|vb"
+# Compiled on first use, since most commands need none of these three.
+_SOURCE = (
+    r"(?i)\.(?:py[ix]?|ipynb|[cm]?[jt]s|[jt]sx|vue|svelte|astro|s?css|less|go|rs|[ch](?:pp|xx)?|cc|hh|mm?|[cf]s|vb"
     r"|java|kts?|scala|groovy|cljs?|rb|rake|erb|php|swift|dart|exs?|erl|hs|ml|lua|p[lm]|[rt]|jl|zig|nim"
-    r"|(?:ba|z|fi)?sh|bats|ps1|sql|tf|proto|graphql|sol|cu|f90|feature)\Z",
-    re.IGNORECASE,
+    r"|(?:ba|z|fi)?sh|bats|ps1|sql|tf|proto|graphql|sol|cu|f90|feature)\Z"
 )
-_TEST = re.compile(
+_CONFIGURATION = (
+    r"(?i)\.(?:jsonc?|json5|ya?ml|toml|ini|cfg|conf|properties|xml|plist|lock|sum|mod|txt|csv|env|example|pkl|kdl"
+    r"|svg|png|ico|mdx|config\.[cm]?[jt]s)\Z|(?:^|/)(?:\.[^/]+"
+    r"|\.(?:github|claude|vscode|devcontainer)/.*|CODEOWNERS)\Z"
+)
+_TEST = (
     r"(?:^|/)(?:tests?|specs?|__tests__|__snapshots__|testdata|e2e|[^/]+\.Tests?)/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+|[^/]*(?:[._-](?:test|spec)s?|[a-z0-9]Tests?)\.\w+)$"
 )
@@ -22,11 +27,16 @@ _INSTALLED = re.compile(r"(?:^|/)(?:node_modules|\.?venv|\.tox|\.nox|[^/]+\.egg-
 
 def is_source(path: str) -> bool:
     """Code in a programming language, as against configuration, data and output."""
-    return _SOURCE.search(path) is not None
+    return re.search(_SOURCE, path) is not None
+
+
+def is_configuration(path: str) -> bool:
+    """Settings, lock files, data and pictures. A file of a kind that Cully does not know is not."""
+    return re.search(_CONFIGURATION, path) is not None
 
 
 def is_test(path: str) -> bool:
-    return _TEST.search(path) is not None
+    return re.search(_TEST, path) is not None
 
 
 def is_litter(path: str, *, tracked: bool) -> bool:

@@ -31,3 +31,9 @@ def integer_at(data: object, *keys: str) -> int | None:
 
 def number_at(data: object, *keys: str) -> float | None:
     return value if type(value := at(data, *keys)) in (int, float) and abs(value) < _LARGEST else None
+
+
+def texts_at(data: object, first: str, second: str) -> tuple[str, str] | None:
+    """Two texts, or nothing unless both are there."""
+    one, other = at(data, first), at(data, second)
+    return (one, other) if isinstance(one, str) and isinstance(other, str) else None

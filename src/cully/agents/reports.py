@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cully.journal.event import Activity, FileOp, GapReason, MemoryOp
+from cully.journal.event import Activity, FileOp, GapReason, MemoryOp, Stop
 
 
 @dataclass(kw_only=True, slots=True)
@@ -45,6 +45,8 @@ class FileCall(ToolCall):
     path: str = field(repr=False)
     to: str | None = field(default=None, repr=False)
     ok: bool = True
+    change: tuple[str, str] | None = field(default=None, repr=False)
+    """The text that went and the text that came, if the agent gives both. Without it the size is unknown."""
 
 
 @dataclass(kw_only=True, slots=True)
@@ -64,6 +66,8 @@ class StateChange(Report):
     state: Activity
     actor: str | None = None
     """The subagent that asks for permission."""
+    stop: Stop | None = None
+    """Why a turn ended, if the agent did not finish it."""
 
 
 @dataclass(kw_only=True, slots=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cully.agents import reports
 from cully.agents.reports import Report
+from cully.capture.edit_size import changed_lines
 from cully.capture.places import Locator
 from cully.capture.recipes import find_recipe
 from cully.config import ProjectConfig
@@ -13,6 +14,7 @@ from cully.hashing import short_hash
 from cully.journal.event import Check, Event, Result
 from cully.journal.format import LATEST_TIME
 from cully.project import Project
+from cully.shell.ci import ci_state, hook_ran_checks
 from cully.shell.model import CheckReading
 from cully.shell.reader import read_call
 
@@ -46,7 +48,14 @@ class EventMaker:
             case reports.ToolCall():
                 return self._tool_event(report, time)
             case reports.StateChange():
-                return Event(time, "state", self._agent, state=report.state, actor=self._actor(report.actor))
+                return Event(
+                    time,
+                    "state",
+                    self._agent,
+                    state=report.state,
+                    actor=self._actor(report.actor),
+                    stop=report.stop,
+                )
             case reports.ContextUse(percent=percent):
                 # Usage above the window means that the window is wrong, so nothing is known.
                 known = round(percent) if percent is not None and 0 <= percent <= 100 else None
@@ -94,6 +103,7 @@ class EventMaker:
         if call.op == "read" or not inside:
             return None
         event.prose = all(self.config.is_prose(place.path) for place in inside)
+        event.lines = changed_lines(inside[-1].path, call.change) if call.ok and not event.prose else None
         return inside[-1].worktree
 
     def _describe_shell(self, event: Event, call: reports.ShellCall, cwd: str, worktree: str) -> str:
@@ -115,6 +125,8 @@ class EventMaker:
         event.hash = self.keyed("command", reading.identity)
         event.view = self.keyed("view", reading.filters) if reading.filters else None
         event.hidden, event.ships = reading.hidden, None if call.pending else reading.ships
+        event.hooked = bool(event.ships and not reading.checks and hook_ran_checks(call.output))
+        event.ci = None if call.pending else ci_state(call.command, call.output)
         checks = reading.checks
         if len(checks) > CHECKS_PER_LINE:
             checks = tuple(sorted(checks, key=lambda check: check.result != "failed")[:CHECKS_PER_LINE])

@@ -14,6 +14,8 @@ MemoryOp = Literal["recall", "save"]
 Shipment = Literal["commit", "push"]
 Activity = Literal["working", "waiting", "permission"]
 """`waiting` is the end of a turn; `permission` is a question in the middle of one."""
+Stop = Literal["interrupted", "error", "limit"]
+CiState = Literal["passed", "failed", "pending"]
 NoteKind = Literal["loop", "nudge", "gate", "cleared", "compacted"]
 GapReason = Literal[
     "oversized",
@@ -30,6 +32,7 @@ GapReason = Literal[
 Blindness = Literal["git", "slow", "too-many", "unreadable", "home", "gone", "fault"]
 """Why a work tree has no fingerprint."""
 
+REAL_CHANGE_LINES = 5
 FINGERPRINT_DIGITS = 24
 """Those of 0.1.0 have 16, and do not compare with these."""
 TREE_MOVED = "moved"
@@ -142,6 +145,16 @@ class Event:
     """The check ran in a subfolder, and some of what it is about lies outside."""
     required: tuple[Family, ...] = ()
     """The families that the project required then, if not only tests."""
+
+    # What decides whether something is worth an interruption
+    lines: int | None = None
+    """Source lines that changed, counted up to REAL_CHANGE_LINES. None is an unknown number."""
+    stop: Stop | None = None
+    hooked: bool = False
+    """A Git hook ran checks for this commit or push."""
+    ci: CiState | None = None
+    """What the call showed of continuous integration."""
+    same_failure: bool | None = None
 
     @property
     def is_step(self) -> bool:

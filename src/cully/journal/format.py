@@ -67,7 +67,7 @@ EVENT = Record(
     **dict.fromkeys(("agent", "actor", "call", "worktree", "path", "to", "command", "hash", "view"), str),
     **dict.fromkeys(("rule", "project", "branch", "head", "tree", "content", "code"), str),
     **dict.fromkeys(("pending", "amends", "outside", "prose", "hidden", "after_edits"), bool),
-    **dict.fromkeys(("nameless", "imported", "partly"), bool),
+    **dict.fromkeys(("nameless", "imported", "partly", "hooked", "same_failure"), bool),
     time=TIME,
     started=TIME,
     kind=one_of(*get_args(model.Kind)),
@@ -87,6 +87,9 @@ EVENT = Record(
     required=ListOf(one_of(model.Family), tuple),
     blind=one_of(model.Blindness),
     suppressions=COUNT,
+    lines=COUNT,
+    stop=one_of(model.Stop),
+    ci=one_of(model.CiState),
 )
 
 event_from = EVENT.read

@@ -151,7 +151,7 @@ class ClaudeDecoder(Decoder):
             text_at(block, "text").startswith(INTERRUPTED) for block in blocks
         ):
             self._in_turn = False
-            yield StateChange(state="waiting")
+            yield StateChange(state="waiting", stop="interrupted")
 
     def can_nudge(self, payload: Payload) -> bool:
         event = payload.get("hook_event_name")

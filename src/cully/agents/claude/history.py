@@ -184,10 +184,14 @@ class _Reader:
         yield from self._background.notified(said, row_time(row))
         if self._actor_of(row) or row.get("isMeta") or row.get("isCompactSummary"):
             return
+        if said.startswith(INTERRUPTED):
+            self._last_word = None  # it did not end that turn
         yield from self.turn_ended()
         if not said.startswith(_NOT_PROMPTS):
-            yield StateChange(
-                state="waiting" if said.startswith(INTERRUPTED) else "working", time=row_time(row)
+            yield (
+                StateChange(state="waiting", stop="interrupted", time=row_time(row))
+                if said.startswith(INTERRUPTED)
+                else StateChange(state="working", time=row_time(row))
             )
 
     def _result(self, result: Row, row: Row, details: Any) -> Iterator[Report]:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from cully.agents.fields import text_at
+from cully.agents.fields import at, list_at, text_at, texts_at
 from cully.agents.reports import FileCall, MemoryCall, OtherCall, ShellCall, ToolCall, memory_op
 from cully.agents.tail import read_end
 from cully.journal.event import FileOp
@@ -94,6 +94,23 @@ def _file_op(name: str, tool_input: Any, response: Any) -> FileOp:
     return _FILE_TOOLS[name]
 
 
+def _change(op: FileOp, tool_input: Any, response: Any) -> tuple[str, str] | None:
+    if op == "read":
+        return None
+    if isinstance(content := at(tool_input, "content"), str):
+        before = "" if op == "create" else at(response, "originalFile")
+        return (before, content) if isinstance(before, str) else None
+    edits = list_at(tool_input, "edits") or [tool_input]
+    known = [
+        pair
+        for edit in edits
+        if not at(edit, "replace_all") and (pair := texts_at(edit, "old_string", "new_string"))
+    ]
+    if len(known) < len(edits):
+        return None
+    return "\n".join(old for old, _ in known), "\n".join(new for _, new in known)
+
+
 def tool_call(
     name: str,
     tool_input: Any,
@@ -123,9 +140,10 @@ def tool_call(
     ok = error is None
     path = text_at(tool_input, "file_path") or text_at(tool_input, "notebook_path")
     if name in _FILE_TOOLS and path:
-        return FileCall(op=_file_op(name, tool_input, response), path=path, ok=ok, **common)
-    if name.startswith("mcp__") and (op := memory_op(name)):
-        return MemoryCall(op=op, ok=ok, **common)
+        op = _file_op(name, tool_input, response)
+        return FileCall(op=op, path=path, ok=ok, change=_change(op, tool_input, response), **common)
+    if name.startswith("mcp__") and (memory := memory_op(name)):
+        return MemoryCall(op=memory, ok=ok, **common)
     return OtherCall(kind="search" if name in _SEARCH_TOOLS else "other", ok=ok, **common)
 
 

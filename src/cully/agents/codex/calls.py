@@ -58,8 +58,8 @@ def command_line(command: Any) -> str:
 
 def file_calls(files: Iterable[PatchedFile], origin: Origin, *, ok: bool) -> list[ToolCall]:
     calls: list[ToolCall] = []
-    for number, (op, path, to) in enumerate(files):
-        call = FileCall(**origin, op=op, path=path, to=to, ok=ok)
+    for number, (op, path, to, change) in enumerate(files):
+        call = FileCall(**origin, op=op, path=path, to=to, ok=ok, change=change)
         call.id = call.id and f"{call.id}/{number}"
         calls.append(call)
     return calls

@@ -9,6 +9,7 @@ from cully.journal.event import FileOp
 _HEADER = re.compile(
     r"^\*\*\* (Add|Update|Delete) File: ([^\r\n]+)(?:\r?\n\*\*\* Move to: ([^\r\n]+))?", re.MULTILINE
 )
+_GONE, _CAME = re.compile(r"(?m)^-(.*)"), re.compile(r"(?m)^\+(.*)")
 _OPS: dict[str, FileOp] = {"add": "create", "update": "edit", "delete": "delete"}
 
 
@@ -16,16 +17,31 @@ class PatchedFile(NamedTuple):
     op: FileOp
     path: str
     to: str | None = None
+    change: tuple[str, str] | None = None
 
 
 def from_text(patch: str) -> list[PatchedFile]:
-    return [_file(kind.lower(), path.strip(), to.strip()) for kind, path, to in _HEADER.findall(patch)]
+    parts = _HEADER.split(patch)[1:]
+    return [
+        _file(kind.lower(), path.strip(), (to or "").strip(), diff)
+        for kind, path, to, diff in zip(parts[::4], parts[1::4], parts[2::4], parts[3::4], strict=True)
+    ]
 
 
 def from_changes(changes: dict[str, Any]) -> Iterator[PatchedFile]:
     for path, change in sorted(changes.items()):
-        yield _file(change.get("type"), path, change.get("move_path"))
+        file = _file(change.get("type"), path, change.get("move_path"), change.get("unified_diff"))
+        content = change.get("content")
+        yield (
+            file._replace(change=("", content)) if file.op == "create" and isinstance(content, str) else file
+        )
 
 
-def _file(kind: str, path: str, to: str | None) -> PatchedFile:
-    return PatchedFile("move", path, str(to)) if to else PatchedFile(_OPS.get(kind, "edit"), path)
+def _file(kind: str, path: str, to: str | None, diff: object) -> PatchedFile:
+    if to:
+        return PatchedFile("move", path, str(to))
+    if kind == "delete" or not isinstance(diff, str):
+        return PatchedFile(_OPS.get(kind, "edit"), path)
+    return PatchedFile(
+        _OPS.get(kind, "edit"), path, change=("\n".join(_GONE.findall(diff)), "\n".join(_CAME.findall(diff)))
+    )

@@ -15,7 +15,7 @@ from cully.agents.codex.exchanges import Exchanges
 from cully.agents.fields import number_at, object_at, text_at
 from cully.agents.history import Row, row_time, unread
 from cully.agents.reports import ContextUse, Gap, Milestone, Report, ShellCall, StateChange
-from cully.journal.event import Activity
+from cully.journal.event import Activity, Stop
 
 # Codex's own percentage leaves out this much, for its instructions and tools.
 _BASELINE_TOKENS = 12_000
@@ -88,7 +88,8 @@ class Rollout:
         elif self._actor:
             return
         elif kind in _STATES:
-            yield StateChange(state=_STATES[kind], time=row_time(row))
+            stop: Stop | None = "interrupted" if kind == "turn_aborted" else None
+            yield StateChange(state=_STATES[kind], stop=stop, time=row_time(row))
         elif kind == "token_count" and event.get("info"):
             yield ContextUse(percent=_context_percent(event["info"]), time=row_time(row))
 

@@ -70,7 +70,7 @@ def _other_calls(tool: str, arguments: object, *, ok: bool) -> list[ToolCall]:
     if tool in _FILE_TOOLS and (path := text_at(arguments, "path")):
         return [FileCall(op=_FILE_TOOLS[tool], path=path, ok=ok)]
     if tool == "apply_patch" and isinstance(arguments, str) and (files := from_text(arguments)):
-        return [FileCall(op=op, path=path, to=to, ok=ok) for op, path, to in files]
+        return [FileCall(op=op, path=path, to=to, ok=ok, change=change) for op, path, to, change in files]
     if op := memory_op(tool):
         return [MemoryCall(op=op, ok=ok)]
     return [OtherCall(kind="search" if tool in _SEARCH_TOOLS else "other", ok=ok)]

@@ -57,7 +57,7 @@ def _calls(call: object) -> list[ToolCall]:
         created = at(call, "output", "existed") is False
         return [FileCall(op="create" if created else _FILE_TOOLS[tool], path=path, ok=ok)]
     if tool == "patch" and (files := from_text(text_at(call, "input", "patchText"))):
-        return [FileCall(op=op, path=path, to=to, ok=ok) for op, path, to in files]
+        return [FileCall(op=op, path=path, to=to, ok=ok, change=change) for op, path, to, change in files]
     if op := memory_op(tool):
         return [MemoryCall(op=op, ok=ok)]
     return [OtherCall(kind="search" if tool in ("grep", "glob") else "other", ok=ok)]
