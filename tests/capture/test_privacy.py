@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cully.agents import registry
 from tests.support.running import RunningSession
 from tests.support.sandbox import edit, shell
 from tests.support.story import failing
@@ -79,7 +80,7 @@ def test_with_path_recording_off_there_are_no_names_and_loops_are_still_found(sa
 
 
 def test_a_busy_session_calls_no_model(sandbox):
-    for agent in ("claude", "codex", "cursor-agent", "gemini", "opencode"):
+    for agent in (program for adapter in registry.adapters() for program in adapter.EXECUTABLES):
         sandbox.write(f"bin/{agent}", f"#!/bin/sh\ntouch {sandbox.folder}/called\n").chmod(0o755)
     environment = {"PATH": f"{sandbox.project}/bin:{sandbox.env['PATH']}"}
     sandbox.record(*[edit(), failing()] * 500, {"tool": "turn"}, env=environment, flags=["--nudge"])

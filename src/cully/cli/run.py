@@ -5,6 +5,14 @@ from typing import NoReturn
 
 import click
 
+from cully.agents import registry
+
+_HELP = f"""Run an agent with a health bar, and keep its journal.
+
+AGENT is {", ".join(registry.NAMES)}, or any other program. ARGS go to it unchanged, and
+Cully exits as it does. Without a terminal, or in the agent's print mode, Cully only records.
+"""
+
 
 def exit_as(code: int) -> NoReturn:
     """End the way the agent did, so that a shell or a parent process cannot tell the difference."""
@@ -18,7 +26,9 @@ def exit_as(code: int) -> NoReturn:
     sys.exit(code if code >= 0 else 128 - code)
 
 
-@click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+@click.command(
+    help=_HELP, context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False}
+)
 @click.option(
     "--gate/--no-gate",
     default=None,
@@ -30,11 +40,6 @@ def exit_as(code: int) -> NoReturn:
 @click.argument("agent")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[ARGS]...")
 def command(gate: bool | None, nudge: bool | None, agent: str, arguments: tuple[str, ...]) -> None:
-    """Run an agent with a health bar, and keep its journal.
-
-    AGENT is claude, codex, cursor, gemini, opencode, or any other program. ARGS go to it unchanged, and
-    Cully exits as it does. Without a terminal, or in the agent's print mode, Cully only records.
-    """
     from cully.daemon.control import ensure_running
     from cully.home import cully_home
     from cully.run.launch import run_agent

@@ -18,7 +18,7 @@ from cully.install.setup import folders_record, launch_files, recorded_folders
 _OWN_ENTRIES = (
     "applied.json", "applied.lock", "checkpoints", "daemon", "eval-history.jsonl", "import.lock", "improve",
     "installed", "journals", "key", "key.lock", "listed", "memory.db*", "memory.lock", "run",
-    "stock-guidance.md",
+    "stock-guidance.md", "agent-versions", "opencode-plugin",
 )  # fmt: skip
 
 
