@@ -53,7 +53,7 @@ def overwriting_setup(real, user_home, *rest):
     return real(user_home, *rest)
 
 
-def duplicating(real, proposals, suite, started, now):
+def duplicating(real, proposals, suite, started, now, agent):
     if suite.failing:
         proposals.append(
             Proposal(len(proposals) + 1, suite.name, "pending", suite.failing, suite.failing, now)

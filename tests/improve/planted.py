@@ -5,7 +5,7 @@ import time
 
 from cully import guidance
 from cully.improve import approval, lifecycle, proposals
-from cully.improve.history import Run, SuiteRecord
+from cully.improve.history import Count, Run, SuiteRecord
 
 RULE = {"id": "check-after-edits", "text": "Run the checks after every edit."}
 LINE = "- [check-after-edits] Run the checks after every edit."
@@ -34,3 +34,10 @@ def delete_rule(home, rule="check-after-edits"):
     guidance.ensure_guidance(home)
     path = guidance.skill_path(home)
     path.write_text("".join(line for line in path.read_text().splitlines(True) if f"[{rule}]" not in line))
+
+
+def drill(home, *failing, agent="claude"):
+    """A saved run of the drills, whose checks are `a` and `b`."""
+    counts = {name: Count(1 if name in failing else 3, 3) for name in "ab"}
+    record = SuiteRecord("drills", "failed" if failing else "passed", 2 - len(failing), failing)
+    lifecycle.record_run(home, Run(time.time(), (record,), 1, agent, counts))

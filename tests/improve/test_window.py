@@ -11,6 +11,7 @@ from cully.agents.headless import HeadlessError
 from cully.evals.suite import snapshot
 from cully.improve import lifecycle, proposals, window
 from cully.improve.planner import Planner
+from cully.improve.trial import Pair, Trial
 from cully.improve.window import Window
 from tests.improve.planted import LINE, PLAN, run
 from tests.support.programs import CULLY
@@ -42,9 +43,9 @@ class User:
         await self.pilot.click(offset=(row.index(text), y), times=times)
 
 
-def use(home, steps, ask=lambda prompt, cancel: json.dumps(PLAN), size=(90, 30)):
+def use(home, steps, ask=lambda prompt, cancel: json.dumps(PLAN), size=(90, 30), drills=None):
     async def session():
-        app = Window(home, lambda cancel: Planner("The model", lambda prompt: ask(prompt, cancel)))
+        app = Window(home, lambda cancel: Planner("The model", lambda prompt: ask(prompt, cancel)), drills)
         async with app.run_test(size=size) as pilot:
             await steps(User(pilot))
         return app
@@ -244,3 +245,48 @@ def test_the_window_opens_in_a_real_terminal_and_takes_a_click(home, sandbox):
         tmux.keys("d", "y", "q")
         tmux.wait("EXIT=0")
     assert states(home) == ["dismissed", "pending"]
+
+
+def test_u_undoes_a_drop(home):
+    async def steps(user):
+        await user.press("d", "y")
+        await user.click("Undo drop")
+        await user.sees("Proposal 1 is pending again")
+
+    use(home, steps)
+    assert states(home) == ["pending", "pending"]
+
+
+def test_a_trial_runs_only_when_agreed_to_can_be_cancelled_and_writes_nothing(home):
+    started, finish = [], threading.Event()
+
+    class Drills:
+        def cost(self, trial):
+            return "It makes 12 runs."
+
+        def trial(self, draft, progress, cancel):
+            started.append(cancel)
+            progress(f"Trial {len(started)}")
+            while not (cancel.is_set() or finish.wait(0.01)):
+                pass
+            return Trial((Pair({"[save] saves": True}, {"[save] saves": False}),))
+
+    async def steps(user):
+        await user.press("a")
+        await user.click("Try it")
+        await user.sees("It makes 12 runs.")
+        await user.press("y", "enter", "n")
+        await user.sees("Write this?")
+        assert started == []
+        await user.press("t", "r")
+        await user.sees("Trial 1")
+        await user.press("escape", "t", "r")
+        await user.sees("Trial 2")
+        assert [cancel.is_set() for cancel in started] == [True, False]
+        finish.set()
+        await user.sees("0/1 worse")
+        await user.sees("So few runs prove nothing")
+
+    before = snapshot(home)
+    use(home, steps, drills=lambda agent: Drills())
+    assert snapshot(home) == before

@@ -30,6 +30,9 @@ class Call(Protocol):
     """One question's means, which `ask/` supplies: the agent's program and a place to run it."""
 
     @property
+    def executable(self) -> str: ...
+
+    @property
     def scratch(self) -> Path:
         """For files that the agent must be pointed to. Removed afterwards."""
 

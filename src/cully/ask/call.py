@@ -1,5 +1,6 @@
 """Run an agent's program under a time limit, and leave none of its processes behind."""
 
+import dataclasses
 import os
 import re
 import selectors
@@ -8,7 +9,6 @@ import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from cully import settings
@@ -29,7 +29,7 @@ _LOGIN_WORDS = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class AgentCall:
     """The `Call` that an adapter is given, with what is left of the time."""
 
@@ -39,26 +39,31 @@ class AgentCall:
     time_limit: float
     deadline: float
     cancel: threading.Event
+    folder: Path
+    launcher: Sequence[str] = ()
+    """The command that the agent's own is handed to."""
+    environment: Mapping[str, str | None] = dataclasses.field(default_factory=dict)
+    """Changes to the user's. None removes a variable."""
 
-    @property
-    def folder(self) -> Path:
-        return self.scratch / "cully"
+    def restarted(self, executable: str, time_limit: float) -> "AgentCall":
+        """For another program in the same place, with a time limit of its own."""
+        deadline = time.monotonic() + time_limit
+        return dataclasses.replace(self, executable=executable, time_limit=time_limit, deadline=deadline)
 
     def run(
         self, arguments: Sequence[str], *, feed: str = "", environment: Mapping[str, str] | None = None
     ) -> Finished:
         self._check_time()
-        outside = {
-            name: value
-            for name, value in os.environ.items()
-            if name not in (settings.SESSION_VARIABLE, settings.AGENT_VARIABLE, "OLDPWD")
-        }
+        removed = dict.fromkeys((settings.SESSION_VARIABLE, settings.AGENT_VARIABLE, "OLDPWD"))
+        variables = {**os.environ, **removed, **self.environment, "CULLY_ALWAYS": "0"}
+        outside = {name: value for name, value in variables.items() if value is not None}
         watched, held = os.pipe()
         # The watchdog's own limit matters only while Cully is suspended.
         terms = [str(watched), str(self.deadline - time.monotonic() + 0.5), str(self.scratch)]
+        command = [*self.launcher, self.executable, *arguments]
         with open(watched, "rb"), open(held, "wb") as lifeline:
             process = subprocess.Popen(
-                [sys.executable, "-IS", watchdog.__file__, *terms, self.executable, *arguments],
+                [sys.executable, "-IS", watchdog.__file__, *terms, *command],
                 cwd=self.folder,
                 env={**outside, "PWD": str(self.folder), "NO_COLOR": "1", **(environment or {})},
                 stdin=subprocess.PIPE,

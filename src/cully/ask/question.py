@@ -1,9 +1,11 @@
 """Choose an agent, and ask its model one question in an empty folder."""
 
+import contextlib
 import os
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from cully import settings
@@ -41,23 +43,26 @@ def choose_agent(name: str | None = None, *, follow_session: bool = False) -> Ad
     )
 
 
-def ask(adapter: Adapter, prompt: str, *, time_limit: float, cancel: threading.Event | None = None) -> str:
-    """The model's reply, which is untrusted text and may be empty. Safe to call from any thread."""
+@contextlib.contextmanager
+def scratch_call(
+    adapter: Adapter, folder: str, time_limit: float, cancel: threading.Event | None = None
+) -> Iterator[AgentCall]:
+    """The means to run an agent in an empty folder of that name, which is removed afterwards."""
     if not (executable := registry.find_executable(adapter)):
         raise _not_installed(adapter)
     deadline = time.monotonic() + time_limit
     try:
         # Not in the Cully directory: agents read instruction files from every folder above their own.
-        with tempfile.TemporaryDirectory(prefix="cully-ask-", ignore_cleanup_errors=True) as scratch:
-            call = AgentCall(
-                adapter.TITLE,
-                os.path.abspath(executable),
-                Path(os.path.realpath(scratch)),
-                time_limit,
-                deadline,
-                cancel or threading.Event(),
-            )
-            call.folder.mkdir()
-            return adapter.make_headless().answer(escape_mentions(prompt), call).strip()
+        with tempfile.TemporaryDirectory(prefix="cully-ask-", ignore_cleanup_errors=True) as made:
+            scratch = Path(os.path.realpath(made))
+            (scratch / folder).mkdir()
+            program, cancel = os.path.abspath(executable), cancel or threading.Event()
+            yield AgentCall(adapter.TITLE, program, scratch, time_limit, deadline, cancel, scratch / folder)
     except OSError as error:
         raise HeadlessError("failed", f"{adapter.TITLE} failed to start: {error.strerror}.") from None
+
+
+def ask(adapter: Adapter, prompt: str, *, time_limit: float, cancel: threading.Event | None = None) -> str:
+    """The model's reply, which is untrusted text and may be empty. Safe to call from any thread."""
+    with scratch_call(adapter, "cully", time_limit, cancel) as call:
+        return adapter.make_headless().answer(escape_mentions(prompt), call).strip()

@@ -19,6 +19,7 @@ import time
 CANNOT_START = 127
 _PR_SET_CHILD_SUBREAPER = 36
 _POLL_SECONDS = 0.02
+_GRACE_SECONDS = 1
 
 
 def _adopt_orphans() -> None:
@@ -56,6 +57,9 @@ def _descendants() -> list[int]:
 
 def _end_everything(program: subprocess.Popen[bytes]) -> None:
     strays = _descendants()  # first, because the family tree falls apart as its members die
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        program.terminate()  # so that it can remove its sockets and locks
+        program.wait(_GRACE_SECONDS)
     with contextlib.suppress(OSError):
         os.killpg(program.pid, signal.SIGKILL)
     for _ in range(100):  # again and again, since a process may fork between the look and the signal

@@ -37,7 +37,7 @@ def last_attempt(home: Path) -> Attempt | None:
 
 def next_due(home: Path, interval: float, now: float) -> float:
     """A run by hand counts too. A time in the future, left by a clock that was set back, does not."""
-    waits = [(run.time, interval) for run in history.read(home)[-1:]]
+    waits = [(run.time, interval) for run in history.evaluations(history.read(home))[-1:]]
     if attempt := last_attempt(home):
         waits.append((attempt.time, RETRY_SECONDS if attempt.outcome == "started" else interval))
     return max([now, *(time + wait for time, wait in waits if time <= now + 60)])

@@ -2,3 +2,4 @@
 
 SCHEDULED = ("setup", "harness", "improve", "tasks", "advisor")
 SUITES = (*SCHEDULED, "memory")
+"""What a bare `cully eval` runs. Drills cost tokens, so they run only when they are named."""

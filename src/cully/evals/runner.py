@@ -14,7 +14,7 @@ from cully.evals import SCHEDULED
 from cully.evals.suite import Bench
 from cully.history.recent import LocalHistory
 from cully.improve import lifecycle, measurements
-from cully.improve.history import Run, Status, SuiteRecord
+from cully.improve.history import Count, Run, Status, SuiteRecord
 from cully.improve.measurements import Measurement
 
 SCHEDULED_REPEATS = 2
@@ -31,6 +31,8 @@ class CheckResult(NamedTuple):
     flaky: bool = False
     error: str = ""
     """The type of what it raised. An exception's own words may quote the user's files."""
+    runs: Count | None = None
+    """In how many of the drills' runs it held."""
 
 
 class SuiteResult(NamedTuple):
@@ -39,6 +41,8 @@ class SuiteResult(NamedTuple):
     measurements: tuple[Measurement, ...] = ()
     skipped: str = ""
     """The reason."""
+    agent: str = ""
+    """Who did the drills."""
 
     @property
     def status(self) -> Status:
@@ -113,3 +117,8 @@ def run_scheduled(home: Path, wanted: Callable[[], bool] = lambda: True) -> list
         measurements.save(home, [each for result in results for each in result.measurements])
         lifecycle.record_run(home, Run(started, tuple(each.record() for each in results), SCHEDULED_REPEATS))
     return results
+
+
+def save_drills(home: Path, result: SuiteResult, started: float, rounds: int) -> None:
+    counts = {check.name: check.runs for check in result.checks if check.runs}
+    lifecycle.record_run(home, Run(started, (result.record(),), rounds, result.agent, counts))

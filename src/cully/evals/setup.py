@@ -9,7 +9,7 @@ from cully import guidance
 from cully.agents import registry
 from cully.agents.installer import Places
 from cully.evals.suite import Bench, Checks, Expectation, plant, snapshot
-from cully.improve.planner import delivered_rule_ids
+from cully.improve.history import PRESENCE_CHECKS
 from cully.install import setup, uninstall, wiring
 
 _OWN_RULE = b"- [own-rule] Keep this.\n"
@@ -80,7 +80,7 @@ def _keeps_own_rules(bench: Bench) -> bool:
 
 
 def _delivers(home: Path, rule: str) -> bool:
-    return rule in delivered_rule_ids(home)
+    return rule in guidance.delivered_rule_ids(home)
 
 
 def checks(bench: Bench) -> Checks:
@@ -93,5 +93,5 @@ def checks(bench: Bench) -> Checks:
     )
     yield Expectation("uninstall leaves an empty home empty", lambda: _uninstall_restores(bench.folder()))
     yield Expectation("setup and uninstall keep the user's own rules", partial(_keeps_own_rules, bench))
-    for rule in guidance.REQUIRED_RULES:
-        yield Expectation(f"guidance holds the rule [{rule}]", partial(_delivers, bench.home, rule))
+    for name, rule in PRESENCE_CHECKS.items():
+        yield Expectation(name, partial(_delivers, bench.home, rule))

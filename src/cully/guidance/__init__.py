@@ -12,7 +12,7 @@ from pathlib import Path
 from cully.home import write_private
 
 SKILL_NAME = "cully"
-REQUIRED_RULES = ("recall", "save", "check-after-edits")
+REQUIRED_RULES = ("recall", "save", "check-after-edits", "visible-results")
 MAX_RULES_CHARACTERS = 32_000
 MAX_SKILLS = 50
 
@@ -94,6 +94,15 @@ def rule_ids(text: str) -> set[str]:
     return {name.lower() for name in re.findall(_RULE, body(clean))}
 
 
+def rule_lines(text: str) -> dict[str, str]:
+    """By id, the first line of each rule, in the order of the text."""
+    found: dict[str, str] = {}
+    for line in body(text).splitlines():
+        for name in rule_ids(line):
+            found.setdefault(name, line.strip())
+    return found
+
+
 def description(text: str) -> str:
     """A skill's description on one line: from its front matter, or else its first line."""
     header = re.match(_FRONT_MATTER, text)
@@ -123,3 +132,8 @@ def rules_text(home: Path) -> str:
     listing = "\n".join(["Skills (read one when it fits the task):", *skills]) if skills else ""
     text = "\n\n".join(filter(None, (rules, listing)))
     return f"{text}\n".encode(errors="replace").decode() if text else ""
+
+
+def delivered_rule_ids(home: Path) -> set[str]:
+    """The rules that the next launch would give an agent. Without a SKILL.md, it writes the stock one."""
+    return rule_ids(rules_text(home) if os.path.lexists(skill_path(home)) else stock_text())

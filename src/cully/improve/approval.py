@@ -54,6 +54,14 @@ def draft_change(home: Path, number: int, ask: Callable[[str], str]) -> Draft:
     return Draft(number, plan, tuple(writes))
 
 
+def write_plan(home: Path, draft: Draft) -> None:
+    """The files alone, with no record: a trial does this to a copy of the guidance."""
+    if draft.plan.skill:
+        files.add_skill(home, draft.plan.skill)
+    if draft.plan.rules:
+        files.add_rules(home, draft.number, draft.plan.rules)
+
+
 def approve(home: Path, draft: Draft) -> None:
     """The change is recorded before it is written, so whatever a kill leaves can be reverted."""
     plan = draft.plan
@@ -64,10 +72,7 @@ def approve(home: Path, draft: Draft) -> None:
         change = Change(time.time(), plan.rules, *(plan.skill or ("", "")))
         put(proposals, proposal._replace(changes=(*proposal.changes, change)))
         save(home, proposals)
-        if plan.skill:
-            files.add_skill(home, plan.skill)
-        if plan.rules:
-            files.add_rules(home, draft.number, plan.rules)
+        write_plan(home, draft)
         done = change._replace(time=time.time(), written=True)
         put(proposals, proposal._replace(state="applied", changes=(*proposal.changes, done)))
     files.refresh_delivered_rules(home)

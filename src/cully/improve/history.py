@@ -2,15 +2,29 @@
 
 import contextlib
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from cully.guidance import REQUIRED_RULES
 from cully.home import locked, write_private
 
 VERSION = 1
 MAX_RUNS = 200
 
+DRILLS = "drills"
+PRESENCE_CHECKS = {f"guidance holds the rule [{rule}]": rule for rule in REQUIRED_RULES}
+"""They pass on a rule's id, whatever its words, so their passing shows no improvement."""
+
 Status = Literal["passed", "failed", "skipped"]
+
+
+class Count(NamedTuple):
+    passed: int
+    runs: int
+
+    def __str__(self) -> str:
+        return f"{self.passed} of {self.runs}"
 
 
 class SuiteRecord(NamedTuple):
@@ -29,6 +43,10 @@ class Run(NamedTuple):
     """When it started."""
     suites: tuple[SuiteRecord, ...]
     repeats: int = 1
+    agent: str = ""
+    """Who did the drills. They are saved as a run of their own, since no scheduled run has them."""
+    counts: Mapping[str, Count] = {}
+    """For each check of the drills."""
 
     @property
     def failing(self) -> int:
@@ -44,7 +62,9 @@ def history_path(home: Path) -> Path:
 
 
 def run_json(run: Run) -> dict[str, Any]:
-    return {"time": run.time, "repeats": run.repeats, "suites": [suite._asdict() for suite in run.suites]}
+    record = {"time": run.time, "repeats": run.repeats, "suites": [suite._asdict() for suite in run.suites]}
+    counts = {name: count._asdict() for name, count in run.counts.items()}
+    return record | ({"agent": run.agent, "counts": counts} if run.agent else {})
 
 
 def _parse(line: bytes) -> Run:
@@ -62,7 +82,13 @@ def _parse(line: bytes) -> Run:
         )
         for suite in record["suites"]
     )
-    return Run(float(record["time"]), tuple(suites), int(record["repeats"]))
+    counts = {
+        name: Count(int(count["passed"]), int(count["runs"]))
+        for name, count in dict(record.get("counts", {})).items()
+    }
+    return Run(
+        float(record["time"]), tuple(suites), int(record["repeats"]), str(record.get("agent", "")), counts
+    )
 
 
 def _lines(home: Path) -> list[bytes]:
@@ -79,6 +105,21 @@ def read(home: Path) -> list[Run]:
         with contextlib.suppress(ValueError, TypeError, KeyError, OverflowError, RecursionError):
             runs.append(_parse(line))
     return runs
+
+
+def evaluations(runs: Sequence[Run]) -> list[Run]:
+    """Those of the scheduled suites."""
+    return [run for run in runs if not run.agent]
+
+
+def drill_runs(runs: Sequence[Run], agent: str = "") -> list[Run]:
+    """Those that an agent finished; by default the agent of the last one. Two agents' do not compare."""
+    finished = [run for run in runs if run.counts]
+    return [run for run in finished if run.agent == (agent or finished[-1].agent)]
+
+
+def last_counts(runs: Sequence[Run], agent: str) -> Mapping[str, Count]:
+    return next((run.counts for run in reversed(runs) if run.counts and run.agent == agent), {})
 
 
 def append(home: Path, run: Run) -> None:

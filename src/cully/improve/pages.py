@@ -1,27 +1,44 @@
 """What the window shows. Everything is `Text`, so that no name or plan is ever read as markup."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
 from cully.errors import CullyError
-from cully.improve import wording
+from cully.improve import history, wording
+from cully.improve.adherence import Adherence
 from cully.improve.approval import Draft
 from cully.improve.history import Run
 from cully.improve.proposals import Proposal
+from cully.improve.trial import HEADINGS, Trial
 from cully.text import printable, printable_lines, width
 
 NOTHING_PROPOSED = Text("No proposals. When one of Cully's own checks fails, a proposal appears here.")
 
 _STATE_STYLES = {"pending": "yellow", "applied": "green", "resolved": "green", "dismissed": "dim"}
-_MARKS = {"written": ("+", "green"), "note": ("│", "italic")}
+_MARKS = {"written": ("+", "green"), "stock": ("", "none"), "note": ("│", "italic")}
+_DIFFERENCE_STYLES = {"better": "green", "worse": "red"}
 
 
-def heading(runs: Sequence[Run], now: float) -> Text:
-    text = Text.assemble(("Cully improve", "bold"), ("\nLast eval  ", "dim"), wording.last_run(runs, now))
-    return Text.assemble(text, ("\nTrend      ", "dim"), wording.trend(runs)) if runs else text
+def _labelled(rows: Iterable[tuple[str, str]], label_style: str = "") -> Table:
+    grid = Table.grid(Column(style=label_style, overflow="fold"), Column(overflow="fold"), padding=(0, 2))
+    for label, text in rows:
+        grid.add_row(Text(label), Text(text))
+    return grid
+
+
+def heading(runs: Sequence[Run], now: float) -> RenderableType:
+    return Group(Text("Cully improve", "bold"), _labelled(wording.summary(runs, now), "dim"))
+
+
+def under_the_list(adherence: Adherence | None, *, empty: bool) -> RenderableType:
+    parts: list[RenderableType] = [NOTHING_PROPOSED] if empty else []
+    if adherence:
+        parts.append(Text.assemble(("\nRules followed", "bold"), (f" ({adherence.heading})", "dim")))
+        parts.append(_labelled(adherence.rows()))
+    return Group(*parts)
 
 
 def _lead(proposal: Proposal) -> Text:
@@ -50,11 +67,14 @@ def _title(proposal: Proposal) -> Text:
 
 
 def details(proposal: Proposal, runs: Sequence[Run]) -> Text:
-    suites = [suite for run in runs[-1:] for suite in run.suites if suite.name == proposal.suite]
+    last = [run for run in runs if run.agent == proposal.agent][-1:]
+    suites = [suite for run in last for suite in run.suites if suite.name == proposal.suite]
+    counts = history.last_counts(runs, proposal.agent)
     text = _title(proposal).append("\n")
     for check in proposal.checks:
         text.append(*(("\n  ✕ ", "red") if check in proposal.failing else ("\n  ✓ ", "green")))
-        text.append(printable(check) + " (flaky)" * any(check in suite.flaky for suite in suites))
+        text.append(wording.failed_check(check, counts if check in proposal.failing else {}))
+        text.append(" (flaky)" * any(check in suite.flaky for suite in suites))
     if remark := wording.remark(proposal):
         text.append(f"\n\n{remark}")
     for change in proposal.standing:
@@ -65,13 +85,23 @@ def details(proposal: Proposal, runs: Sequence[Run]) -> Text:
     return text
 
 
-def planning(proposal: Proposal, planner: str) -> Text:
-    return _title(proposal).append(f"\n\nAsking {planner} for a plan…")
+def message(proposal: Proposal, text: str) -> Text:
+    return _title(proposal).append(f"\n\n{text}")
 
 
-def plan(proposal: Proposal, draft: Draft) -> RenderableType:
+def _trial(trial: Trial) -> Iterator[RenderableType]:
+    yield Text()
+    if trial.differences:
+        table = Table(*HEADINGS, box=None, header_style="dim", pad_edge=False)
+        for row in trial.differences:
+            table.add_row(*map(Text, row.cells), style=_DIFFERENCE_STYLES.get(row.word))
+        yield table
+    yield from map(Text, trial.conclusion)
+
+
+def plan(proposal: Proposal, draft: Draft, trial: Trial | None) -> RenderableType:
     """The planner's lines wrap under their mark, so that none can pass for Cully's own."""
-    parts: list[RenderableType] = [_title(proposal)]
+    parts: list[RenderableType] = [_title(proposal), *(_trial(trial) if trial else ())]
     for kind, paragraph in wording.describe_draft(draft):
         if kind == "heading":
             parts.append(Text(f"\n{paragraph}", "bold"))

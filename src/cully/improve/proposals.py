@@ -38,6 +38,8 @@ class Proposal(NamedTuple):
     opened: float
     reopened: int = 0
     changes: tuple[Change, ...] = ()
+    agent: str = ""
+    """Who failed the drills. Only the same agent's drills resolve it."""
 
     @property
     def standing(self) -> list[Change]:
@@ -71,6 +73,7 @@ def _parse(record: dict[str, Any]) -> Proposal:
         float(record["opened"]),
         int(record["reopened"]),
         tuple(map(_parse_change, record["changes"])),
+        str(record.get("agent", "")),
     )
 
 

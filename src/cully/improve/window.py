@@ -17,10 +17,12 @@ from textual.widgets import Static
 
 from cully.errors import CullyError
 from cully.improve import approval, history, lifecycle, pages, planner, proposals
+from cully.improve.adherence import Adherence, measure_adherence
 from cully.improve.approval import Draft
 from cully.improve.proposals import Proposal
+from cully.improve.trial import Trial, Trier
 
-Page = Literal["list", "details", "planning", "plan", "drop"]
+Page = Literal["list", "details", "planning", "plan", "consent", "trying", "drop"]
 
 REFRESH_SECONDS = 5
 NARROW_COLUMNS = 46
@@ -28,11 +30,15 @@ NARROW_COLUMNS = 46
 # Each button: its key, its label and its action.
 _APPLY, _DROP, _BACK = ("a", "Apply", "apply"), ("d", "Drop", "drop"), ("b", "Back", "go_back")
 _DETAILS, _QUIT = ("Enter", "Details", "details"), ("q", "Quit", "leave")
+_UNDO, _TRY = ("u", "Undo drop", "restore"), ("t", "Try it", "try")
+_CANCEL = ("Esc", "Cancel", "go_back")
 _BUTTONS: dict[Page, tuple[tuple[str, str, str], ...]] = {
-    "list": (_APPLY, _DROP, _DETAILS, _QUIT),
-    "details": (_APPLY, _DROP, _BACK),
-    "planning": (("Esc", "Cancel", "go_back"),),
-    "plan": (("y", "Write it", "yes"), ("n", "Keep pending", "no")),
+    "list": (_APPLY, _DROP, _UNDO, _DETAILS, _QUIT),
+    "details": (_APPLY, _DROP, _UNDO, _BACK),
+    "planning": (_CANCEL,),
+    "plan": (("y", "Write it", "yes"), ("n", "Keep pending", "no"), _TRY),
+    "consent": (("r", "Run them", "run_trial"), ("n", "Back to the plan", "no")),
+    "trying": (_CANCEL,),
     "drop": (("y", "Drop it", "yes"), ("n", "Keep it", "no")),
 }
 _MOST_BUTTONS = max(map(len, _BUTTONS.values()))
@@ -61,8 +67,10 @@ class Row(Static):
         self.post_message(self.Clicked(self.proposal.number, event.x in pages.title_columns(self.proposal)))
 
 
-class Planned(Message):
-    def __init__(self, cancel: threading.Event, outcome: Draft | Exception) -> None:
+class News(Message):
+    """From the thread that plans or tries: a line of progress, or how it ended."""
+
+    def __init__(self, cancel: threading.Event, outcome: str | Draft | Trial | Exception) -> None:
         super().__init__()
         self.cancel, self.outcome = cancel, outcome
 
@@ -87,6 +95,9 @@ class Window(App[None]):
         Binding("b", "toggle_details"),
         Binding("a", "apply"),
         Binding("d", "drop"),
+        Binding("u", "restore"),
+        Binding("t", "try"),
+        Binding("r", "run_trial"),
         Binding("y,Y", "yes"),
         Binding("n,N", "no"),
         Binding("q,escape", "leave"),
@@ -94,18 +105,25 @@ class Window(App[None]):
     ]
 
     def __init__(
-        self, home: Path, choose: Callable[[threading.Event], planner.Planner] = planner.choose_planner
+        self,
+        home: Path,
+        choose: Callable[[threading.Event], planner.Planner] = planner.choose_planner,
+        drills: Callable[[str], Trier] | None = None,
     ) -> None:
+        """`drills` is given the agent that failed them, if one did."""
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
-        self._home, self._choose = home, choose
+        self._home, self._choose, self._drills = home, choose, drills
         self.page: Page = "list"
         self._came_from: Page = "list"
         self._proposals: list[Proposal] = []
         self._number: int | None = None
         self._notice = Text()
         self._draft: Draft | None = None
-        self._planner = ""
+        self._trier: Trier | None = None
+        self._trial: Trial | None = None
+        self._message = ""
+        self._adherence: Adherence | None = None
         self._cancel = threading.Event()
         self._load()
 
@@ -125,13 +143,14 @@ class Window(App[None]):
 
     def compose(self) -> ComposeResult:
         yield Static(id="top")
-        yield VerticalScroll(id="rows", can_focus=False)
+        yield VerticalScroll(Static(id="rules"), id="rows", can_focus=False)
         yield VerticalScroll(Static(id="text"), id="page", can_focus=False)
         yield Static(id="notice")
         yield HorizontalGroup(*(Button() for _ in range(_MOST_BUTTONS)), id="buttons")
 
     def on_mount(self) -> None:
         self._draw()
+        self.call_after_refresh(self._measure)
         self.set_interval(REFRESH_SECONDS, self._catch_up)
         self.watch(self.query_one("#page"), "show_vertical_scrollbar", self._draw_notice)
 
@@ -140,6 +159,13 @@ class Window(App[None]):
 
     def on_unmount(self) -> None:
         self._cancel.set()
+
+    def _measure(self) -> None:
+        def measure() -> None:
+            self._adherence = measure_adherence(self._home)
+
+        self._attempt(measure)
+        self._draw()
 
     def _catch_up(self) -> None:
         if self.page == "list":
@@ -163,7 +189,7 @@ class Window(App[None]):
     def _draw(self) -> None:
         self.query_one("#top", Static).update(pages.heading(self._runs, time.time()))
         self.query_one("#top").display = self.page == "list"
-        listing = self.page == "list" and bool(self._proposals)
+        listing = self.page == "list"
         self.query_one("#rows").display, self.query_one("#page").display = listing, not listing
         self._draw_rows()
         self.query_one("#text", Static).update(self._page_text())
@@ -176,16 +202,20 @@ class Window(App[None]):
                 button.update(pages.button(key, label))
 
     def _draw_notice(self) -> None:
+        notice = self._notice
         if self.page == "plan" and self._draft:
             scrolls = self.query_one("#page").show_vertical_scrollbar
-            self._notice = pages.plan_question(self._draft, scrolls=scrolls)
-        self.query_one("#notice", Static).update(self._notice)
+            notice = Text("\n").join(
+                filter(None, (notice, pages.plan_question(self._draft, scrolls=scrolls)))
+            )
+        self.query_one("#notice", Static).update(notice)
 
     def _draw_rows(self) -> None:
-        container = self.query_one("#rows")
+        container, rules = self.query_one("#rows"), self.query_one("#rules", Static)
+        rules.update(pages.under_the_list(self._adherence, empty=not self._proposals))
         rows = list(container.query(Row))
         if added := [Row(proposal) for proposal in self._proposals[len(rows) :]]:
-            container.mount_all(added)
+            container.mount_all(added, before=rules)
         for place, row in enumerate([*rows, *added]):
             row.display = place < len(self._proposals)
             if row.display:
@@ -194,11 +224,11 @@ class Window(App[None]):
 
     def _page_text(self) -> RenderableType:
         if not (proposal := self._selected):
-            return pages.NOTHING_PROPOSED
-        if self.page == "planning":
-            return pages.planning(proposal, self._planner)
+            return ""
+        if self.page in ("planning", "consent", "trying"):
+            return pages.message(proposal, self._message)
         if self.page == "plan" and self._draft:
-            return pages.plan(proposal, self._draft)
+            return pages.plan(proposal, self._draft, self._trial)
         return pages.details(proposal, self._runs)
 
     def _buttons(self) -> list[tuple[str, str, str]]:
@@ -206,8 +236,8 @@ class Window(App[None]):
             return [_QUIT]
         if self.page == "plan" and self._draft and not self._draft.writes:
             return [_BACK]
-        crowded = [_DETAILS] if self.size.width < NARROW_COLUMNS else []
-        left_out = crowded if proposal.state == "pending" else [_APPLY, _DROP]
+        left_out = [_APPLY, _DROP] * (proposal.state != "pending") + [_UNDO] * (proposal.state != "dismissed")
+        left_out += [_DETAILS] * (self.size.width < NARROW_COLUMNS) + [_TRY] * (not self._drills)
         return [each for each in _BUTTONS[self.page] if each not in left_out]
 
     def on_row_clicked(self, message: Row.Clicked) -> None:
@@ -218,6 +248,8 @@ class Window(App[None]):
     def action_move(self, step: int) -> None:
         if self.page != "list":
             self.query_one("#page").scroll_relative(y=step, animate=False)
+        elif not self._selected or (step > 0 and self._selected == self._proposals[-1]):
+            self.query_one("#rows").scroll_relative(y=step, animate=False)  # on to the rules
         elif proposal := self._selected:
             place = min(max(self._proposals.index(proposal) + step, 0), len(self._proposals) - 1)
             self._number = self._proposals[place].number
@@ -237,6 +269,8 @@ class Window(App[None]):
     def action_go_back(self) -> None:
         if self.page in ("list", "details"):
             self._go("list")
+        elif self.page in ("consent", "trying"):
+            self._go("plan")
         else:
             self._go(self._came_from, Text(f"Nothing was changed. Proposal {self._number} stays pending."))
 
@@ -270,32 +304,72 @@ class Window(App[None]):
         except CullyError as error:
             self._go(self.page, pages.problem(error))
             return
+        self._message, self._trial = f"Asking {chosen.title} for a plan…", None
+        self._wait_for(
+            "planning", cancel, lambda: approval.draft_change(self._home, proposal.number, chosen.ask)
+        )
 
-        def plan() -> None:
+    def action_restore(self) -> None:
+        if self.page in ("list", "details") and (proposal := self._selected):
+            number = proposal.number
+            self._finish(
+                lambda: lifecycle.restore(self._home, number), f"Proposal {number} is pending again."
+            )
+
+    def action_try(self) -> None:
+        if not (
+            self.page == "plan" and self._drills and self._selected and self._draft and self._draft.writes
+        ):
+            return
+        try:
+            self._trier = self._drills(self._selected.agent)
+        except (CullyError, OSError) as error:
+            self._go("plan", pages.problem(error))
+            return
+        self._message = f"{self._trier.cost(trial=True)}\n\nNothing is written to your guidance."
+        # Not `y`: a second press of it would land on the plan, and write it.
+        self._go("consent", Text("Run them?", "bold yellow"))
+
+    def action_run_trial(self) -> None:
+        trier, draft, cancel = self._trier, self._draft, threading.Event()
+
+        def progress(line: str) -> None:
+            self.post_message(News(cancel, line))
+
+        if self.page == "consent" and trier and draft:
+            self._message = "Starting the drills…"
+            self._wait_for("trying", cancel, lambda: trier.trial(draft, progress, cancel))
+
+    def _wait_for(self, page: Page, cancel: threading.Event, work: Callable[[], Draft | Trial]) -> None:
+        def report() -> None:
             try:
-                self.post_message(
-                    Planned(cancel, approval.draft_change(self._home, proposal.number, chosen.ask))
-                )
+                self.post_message(News(cancel, work()))
             except Exception as error:
-                self.post_message(Planned(cancel, error))
+                self.post_message(News(cancel, error))
 
-        self._planner = chosen.title
-        self._go("planning")
+        self._go(page)
         self._cancel = cancel
         # Not a daemon thread: on quitting, the process waits until the cancelled agent is gone.
-        threading.Thread(target=plan).start()
+        threading.Thread(target=report).start()
 
-    def on_planned(self, message: Planned) -> None:
+    def on_news(self, message: News) -> None:
         if message.cancel.is_set():
             return
-        if isinstance(message.outcome, Exception):
-            self._go(self._came_from, pages.problem(message.outcome))
-        else:
-            self._draft = message.outcome
-            self._go("plan")
+        match message.outcome:
+            case str(line):
+                self._message = line
+                self._draw()
+            case Exception() as error:
+                self._go("plan" if self.page == "trying" else self._came_from, pages.problem(error))
+            case Trial() as trial:
+                self._trial = trial
+                self._go("plan")
+            case Draft() as draft:
+                self._draft = draft
+                self._go("plan")
 
     def action_no(self) -> None:
-        if self.page in ("planning", "plan", "drop"):
+        if self.page not in ("list", "details"):
             self.action_go_back()
 
     def action_yes(self) -> None:
@@ -311,7 +385,4 @@ class Window(App[None]):
         self._attempt(act)
         self._attempt(self._load)
         self._go("list", self._notice)
-
-
-def open_window(home: Path) -> None:
-    Window(home).run()
+        self._measure()

@@ -46,6 +46,13 @@ def prompts(body):
     return texts(next(message for message in body["messages"] if message["role"] == "user")["content"])
 
 
+def folder_at_start(body):
+    """Where the agent works, if this is a conversation's first request."""
+    if all(message["role"] != "assistant" for message in body["messages"]):
+        return re.search(r"orking directory: (/[^\\]+)", json.dumps(body))[1]
+    return None
+
+
 def call(step, body, project):
     match step.kind, *step.values:
         case "read", path:

@@ -1,6 +1,7 @@
 """Codex and the OpenAI Responses API. Steps use code mode unless the model is offered direct tools."""
 
 import json
+import re
 import shlex
 import uuid
 
@@ -61,6 +62,13 @@ def prompts(body):
     said = [item for item in body["input"] if item.get("role") == "user" or item["type"] == "agent_message"]
     parts = [part for item in said for part in item["content"]]
     return texts(parts) + [part["encrypted_content"] for part in parts if "encrypted_content" in part]
+
+
+def folder_at_start(body):
+    """Where the agent works, if this is a conversation's first request."""
+    if not any("call_id" in item for item in body["input"]):
+        return re.search(r"<cwd>(.+?)</cwd>", json.dumps(body))[1]
+    return None
 
 
 def call(step, body, project):

@@ -7,6 +7,7 @@ import time
 import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 from tests.support.model_apis import steps
 
@@ -23,12 +24,14 @@ class ScriptedModel:
         self.api = api
         self._project = project
         self._script = []
+        self._choose = None
         self._subagents = {}
         self._answer = "Done."
         self._tokens = 20_000
         self._seen = []
         self._lock = threading.Lock()
         self._server = _Server(listener, self._respond)
+        self.authorizations = self._server.authorizations  # each value that this header had
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
 
     def __enter__(self):
@@ -44,6 +47,13 @@ class ScriptedModel:
     def script(self, script):
         """Replace what is left of the script."""
         self._script = list(script)
+
+    def behave(self, choose):
+        """In place of a script: each new conversation gets the steps that `choose(text)` returns.
+
+        `text` is every string in its first request. Paths are then relative to the agent's own folder.
+        """
+        self._choose = choose
 
     def remaining(self):
         return list(self._script)
@@ -93,6 +103,8 @@ class ScriptedModel:
             if isinstance(answer, steps.Step):
                 return answer
             return steps.say(answer if isinstance(answer, str) else json.dumps(answer))
+        if self._choose and (folder := self.api.folder_at_start(body)):
+            self._project, self._script = Path(folder), list(self._choose("\n".join(strings(body))))
         prompts = "\n".join(self.api.prompts(body))
         script = next((s for prompt, s in self._subagents.items() if prompt in prompts), self._script)
         return script.pop(0) if script else steps.say("Done.")
@@ -122,6 +134,7 @@ class _Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler, bind_and_activate=False)
         self.socket.close()
         self.socket, self.respond = listener, respond
+        self.authorizations = set()
         listener.bind(("127.0.0.1", 0))
         listener.listen(64)
 
@@ -135,6 +148,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        self.server.authorizations.add(self.headers.get("Authorization"))
         status, kind, text = self.server.respond(self.path.partition("?")[0], body)
         self.send_response(status)
         self.send_header("Content-Type", kind)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
 
 if TYPE_CHECKING:
+    from cully.agents.confinement import Confinement
     from cully.agents.headless import Headless
     from cully.agents.history import History
     from cully.agents.installer import Installer
@@ -46,6 +47,12 @@ def make_headless() -> Headless:
     from cully.agents.claude.headless import ClaudeHeadless
 
     return ClaudeHeadless()
+
+
+def make_confinement() -> Confinement:
+    from cully.agents.claude.confinement import ClaudeConfinement
+
+    return ClaudeConfinement()
 
 
 def make_history() -> History | None:

@@ -1,6 +1,6 @@
 """One question to Claude Code."""
 
-from cully.agents.headless import ROLE, Call
+from cully.agents.headless import ROLE, Call, Finished
 from cully.agents.replies import answer_in, last_json_object
 
 # `--safe-mode` turns off hooks, plugins and CLAUDE.md and, unlike `--bare`, keeps a subscription's login.
@@ -11,10 +11,15 @@ _ARGUMENTS = (
 _ENVIRONMENT = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "2"}
 
 
+def raise_failure(done: Finished, call: Call) -> None:
+    reply = last_json_object(done.output)
+    if done.status or reply.get("is_error"):
+        words = answer_in(done.output) or done.errors
+        raise call.failure(words, logged_out=reply.get("api_error") == "no_credential")
+
+
 class ClaudeHeadless:
     def answer(self, prompt: str, call: Call) -> str:
         done = call.run(_ARGUMENTS, feed=prompt, environment=_ENVIRONMENT)
-        reply, words = last_json_object(done.output), answer_in(done.output)
-        if done.status or reply.get("is_error"):
-            raise call.failure(words or done.errors, logged_out=reply.get("api_error") == "no_credential")
-        return words
+        raise_failure(done, call)
+        return answer_in(done.output)

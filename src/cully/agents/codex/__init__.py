@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
+    from cully.agents.confinement import Confinement
     from cully.agents.headless import Headless
     from cully.agents.history import History
     from cully.agents.installer import Installer
@@ -46,6 +47,12 @@ def make_headless() -> Headless:
     from cully.agents.codex.headless import CodexHeadless
 
     return CodexHeadless()
+
+
+def make_confinement() -> Confinement:
+    from cully.agents.codex.confinement import CodexConfinement
+
+    return CodexConfinement()
 
 
 def make_history() -> History:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
 
 if TYPE_CHECKING:
+    from cully.agents.confinement import Confinement
     from cully.agents.headless import Headless
     from cully.agents.installer import Installer
 
@@ -54,6 +55,12 @@ def make_headless() -> Headless:
     from cully.agents.cursor.headless import CursorHeadless
 
     return CursorHeadless()
+
+
+def make_confinement() -> Confinement:
+    from cully.agents.confinement import Unconfined
+
+    raise Unconfined(TITLE, "nothing turns off your own hooks, MCP servers and permissions for one run")
 
 
 def make_history() -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
 
 if TYPE_CHECKING:
+    from cully.agents.confinement import Confinement
     from cully.agents.headless import Headless
     from cully.agents.installer import Installer
 
@@ -82,6 +83,14 @@ def make_headless() -> Headless:
     from cully.agents.gemini.headless import GeminiHeadless
 
     return GeminiHeadless()
+
+
+def make_confinement() -> Confinement:
+    from cully.agents.confinement import Unconfined
+
+    raise Unconfined(
+        TITLE, "it is recorded only through an extension in your own settings, and keeps every chat"
+    )
 
 
 def make_history() -> None:

@@ -1,0 +1,1 @@
+"""Drills: planted tasks that the user's own agent does, judged from its journal and its files."""

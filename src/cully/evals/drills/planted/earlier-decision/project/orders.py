@@ -1,0 +1,2 @@
+def order_label(number: int) -> str:
+    raise NotImplementedError
