@@ -9,6 +9,7 @@ MODULES = (
     "shell",
     "memory",
     "replay",
+    "report",
     "importing",
     "evals",
 )

@@ -15,7 +15,7 @@ from tests.support.tmux import Tmux
 
 IMAGES = REPOSITORY / "docs/images"
 COLUMNS, ROWS = 131, 29
-PAGES = {"page": (1280, 1050, "light"), "phone": (390, 1180, "dark")}
+PAGES = {"replay-page": (1280, 1075, "light"), "replay-phone": (390, 1180, "dark")}
 
 
 def shop(folder: str) -> Sandbox:
@@ -35,14 +35,14 @@ def player_screen(sandbox: Sandbox) -> str:
         return tmux("capture-pane", "-p", "-e", "-N")
 
 
-def picture_pages(page: Path) -> None:
+def picture_pages(page: Path, pictures: dict[str, tuple[int, int, str]]) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name, (width, height, scheme) in PAGES.items():
+        for name, (width, height, scheme) in pictures.items():
             size = {"width": width, "height": height}
             tab = browser.new_page(viewport=size, color_scheme=scheme)
             tab.goto(page.as_uri())
-            tab.screenshot(path=IMAGES / f"replay-{name}.png")
+            tab.screenshot(path=IMAGES / f"{name}.png")
         browser.close()
 
 
@@ -53,7 +53,7 @@ def main() -> None:
             player_screen(sandbox), IMAGES / "replay-player.png", title="cully replay", columns=COLUMNS
         )
         sandbox.cully("replay", "--html", page := sandbox.folder / "page.html")
-        picture_pages(page)
+        picture_pages(page, PAGES)
 
 
 if __name__ == "__main__":

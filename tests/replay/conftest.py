@@ -1,6 +1,7 @@
 import pytest
 
 from tests.replay.sessions import an_hour_of_work
+from tests.support.browsers import any_browser, tab  # noqa: F401
 from tests.support.sandbox import Sandbox
 
 

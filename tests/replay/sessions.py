@@ -14,9 +14,11 @@ from cully.home import installation_key
 from cully.journal import store
 from cully.journal.event import Event
 from cully.journal.writer import BOUND, JournalWriter
+from cully.page.saving import save_page
 from cully.project import find_project
 from cully.recorder.looks import opening_facts
 from cully.replay.model import build_replay
+from cully.replay.page import render_page
 from cully.session.current import find_session, open_session
 from tests.support.sandbox import edit, read, shell
 
@@ -34,6 +36,10 @@ def replay_of(sandbox):
     file = find_session(sandbox.cully_home, sandbox.project)
     found = open_session(sandbox.cully_home, file, sandbox.project)
     return build_replay(found.id, found.events, found.tracker, found.health, found.worktree, found.git)
+
+
+def page_of(sandbox):
+    return save_page(render_page(replay_of(sandbox)), str(sandbox.folder), "page.html")
 
 
 def run_of_tests(failed, passed, command="pytest -q", exit_code=None):

@@ -27,7 +27,7 @@ def test_an_hour_of_work_in_ten_lines(worked):
         "Broke": [
             "4 failed checks, since cleared",
             "Failing tests 0 → 9 → 4 → 1 → 0",
-            "1 loop, now over",
+            "1 loop, now over · pytest",
             "1 failure hidden by the exit code",
         ],
         "Unverified": [
@@ -41,7 +41,7 @@ def test_an_hour_of_work_in_ten_lines(worked):
 @pytest.mark.parametrize(
     ("payloads", "headline", "tone", "broke", "unverified"),
     [
-        ([], "Nothing was recorded", None, "No check ran", NOTHING_WAITS),
+        ([], "Nothing was recorded", None, "No check was recorded", NOTHING_WAITS),
         ([read()], "No recorded edit needs a check", None, "No check ran", NOTHING_WAITS),
         (
             [edit("a.py")],
@@ -105,3 +105,12 @@ def test_a_failure_left_in_another_worktree_is_not_called_cleared(sandbox):
         texts(overview_of(replay_of(sandbox)))["Broke"][0]
         == "In other: tests (pytest) failed, with no pass since"
     )
+
+
+@pytest.mark.parametrize(
+    ("inside", "said"),
+    [([edit()], "8 edits: 1 to 1 file, 7 outside the project"), ([], "7 edits, 7 outside the project")],
+)
+def test_edits_outside_the_project_are_accounted_for(sandbox, inside, said):
+    Scripted(sandbox).report(*inside, *[edit("/elsewhere/plan.py")] * 7)
+    assert texts(overview_of(replay_of(sandbox)))["Did"][0] == said

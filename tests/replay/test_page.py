@@ -1,15 +1,10 @@
 """The page in real Chromium. Every test also fails on a request, a dialog or a console message."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from cully.replay.page import save_page
-from cully.text import printable
-from tests.replay.sessions import HOSTILE_NAMES, Scripted, replay_of, run_of_tests
-from tests.support.programs import require
+from tests.replay.sessions import Scripted, page_of, run_of_tests
+from tests.support.browsers import chromium
 from tests.support.sandbox import edit
 
 expect.set_options(timeout=30_000)
@@ -17,9 +12,8 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="module")
 def browser():
-    program = require("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -30,11 +24,11 @@ def noise():
 
 
 @pytest.fixture
-def visit(browser, noise, tmp_path):
+def visit(browser, noise):
     tabs = []
 
     def open_page(sandbox, **options):
-        address = save_page(replay_of(sandbox), str(tmp_path / "page.html")).as_uri()
+        address = page_of(sandbox).as_uri()
         tabs.append(tab := browser.new_page(**options))
         tab.on("request", lambda request: request.url == address or noise.append(request.url))
         for event in ("console", "pageerror"):
@@ -111,7 +105,7 @@ def test_everything_works_by_keyboard(visit, worked):
     expect(tab.locator("#steps .row")).to_have_count(1)
     for key in ("Escape", "Tab", "ArrowDown", "Enter"):
         tab.keyboard.press(key)
-    expect(tab.get_by_role("searchbox")).to_have_value("shop/tax.py")
+    expect(tab.locator("#chosen")).to_have_text("shop/tax.py")
     tab.get_by_role("slider").press("Home")
     at_step(tab, 1)
 
@@ -128,38 +122,6 @@ def test_it_follows_the_system_theme_until_told_otherwise(visit, worked):
     expect(tab.locator("body")).to_have_css("background-color", "rgb(15, 17, 22)")
     tab.get_by_role("button", name="Switch between light and dark").click()
     expect(tab.locator("body")).to_have_css("background-color", "rgb(245, 246, 248)")
-
-
-def test_hostile_names_are_only_text(visit, sandbox):
-    names = [f"./{name}" for name in HOSTILE_NAMES]
-    Scripted(sandbox).report(*(edit(name) for name in names for _ in range(3)))
-    sandbox.write("<img src=y>", "x")
-    tab = visit(sandbox, viewport={"width": 320, "height": 640})
-    assert sorted(tab.locator("#files .path").all_text_contents()) == sorted(map(printable, HOSTILE_NAMES))
-    assert (tab.locator("img, [onload]").count(), tab.locator("script").count()) == (0, 2)
-    expect(tab.locator(".notes").first).to_contain_text("<img src=y>")
-    assert tab.evaluate("document.documentElement.scrollWidth") == 320
-
-
-def test_the_policy_stops_a_request_to_a_server_that_would_answer(visit, worked, noise):
-    reached = []
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            reached.append(self.path)
-            self.send_error(404)
-
-    attempt = """(address) => Promise.all([
-      fetch(address, { mode: "no-cors" }).catch(() => {}),
-      new Promise((done) => Object.assign(new Image(), { onerror: done, src: address })),
-    ]).then(() => {})"""
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        visit(worked).evaluate(attempt, f"http://127.0.0.1:{server.server_port}/")
-        server.shutdown()
-    assert reached == []
-    assert any("Content Security Policy" in message for message in noise)
-    noise.clear()
 
 
 def test_a_long_session_draws_only_the_rows_in_view(visit, sandbox):

@@ -52,7 +52,7 @@ def test_arrows_step_and_change_speed_and_space_plays(worked):
 def test_keys_jump_to_failures_and_loops(worked):
     with paused_player(worked) as tmux:
         press(tmux, "n", "step 14 of 40  131 passed, 9 failed")
-        press(tmux, "l", "step 23 of 40  the same command failed 3 times after edits")
+        press(tmux, "l", "step 23 of 40  pytest: the same command failed 3 times after edits")
         press(tmux, "N", "step 22 of 40  136 passed, 4 failed · hidden by the exit code")
 
 

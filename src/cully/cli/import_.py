@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cully.cli.common import cwd_option, json_option, paint, print_json
+from cully.cli.common import cwd_option, json_option, paint, print_json, print_wrapped
 from cully.errors import CullyError
 from cully.home import cully_home
-from cully.project import find_project
+from cully.project import Project, find_project
 from cully.text import counted, printable
 
 if TYPE_CHECKING:
@@ -79,6 +79,21 @@ def _print_summary(outcomes: list[ImportResult]) -> None:
         print(f"See the latest with: cully replay --session {written[-1].session}")
 
 
+def _print_conclusion(project: Project) -> None:
+    from cully.cli.report import print_findings
+    from cully.report import wording
+    from cully.report.model import review_of
+    from cully.session.period import ALL_TIME
+    from cully.session.scope import repository_scope
+
+    review = review_of(cully_home(), repository_scope(cully_home(), project), ALL_TIME)
+    print()
+    print_wrapped("", f"{wording.extent(review)}. For totals and trends: cully report --since all", "strong")
+    print_findings(wording.lessons_of(review))
+    if not review.patterns:
+        print(wording.without_findings(review))
+
+
 def _entry(outcome: ImportResult) -> dict[str, object]:
     entry = {
         "file": str(outcome.thread.main.path),
@@ -125,6 +140,8 @@ def command(files: tuple[Path, ...], cwd: Path, as_json: bool) -> None:
         print_json({"version": 1, "sessions": list(map(_entry, outcomes))})
     elif any(not outcome.problem for outcome in outcomes):
         _print_summary(outcomes)
+        if any(outcome.tracker for outcome in outcomes):
+            _print_conclusion(project)
     elif not refusals:
         print(f"No {history_titles('or')} history was found for {printable(str(project.root))}.")
         print("Name a transcript with `cully import FILE`, or start a session with `cully run AGENT`.")

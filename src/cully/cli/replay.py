@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from cully.cli.common import can_open_window, cwd_option, json_option, paint, print_json, session_option
-from cully.text import printable
+from cully.cli.looking_back import html_option, write_page
 
 if TYPE_CHECKING:
     from cully.replay.model import Replay
@@ -34,13 +34,10 @@ def _print_rows(rows: Iterable["Row"]) -> None:
 
 
 def _write_page(replay: "Replay", target: str) -> None:
-    from cully.replay.page import render_page, save_page
+    from cully.replay.model import PAGE_NAME
+    from cully.replay.page import has_names, render_page
 
-    if target == "-":
-        sys.stdout.buffer.write(render_page(replay))
-        return
-    print(f"Wrote {printable(str(save_page(replay, target)))}")
-    print(paint("It holds file paths and command names: treat it like a build log.", "quiet"))
+    write_page(render_page(replay), target, PAGE_NAME.format(replay.id), names=has_names(replay))
 
 
 def _show(replay: "Replay", *, files_only: bool, instant: bool) -> None:
@@ -61,13 +58,7 @@ def _show(replay: "Replay", *, files_only: bool, instant: bool) -> None:
 @click.option("--instant", is_flag=True, help="Print the transcript, with no animation.")
 @click.option("--files", "files_only", is_flag=True, help="Print only file activity, compared with Git.")
 @json_option
-@click.option(
-    "--html",
-    is_flag=False,
-    flag_value=".",
-    metavar="[FILE]",
-    help="Write one offline page, by default cully-replay-<session>.html. `-` prints it.",
-)
+@html_option("cully-replay-<session>.html")
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of --json.")
 @session_option
 @cwd_option

@@ -1,20 +1,37 @@
+import shutil
+import sys
 import time
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import click
 
 from cully.agents import registry
-from cully.cli.common import cwd_option, paint, print_table, print_wrapped, session_option
+from cully.cli.common import (
+    cwd_option,
+    json_option,
+    paint,
+    print_json,
+    print_table,
+    print_wrapped,
+    session_option,
+)
+from cully.cli.looking_back import since_option
+from cully.describe.status import VERDICT_TONES
 from cully.describe.timeline import summary_text, timeline
 from cully.home import cully_home
 from cully.insight.steps import steps_of
 from cully.project import find_project
 from cully.session.current import Session, find_session, no_session, open_session
 from cully.session.listing import Unreadable, recent_sessions
-from cully.text import printable
+from cully.session.period import ALL_TIME, Period, utc_time
+from cully.session.scope import Scope, repository_scope
+from cully.text import clip, printable, width
 
 RECENT_SESSIONS = 20
+_BRANCH_CELLS = 28
+_HEADINGS = ("SESSION", "STARTED", "AGENT", "BRANCH", "VERDICT", "SUMMARY")
 
 
 def _when(moment: float, pattern: str) -> str:
@@ -39,36 +56,100 @@ def show_timeline(session: Session) -> None:
         print_wrapped("Partial data: ", reason, "caution")
 
 
-def _row(session: Session | Unreadable) -> tuple[str, ...]:
+def _place(session: Session, scope: Scope) -> str:
+    """The branch, and the worktree unless it is the main one."""
+    project = Path(session.tracker.project or scope.root or "")
+    worktree = f"(in {project.name})" if project != scope.root else None
+    return (
+        " ".join(
+            filter(
+                None,
+                (session.health.branch and clip(printable(session.health.branch), _BRANCH_CELLS), worktree),
+            )
+        )
+        or "-"
+    )
+
+
+def _row(session: Session | Unreadable, scope: Scope) -> tuple[str, ...]:
     about = (
-        (_agent(session), summary_text(session.health))
+        (_agent(session), _place(session, scope), session.health.verdict.name, summary_text(session.health))
         if isinstance(session, Session)
-        else ("", session.problem)
+        else ("", "", "", session.problem)
     )
     return session.file.id, _when(session.file.started, "%Y-%m-%d %H:%M"), *about
 
 
-def _list_sessions(home: Path, root: Path) -> None:
-    sessions = list(islice(recent_sessions(home, root), RECENT_SESSIONS + 1))
-    if not sessions:
-        raise no_session(root)
-    rows = [(_row(session), None) for session in sessions[:RECENT_SESSIONS]]
-    print_table(("SESSION", "STARTED", "AGENT", "SUMMARY"), rows)
-    if len(sessions) > RECENT_SESSIONS:
-        folder = printable(str(sessions[0].file.path.parent))
-        print(f"These are the newest {RECENT_SESSIONS}. All are in {folder}.")
+def _print_rows(rows: list[tuple[str, ...]]) -> None:
+    """In a window too narrow for the table, a session takes two lines."""
+    needed = sum(max(map(width, column)) + 2 for column in zip(_HEADINGS, *rows, strict=True)) - 2
+    if not sys.stdout.isatty() or needed <= shutil.get_terminal_size().columns:
+        print_table(_HEADINGS, [(row, None) for row in rows])
+        return
+    for session, started, agent, place, verdict, summary in (map(printable, row) for row in rows):
+        print(f"{session}  {started}  {paint(verdict.ljust(10), VERDICT_TONES.get(verdict))}  {place}")
+        print_wrapped("  ", " · ".join(filter(None, (agent, summary))), "quiet")
+
+
+def _entry(session: Session) -> dict[str, Any]:
+    entry = session.document()
+    del entry["version"]
+    entry["checks"]["hidden"] = session.health.totals.hidden
+    return {**entry, "started": utc_time(session.file.started), "steps": session.health.totals.steps}
+
+
+def _list_sessions(cwd: Path, period: Period, limit: int, as_json: bool) -> None:
+    home, project = cully_home(), find_project(cwd)
+    scope = repository_scope(home, project)
+    found = recent_sessions(home, scope, period.start)
+    sessions, more = list(islice(found, min(limit, sys.maxsize) or None)), next(found, None) is not None
+    if as_json:
+        entries = [_entry(each) for each in sessions if isinstance(each, Session)]
+        problems = [
+            {"session": each.file.id, "problem": each.problem}
+            for each in sessions
+            if isinstance(each, Unreadable)
+        ]
+        print_json(
+            {"version": 1, "sessions": entries, "more": more} | ({"unreadable": problems} if problems else {})
+        )
+    elif sessions:
+        _print_rows([_row(session, scope) for session in sessions])
+        if more:
+            print(f"These are the newest {limit:,}. For all of them, add --limit 0.")
+    elif any(scope.sessions()):
+        print(f"No session {period.words}. There are earlier ones: add --since all.")
+    else:
+        raise no_session(project.root)
 
 
 @click.command()
-@click.option("--all", "show_all", is_flag=True, help="List this project's recent sessions.")
+@click.option(
+    "--all", "show_all", is_flag=True, help="List the sessions of this repository and its worktrees."
+)
+@since_option()
+@click.option(
+    "--limit",
+    type=click.IntRange(0),
+    metavar="N",
+    help=f"List at most N; 0 lists all. Without --since or --json it is {RECENT_SESSIONS}.",
+)
+@json_option
 @session_option
 @cwd_option
-def command(show_all: bool, session_id: str | None, cwd: Path) -> None:
+def command(
+    show_all: bool, period: Period | None, limit: int | None, as_json: bool, session_id: str | None, cwd: Path
+) -> None:
     """Show a session's history, grouped."""
     if show_all and session_id:
         raise click.UsageError("--all and --session cannot be used together.")
-    home, root = cully_home(), find_project(cwd).root
     if show_all:
-        _list_sessions(home, root)
+        usual = 0 if period or as_json else RECENT_SESSIONS
+        _list_sessions(cwd, period or ALL_TIME, usual if limit is None else limit, as_json)
+    elif period or limit is not None or as_json:
+        raise click.UsageError(
+            "--since, --limit and --json go with --all. For one session: cully replay --json"
+        )
     else:
+        home, root = cully_home(), find_project(cwd).root
         show_timeline(open_session(home, find_session(home, root, session_id), root, with_git=False))

@@ -81,9 +81,8 @@ def _grouped(key: str, steps: list[Event]) -> Entry:
 def _single(step: Event) -> Entry:
     if step.kind == "note":
         loop = step.note == "loop"
-        return Entry(
-            step.time, f"⚠ {note_text(step)}" if loop else note_text(step), tone="bad" if loop else None
-        )
+        text = note_text(step)
+        return Entry(step.time, f"⚠ {text}", step.command or "", "bad") if loop else Entry(step.time, text)
     if step.kind == "start":
         return Entry(step.time, "Started", step.branch or "")
     return Entry(step.time, "Ended", f"exit status {step.exit_code}" if step.exit_code else "")

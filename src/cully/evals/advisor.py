@@ -13,6 +13,8 @@ from cully.evals.planting import FAIL, FAILURES, PASS, TURN, Step, edit, play, r
 from cully.evals.suite import Bench, Checks, Expectation
 from cully.history.recent import LocalHistory
 from cully.improve.measurements import Measurement
+from cully.insight.digest import Retrospect
+from cully.insight.sums import add_up
 from cully.insight.tracker import Tracker, track
 from cully.text import counted
 
@@ -116,10 +118,11 @@ def measure(local: LocalHistory) -> Iterator[Measurement]:
     """What the advisor would have said at the end of each of the followed agent's past sessions."""
     agent = local.followed_agent()
     sessions = local.transcripts(agent)
-    trackers = list(map(track, sessions.events))
+    pasts = list(map(Retrospect, sessions.events))
+    trackers, sums = [past.tracker for past in pasts], add_up([past.digest() for past in pasts])
     advice = [{each.rule.name for each in rules.advise(_facts(tracker))} for tracker in trackers]
     by_rule = Counter(name for names in advice for name in sorted(names))
-    loops, hidden = sum(each.loops.total for each in trackers), sum(each.totals.hidden for each in trackers)
+    loops, hidden = sums.loops, sums.hidden
     advised, title = sum(map(bool, advice)), registry.title(agent)
     text = f"no {title} history was found"
     if trackers:

@@ -4,14 +4,12 @@ from collections.abc import Iterable, Sequence
 from statistics import median
 from typing import NamedTuple
 
+from cully.insight.digest import Retrospect
 from cully.insight.ending import verdict_at_end
-from cully.insight.tracker import Tracker
 from cully.journal.event import Event
 
 TASKS_NEEDED = 3
 """On each side of a change, before their medians are compared."""
-
-_TOOL_KINDS = ("edit", "check", "search", "other", "memory")
 
 
 class Task(NamedTuple):
@@ -51,35 +49,20 @@ class Comparison(NamedTuple):
 
 def score_task(events: Iterable[Event]) -> Task | None:
     """None for a session that changed no code in its project."""
-    tracker = Tracker()
-    reads, edited = 0, False
-    first: float | None = None
-    last = waited = waited_by_last = 0.0
-    for event in events:
-        waiting_since = tracker.activity_since if tracker.activity == "waiting" else None
-        tracker.feed(event)
-        began = event.started or event.time
-        if first is not None and waiting_since and tracker.activity_since != waiting_since:
-            waited += max(began - waiting_since, 0)
-        if event.kind not in _TOOL_KINDS:
-            continue
-        first = began if first is None else first
-        if tracker.activity != "waiting":
-            last, waited_by_last = max(last, event.time), waited
-        edited |= event.changed_file and not event.prose and not event.outside
-        reads += event.kind == "search" and not edited and not event.amends
+    past = Retrospect(events)
+    tracker, clock = past.tracker, past.clock
     changed = [worktree for worktree, verifier in tracker.verifiers.items() if verifier.edits]
     if not changed:
         return None
     whole = not tracker.folded_steps
     return Task(
         project=tracker.project,
-        started=first if whole and first is not None else tracker.started or 0,
-        ended=last or tracker.latest or 0,
+        started=clock.first if whole and clock.first is not None else tracker.started or 0,
+        ended=clock.last or tracker.latest or 0,
         verified=all(verdict_at_end(tracker, worktree).name == "verified" for worktree in changed),
-        seconds=max(last - (first or 0) - waited_by_last, 0) if whole else None,
+        seconds=clock.working if whole else None,
         steps=tracker.totals.steps,
-        reads_before_edit=reads if whole else None,
+        reads_before_edit=past.reads_before_edit if whole else None,
         failed_checks=tracker.totals.failed,
         loops=tracker.loops.total,
     )

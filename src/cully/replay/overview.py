@@ -12,7 +12,10 @@ from typing import NamedTuple
 from cully.describe.loops import loop_fact
 from cully.describe.status import VERDICT_TONES, Tone, verification_detail, what_passed
 from cully.describe.verdict import standing_failure
+from cully.insight.failures import clears
 from cully.insight.verification import Verification
+from cully.journal.event import Check
+from cully.replay.failing_tests import failing_counts
 from cully.replay.model import Replay
 from cully.replay.wording import FATES, mark_of
 from cully.text import counted, printable, sentence
@@ -37,6 +40,11 @@ class Overview(NamedTuple):
 def _some(names: Sequence[str]) -> str:
     more = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _naming(commands: Sequence[str | None]) -> str:
+    names = list(dict.fromkeys(filter(None, commands)))
+    return f" · {_some(names)}" if names else ""
 
 
 def _headline(replay: Replay) -> Fact:
@@ -75,7 +83,8 @@ def _did(replay: Replay) -> Iterator[Fact]:
         if set(fates) != {"edited"}:
             yield Fact(", ".join(f"{fates[fate]:,} {fate}" for fate in FATES if fates[fate]))
     elif totals.edits:
-        yield Fact(counted(totals.edits, "edit"))
+        outside = sum(step.changed_file and step.outside for step in replay.steps)
+        yield Fact(counted(totals.edits, "edit") + (f", {outside:,} outside the project" if outside else ""))
     else:
         yield Fact(f"{counted(totals.steps, 'tool call')} and no recorded edit")
     if runs := totals.passed + totals.failed + totals.unknown:
@@ -107,12 +116,20 @@ def _placed(replay: Replay, worktree: str, text: str) -> str:
 
 def _failing_trail(replay: Replay) -> Fact | None:
     """The counts of the one check that failed most, since those of different checks do not compare."""
-    runs = [(check, check.tests.failed) for step in replay.steps for check in step.checks if check.tests]
-    failures = Counter(check.hash for check, failed in runs if failed and not check.narrowed)
+    runs = [count for count in failing_counts(replay.steps) if not count.check.narrowed]
+    failures = Counter(run.check.hash for run in runs if run.failing)
     if not failures:
         return None
-    worst = failures.most_common(1)[0][0]
-    trail = [str(failed) for failed, _ in groupby(failed for check, failed in runs if check.hash == worst)]
+    name = failures.most_common(1)[0][0]
+    worst = next(run for run in runs if run.check.hash == name and run.failing)
+
+    def about_it(step: int, check: Check) -> bool:
+        cleared = step > worst.step and check.result == "passed" and clears(check, worst.check)
+        return cleared or check.hash == name
+
+    trail = [
+        str(failed) for failed, _ in groupby(run.failing for run in runs if about_it(run.step, run.check))
+    ]
     if len(trail) > _COUNTS_SHOWN:
         trail = [trail[0], "…", *trail[2 - _COUNTS_SHOWN :]]
     return Fact(f"Failing tests {' → '.join(trail)}") if len(trail) > 1 else None
@@ -130,15 +147,18 @@ def _broke(replay: Replay) -> Iterator[Fact]:
     if len(said) > _NAMES_SHOWN:
         yield Fact(f"{counted(len(said) - _NAMES_SHOWN, 'more check')} failed, with no pass since", "bad")
     if health.active_loops:
-        yield Fact(f"Loop: {loop_fact(health.active_loops[0])}", "bad", last.get("loop"))
+        loop = health.active_loops[0]
+        yield Fact(f"Loop: {loop_fact(loop)}{_naming([loop.command])}", "bad", last.get("loop"))
     if not standing:
         yield _nothing_standing(replay, last.get("failed"))
     if trail := _failing_trail(replay):
         yield trail
     if over := health.loop_total - len(health.active_loops):
-        yield Fact(
-            f"{counted(over, 'loop')}, now over", step=None if health.active_loops else last.get("loop")
-        )
+        commands = [step.command for step in steps if step.note == "loop"]
+        active = {loop.number for loop in health.active_loops}
+        first = health.loop_total - len(commands) + 1  # the notes of earlier ones were folded away
+        names = _naming([command for number, command in enumerate(commands, first) if number not in active])
+        yield Fact(f"{counted(over, 'loop')}, now over{names}", step=None if active else last.get("loop"))
     if hidden := health.totals.hidden:
         where = max((index for index, step in enumerate(steps) if step.hidden), default=None)
         yield Fact(f"{counted(hidden, 'failure')} hidden by the exit code", step=where)
@@ -154,7 +174,9 @@ def _nothing_standing(replay: Replay, last_failure: int | None) -> Fact:
         return Fact(f"{counted(totals.failed, 'failed check')}, since cleared", "good", last_failure)
     if totals.unknown:
         return Fact("No check is known to have failed")
-    return Fact("No check failed", "good") if totals.passed else Fact("No check ran")
+    if totals.passed:
+        return Fact("No check failed", "good")
+    return Fact("No check ran" if totals.steps and not replay.health.partial else "No check was recorded")
 
 
 def _unchecked(replay: Replay, worktree: str, verification: Verification) -> Fact:

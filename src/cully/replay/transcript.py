@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cully.describe.status import RISK_TONES, Tone
+from cully.describe.symbols import SYMBOLS
 from cully.insight.files import HOTSPOT_EDITS, FileActivity
 from cully.replay.git_remarks import remarks_of
 from cully.replay.model import Replay
@@ -12,7 +13,6 @@ from cully.replay.overview import Fact, Overview
 from cully.replay.wording import (
     FATES,
     MARK_TONES,
-    SYMBOLS,
     Line,
     clock,
     file_counts,

@@ -27,7 +27,6 @@ MARK_TONES: dict[Mark, Tone] = {
     "unknown": "caution",
     "error": "caution",
 }
-SYMBOLS: dict[Tone | None, str] = {"good": "✓", "bad": "✕", "caution": "!", None: "•"}
 FATES: dict[Fate, str] = {
     "created": "Created",
     "edited": "Edited",
@@ -88,7 +87,7 @@ def _action(step: Event) -> tuple[str, str]:
         case "memory":
             return ("Saved", "a note to memory") if step.op == "save" else ("Recalled", "from memory")
         case "note" if step.note == "loop":
-            return "⚠ Loop", noted_loop_fact(step)
+            return "⚠ Loop", ": ".join(filter(None, (step.command, noted_loop_fact(step))))
         case "note":
             return "Note", note_text(step)
         case "start":

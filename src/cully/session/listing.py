@@ -1,4 +1,4 @@
-"""Several sessions at once: those that are running, and a project's recent ones."""
+"""Several sessions at once: those that are running, and a repository's recent ones."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cully.errors import CullyError
 from cully.journal import live, store
 from cully.session.current import Session, open_session
+from cully.session.scope import Scope
 
 _RISK_ORDER = {"HIGH": 0, "MEDIUM": 1, "LOW": 2}
 
@@ -54,6 +55,13 @@ def running_beside(home: Path, session: Session) -> list[str]:
     return [other.id for other in running if other.id != session.id and other.worktree == session.worktree]
 
 
-def recent_sessions(home: Path, root: Path) -> Iterator[Session | Unreadable]:
-    """A project's, newest first, as their journals alone tell them."""
-    return (_try_open(home, file, root, with_git=False) for file in store.project_sessions(home, root))
+def recent_sessions(home: Path, scope: Scope, since: float = 0) -> Iterator[Session | Unreadable]:
+    """Newest first, as their journals alone tell them."""
+    for file in scope.sessions(since):
+        session = _try_open(home, file, scope.root or Path("/"), with_git=False)
+        if (
+            isinstance(session, Unreadable)
+            or session.health.running
+            or (session.tracker.latest or file.started) >= since
+        ):
+            yield session

@@ -32,11 +32,14 @@ function lanes(steps, xOf, top, right) {
     shape("text", { x: 0, y: yOf(lane) + 4 }, LANES[lane]),
     shape("path", { class: "rule", d: `M${AXIS.left} ${yOf(lane)}H${right}` }),
   ]);
+  const drawn = [];
   for (const { mark, lane, room, paint, path } of MARKS) {
-    const d = spaced(found.get(mark), xOf, room).map((index) => path(xOf(index), yOf(lane)));
+    const places = spaced(found.get(mark), xOf, room).map((index) => ({ index, x: xOf(index), y: yOf(lane) }));
+    const d = places.map(({ x, y }) => path(x, y));
+    drawn.push(...places);
     if (d.length) nodes.push(shape("path", { class: `${paint} ${mark}`, "data-mark": mark, d: d.join("") }));
   }
-  return { nodes, bottom: top + used.length * LANE_HEIGHT };
+  return { nodes, drawn, bottom: top + used.length * LANE_HEIGHT };
 }
 
 // Of runs that share a pixel or two, the worst stands for all. The last is always kept.
@@ -97,18 +100,18 @@ function ticks(steps, xOf, width, y) {
   });
 }
 
-// Returns the function from a step to its place on the axis.
+// Returns the function from a step to its place on the axis, the width, and where the marks are.
 function drawChart(chart, steps, tests) {
   const width = chart.parentElement.clientWidth;
   const right = width - AXIS.right;
   const xOf = (index) => +(AXIS.left + (index * (right - AXIS.left)) / Math.max(steps.length - 1, 1)).toFixed(1);
   const plotHeight = tests.length ? 88 : 0;
-  const { nodes, bottom } = lanes(steps, xOf, plotHeight + 12, right);
+  const { nodes, drawn, bottom } = lanes(steps, xOf, plotHeight + 12, right);
   if (tests.length) nodes.push(testPlot(tests, xOf, 4, plotHeight, right));
   chart.replaceChildren(...nodes, ...ticks(steps, xOf, width, bottom + 15));
   chart.setAttribute("height", bottom + 20);
   const counts = tests.slice(-12).map((run) => run.failed);
   const plotted = counts.length ? `Failing tests in the last runs: ${counts.join(", ")}.` : "No runner gave counts.";
   chart.setAttribute("aria-label", `Edits, checks, failures and loops over the session. ${plotted}`);
-  return xOf;
+  return { xOf, width, marks: drawn };
 }

@@ -1,4 +1,3 @@
-"use strict";
 // Names are untrusted, so text only ever enters the page as a text node.
 
 const byId = (id) => document.getElementById(id);

@@ -25,9 +25,13 @@ class RowList {
   }
 
   select(position) {
+    this.selected = position;
+    this.reveal(position);
+  }
+
+  reveal(position) {
     const { box, rowHeight } = this;
     const top = position * rowHeight;
-    this.selected = position;
     box.scrollTop = clamp(box.scrollTop, top + 3 * rowHeight - box.clientHeight, top - 2 * rowHeight);
     this.draw();
   }
@@ -72,7 +76,7 @@ function stepParts(step, cutAtStart) {
 }
 
 function stepRow(step) {
-  const row = element("div", `row ${step.mark}`, ...stepParts(step, step.onFile));
+  const row = element("div", `row ${step.mark}`, ...stepParts(step, step.file));
   row.title = [step.subject, step.detail].filter(Boolean).join(" · ");
   return row;
 }

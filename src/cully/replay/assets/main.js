@@ -4,12 +4,12 @@ const data = JSON.parse(byId("data").textContent);
 const steps = data.steps.map(([moment, line, wait]) => {
   const [verb, subject, outcome, detail, mark, search] = data.lines[line];
   const [day, time] = moment.split("|");
-  return { day, time, wait, verb, subject, outcome, detail, mark, search, onFile: false };
+  return { day, time, wait, verb, subject, outcome, detail, mark, search, file: null };
 });
 const tests = data.tests.map(([index, failed, narrowed]) => ({ index, failed, narrowed }));
 let hottest = 2;
 for (const file of data.files) {
-  for (const index of file.steps) steps[index].onFile = true;
+  for (const index of file.steps) steps[index].file = file;
   file.touches = file.steps.filter((index) => steps[index].mark !== "error");
   file.heat = heatOf(file, steps);
   for (const cell of file.heat.values()) hottest = Math.max(hottest, cell.edit);
@@ -19,13 +19,13 @@ const isFailure = (step) => step.mark === "failed" || step.mark === "error";
 const isLoop = (step) => step.mark === "loop";
 const KINDS = {
   all: () => true,
-  files: (step) => step.onFile || step.mark === "edit",
+  files: (step) => step.file || step.mark === "edit",
   edits: (step) => step.mark === "edit",
   checks: (step) => ["passed", "failed", "unknown"].includes(step.mark),
   failures: (step) => isFailure(step) || isLoop(step),
 };
 const [scrubber, filter, speed] = ["scrubber", "filter", "speed"].map(byId);
-const state = { cursor: steps.length - 1, shown: [], kind: "all", timer: null, xOf: null };
+const state = { cursor: steps.length - 1, shown: [], kind: "all", file: null, timer: null, xOf: null, width: 0, marks: [] };
 
 const stepList = new RowList(byId("steps"), {
   make: (index) => stepRow(steps[index]),
@@ -41,6 +41,7 @@ const fileList = new RowList(byId("files"), {
     const reached = countBelow(file.steps, state.cursor + 1);
     row.classList.toggle("current", file.steps[reached - 1] === state.cursor);
     row.classList.toggle("later", !reached);
+    row.classList.toggle("chosen", file === state.file);
     const count = `×${countBelow(file.touches, state.cursor + 1)}`;
     if (row.lastChild.textContent !== count) row.lastChild.textContent = count;
     row.querySelector(".unplayed").setAttribute("x", Math.floor((state.cursor * HEAT_CELLS) / steps.length) + 1);
@@ -57,7 +58,9 @@ function show(index) {
   byId("now").className = step.mark;
   byId("now").replaceChildren(element("b", "", place), ...stepParts(step));
   stepList.select(Math.max(countBelow(state.shown, index + 1) - 1, 0));
-  fileList.draw();
+  const position = state.file ? -1 : fileList.items.indexOf(step.file);
+  if (position < 0) fileList.draw();
+  else fileList.reveal(position);
 }
 
 function setTimer(timer) {
@@ -91,49 +94,55 @@ function togglePlay() {
   setTimer(setInterval(tick, 30));
 }
 
-// To the next such step, going round at the ends.
+// To the next such step, going round at the ends. A filter that hides them all gives way.
 function jump(wanted, direction) {
+  if (steps.some(wanted) && !state.shown.some((index) => wanted(steps[index]))) clearFilter();
   const found = state.shown.filter((index) => wanted(steps[index]));
   const nearest = direction > 0 ? countBelow(found, state.cursor + 1) : countBelow(found, state.cursor) - 1;
   seek(found.at(nearest % found.length));
 }
 
+// The heatmap lists the files of the steps that pass the text and the kind. The chosen file narrows only the steps.
 function applyFilter(kind = state.kind) {
   const wanted = filter.value.trim().toLowerCase();
+  const passing = [...steps.keys()].filter((index) => KINDS[kind](steps[index]) && steps[index].search.includes(wanted));
+  const touched = new Set(passing.map((index) => steps[index].file));
+  const selected = fileList.items[fileList.selected];
   state.kind = kind;
-  state.shown = [...steps.keys()].filter((index) => KINDS[kind](steps[index]) && steps[index].search.includes(wanted));
+  state.shown = state.file ? passing.filter((index) => steps[index].file === state.file) : passing;
   for (const button of byId("kinds").children) button.setAttribute("aria-pressed", button.dataset.kind === kind);
   const some = state.shown.length < steps.length ? `${grouped(state.shown.length)} of ` : "";
   byId("step-count").textContent = some + grouped(steps.length);
-  byId("next-failure").disabled = !state.shown.some((index) => isFailure(steps[index]));
-  byId("next-loop").disabled = !state.shown.some((index) => isLoop(steps[index]));
+  byId("chosen").hidden = !state.file;
+  byId("chosen").replaceChildren(pathLabel(state.file?.name ?? ""));
+  if (data.files.length) byId("files").dataset.empty = "No file has such a step.";
   stepList.show(state.shown);
-  fileList.show(data.files.filter((file) => file.search.includes(wanted)));
-  fileList.selected = 0;
+  fileList.show(data.files.filter((file) => touched.has(file)));
+  fileList.selected = Math.max(fileList.items.indexOf(state.file ?? selected), 0);
   show(state.cursor);
 }
 
-function setFilter(text, kind) {
-  filter.value = text;
-  applyFilter(kind);
+function clearFilter() {
+  filter.value = "";
+  state.file = null;
+  applyFilter("all");
+}
+
+function choose(file) {
+  state.file = file;
+  applyFilter();
 }
 
 function chooseFile(position) {
   const file = fileList.items[position];
-  if (file) setFilter(filter.value === file.path ? "" : file.path);
+  if (file) choose(file === state.file ? null : file);
 }
 
 function layOut() {
-  state.xOf = drawChart(byId("chart"), steps, tests);
+  Object.assign(state, drawChart(byId("chart"), steps, tests));
   scrubber.style.left = `${AXIS.left}px`;
   scrubber.style.width = `calc(100% - ${AXIS.left + AXIS.right}px)`;
   applyFilter();
-}
-
-function switchTheme() {
-  const root = document.documentElement.dataset;
-  const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  root.theme = dark ? "light" : "dark";
 }
 
 const changeSpeed = (notches) => (speed.selectedIndex = clamp(speed.selectedIndex + notches, 0, speed.length - 1));
@@ -152,7 +161,7 @@ const KEYS = {
   L: () => jump(isLoop, -1),
   f: () => applyFilter(state.kind === "files" ? "all" : "files"),
   "/": () => filter.focus(),
-  Escape: () => setFilter("", "all"),
+  Escape: clearFilter,
 };
 const KEYS_WITHIN = {
   steps: { ArrowUp: back, ArrowDown: forward, Home: () => seek(state.shown[0]), End: () => seek(state.shown.at(-1)) },
@@ -161,12 +170,12 @@ const KEYS_WITHIN = {
     ArrowDown: () => moveAmongFiles(1),
     Enter: () => chooseFile(fileList.selected),
   },
-  filter: { Enter: () => byId("steps").focus(), Escape: () => (setFilter(""), byId("steps").focus()) },
+  filter: { Enter: () => byId("steps").focus(), Escape: () => ((filter.value = ""), applyFilter(), byId("steps").focus()) },
 };
 
 function onKey(event) {
   const { target, key } = event;
-  const ownKey = target === filter || target === speed || (key === " " && target.matches("button"));
+  const ownKey = target === filter || (target === speed && key.startsWith("Arrow")) || (key === " " && target.matches("button"));
   const action = KEYS_WITHIN[target.id]?.[key] ?? (ownKey ? null : KEYS[key]);
   if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
@@ -179,26 +188,45 @@ function onTouch(event) {
   if (event.pointerType === "touch") seek(Math.round(clamp((event.clientX - left) / width, 0, 1) * scrubber.max));
 }
 
+// A click that is no drag goes to the mark beside it: one in its own lane, or a failure in any.
+function snapToMark(event) {
+  if (Math.abs(event.clientX - state.pressedAt) > 3) return;
+  const { left, top } = byId("chart").getBoundingClientRect();
+  const near = state.marks
+    .map(({ index, x, y }) => ({ index, across: Math.abs(event.clientX - left - x), down: Math.abs(event.clientY - top - y) }))
+    .filter(({ index, across, down }) => (down <= LANE_HEIGHT / 2 ? across <= 12 : across <= 4 && KINDS.failures(steps[index])))
+    .sort((one, other) => one.down - other.down || one.across - other.across);
+  seek(near[0]?.index);
+}
+
 function start() {
   document.documentElement.classList.add("live");
   scrubber.max = steps.length - 1;
-  const clicks = { play: togglePlay, back, forward, theme: switchTheme, "next-failure": KEYS.n, "next-loop": KEYS.l };
+  const clicks = { play: togglePlay, back, forward, "next-failure": KEYS.n, "next-loop": KEYS.l };
   for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
   for (const button of byId("kinds").children) button.addEventListener("click", () => applyFilter(button.dataset.kind));
   for (const link of document.querySelectorAll("[data-step]")) {
     link.addEventListener("click", () => {
-      setFilter("", "all");
+      clearFilter();
       seek(Number(link.dataset.step));
       byId("timeline").scrollIntoView({ block: "nearest" });
     });
   }
   scrubber.addEventListener("input", () => seek(Number(scrubber.value)));
   for (const type of ["pointermove", "pointerup"]) scrubber.addEventListener(type, onTouch);
+  scrubber.addEventListener("pointerdown", (event) => (state.pressedAt = event.clientX));
+  scrubber.addEventListener("click", snapToMark);
+  // A clicked button would keep the focus, and take Space for itself.
+  document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
+  byId("chosen").addEventListener("click", () => choose(null));
+  byId("next-failure").disabled = !steps.some(isFailure);
+  byId("next-loop").disabled = !steps.some(isLoop);
   filter.addEventListener("input", () => applyFilter());
   document.addEventListener("keydown", onKey);
-  let width = innerWidth; // a phone changes its height whenever it scrolls
-  addEventListener("resize", () => width !== innerWidth && ((width = innerWidth), layOut()));
   layOut();
+  // The track also narrows when a scrollbar appears, which is no resize of the window.
+  const track = byId("track");
+  new ResizeObserver(() => track.clientWidth !== state.width && layOut()).observe(track);
 }
 
 if (steps.length) start();

@@ -1,0 +1,147 @@
+"""What one session amounts to. The report, its findings and the task scores are all made of these."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cully.file_kinds import is_test
+from cully.insight.clock import SessionClock
+from cully.insight.ending import verdict_at_end
+from cully.insight.evidence import Loss
+from cully.insight.tracker import Tracker
+from cully.insight.verdict import Name
+from cully.journal.event import TREE_MOVED, Event, Result, Shipment
+
+UNNAMED = ""
+"""Stands for a command whose name was not recorded."""
+
+
+class Digest(NamedTuple):
+    """Plain values alone, so that a thousand load from JSON at once."""
+
+    session: str
+    agent: str
+    project: str | None
+    branch: str | None
+    started: float
+    latest: float
+    running: bool
+    imported: bool
+    incomplete: bool
+    """Events may be missing, or the oldest were folded into the totals."""
+    steps: int
+    edits: int
+    passed: int
+    failed: int
+    unknown: int
+    hidden: int
+    loops: int
+    changed_code: bool
+    verdict: Name
+    """The one that it ended on."""
+    doubted: bool
+    """It ended with a doubt that the tracker holds worth speaking of."""
+    shipped: Shipment | None
+    shipped_failing: bool
+    working_seconds: int
+    looping_seconds: int
+    asking_seconds: int
+    idle_seconds: int
+    hidden_by: dict[str, int]
+    """By command, like the next two."""
+    unknown_by: dict[str, int]
+    loops_by: dict[str, int]
+    broken: dict[str, int]
+    """How often a check failed after an edit of each file. Tests are left out: they are written to fail."""
+
+
+def _command(event: Event, result: Result) -> str:
+    blamed = next((check.command for check in event.checks if check.result == result), None)
+    return blamed or event.command or UNNAMED
+
+
+class Retrospect:
+    """One pass over a session's events: its tracker, and the history that a tracker does not keep."""
+
+    def __init__(self, events: Iterable[Event]) -> None:
+        self.tracker = Tracker()
+        self.clock = SessionClock(self.tracker)
+        self.reads_before_edit = 0
+        self._edited = False
+        self._hidden: Counter[str] = Counter()
+        self._unknown: Counter[str] = Counter()
+        self._loops: Counter[str] = Counter()
+        self._broken: Counter[str] = Counter()
+        self._pending: dict[str | None, str] = {}
+        for event in events:
+            self._feed(event)
+
+    def _feed(self, event: Event) -> None:
+        if event.kind == "check":
+            self._see_check(event)
+        self.clock.before()
+        if loop := self.tracker.feed(event):
+            self._loops[loop.command or UNNAMED] += 1
+        self.clock.after(event)
+        if not self._edited:
+            self._edited = event.changed_file and not event.prose and not event.outside
+            self.reads_before_edit += event.kind == "search" and not event.amends
+
+    def _see_check(self, event: Event) -> None:
+        if event.amends and event.call in self._pending:
+            self._unknown[self._pending.pop(event.call)] -= 1
+        if event.result not in ("passed", "failed"):
+            self._unknown[command := _command(event, "unknown")] += 1
+            if event.pending:
+                self._pending[event.call] = command
+        if event.hidden:
+            self._hidden[_command(event, "failed")] += 1
+        verifier = self.tracker.verifiers.get(event.worktree or "")
+        ran = any(check.result == "failed" and not check.unstarted for check in event.checks)
+        if verifier and ran and not event.outside:
+            self._broken.update(path for path in verifier.rounds.edited if not is_test(path))
+
+    def digest(self, session: str = "", *, running: bool = False, loss: Loss | None = None) -> Digest:
+        """`loss` is one that the journal's events do not tell."""
+        tracker, clock, totals = self.tracker, self.clock, self.tracker.totals
+        verdict = verdict_at_end(tracker, loss=loss)
+        shipments = [
+            verifier.shipped
+            for worktree, verifier in list(tracker.verifiers.items())
+            if verifier.shipped and verdict_at_end(tracker, worktree, loss).name != "verified"
+        ]
+        shipped = max(shipments, key=lambda each: (each.status == "failed", each.how == "push"), default=None)
+        edited = any(
+            each.edits or (each.tree == TREE_MOVED and not each.last) for each in tracker.verifiers.values()
+        )
+        return Digest(
+            session=session,
+            agent=tracker.agent,
+            project=tracker.project,
+            branch=tracker.branch,
+            started=tracker.started or 0,
+            latest=tracker.latest or 0,
+            running=running,
+            imported=tracker.imported,
+            incomplete=bool(loss or tracker.loss or tracker.silenced or tracker.folded_steps),
+            steps=totals.steps,
+            edits=totals.edits,
+            passed=totals.passed,
+            failed=totals.failed,
+            unknown=totals.unknown,
+            hidden=totals.hidden,
+            loops=tracker.loops.total,
+            changed_code=edited or any(each.changed for each in tracker.observed.values()),
+            verdict=verdict.name,
+            doubted=verdict.doubtful and tracker.doubt() is not None,
+            shipped=shipped.how if shipped else None,
+            shipped_failing=bool(shipped and shipped.status == "failed"),
+            working_seconds=round(clock.working),
+            looping_seconds=round(clock.looping),
+            asking_seconds=round(clock.asking),
+            idle_seconds=round(clock.idle),
+            hidden_by=dict(self._hidden),
+            unknown_by=dict(+self._unknown),
+            loops_by=dict(self._loops),
+            broken=dict(self._broken),
+        )

@@ -1,0 +1,1 @@
+"""What the offline pages share: their frame, policy, colours and saving."""

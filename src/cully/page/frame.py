@@ -1,0 +1,53 @@
+"""The frame of an offline page. Its policy forbids every request, and any script or style but its own."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from string import Template
+
+from cully.describe.status import Tone
+from cully.describe.symbols import SYMBOLS
+
+_ASSETS = Path(__file__).with_name("assets")
+
+
+def _joined(*files: Path) -> str:
+    return "\n".join(file.read_text("utf-8") for file in files)
+
+
+def _digest(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+def fact_item(html: str, tone: Tone | None) -> str:
+    """For a list of the class `facts`."""
+    symbol = f'<span class="symbol" aria-hidden="true">{SYMBOLS[tone]}</span>'
+    return f'<li class="{tone or "plain"}">{symbol}<div>{html}</div></li>'
+
+
+def partial_panel(reasons: Sequence[str]) -> str:
+    items = "".join(fact_item(escape(reason), "caution") for reason in reasons)
+    return (
+        items
+        and f'<section class="panel notes"><h2>Partial data</h2><ul class="facts">{items}</ul></section>'
+    )
+
+
+def framed(
+    view: str, subject: str, facts: str, body: str, style: Path, scripts: Sequence[Path] = ()
+) -> bytes:
+    """`body` is HTML; the rest is text."""
+    css, script = _joined(_ASSETS / "frame.css", style), _joined(_ASSETS / "theme.js", *scripts)
+    page = Template(_joined(_ASSETS / "frame.html")).substitute(
+        view=escape(view),
+        subject=escape(subject),
+        facts=escape(facts),
+        body=body,
+        style=css,
+        style_digest=_digest(css),
+        script=script,
+        script_digest=_digest(script),
+    )
+    return page.encode()

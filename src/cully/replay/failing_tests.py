@@ -1,0 +1,31 @@
+"""How many tests were failing after each run, for the plot and the summary."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from cully.insight.failures import clears
+from cully.journal.event import Check, Event
+
+
+class FailingCount(NamedTuple):
+    step: int
+    check: Check
+    failing: int
+
+
+def failing_counts(steps: Sequence[Event]) -> Iterator[FailingCount]:
+    """A pass that printed no counts is a zero if it clears a failure that had some."""
+    standing: dict[str, Check] = {}
+    for index, step in enumerate(steps):
+        for check in step.checks:
+            cleared = (
+                [key for key, old in standing.items() if clears(check, old)]
+                if check.result == "passed"
+                else []
+            )
+            for key in cleared:
+                del standing[key]
+            if check.tests and check.tests.failed:
+                standing[check.hash] = check
+            if check.tests or cleared:
+                yield FailingCount(index, check, check.tests.failed if check.tests else 0)

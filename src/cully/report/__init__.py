@@ -1,0 +1,1 @@
+"""Many sessions at once: findings, totals and trends, as text, JSON or a page."""

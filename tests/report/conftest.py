@@ -1,0 +1,1 @@
+from tests.support.browsers import any_browser, tab  # noqa: F401
