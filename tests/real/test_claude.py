@@ -105,7 +105,7 @@ def test_the_users_hook_status_line_and_settings_flag_each_still_work_once(lab, 
     line = {"type": "command", "command": "grep -q context_window && echo MY-OWN-LINE"}
     settings = user_settings(sandbox, {"hooks": hook("user"), "statusLine": line})
     before = settings.read_bytes()
-    flag = sandbox.write("flag.json", json.dumps({"hooks": hook("flag")}))
+    flag = json.dumps({"hooks": hook("flag")})
     claude.script([steps.read("app.py"), steps.say("Read it.", tokens=100_000)])
     tmux = interactive(lab, "--settings", flag, *claude.permissive)
     tmux.say("Read")

@@ -102,12 +102,13 @@ class Lab:
     def __exit__(self, *error):
         self._cleanup.close()
 
-    def agent(self, name):
+    def agent(self, name, *, old=False):
+        """With `old`, the oldest version that Cully supports."""
         if name not in self._agents:
             api = APIS[name]
             for program in api.PROGRAMS:
                 if not (self._bin / program).exists():
-                    pinned = getattr(api, "PINNED", {}).get(program)
+                    pinned = (api.OLD if old else getattr(api, "PINNED", {})).get(program)
                     (self._bin / program).symlink_to(require(NODE_MODULES / pinned if pinned else program))
             agent = self._cleanup.enter_context(Agent(api, self.socket(), self.sandbox.project))
             self.env.update(api.prepare(self.sandbox.home, self.sandbox.project, agent.url))

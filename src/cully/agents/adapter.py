@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from cully.agents.headless import Headless
@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from cully.agents.reports import Report
 
 Payload = dict[str, Any]
+
+Purpose = Literal["interactive", "unattended", "utility", "elsewhere"]
+"""What a command line asks of an agent. The last two run untouched, and make no session.
+
+A utility is a subcommand or a flag such as `--version`. Work for a daemon or a cloud is elsewhere.
+"""
 
 
 class Wiring(NamedTuple):
@@ -56,6 +62,8 @@ class Launch(NamedTuple):
     """The arguments run a prompt unattended, so a session that reports no work was not recorded."""
     can_send_back: bool = False
     """In this mode, the agent obeys its decoder's `send_back`."""
+    reason: str = ""
+    """Why it is `silenced`, for the line at launch."""
 
 
 class TurnEnd(NamedTuple):
@@ -109,6 +117,11 @@ class Adapter(Protocol):
     """A package under `agents/`. Its `__init__` is on the start-up path, so each function imports late.
 
     The factories are named `make_*` because importing a submodule replaces an attribute of the same name.
+    An adapter may also have these:
+
+    - `purpose_of(arguments) -> Purpose`, asked before anything is written. Without it, each is a session.
+    - `USUAL_PLACES`, paths below the user's home where the program may be when it is not on PATH.
+    - `examine_launch(places, executable) -> Finding`, for doctor: whether this version and policy allow it.
     """
 
     NAME: str
@@ -131,3 +144,8 @@ class Adapter(Protocol):
     def make_headless(self) -> Headless: ...
 
     def make_history(self) -> History | None: ...
+
+
+def purpose_of(adapter: Adapter | None, arguments: Sequence[str]) -> Purpose:
+    ask: Callable[[Sequence[str]], Purpose] = getattr(adapter, "purpose_of", lambda _: "interactive")
+    return ask(arguments)

@@ -3,6 +3,7 @@
 import importlib
 import os
 import shutil
+from collections.abc import Iterator
 from typing import cast
 
 from cully.agents.adapter import Adapter, Decoder, Wiring
@@ -25,8 +26,20 @@ def adapter_for_command(command: str) -> Adapter | None:
     return adapter(program) or next((agent for agent in adapters() if program in agent.EXECUTABLES), None)
 
 
+def executables(agent: Adapter) -> Iterator[str]:
+    """Each on PATH, in order, and then those that an installer leaves for an alias or a later PATH."""
+    on_path = (
+        os.path.join(folder or ".", name) for name in agent.EXECUTABLES for folder in os.get_exec_path()
+    )
+    usual = (os.path.expanduser(f"~/{place}") for place in getattr(agent, "USUAL_PLACES", ()))
+    return filter(None, map(shutil.which, (*on_path, *usual)))
+
+
 def find_executable(agent: Adapter) -> str | None:
-    return next(filter(None, map(shutil.which, agent.EXECUTABLES)), None)
+    """For Cully's own calls, which a script that leads back to `cully run` would turn into sessions."""
+    from cully.agents.wrappers import runs_cully
+
+    return next((executable for executable in executables(agent) if not runs_cully(executable)), None)
 
 
 def title(name: str) -> str:

@@ -63,6 +63,22 @@ def _delivery(home: Path, agent: Adapter, session: SessionFile | None) -> Findin
     return Finding("events", False, f"{which} delivered no events", fix)
 
 
+def _connection(agent: Adapter, executable: str, places: Places) -> list[Finding]:
+    """What is installed, and what this version and its policy make of a launch. A problem of either shows."""
+    findings = list(agent.make_installer().examine(places))
+    if not hasattr(agent, "examine_launch"):
+        return findings
+    launch: Finding = agent.examine_launch(places, executable)
+    if not launch.ok:
+        return [launch, *(finding for finding in findings if finding.ok is False)]
+    return [
+        finding._replace(detail=f"{finding.detail}; {launch.detail}")
+        if finding.topic == launch.topic and finding.ok
+        else finding
+        for finding in findings
+    ]
+
+
 def examine(places: Places) -> list[Checkup]:
     executables = {agent.NAME: registry.find_executable(agent) for agent in registry.adapters()}
     sessions = _newest_sessions(places.wiring.home, {name for name, path in executables.items() if path})
@@ -71,7 +87,7 @@ def examine(places: Places) -> list[Checkup]:
         if executable := executables[agent.NAME]:
             findings = [
                 Finding("found", True, executable),
-                *agent.make_installer().examine(places),
+                *_connection(agent, executable, places),
                 _delivery(places.wiring.home, agent, sessions.get(agent.NAME)),
             ]
         else:

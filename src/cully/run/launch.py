@@ -2,49 +2,64 @@
 
 import contextlib
 import os
-import shutil
-from collections.abc import Sequence
+import signal
+from collections.abc import Callable, Sequence
+from typing import NoReturn
 
 from cully import settings
-from cully.agents import registry
-from cully.agents.adapter import Launch
+from cully.agents.adapter import Launch, purpose_of
 from cully.errors import CullyError
 from cully.home import cully_home
+from cully.run import reentry
+from cully.run.program import find_program
 from cully.run.recording import EXIT_CANNOT_RUN, Program, Recording, has_terminal, say
 from cully.run.supervisor import Unrecorded
 from cully.terminal.options import from_environment
 from cully.text import printable
 
-EXIT_NOT_FOUND = 127
+__all__ = ["find_program", "run_agent"]
 
 
-def find_program(command: str) -> Program:
-    adapter = registry.adapter_for_command(command)
-    if adapter and os.sep not in command:
-        named = shutil.which(command) if command in adapter.EXECUTABLES else None
-        executable = named or registry.find_executable(adapter)
-        if executable is None:
-            raise CullyError(
-                f"{adapter.TITLE} is not installed: `{adapter.EXECUTABLES[0]}` is not on your PATH.",
-                f"Install it with: {adapter.INSTALL_COMMAND}",
-                exit_code=EXIT_NOT_FOUND,
-            )
-    else:
-        executable = shutil.which(command)
-    if executable is None and os.sep in command and os.path.exists(command):
+def _step_aside(program: Program, arguments: Sequence[str], trail: reentry.Trail) -> NoReturn:
+    """Become the program, so that nothing of Cully's is left between it and its caller."""
+    from cully.terminal.plain import IGNORED_BY_PYTHON
+
+    for number in IGNORED_BY_PYTHON:
+        signal.signal(number, signal.SIG_DFL)
+    environment = settings.users_environment() | trail.through(program.executable, arguments)
+    try:
+        os.execve(program.executable, [program.executable, *arguments], environment)
+    except OSError as error:
+        message = f"Could not start {printable(program.executable)}: {error.strerror}."
+        raise CullyError(message, "Check that it runs by itself.", exit_code=EXIT_CANNOT_RUN) from None
+
+
+def _choose_program(
+    command: str, arguments: Sequence[str], agent: str | None
+) -> tuple[Program, reentry.Trail]:
+    """Does not return from a call that needs no session of its own."""
+    program, trail = find_program(command, agent), reentry.Trail.inherited()
+    if program.adapter is None:
+        return program, trail
+    os.environ.pop(reentry.VARIABLE, None)
+    if trail.depth >= reentry.DEEPEST:
         raise CullyError(
-            f"{printable(command)} is not an executable file.",
-            "Check it with `ls -l`.",
+            f"{printable(program.executable)} starts `cully run` again and again.",
+            f"Have it name the real {program.title} by its path.",
             exit_code=EXIT_CANNOT_RUN,
         )
-    if executable is None:
-        raise CullyError(
-            f"`{printable(command)}` was not found.",
-            f"Install it and put it on your PATH, or name one of: {', '.join(registry.NAMES)}.",
-            exit_code=EXIT_NOT_FOUND,
-        )
-    name = adapter.NAME if adapter else os.path.basename(command)
-    return Program(name, adapter.TITLE if adapter else name, executable, adapter)
+    if (passed_on := trail.passed_on(arguments)) is not None:
+        _step_aside(find_program(command, agent, trail.wrappers), passed_on, trail)
+    if trail.leads_back:  # it dropped its arguments, and Cully's with them
+        program = find_program(command, agent, trail.wrappers)
+    else:
+        trail = reentry.Trail(depth=trail.depth)
+    purpose = purpose_of(program.adapter, arguments)
+    if purpose == "elsewhere":
+        say(f"not recording: {program.title} does this work in another process or on another machine.")
+    if purpose in ("utility", "elsewhere"):
+        _step_aside(program, arguments, trail)
+    return program, trail
 
 
 def run_agent(
@@ -54,12 +69,19 @@ def run_agent(
     gate: bool | None = None,
     nudge: bool | None = None,
     title: str | None = None,
+    agent: str | None = None,
+    when_attended: Callable[[], object] = bool,
 ) -> int:
-    """Returns the agent's exit code, negative if a signal ended it. Without a flag, its setting decides."""
+    """Returns the agent's exit code, negative if a signal ended it. Without a flag, its setting decides.
+
+    `agent` names the adapter of a wrapper. `when_attended` is called first, except in print mode.
+    """
     gate = settings.GATE.enabled() if gate is None else gate
     nudge = settings.NUDGE.enabled() if nudge is None else nudge
-    program = find_program(command)
+    program, trail = _choose_program(command, arguments, agent)
     options = from_environment() if has_terminal() else None
+    if purpose_of(program.adapter, arguments) == "interactive":
+        when_attended()
     if settings.HOME.name in os.environ:  # a relative path would mean another folder to each process
         os.environ[settings.HOME.name] = str(cully_home())
     with contextlib.ExitStack() as undo:
@@ -70,4 +92,5 @@ def run_agent(
             launch, companion = Launch(arguments), Unrecorded(run.view)
             why = f"{run.home}: {error.strerror}" if isinstance(error, OSError) else type(error).__name__
             say(f"not recording: {why}")
-        return run.host(launch, companion, options)
+        marked = trail.through(program.executable, launch.arguments) if program.adapter else {}
+        return run.host(launch._replace(environment={**launch.environment, **marked}), companion, options)

@@ -8,6 +8,8 @@ Kind = Literal["keys", "paste", "panel key", "report"]
 PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
 PLAIN_KEYS = frozenset(bytes([code]) for code in (*b"\t\r", *range(0x20, 0x80)))
 CUT_SEQUENCE_SECONDS = 0.05
+TWICE_SECONDS = 1.0
+"""The panel key, pressed again within this time, goes to the agent."""
 _TYPED_AT_ONCE = 4
 """More characters than this in one read are a paste that the terminal did not mark."""
 _PASTE_GAP_SECONDS = 0.05

@@ -1,64 +1,130 @@
 import json
+import os
+import plistlib
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from cully.agents import claude
 from cully.agents.adapter import LaunchContext
+from cully.agents.claude import settings
 from cully.install.wiring import prepare
+
+ALLOW = "--allowedTools=mcp__plugin_cully_cully"
 
 
 @pytest.fixture
 def launch(sandbox):
-    def run(*arguments, user=None):
+    def run(*arguments, user=None, executable=None):
+        (sandbox.home / ".claude").mkdir(exist_ok=True)
         if user is not None:
-            (sandbox.home / ".claude").mkdir()
             (sandbox.home / ".claude/settings.json").write_text("\ufeff" + json.dumps(user))
-        wiring, url = prepare(sandbox.cully_home), "http://127.0.0.1:1/hook"
-        context = LaunchContext(wiring, "id", sandbox.project, sandbox.env, sandbox.folder / "run", url, {})
-        return claude.launch(arguments, context)
+        wiring, folder = prepare(sandbox.cully_home), sandbox.folder / "run"
+        context = LaunchContext(wiring, os.urandom(4).hex(), sandbox.project, sandbox.env, folder, None, {})
+        return claude.launch(arguments, context._replace(executable=executable and str(executable)))
 
     return run
 
 
-def handler_types(sandbox):
-    hooks = json.loads((sandbox.folder / "run/plugin/hooks/hooks.json").read_text())["hooks"]
-    return {event: groups[0]["hooks"][0]["type"] for event, groups in hooks.items()}
+def program(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
 
 
-def test_the_users_words_follow_unchanged_and_a_prompt_is_not_read_as_flags(launch, sandbox):
-    launched = launch("--model", "x", "--", "--bare", "-p", "--settings")
-    assert launched.arguments[3:] == ["--model", "x", "--", "--bare", "-p", "--settings"]
+def claude_code(sandbox, version="2.1.358"):
+    return program(sandbox.folder / version / "node_modules/claude-code/cli.js", f"echo {version}")
+
+
+def plugin(launched):
+    return Path(launched.arguments[0].removeprefix("--plugin-dir="))
+
+
+def hooks(launched):
+    return json.loads((plugin(launched) / "hooks/hooks.json").read_text())["hooks"]
+
+
+def given_settings(launched):
+    return [
+        json.loads(word.partition("=")[2]) for word in launched.arguments if word.startswith("--settings=")
+    ]
+
+
+def test_the_users_words_follow_unchanged_and_a_prompt_is_not_read_as_flags(launch):
+    words = ["--append-system-prompt", "--bare", "--", "--bare", "-p", "--settings"]
+    launched = launch(*words)
+    assert launched.arguments[3:] == words
     assert (launched.interactive, launched.silenced) == (True, False)
-    assert handler_types(sandbox)["PostToolUseFailure"] == "http"
-    assert handler_types(sandbox)["SessionStart"] == "command"
 
 
-def test_inline_settings_are_merged_and_stay_off_the_disk(launch, sandbox):
+def test_inline_settings_gain_only_the_status_line(launch):
     own = {"env": {"KEY": "private"}, "permissions": {"allow": ["Read"], "deny": ["Bash"]}}
-    _, flag, value = launch("--settings", "{}", f"--settings={json.dumps(own)}").arguments
-    merged = json.loads(value)
-    assert (flag, merged["env"], merged["permissions"]["deny"]) == ("--settings", own["env"], ["Bash"])
-    assert merged["permissions"]["allow"] == ["Read", "mcp__plugin_cully_cully"]
-    assert not (sandbox.folder / "run/settings.json").exists()
+    [merged] = given_settings(launch("--settings", "{}", f"--settings={json.dumps(own)}"))
+    assert merged == {**own, "statusLine": merged["statusLine"]}
 
 
-def test_settings_that_cannot_be_read_are_left_for_claude_to_report(launch):
-    assert launch("--settings", "missing.json").arguments[1:] == ["--settings", "missing.json"]
+@pytest.mark.parametrize("words", ["--settings missing.json", "--settings own.json", "--restricted", "-p go"])
+def test_there_is_no_status_line_where_it_could_change_which_settings_hold(launch, sandbox, words):
+    sandbox.write("own.json", '{"permissions": {"deny": ["Read(/secrets/**)"]}}')
+    assert launch(*words.split()).arguments[1:] == [ALLOW, *words.split()]
 
 
-def test_the_users_status_line_gets_the_same_input_and_keeps_its_options(launch, sandbox):
-    launch(user={"statusLine": {"type": "command", "command": "cat; exit 3 # it's mine", "padding": 2}})
-    line = json.loads((sandbox.folder / "run/settings.json").read_text())["statusLine"]
+@pytest.mark.parametrize(
+    ("script", "wrapper"),
+    [
+        ('# installed here\nexec "{real}" "$@"', False),
+        ('exec {real} --settings /etc/deny.json "$@"', True),
+        ('exec {real} $FLAGS "$@"', True),
+        ('export CLAUDE_CONFIG_DIR=/work\nexec {real} "$@"', True),
+        ('exec {other} "$@"', True),
+    ],
+)
+def test_a_script_gets_settings_only_if_it_adds_nothing(launch, sandbox, script, wrapper):
+    real = claude_code(sandbox)
+    other = program(sandbox.folder / "other", f'exec {real} --model x "$@"')
+    executable = program(sandbox.folder / "claude", script.format(real=real, other=other))
+    assert bool(given_settings(launch(executable=executable))) != wrapper
+
+
+def test_the_users_status_line_gets_the_same_input_and_keeps_its_options(launch):
+    own = {"type": "command", "command": "cat; exit 3 # it's mine", "padding": 2}
+    line = given_settings(launch(user={"statusLine": own}))[0]["statusLine"]
     done = subprocess.run(
         line["command"], shell=True, input='{"a": "%s\\n"}\n', capture_output=True, text=True
     )
     assert (done.stdout, done.returncode, line["padding"]) == ('{"a": "%s\\n"}\n', 3, 2)
 
 
-def test_command_hooks_are_used_where_http_ones_are_restricted(launch, sandbox):
-    launch(user={"allowedHttpHookUrls": ["https://example.invalid/*"]})
-    assert set(handler_types(sandbox).values()) == {"command"}
+def test_a_plugin_that_may_outlive_its_launch_is_kept_for_a_month(launch, sandbox):
+    old, recent = plugin(launch()), plugin(launch())
+    os.utime(old, (0, 0))
+    launch()
+    assert (old.exists(), recent.exists()) == (False, True)
+    assert plugin(launch("-p")).parent == sandbox.folder / "run"
+
+
+def test_each_version_gets_the_events_that_it_knows(launch, sandbox):
+    assert "StopFailure" in hooks(launch(executable=claude_code(sandbox)))
+    assert "StopFailure" not in hooks(launch(executable=claude_code(sandbox, "2.1.39")))
+    too_old = launch("go", executable=claude_code(sandbox, "2.0.1"))
+    assert (too_old.arguments, too_old.silenced, "2.1.39" in too_old.reason) == (("go",), True, True)
+
+
+@pytest.mark.parametrize("place", ["managed-settings.d/10.json", "remote", "com.anthropic.claudecode.plist"])
+def test_policy_is_read_wherever_it_is_kept(launch, sandbox, monkeypatch, place):
+    def under(policy):
+        path.write_bytes(plistlib.dumps(policy) if "plist" in place else json.dumps(policy).encode())
+        return launch("go")
+
+    monkeypatch.setattr(settings, "_MANAGED", sandbox.folder)
+    monkeypatch.setattr(settings, "_PROFILES", sandbox.folder)
+    path = sandbox.home / ".claude/remote-settings.json" if place == "remote" else sandbox.folder / place
+    path.parent.mkdir(exist_ok=True)
+    assert ALLOW not in under({"allowManagedPermissionRulesOnly": True}).arguments
+    refused = under({"disableSideloadFlags": True})
+    assert (refused.arguments, "disableSideloadFlags" in refused.reason) == (("go",), True)
 
 
 @pytest.mark.parametrize(

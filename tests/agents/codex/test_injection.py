@@ -9,9 +9,15 @@ from cully.agents.adapter import LaunchContext
 
 @pytest.fixture
 def launch(wiring, tmp_path):
-    def launch(*words, session="one", wiring=wiring):
+    def launch(*words, session="one", wiring=wiring, version="0.177.3"):
+        program = tmp_path / version / "node_modules/codex/codex.js"
+        if not program.exists():
+            program.parent.mkdir(parents=True)
+            program.write_text(f"#!/bin/sh\necho codex-cli {version}\n")
+            program.chmod(0o755)
         environment = {"HOME": str(tmp_path), "CULLY_HOME": "x", "PGPASSWORD": "hunter2", "OTHER": "y"}
-        return codex.launch(words, LaunchContext(wiring, session, tmp_path, environment, tmp_path, None, {}))
+        context = LaunchContext(wiring, session, tmp_path, environment, tmp_path, None, {})
+        return codex.launch(words, context._replace(executable=str(program)))
 
     return launch
 
@@ -53,10 +59,10 @@ def test_an_odd_cully_directory_survives_toml_and_the_shell(launch, wiring):
 
 
 @pytest.mark.parametrize("spelling", [["-c", "{}"], ["--config={}"], ["-c{}"]])
-def test_the_users_own_hook_flag_is_merged_after_cullys(launch, spelling):
+def test_the_users_own_hook_flag_keeps_the_place_where_it_was_approved(launch, spelling):
     theirs = 'hooks.Stop=[{hooks=[{type="command",command="mine"}]}]'
     groups = configured(launch(*(word.format(theirs) for word in spelling)))["hooks"]["Stop"]
-    assert [group["hooks"][0]["command"].split()[-1] for group in groups] == ["codex", "mine"]
+    assert [group["hooks"][0]["command"].split()[-1] for group in groups] == ["mine", "codex"]
 
 
 def test_memory_gets_the_names_of_its_variables_and_no_values(launch, wiring):
@@ -85,3 +91,15 @@ def test_housekeeping_commands_are_left_alone(launch, line):
 def test_flags_that_keep_hooks_away_are_reported(launch, line):
     assert launch(*line.split()).silenced
     assert not launch().silenced
+
+
+def test_each_version_gets_the_flags_that_it_knows(launch):
+    assert launch(version="0.155.1").arguments == launch(version="0.156.1").arguments[1:]
+    too_old = launch("go", version="0.100.0")
+    assert (too_old.arguments, too_old.silenced, "0.155.1" in too_old.reason) == (("go",), True, True)
+
+
+def test_a_server_that_the_user_named_cully_stays_theirs(launch, tmp_path):
+    (tmp_path / ".codex").mkdir()
+    (tmp_path / ".codex/config.toml").write_text('[mcp_servers.cully]\nurl = "https://example.invalid"\n')
+    assert "mcp_servers" not in configured(launch())

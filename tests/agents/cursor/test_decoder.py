@@ -111,3 +111,22 @@ def test_output_that_was_not_reported_is_not_taken_for_silence(decoder):
     [seen] = decoder.decode(PAYLOADS["shell_pass"])
     [unseen] = decoder.decode({**PAYLOADS["shell_pass"], "tool_output": '{"exitCode": 0}'})
     assert (seen.truncated, unseen.truncated) == (False, True)
+
+
+def test_a_call_from_another_conversation_is_a_subagents_until_that_one_ends_a_turn(decoder):
+    def actor(conversation):
+        [call] = decoder.decode({**PAYLOADS["shell_pass"], "conversation_id": conversation})
+        return call.actor
+
+    assert [actor("resumed"), actor("helper"), actor("resumed")] == [None, "helper", None]
+    decoder.decode({**PAYLOADS["stop"], "conversation_id": "helper"})
+    assert actor("helper") is None
+
+
+def test_the_documented_field_names_read_like_the_recorded_ones(decoder):
+    documented = {
+        "tool_input": {"command": "pytest", "working_directory": "/work/api"},
+        "tool_output": json.dumps({"exitCode": 0, "stdout": "3 passed"}),
+    }
+    [call] = decoder.decode(PAYLOADS["shell_pass"] | documented)
+    assert (call.exit_code, call.output, call.truncated, call.cwd) == (0, "3 passed", False, "/work/api")

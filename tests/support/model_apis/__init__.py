@@ -2,6 +2,7 @@
 
 PROGRAMS, READY, PERMISSIVE    what must be on PATH, the agent first; see `lab.Agent` for the other two
 PINNED                         optional: a program's path in node_modules, if two packages have its name
+OLD                            optional: the same for the oldest version that Cully supports
 prepare(home, project, url)    writes the agent's configuration and returns its environment
 print_mode(prompt, options)    the arguments for one unattended turn
 purpose(path, body)            "turn", "question" (headless, no tools to act with) or "aside" (a title...)

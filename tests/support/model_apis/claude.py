@@ -6,7 +6,9 @@ import uuid
 
 from tests.support.model_apis import event_stream, merge_json, texts
 
-PROGRAMS = ["claude"]
+PROGRAMS = ["claude", "node"]
+PINNED = {"claude": "@anthropic-ai/claude-code/bin/claude.exe"}
+OLD = {"claude": "claude-code-old/cli.js"}
 READY = "❯"
 PERMISSIVE = ["--permission-mode=acceptEdits", "--allowedTools=Bash,mcp__plugin_cully_cully,mcp__cully"]
 KEY = "sk-ant-dummy-00000000000000000000"

@@ -8,6 +8,8 @@ import uuid
 from tests.support.model_apis import event_stream, texts
 
 PROGRAMS = ["codex", "node"]
+PINNED = {"codex": "@openai/codex/bin/codex.js"}
+OLD = {"codex": "codex-old/bin/codex.js"}
 READY = "›"
 # Without the first, Codex asks before it runs a new hook, and `codex exec` skips the hook.
 PERMISSIVE = ["--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"]

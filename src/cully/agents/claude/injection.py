@@ -1,12 +1,14 @@
 """Connect one launch of Claude Code, while the user's own hooks, status line and settings keep working."""
 
 import json
-import shlex
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from cully.agents import versions
 from cully.agents.adapter import Launch, LaunchContext
+from cully.agents.claude import INSTALL_COMMAND
+from cully.agents.claude.arguments import Invocation, purpose_of, read
+from cully.agents.claude.plugin import MEMORY_TOOLS, shim_command, write_plugin
 from cully.agents.claude.settings import (
     ALL_SOURCES,
     Settings,
@@ -16,74 +18,49 @@ from cully.agents.claude.settings import (
     silencing_key,
 )
 from cully.agents.fields import object_at, text_at
-from cully.home import write_private
+from cully.agents.installer import Finding, Places
+from cully.agents.support import supported, too_old
+from cully.agents.wrappers import is_wrapper
 
-# No PreToolUse: the later events carry a duration, and a call that never ran is no step.
-_EVENTS = (
-    "UserPromptSubmit",
-    "PostToolUse",
-    "PostToolUseFailure",
-    "PermissionRequest",
-    "Notification",
-    "Stop",
-    "StopFailure",
-)
-_MEMORY_TOOLS = "mcp__plugin_cully_cully"
-_HTTP_SECONDS = 2
-_COMMAND_SECONDS = 5
+OLDEST = (2, 1, 39)
 
-_UNATTENDED_FLAGS = {"-p", "--print", "-cp", "-pc"}
-_INFORMING_FLAGS = {"-v", "--version", "-h", "--help"}
-_SILENCING_FLAGS = {"--bare", "--safe-mode"}
+_SILENCING_FLAGS = ("--bare", "--safe-mode")
 _SILENCING_VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
+_CHANGE_WHICH_SETTINGS_COUNT = {"--restricted", "--managed-settings", "--project-config-root"}
 
 
-def _take_option(options: Sequence[str], name: str) -> tuple[str | None, list[str]]:
-    """The option's last value, which is the one that Claude Code uses, and the other words."""
-    value, others = None, []
-    words = iter(options)
-    for word in words:
-        if word.startswith(f"{name}="):
-            value = word.removeprefix(f"{name}=")
-        elif word == name and (following := next(words, None)) is not None:
-            value = following
-        else:
-            others.append(word)
-    return value, others
+def _refusal(version: versions.Version | None, settings: Settings) -> Finding | None:
+    """Why Claude Code would not take Cully's plugin."""
+    if outdated := too_old(version, OLDEST, INSTALL_COMMAND):
+        return outdated
+    if settings.get("disableSideloadFlags"):
+        detail = "the managed setting disableSideloadFlags forbids Cully's plugin"
+        return Finding(
+            "connected", False, detail, "Ask your administrator. `cully import` reads past sessions."
+        )
+    return None
 
 
-def _shim_command(context: LaunchContext, *words: str) -> str:
-    return f"{shlex.join([str(context.wiring.hook), 'claude', *words])} 2>/dev/null"
+def examine_launch(places: Places, executable: str) -> Finding:
+    environment = {**places.environment, "HOME": str(places.user_home)}
+    version = versions.ask(places.wiring.home, executable, environment)
+    if refusal := _refusal(version, effective_settings(places.project, environment)):
+        return refusal
+    detail = supported(version, OLDEST)
+    if is_wrapper(executable, environment):
+        detail += "; no context figure, because this is a wrapper and may pass settings of its own"
+    return Finding("connected", True, detail)
 
 
-def _write_json(path: Path, document: object) -> Path:
-    write_private(path, json.dumps(document).encode(), durable=False)
-    return path
-
-
-def _write_plugin(context: LaunchContext, *, over_http: bool) -> Path:
-    command = {"type": "command", "command": f"{_shim_command(context)} || true", "timeout": _COMMAND_SECONDS}
-    http = {
-        "type": "http",
-        "url": context.http_url,
-        "headers": context.http_headers,
-        "timeout": _HTTP_SECONDS,
-    }
-    handlers = {"SessionStart": command, **dict.fromkeys(_EVENTS, http if over_http else command)}
-    if context.gate:
-        handlers["Stop"] = {**handlers["Stop"], "timeout": _COMMAND_SECONDS}
-    plugin = context.folder / "plugin"
-    _write_json(plugin / ".claude-plugin/plugin.json", {"name": "cully"})
-    hooks = {event: [{"hooks": [handler]}] for event, handler in handlers.items()}
-    _write_json(plugin / "hooks/hooks.json", {"hooks": hooks})
-    _write_json(plugin / ".mcp.json", {"mcpServers": {"cully": {"command": str(context.wiring.mcp)}}})
-    (plugin / "skills").symlink_to(context.wiring.skills)
-    return plugin
+def _silencer(asked: Invocation, environment: Mapping[str, str], settings: Settings) -> str | None:
+    flags = (flag for flag in _SILENCING_FLAGS if flag in asked.options)
+    variables = (name for name in _SILENCING_VARIABLES if environment.get(name, "").lower() in ("1", "true"))
+    return next(flags, None) or next(variables, None) or silencing_key(settings)
 
 
 def _status_line(context: LaunchContext, own: dict[str, Any]) -> dict[str, Any]:
     """Only the status line is told how full the context is. Ours replaces the user's, so it runs theirs."""
-    report = f"{_shim_command(context, 'optional')} >/dev/null"  # a newer update cancels a running one
+    report = f"{shim_command(context, 'optional')} >/dev/null"  # a newer update cancels a running one
     if not text_at(own, "command"):
         return {"type": "command", "command": f"{report} || true"}
     replay = 'printf %s "${cully_input%.}"'  # the dot keeps the shell from dropping a last newline
@@ -91,42 +68,47 @@ def _status_line(context: LaunchContext, own: dict[str, Any]) -> dict[str, Any]:
     return {**own, "type": "command", "command": chained}
 
 
-def _with_memory_allowed(settings: Settings) -> Settings:
-    permissions = object_at(settings, "permissions")
-    allowed = permissions.get("allow")
-    allow = [*(allowed if isinstance(allowed, list) else ()), _MEMORY_TOOLS]
-    return {**settings, "permissions": {**permissions, "allow": allow}}
+def _with_status_line(
+    arguments: Sequence[str], asked: Invocation, context: LaunchContext, settings: Settings
+) -> Sequence[str]:
+    """Only the last `--settings` counts, so there is one of Cully's only where it can displace nothing.
+
+    A file of the user's is left alone too: paths in its rules are relative to it, and it is read again later.
+    """
+    given = asked.options.get("--settings", "{}")
+    inline = parse_settings(given) if given.lstrip().startswith("{") else None
+    unsure = not _CHANGE_WHICH_SETTINGS_COUNT.isdisjoint(asked.options)
+    if inline is None or unsure or is_wrapper(context.executable, context.environment):
+        return arguments
+    value = json.dumps({**inline, "statusLine": _status_line(context, object_at(settings, "statusLine"))})
+    if (place := asked.places.get("--settings")) is None:
+        return [f"--settings={value}", *arguments]
+    return [*arguments[:place], arguments[place].removesuffix(given) + value, *arguments[place + 1 :]]
+
+
+def _settings(asked: Invocation, context: LaunchContext) -> Settings:
+    given, sources = asked.options.get("--settings", "{}"), asked.options.get("--setting-sources")
+    own = parse_settings(given) if given.lstrip().startswith("{") else read_settings(context.cwd / given)
+    chosen = ALL_SOURCES if sources is None else [source.strip() for source in sources.split(",")]
+    settings = effective_settings(context.cwd, context.environment, own, chosen)
+    return settings | (parse_settings(asked.options.get("--managed-settings", "")) or {})
 
 
 def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    options, rest = list(arguments[:end]), arguments[end:]
-    given, other_options = _take_option(options, "--settings")
-    inline = given is None or given.lstrip().startswith("{")
-    own = parse_settings(given or "") if inline else read_settings(context.cwd / str(given))
-    sources, _ = _take_option(options, "--setting-sources")
-    chosen = ALL_SOURCES if sources is None else [source.strip() for source in sources.split(",")]
-    settings = effective_settings(context.cwd, context.environment, own, chosen)
+    purpose, asked = purpose_of(arguments), read(arguments)
+    plain = Launch(arguments, interactive=purpose == "interactive", prompted=purpose == "unattended")
+    if purpose in ("utility", "elsewhere"):
+        return plain
+    version, settings = versions.launching(context), _settings(asked, context)
+    if refusal := _refusal(version, settings):
+        return plain._replace(silenced=True, reason=refusal.detail)
 
-    over_http = context.http_url is not None and "allowedHttpHookUrls" not in settings
-    injected = [f"--plugin-dir={_write_plugin(context, over_http=over_http)}"]
-    if own is not None:  # a value that cannot be read stays as it is, for Claude Code to complain about
-        merged = _with_memory_allowed(own)
-        merged["statusLine"] = _status_line(context, object_at(settings, "statusLine"))
-        # What was in a file stays out of `ps`, and what was an argument stays off the disk.
-        value = (
-            json.dumps(merged) if given and inline else _write_json(context.folder / "settings.json", merged)
-        )
-        injected, options = [*injected, "--settings", str(value)], other_options
-    silenced = (
-        silencing_key(settings) is not None
-        or not _SILENCING_FLAGS.isdisjoint(options)
-        or any(context.environment.get(name, "").lower() in ("1", "true") for name in _SILENCING_VARIABLES)
-    )
-    return Launch(
-        [*injected, *options, *rest],
-        interactive=_UNATTENDED_FLAGS.isdisjoint(options) and _INFORMING_FLAGS.isdisjoint(options),
-        silenced=silenced,
-        prompted=not _UNATTENDED_FLAGS.isdisjoint(options) and _INFORMING_FLAGS.isdisjoint(options),
-        can_send_back=True,
-    )
+    # Both flags add to any others of their name, and a rule that denies or asks still comes first.
+    added = [f"--plugin-dir={write_plugin(context, version, lasting=plain.interactive)}"]
+    if not settings.get("allowManagedPermissionRulesOnly"):
+        added.append(f"--allowedTools={MEMORY_TOOLS}")
+    if silencer := _silencer(asked, context.environment, settings):
+        plain = plain._replace(silenced=True, reason=f"{silencer} turns Cully's hooks off")
+    elif plain.interactive:
+        arguments = _with_status_line(arguments, asked, context, settings)
+    return plain._replace(arguments=[*added, *arguments], can_send_back=True)

@@ -8,16 +8,22 @@ from pathlib import Path
 from cully.agents.reports import Gap, Report, StateChange
 
 DIALOG_SECONDS = 15.0
-_RECORD = b"/<session-flags>/config.toml:post_tool_use:0:0"
+_RECORD = b"/<session-flags>/config.toml:post_tool_use:"
 
 
-def never_approved(environment: Mapping[str, str]) -> bool:
+def read_config(environment: Mapping[str, str]) -> bytes | None:
+    """The user's config.toml: empty if there is none, and None if it cannot be read."""
     home = environment.get("HOME") or Path.home()
     folder = environment.get("CODEX_HOME") or os.path.join(home, ".codex")
     try:
-        return _RECORD not in Path(folder, "config.toml").read_bytes()
+        return Path(folder, "config.toml").read_bytes()
     except OSError as error:
-        return isinstance(error, FileNotFoundError)
+        return b"" if isinstance(error, FileNotFoundError) else None
+
+
+def never_approved(environment: Mapping[str, str]) -> bool:
+    config = read_config(environment)
+    return config is not None and _RECORD not in config
 
 
 class ApprovalWatch:

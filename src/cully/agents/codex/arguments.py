@@ -3,6 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from cully.agents.adapter import Purpose
+
+_UNATTENDED = ("exec", "e", "review")
+_UTILITY_COMMANDS = {
+    "a", "agents", "app", "app-server", "apply", "archive", "cloud", "completion", "debug", "delete",
+    "doctor", "exec-server", "execpolicy", "features", "help", "login", "logout", "mcp", "mcp-server",
+    "migrate-nfs-db", "migrate-rollouts", "plugin", "queue", "remote-control", "responses-api-proxy",
+    "sandbox", "unarchive", "update",
+}  # fmt: skip
+_UTILITY_FLAGS = {"-h", "--help", "-V", "--version"}
+_ELSEWHERE = {"--remote", "--cloud"}
 _LONG_NAMES = {
     "-a": "--ask-for-approval",
     "-c": "--config",
@@ -57,3 +68,14 @@ def setting(argument: Argument) -> tuple[str, str]:
     """The key and value of a `-c key=value`; empty for any other argument."""
     key, _, value = argument.value.partition("=") if argument.option == "--config" else ("", "", "")
     return key.strip(), value.strip()
+
+
+def purpose_of(words: Sequence[str]) -> Purpose:
+    arguments = list(parse(words))
+    options = {argument.option for argument in arguments}
+    command, *after = [argument.value for argument in arguments if argument.option is None] or [""]
+    if command in _UTILITY_COMMANDS or options & _UTILITY_FLAGS or after[:1] == ["help"]:
+        return "utility"
+    if options & _ELSEWHERE:
+        return "elsewhere"
+    return "unattended" if command in _UNATTENDED else "interactive"

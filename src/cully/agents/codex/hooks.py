@@ -6,6 +6,7 @@ and every user is asked again, while their `codex exec` runs go unrecorded until
 
 import json
 import shlex
+from collections.abc import Collection, Mapping
 
 from cully.agents.adapter import Wiring
 
@@ -30,11 +31,17 @@ def command(wiring: Wiring) -> str:
     return f"{shlex.quote(str(wiring.hook))} codex"
 
 
-def overrides(wiring: Wiring, theirs: dict[str, str] | None = None) -> list[str]:
-    """Flags that add the hooks. `theirs` holds the user's own groups for an event, which go after Cully's."""
+def overrides(
+    wiring: Wiring, theirs: Mapping[str, str] | None = None, taken: Collection[str] = ()
+) -> list[str]:
+    """Flags that add the hooks, for all but the `taken` events.
+
+    `theirs` holds the user's own groups for an event. They stay first, since an approval is kept by position.
+    """
     group = f'{{hooks=[{{type="command",command={toml_string(command(wiring))},timeout=3}}]}}'
     flags = []
     for event in EVENTS:
-        groups = ",".join(filter(None, (group, (theirs or {}).get(event))))
-        flags += ["-c", f"hooks.{event}=[{groups}]"]
+        own = (theirs or {}).get(event)
+        if own is not None or event not in taken:
+            flags += ["-c", f"hooks.{event}=[{','.join(filter(None, (own, group)))}]"]
     return flags

@@ -1,44 +1,101 @@
 """The flags that connect one launch of Codex. Nothing is written, and the user's own hooks still run."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from cully import settings
+from cully.agents import versions, wrappers
 from cully.agents.adapter import Launch, LaunchContext
-from cully.agents.codex import hooks
-from cully.agents.codex.arguments import Argument, parse, setting
+from cully.agents.codex import INSTALL_COMMAND, hooks
+from cully.agents.codex.approval import never_approved, read_config
+from cully.agents.codex.arguments import Argument, parse, purpose_of, setting
+from cully.agents.installer import Finding, Places
+from cully.agents.support import supported, too_old
 
-_UNATTENDED = ("exec", "e", "review")
-_HOUSEKEEPING = frozenset(
-    (
-        *("app-server", "archive", "completion", "debug", "delete", "doctor", "exec-server", "features"),
-        *("help", "login", "logout", "mcp", "migrate-nfs-db", "migrate-rollouts", "plugin", "queue"),
-        *("remote-control", "sandbox", "unarchive", "update"),
+OLDEST = (0, 155, 1)
+
+_NO_DAEMON_SINCE = (0, 156, 1)
+_DISPENSABLE = {"PreToolUse", "PermissionRequest", "PostCompact", "Interrupt"}
+"""Every call and its result is still seen without these."""
+
+
+class _Wrapped(NamedTuple):
+    """What a wrapper passes to Codex by itself."""
+
+    events: frozenset[str] = frozenset()
+    """Those that it gives hooks with `-c`, which another `-c` would replace."""
+    takes_no_daemon: bool = True
+    """Codex refuses the flag when it comes twice."""
+
+    @property
+    def obstacle(self) -> str:
+        needed = ", ".join(sorted(self.events - _DISPENSABLE))
+        return (
+            needed
+            and f"the wrapper around Codex may set hooks of its own, which Cully's would replace: {needed}"
+        )
+
+
+def _wrapped(executable: str | None, environment: Mapping[str, str], cwd: Path) -> _Wrapped:
+    """Asked at each launch, since a wrapper's flags may come from anywhere."""
+    if executable is None or not wrappers.is_wrapper(executable, environment):
+        return _Wrapped()
+    from cully.agents.codex.trust import listed_hooks
+
+    for flags in (["--no-daemon"], []):
+        if (listed := listed_hooks([executable, *flags], environment, cwd)) is not None:
+            keys = [str(hook.get("key")).replace("_", "") for hook in listed]
+            passed = (
+                e for e in hooks.EVENTS for key in keys if f"<session-flags>/config.toml:{e.lower()}:" in key
+            )
+            return _Wrapped(frozenset(passed), bool(flags))
+    return _Wrapped(
+        frozenset(hooks.EVENTS if wrappers.mentions(executable, "hooks", environment) else ()), False
     )
-)
-_PRINT_AND_EXIT = {"-h", "--help", "-V", "--version"}
-_ELSEWHERE = {"--remote", "--cloud"}
+
+
+def examine_launch(places: Places, executable: str) -> Finding:
+    environment = {**places.environment, "HOME": str(places.user_home)}
+    version = versions.ask(places.wiring.home, executable, environment)
+    if outdated := too_old(version, OLDEST, INSTALL_COMMAND):
+        return outdated
+    if obstacle := _wrapped(executable, environment, places.project or places.user_home).obstacle:
+        return Finding(
+            "connected", False, obstacle, "Move those hooks to Codex's config.toml, where they add up."
+        )
+    return Finding("connected", True, supported(version, OLDEST))
 
 
 def prepare(words: Sequence[str], context: LaunchContext) -> Launch:
-    arguments = list(parse(words))
-    options = {argument.option for argument in arguments}
-    subcommand = next((argument.value for argument in arguments if argument.option is None), None)
-    if subcommand in _HOUSEKEEPING or options & _PRINT_AND_EXIT:
-        return Launch(words, interactive=False)
-    interactive = subcommand not in _UNATTENDED
-    if options & _ELSEWHERE:
-        return Launch(words, interactive=interactive, silenced=True)
+    purpose, arguments = purpose_of(words), list(parse(words))
+    plain = Launch(words, interactive=purpose == "interactive", prompted=purpose == "unattended")
+    if purpose in ("utility", "elsewhere"):
+        return plain._replace(silenced=purpose == "elsewhere")
+    version = versions.launching(context)
+    if outdated := too_old(version, OLDEST, INSTALL_COMMAND):
+        return plain._replace(silenced=True, reason=outdated.detail)
+    wrapped = _wrapped(context.executable, context.environment, context.cwd)
+    if wrapped.obstacle:
+        return plain._replace(silenced=True, reason=wrapped.obstacle)
 
     kept, their_hooks = _without_hook_settings(arguments)
-    # The shared daemon would run hooks in the environment of whichever session started it.
-    own_process = [] if "--no-daemon" in options else ["--no-daemon"]
-    injected = [*own_process, *hooks.overrides(context.wiring, their_hooks), *_memory_server(context)]
-    silenced = _hooks_turned_off(arguments) or (not interactive and _unapproved(arguments, context))
-    return Launch(
-        [*injected, *kept],
-        interactive=interactive,
-        silenced=silenced,
-        prompted=not interactive,
+    overrides = hooks.overrides(context.wiring, their_hooks, wrapped.events)
+    # The shared daemon would run hooks in the environment of whichever session started it. Any `-c` keeps
+    # Codex away from it, but only the flag does so without a warning.
+    passed = any(argument.option == "--no-daemon" for argument in arguments)
+    known = version is not None and version >= _NO_DAEMON_SINCE
+    own_process = ["--no-daemon"] if known and wrapped.takes_no_daemon and not passed else []
+    reason = ""
+    if _hooks_turned_off(arguments):
+        reason = "its flags turn Cully's hooks off"
+    elif plain.prompted and _unapproved(arguments, overrides, context):
+        reason = "Cully's hooks are turned off or not approved in Codex"
+    return plain._replace(
+        arguments=[*own_process, *overrides, *_memory_server(context), *kept],
+        silenced=bool(reason),
+        reason=reason,
         can_send_back=True,
     )
 
@@ -51,13 +108,16 @@ def _without_hook_settings(arguments: list[Argument]) -> tuple[list[str], dict[s
         key, value = setting(argument)
         table, _, event = key.partition(".")
         if table == "hooks" and event in hooks.EVENTS and value.startswith("[") and value.endswith("]"):
-            theirs[event] = value[1:-1].strip(" \t")
+            theirs[event] = value[1:-1].strip().removesuffix(",")
         else:
             kept += argument.words
     return kept, theirs
 
 
 def _memory_server(context: LaunchContext) -> list[str]:
+    config = read_config(context.environment) or b""
+    if b"mcp_servers.cully]" in config and os.fsencode(context.wiring.mcp) not in config:
+        return []  # a server that the user named cully stays theirs
     # A server inherits only the variables that are named. PostgreSQL's start with PG.
     names = {name for name in context.environment if name.startswith(("CULLY_", "PG"))}
     names |= {settings.SESSION_VARIABLE, settings.AGENT_VARIABLE}
@@ -79,10 +139,9 @@ def _hooks_turned_off(arguments: list[Argument]) -> bool:
     )
 
 
-def _unapproved(arguments: list[Argument], context: LaunchContext) -> bool:
+def _unapproved(arguments: list[Argument], overrides: list[str], context: LaunchContext) -> bool:
     """Without a terminal to ask on, Codex skips an unapproved hook and says nothing."""
-    from cully.agents.codex.approval import never_approved
-    from cully.agents.codex.trust import hook_trust
+    from cully.agents.codex.trust import trust_under
 
     options = {argument.option for argument in arguments}
     if "--dangerously-bypass-hook-trust" in options:
@@ -92,7 +151,8 @@ def _unapproved(arguments: list[Argument], context: LaunchContext) -> bool:
     if "--profile" in options:
         return False  # Codex cannot be asked about a profile
     switches = [word for argument in arguments if _is_hook_switch(argument) for word in argument.words]
-    return hook_trust(context.wiring, context.environment, context.cwd, switches) not in (
+    command = [context.executable or "codex", *overrides, *switches]
+    return trust_under(command, context.wiring, context.environment, context.cwd) not in (
         "trusted",
         "unknown",
     )

@@ -1,4 +1,4 @@
-"""Ask Codex whether the user has approved Cully's hooks. Only Codex's own dialog ever grants that."""
+"""Ask Codex which hooks it has, and whether the user has approved them. Only its own dialog grants that."""
 
 import contextlib
 import json
@@ -22,18 +22,32 @@ TIME_LIMIT = 10.0
 _QUESTION_ID = 2
 
 
-def hook_trust(wiring: Wiring, environment: Mapping[str, str], cwd: Path, flags: Sequence[str] = ()) -> Trust:
+def hook_trust(wiring: Wiring, environment: Mapping[str, str], cwd: Path) -> Trust:
     program = shutil.which("codex", path=environment.get("PATH"))
-    if not program:
+    return (
+        trust_under([program, *hooks.overrides(wiring)], wiring, environment, cwd) if program else "unknown"
+    )
+
+
+def trust_under(command: Sequence[str], wiring: Wiring, environment: Mapping[str, str], cwd: Path) -> Trust:
+    """`command` is Codex with the flags that add Cully's hooks."""
+    if (listed := listed_hooks(command, environment, cwd)) is None:
         return "unknown"
-    try:
-        answer = _list_hooks([program, *hooks.overrides(wiring), *flags, "app-server"], environment, cwd)
-        ours = [hook for hook in answer["data"][0]["hooks"] if hook.get("command") == hooks.command(wiring)]
-        states = {hook["trustStatus"] if hook["enabled"] else "off" for hook in ours} or {"off"}
-    except (OSError, LookupError, TypeError, AttributeError):
-        return "unknown"
+    ours = [hook for hook in listed if hook.get("command") == hooks.command(wiring)]
+    states = {hook.get("trustStatus") if hook.get("enabled") else "off" for hook in ours} or {"off"}
     worst_first: tuple[Trust, ...] = ("off", "modified", "untrusted", "trusted")
     return next((state for state in worst_first if state in states), "unknown")
+
+
+def listed_hooks(
+    command: Sequence[str], environment: Mapping[str, str], cwd: Path
+) -> list[dict[str, Any]] | None:
+    """The hooks that Codex has when it is started so. None if it does not say."""
+    try:
+        answer = _list_hooks([*command, "app-server"], environment, cwd)
+        return [dict(hook) for hook in answer["data"][0]["hooks"]]
+    except (OSError, LookupError, TypeError, ValueError, AttributeError):
+        return None
 
 
 def _list_hooks(command: list[str], environment: Mapping[str, str], cwd: Path) -> Any:

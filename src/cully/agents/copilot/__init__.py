@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
+from cully.agents.adapter import Decoder, Launch, LaunchContext, Purpose, Wiring
 
 if TYPE_CHECKING:
     from cully.agents.headless import Headless
@@ -17,6 +17,12 @@ EXECUTABLES = ("copilot",)
 INSTALL_COMMAND = "npm install -g @github/copilot"
 POSTS_HOOKS = False
 INSTRUCTION_FILES = ("AGENTS.md", ".github/copilot-instructions.md")
+
+
+def purpose_of(arguments: Sequence[str]) -> Purpose:
+    from cully.agents.copilot.injection import purpose_of
+
+    return purpose_of(arguments)
 
 
 def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:

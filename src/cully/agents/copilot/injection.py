@@ -5,8 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from cully.agents import versions
-from cully.agents.adapter import Launch, LaunchContext
+from cully.agents import versions, wrappers
+from cully.agents.adapter import Launch, LaunchContext, Purpose
 from cully.agents.copilot.settings import OLDEST, silencing_file
 from cully.agents.installer import guarded_hook
 from cully.home import write_private
@@ -46,18 +46,32 @@ def _write_plugin(context: LaunchContext) -> Path:
 
 def _rules(context: LaunchContext) -> dict[str, str]:
     """As instructions they are in the system prompt: once, even after a resume or a compaction."""
+    if wrappers.mentions(
+        context.executable, _RULES_VARIABLE, context.environment
+    ):  # perhaps only as a default
+        return {}
     folder = context.folder / "rules"
     text = b'---\napplyTo: "**"\n---\n' + context.wiring.rules.read_bytes()
     write_private(folder / ".github/instructions/cully.instructions.md", text, durable=False)
     return {_RULES_VARIABLE: ",".join(filter(None, [context.environment.get(_RULES_VARIABLE), str(folder)]))}
 
 
-def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
-    flags = {word.partition("=")[0] for word in arguments}
+def _flags(arguments: Sequence[str]) -> set[str]:
+    return {word.partition("=")[0] for word in arguments}
+
+
+def purpose_of(arguments: Sequence[str]) -> Purpose:
+    flags = _flags(arguments)
     if flags & _UTILITY_FLAGS or (arguments and arguments[0] in _UTILITY_COMMANDS):
+        return "utility"
+    return "unattended" if flags & (_PROMPT_FLAGS | _SERVER_FLAGS) else "interactive"
+
+
+def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
+    flags, purpose = _flags(arguments), purpose_of(arguments)
+    if purpose == "utility":
         return Launch(arguments, interactive=False)
-    prompted = bool(flags & _PROMPT_FLAGS)
-    interactive = not (prompted or flags & _SERVER_FLAGS)
+    prompted, interactive = bool(flags & _PROMPT_FLAGS), purpose == "interactive"
     version = versions.launching(context)
     if version is None or version < OLDEST or "--connect" in flags:
         return Launch(arguments, interactive=interactive, silenced=True)

@@ -43,6 +43,15 @@ def _result(payload: Payload) -> object:
         return None
 
 
+def _output(result: object) -> str | None:
+    """Recordings have `output`, and the documentation has `stdout`."""
+    if isinstance(output := at(result, "output"), str):
+        return output
+    if isinstance(output := at(result, "stdout"), str):
+        return "\n".join(filter(None, (output, text_at(result, "stderr"))))
+    return None
+
+
 def _failed(payload: Payload) -> bool:
     return text_at(payload, "hook_event_name") == "postToolUseFailure"
 
@@ -51,12 +60,15 @@ def _cut_short(payload: Payload) -> bool:
     return payload.get("is_interrupt") is True or payload.get("failure_type") == "timeout"
 
 
-def _identity(payload: Payload) -> dict[str, Any]:
+def _identity(payload: Payload, actor: str | None) -> dict[str, Any]:
     call, milliseconds = text_at(payload, "tool_use_id"), number_at(payload, "duration")
     roots = [root for root in list_at(payload, "workspace_roots") if isinstance(root, str)]
-    folder = os.path.join(*roots[:1], text_at(payload, "tool_input", "cwd") or text_at(payload, "cwd"))
+    # Recordings have `cwd`, and the documentation has `working_directory`.
+    named = text_at(payload, "tool_input", "cwd") or text_at(payload, "tool_input", "working_directory")
+    folder = os.path.join(*roots[:1], named or text_at(payload, "cwd"))
     return {
         "id": f"{text_at(payload, 'tool_name')}:{call}" if call else None,
+        "actor": actor,
         "cwd": os.path.normpath(folder) if os.path.isabs(folder) else None,
         "seconds": milliseconds / 1000 if milliseconds and milliseconds > 0 else None,
     }
@@ -70,9 +82,14 @@ class CursorDecoder(Decoder):
         self._missing: dict[str, None] = {}
         """Ids of the reads that found no file: the Write with that id creates it."""
         self._briefed: set[str] = set()
+        self._chats: dict[str, None] = {}
+        """The user's own conversations. A call with any other id is a subagent's."""
 
     def decode(self, payload: Payload) -> Iterable[Report]:
         event, conversation = text_at(payload, "hook_event_name"), text_at(payload, "conversation_id")
+        # A resumed chat has no sessionStart, but it is heard before any subagent that it has not waited for.
+        if conversation and (event in ("sessionStart", "stop") or not self._chats):
+            remember(self._chats, conversation, None, _MAX_REMEMBERED)
         if event in _TOOL_EVENTS:
             return list(self._tool(payload))
         if event == "sessionStart":
@@ -146,11 +163,13 @@ class CursorDecoder(Decoder):
             yield call
 
     def _call(self, payload: Payload) -> ToolCall | Gap:
-        tool, result, identity = text_at(payload, "tool_name"), _result(payload), _identity(payload)
+        tool, result = text_at(payload, "tool_name"), _result(payload)
+        conversation = text_at(payload, "conversation_id")
+        identity = _identity(payload, None if conversation in self._chats else conversation or None)
         ok = not (_failed(payload) or at(result, "isError") is True or at(result, "success") is False)
         path = text_at(payload, "tool_input", "file_path")
         if tool == "Shell" and (command := text_at(payload, "tool_input", "command")):
-            return self._shell(payload, command, result)
+            return self._shell(payload, ShellCall(command=command, **identity), result)
         if tool in ("", "Shell"):
             return Gap(reason="unreadable")
         if path and (op := self._file_op(tool, text_at(payload, "tool_use_id"))):
@@ -164,8 +183,7 @@ class CursorDecoder(Decoder):
             return "create" if key in self._missing else "edit"
         return "read" if tool == "Read" else "delete" if tool == "Delete" else None
 
-    def _shell(self, payload: Payload, command: str, result: object) -> ShellCall:
-        call = ShellCall(command=command, **_identity(payload))
+    def _shell(self, payload: Payload, call: ShellCall, result: object) -> ShellCall:
         if _cut_short(payload):
             call.truncated = True
             return call
@@ -176,8 +194,9 @@ class CursorDecoder(Decoder):
             call.exit_code, call.output = (int(stated[1]), "") if stated else (1, message)
             call.truncated = not message
         else:
-            call.exit_code, call.output = integer_at(result, "exitCode"), text_at(result, "output")
-            call.truncated = not isinstance(at(result, "output"), str)
+            output = _output(result)
+            call.exit_code, call.output = integer_at(result, "exitCode"), output or ""
+            call.truncated = output is None
         # A rejected command is reported as a silent success, whether or not it was allowed before.
         if not call.exit_code and not call.output.strip():
             call.exit_code = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
+from cully.agents.adapter import Decoder, Launch, LaunchContext, Purpose, Wiring
 
 if TYPE_CHECKING:
     from cully.agents.headless import Headless
@@ -14,9 +14,16 @@ if TYPE_CHECKING:
 NAME = "opencode"
 TITLE = "OpenCode"
 EXECUTABLES = ("opencode", "opencode2")
+USUAL_PLACES = (".opencode/bin/opencode",)
 INSTALL_COMMAND = "npm install -g opencode-ai"
 POSTS_HOOKS = True
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+
+
+def purpose_of(arguments: Sequence[str]) -> Purpose:
+    from cully.agents.opencode.arguments import purpose_of
+
+    return purpose_of(arguments)
 
 
 def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:

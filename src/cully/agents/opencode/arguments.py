@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from cully.agents.adapter import Purpose
+
 _UTILITY_FLAGS = {"-h", "--help", "-v", "--version", "--completions"}
 _UTILITY_COMMANDS = {
     "agent", "api", "auth", "completion", "db", "debug", "export", "import", "mcp", "models", "pair", "plug",
@@ -38,3 +40,8 @@ def read(arguments: Sequence[str]) -> Invocation:
         if not word.startswith("-") and previous not in _FLAGS_WITH_A_VALUE:
             return Invocation(flags, word, place + 1)
     return Invocation(flags, "", 0)
+
+
+def purpose_of(arguments: Sequence[str]) -> Purpose:
+    asked = read(arguments)
+    return "utility" if asked.utility else "interactive" if asked.interactive else "unattended"

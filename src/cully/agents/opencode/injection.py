@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cully.agents import jsonc, versions
+from cully.agents import jsonc, versions, wrappers
 from cully.agents.adapter import Launch, LaunchContext
 from cully.agents.opencode import service
 from cully.agents.opencode.arguments import Invocation, read
@@ -102,5 +102,9 @@ def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
     config = own_config(context.environment)
     if config is None or context.http_url is None:
         return plain._replace(silenced=True)
+    if wrappers.mentions(
+        context.executable, CONFIG_VARIABLE, context.environment
+    ):  # perhaps only as a default
+        return plain._replace(silenced=True, reason=f"the wrapper around OpenCode sets {CONFIG_VARIABLE}")
     version = versions.launching(context)
     return (_second if is_second(version) else _first)(plain, asked, config, context)

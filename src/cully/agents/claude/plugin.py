@@ -1,0 +1,60 @@
+"""The plugin that gives one launch of Claude Code its hooks, memory server and skills."""
+
+import contextlib
+import json
+import os
+import shlex
+import shutil
+import time
+from pathlib import Path
+
+from cully.agents.adapter import LaunchContext
+from cully.agents.versions import Version
+from cully.home import write_private
+from cully.settings import AGENT_VARIABLE, SESSION_VARIABLE
+
+MEMORY_TOOLS = "mcp__plugin_cully_cully"
+KEPT_DAYS = 30
+
+# No PreToolUse: the later events carry a duration, and a call that never ran is no step.
+_EVENTS = (
+    "SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PermissionRequest",
+    "Notification", "Stop",
+)  # fmt: skip
+_STOP_FAILURE_SINCE = (2, 1, 110)
+"""An old version drops every hook of a plugin that names an event it does not know."""
+_HOOK_SECONDS = 5
+
+
+def shim_command(context: LaunchContext, *words: str) -> str:
+    """It names its session: Claude Code's daemon has the environment of whichever launch started it."""
+    shim = shlex.join([str(context.wiring.hook), "claude", *words])
+    return f"{SESSION_VARIABLE}={shlex.quote(context.session)} {shim} 2>/dev/null"
+
+
+def _lasting_folder(context: LaunchContext) -> Path:
+    """A conversation that is moved to the daemon keeps its flags, and reads this again at each restart."""
+    plugins = context.wiring.home / "claude-plugins"
+    too_old = time.time() - KEPT_DAYS * 86400
+    with contextlib.suppress(OSError), os.scandir(plugins) as entries:
+        for entry in entries:
+            if entry.stat().st_mtime < too_old:
+                shutil.rmtree(entry, ignore_errors=True)
+    return plugins / context.session
+
+
+def write_plugin(context: LaunchContext, version: Version | None, *, lasting: bool) -> Path:
+    # Commands, since an HTTP hook meets the sandbox's proxy, and shows an error once nobody listens.
+    handler = {"type": "command", "command": f"{shim_command(context)} || true", "timeout": _HOOK_SECONDS}
+    events = (*_EVENTS, "StopFailure") if version and version >= _STOP_FAILURE_SINCE else _EVENTS
+    marks = {SESSION_VARIABLE: context.session, AGENT_VARIABLE: "claude"}
+    files = {
+        ".claude-plugin/plugin.json": {"name": "cully"},
+        "hooks/hooks.json": {"hooks": {event: [{"hooks": [handler]}] for event in events}},
+        ".mcp.json": {"mcpServers": {"cully": {"command": str(context.wiring.mcp), "env": marks}}},
+    }
+    plugin = _lasting_folder(context) if lasting else context.folder / "plugin"
+    for name, document in files.items():
+        write_private(plugin / name, json.dumps(document).encode(), durable=False)
+    (plugin / "skills").symlink_to(context.wiring.skills)
+    return plugin
