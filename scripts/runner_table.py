@@ -1,35 +1,45 @@
-"""Write the table of runners into docs/checks.md. With --check, only say whether it is up to date."""
+"""Write the tables of rules and runners into docs/checks.md. With --check, only say if they are up to date."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
+from cully.shell.judge.rules import RULES
 from cully.shell.runners import RUNNERS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs/checks.md"
-MARKER = "<!-- The rest is written by scripts/runner_table.py. -->\n"
 
 
-def table() -> str:
+def rules() -> list[str]:
+    rows = [f"| `{rule.name}` | {rule.result} | {rule.reason} |" for rule in RULES]
+    return ["| Rule | Result | Because |", "|---|---|---|", *rows]
+
+
+def runners() -> list[str]:
     examples = [json.loads(path.read_bytes()) for path in (ROOT / "tests/shell/examples").glob("*.json")]
-    sources = {example["runner"]: example["source"] for example in examples}
-    rows = ["| Runner | Language | Family | Called as | Examples |", "|---|---|---|---|---|"]
+    composed = {example["runner"] for example in examples if example["source"] == "composed"}
+    groups: dict[str, list[str]] = {}
     for runner in RUNNERS:
-        commands = ", ".join(f"`{command}`" for command in runner.commands.split(", ") if command)
-        cells = (
-            runner.name,
-            runner.language or "any",
-            runner.family or "by task",
-            commands or "known by its output",
-        )
-        rows.append(f"| {' | '.join(cells)} | {sources[runner.name]} |")
-    return "\n".join(rows) + "\n"
+        called = [f"`{command}`" for command in runner.commands.split(", ") if command]
+        cell = ", ".join(called or [f"{runner.name} (by its output)"]) + "†" * (runner.name in composed)
+        groups.setdefault("tasks" if runner.delegates else runner.language or "any", []).append(cell)
+    return [
+        "| For | Called as |",
+        "|---|---|",
+        *(f"| {name} | {'; '.join(cells)} |" for name, cells in groups.items()),
+    ]
+
+
+def with_table(page: str, rows: list[str]) -> str:
+    """Replace the table that has the same heading."""
+    return re.sub(rf"(?m)^{re.escape(rows[0])}\n(?:\|.*\n)*", lambda _: "\n".join(rows) + "\n", page)
 
 
 if __name__ == "__main__":
     page = PAGE.read_text(encoding="utf-8")
-    fresh = f"{page.partition(MARKER)[0]}{MARKER}\n{table()}"
+    fresh = with_table(with_table(page, rules()), runners())
     if "--check" not in sys.argv:
         PAGE.write_text(fresh, encoding="utf-8")
     elif fresh != page:

@@ -41,7 +41,16 @@ class _Shell:
     """It is not sure that the program around it is a launcher."""
 
     def copy(self) -> "_Shell":
-        return replace(self)
+        return _Shell(
+            self.folder,
+            self.earlier,
+            self.pipefail,
+            self.errexit,
+            self.own,
+            self.scope,
+            self.bash,
+            self.doubtful,
+        )
 
 
 class _Place(NamedTuple):
