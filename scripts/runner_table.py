@@ -1,4 +1,4 @@
-"""Write the tables of rules and runners into docs/checks.md. With --check, only say if they are up to date."""
+"""Write the tables of rules and runners into docs/checks.md. With --check, say if they are up to date."""
 
 import json
 import re

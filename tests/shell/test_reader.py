@@ -47,10 +47,11 @@ mvn test -Dtest=SumTest :: mvn test :: test :: narrowed
 php vendor/bin/phpunit --filter adds :: phpunit :: test :: narrowed
 xcodebuild -scheme App clean test :: xcodebuild test :: test :: whole
 npm test -- a.test.js :: npm test :: test :: narrowed
-npm run test:unit :: npm run :: test :: narrowed
-npm run type-check :: npm run :: types :: whole
-yarn format:check :: yarn :: lint :: narrowed
-pnpm -r test:coverage :: pnpm :: test :: whole
+npm run test:unit :: npm run test:unit :: test :: narrowed
+npm run type-check :: npm run type-check :: types :: whole
+yarn format:check :: yarn format:check :: lint :: narrowed
+pnpm -r test:coverage :: pnpm test:coverage :: test :: whole
+npm run test:acme :: npm run :: test :: narrowed
 make -j 4 :: make :: build :: whole
 make -C api lint :: make lint :: lint :: whole
 tox -e py311 :: tox :: test :: whole

@@ -25,7 +25,7 @@ def read(command, output="", exit_code=0):
         ("bin/rails test:system", "rails", "test"),
         ("cargo xtask lint", "cargo xtask lint", "lint"),
         ("melos run test", "melos test", "test"),
-        ("mix precommit", "mix", "lint"),
+        ("mix precommit", "mix precommit", "lint"),
         ("./vendor/bin/sail test", "sail test", "test"),
         ("ant compile", "ant compile", "build"),
     ],

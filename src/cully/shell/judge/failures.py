@@ -9,6 +9,7 @@ from cully.shell.judge.output import LINE_CHARS, lines_with
 from cully.shell.judge.pattern_index import cue_of
 from cully.shell.judge.runner_lines import RunnerLine
 from cully.shell.roles.filters import FILTERS
+from cully.shell.roles.launchers import FAITHFUL
 from cully.shell.runners.failure_names import FAILED_TESTS, FINDINGS
 from cully.shell.runners.shared import CRASH, NO_WAY_TO_RUN, SANDBOXED, USAGE
 
@@ -48,11 +49,15 @@ def swallowed(case: CheckCase) -> list[RunnerLine]:
         return []
     if case.exited and not case.check.delegates and not case.step.call.launchers:
         return [line for line in standing(case) if line.tests and line.tests.failed and case.share.alone]
+    # Behind a launcher that passes the exit code on, a mere finding may be one that is tolerated.
+    faithful = FAITHFUL.issuperset(case.step.call.launchers)
+    doubted = case.share.alone and not case.passes and (case.check.delegates or not faithful)
     return [
         line
         for line in standing(case)
-        if (line.closes or line.kind == "failure" or (line.kind == "unstarted" and not case.passes))
+        if (line.closes or line.kind == "failure" or doubted)
         and (case.share.alone or line.runner.family == case.check.family)
+        and (line.kind != "trouble" or line.runner.family in (None, case.check.family) or case.check.general)
     ]
 
 

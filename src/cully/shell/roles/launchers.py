@@ -91,6 +91,10 @@ for _name in sorted(LAUNCHERS, key=len, reverse=True):
     _FIRST_WORDS.setdefault(_name.split()[0], []).append(_name.split())
 _INTERPRETERS = names("python php node ruby")
 _WRAPPERS = frozenset((*_FIRST_WORDS, *_INTERPRETERS, "go"))
+FAITHFUL = frozenset(
+    (*(name for name in LAUNCHERS if not name.startswith("rtk")), *_INTERPRETERS, "pnpm", "yarn", "bun")
+)
+"""They are known to exit as their program did."""
 
 _SEPARATORS = {"mise exec": ("--",), "mise x": ("--",)} | dict.fromkeys(
     ("nix develop", "nix shell"), ("-c", "--command")

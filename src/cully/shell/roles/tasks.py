@@ -37,8 +37,7 @@ _CHORES = names(
 _PLACES = names("dev server ui deps")
 """Chores by themselves, but `build:dev` and `lint:ui` are checks."""
 _EVERYTHING = names("all ci run full cov coverage fix check verbose quiet once prod production no emit race")
-_LABELLED = names("test build lint check typecheck verify compile package install")
-"""The only task names that may follow the program in a label."""
+_PLAIN_WORDS = _EVERYTHING.union(_FORMATTERS, _PLACES, *_PURPOSES.values())
 
 _BUILT_IN = names(
     "add audit bin cache ci config create dedupe dlx env exec i import info init install link list "
@@ -106,7 +105,7 @@ def named_task(
         runner, (), operands(rest, valued_options(runner))
     )
     return CheckCall(
-        f"{prefix} {task}" if task in _LABELLED else prefix,
+        f"{prefix} {task}" if _is_plain(task) else prefix,
         runner,
         "lint" if purpose == "general" else purpose,
         partial,
@@ -117,6 +116,11 @@ def named_task(
 
 def _words_of(task: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z\d]+|[A-Z]+", task[:80])]
+
+
+def _is_plain(task: str) -> bool:
+    """Whether a name such as `test:unit` is made of listed words alone. Any other word could be private."""
+    return len(task) <= 40 and _PLAIN_WORDS.issuperset(re.split("[:_-]", task))
 
 
 def is_chore(task: str) -> bool:
