@@ -11,7 +11,7 @@ _SOURCE = (
 _CONFIGURATION = (
     r"(?i)\.(?:jsonc?|json5|ya?ml|toml|ini|cfg|conf|properties|xml|plist|lock|sum|mod|txt|csv|env|example|pkl|kdl"
     r"|svg|png|ico|mdx|config\.[cm]?[jt]s)\Z|(?:^|/)(?:\.[^/]+"
-    r"|\.(?:github|claude|vscode|devcontainer)/.*|CODEOWNERS)\Z"
+    r"|\.(?:github|claude|vscode|devcontainer)/.*|CODEOWNERS|docs?/.*\.html)\Z"
 )
 _TEST = (
     r"(?:^|/)(?:tests?|specs?|__tests__|__snapshots__|testdata|e2e|[^/]+\.Tests?)/"

@@ -25,10 +25,6 @@ def neighbour(path):
     return {"neighbours": [Neighbour("abc", "other", frozenset([path]))]}
 
 
-def earlier(*payloads):
-    return {"verdict": Story(*payloads).health().verdict}
-
-
 # For each rule: a session where it fires, and a near miss. Each is its payloads and its surroundings.
 PLANTED = {
     "loop": (([failing()] * 3, {}), ([failing()] * 2, {})),
@@ -41,7 +37,6 @@ PLANTED = {
     "file-rounds": ((ROUND * 4, {}), ([*ROUND * 3, edit("other.py"), failing()], {})),
     "workflow-hint": (([edit()], {"habit": Habit(5, 4)}), ([edit()], {"habit": Habit(4, 3)})),
     "shared-files": (([edit()], neighbour("src/app.py")), ([edit(), read("b.py")], neighbour("b.py"))),
-    "earlier-failure": (([read()], earlier(failing())), ([read()], earlier(failing(), passing()))),
     "uncommitted": (([], dirty(15)), ([], dirty(14))),
 }
 

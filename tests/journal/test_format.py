@@ -41,7 +41,7 @@ EVERY_FIELD = Event(
     ),
     *("pytest", "hash", "view", (CHECK,), True, "push", "loop", "rule", 0, True, (9, 4), "/project", "main"),
     *("head", ("a",), True, True, -9, "waiting", 0, "tree", "late", {"agent": "a"}),
-    *("content", "slow", "code", 0, True, ("test", "lint"), 0, "limit", True, "failed", False),
+    *("content", "slow", "code", 0, True, ("test", "lint"), 0, "limit", True, "failed", False, True),
 )
 
 

@@ -47,6 +47,10 @@ class Story:
                 self.add(self._maker.event(report, self.now))
         return self
 
+    def take(self, report):
+        self.now += 1
+        return self.add(self._maker.event(report, self.now))
+
     def health(self, **outside):
         return health_of(self.ledger.tracker, now=self.now, running=True, **outside)
 
@@ -60,8 +64,8 @@ class Story:
         """How many there have been, and how many are active."""
         return self.health().loop_total, len(self.health().active_loops)
 
-    def facts(self, git=None, verdict=None, **more):
-        return Facts(self.health(git=git, verdict=verdict), self.ledger.tracker, self.now, **more)
+    def facts(self, git=None, **more):
+        return Facts(self.health(git=git), self.ledger.tracker, self.now, **more)
 
     def advice(self, **more):
         return {suggestion.rule.name: suggestion for suggestion in advise(self.facts(**more))}

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.advisor.listing import Item, Seen, numbered
+from cully.advisor.listing import Item, Seen, numbered, with_dismissals
 from cully.advisor.rules import Facts, advise
 from cully.install.harness import audit
 from cully.session.current import NoSession, Session, find_session, open_session
@@ -36,4 +36,5 @@ def gather(home: Path, root: Path, prefix: str | None = None) -> Listing:
     except NoSession:
         session = None
     suggestions = advise(_facts(home, root, session)) if session else []
-    return Listing(session, numbered(suggestions, audit(root, Path.home(), home, os.environ)))
+    items = numbered(suggestions, audit(root, Path.home(), home, os.environ))
+    return Listing(session, with_dismissals(home, root, items))

@@ -21,6 +21,7 @@ class Item(NamedTuple):
     text: str
     evidence: str
     fix: FixName | None
+    dismissed: bool | None = None
 
 
 class Seen(NamedTuple):
@@ -54,3 +55,23 @@ def last_seen(home: Path, root: Path) -> Seen | None:
         return Seen(saved["agent"], [fix if fix in FIXES else None for fix in saved["fixes"]])
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def _dismissed_file(home: Path, root: Path) -> Path:
+    return _listing_file(home, root).with_suffix(".dismissed")
+
+
+def dismiss_gaps(home: Path, root: Path, items: Sequence[Item]) -> None:
+    """A gap that opens later is mentioned again."""
+    write_private(
+        _dismissed_file(home, root),
+        " ".join(item.rule for item in items if item.source == "harness").encode(),
+    )
+
+
+def with_dismissals(home: Path, root: Path, items: Sequence[Item]) -> list[Item]:
+    try:
+        dismissed = _dismissed_file(home, root).read_text(errors="replace").split()
+    except OSError:
+        dismissed = []
+    return [item._replace(dismissed=item.rule in dismissed or None) for item in items]

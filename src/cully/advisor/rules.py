@@ -1,10 +1,11 @@
 """The advisor's rules: pure functions of a session's facts. A healthy session trips none of them."""
 
+import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cully.describe.health import Health
-from cully.describe.loops import loop_fact, loop_message
+from cully.describe.loops import loop_fact, loop_line, loop_message
 from cully.describe.verdict import standing_failure
 from cully.insight.habits import Habit
 from cully.insight.loops import EDIT_CYCLES, REPEATS, WINDOW_SECONDS, WINDOW_STEPS
@@ -12,7 +13,7 @@ from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM, MANY_UNCOMMITTED
 from cully.insight.tracker import Tracker
 from cully.insight.verification import Verification
 from cully.session.surroundings import RECENT_SECONDS, Neighbour
-from cully.text import counted
+from cully.text import counted, sentence
 
 Severity = Literal["info", "caution", "warning"]
 FixName = Literal["check-after-edits", "visible-results", "check-before-commit"]
@@ -39,13 +40,17 @@ class Match(NamedTuple):
     prompt: str
     fix: FixName | None = None
     """The lasting change that `cully apply` can make."""
+    calm: bool = False
+    """It is a fact to show, and the bar does not point to it."""
+    cause: str | None = None
+    """Where it is not the rule's."""
 
 
 class Rule(NamedTuple):
     name: str
     severity: Severity
     cause: str
-    """Rules with one cause make one announcement."""
+    """One cause makes one suggestion: that of the first rule which is not calm about it."""
     waits_for_turn_end: bool
     """Failing and then fixing within a turn is normal work."""
     find: Callable[[Facts], Iterator[Match]]
@@ -58,10 +63,11 @@ class Suggestion(NamedTuple):
     evidence: str
     prompt: str
     fix: FixName | None
+    calm: bool = False
 
     @property
     def severity(self) -> Severity:
-        return self.rule.severity
+        return "info" if self.calm else self.rule.severity
 
 
 def _tally(health: Health) -> str:
@@ -84,9 +90,14 @@ def _loop(facts: Facts) -> Iterator[Match]:
         prompt = (
             f"{fact[0].upper()}{fact[1:]}. Stop, run {name} once more and read its first failure in full. "
         )
-        yield Match(
-            str(loop.number), loop_message(loop), evidence, prompt + "Explain the cause before you edit."
-        )
+        prompt += "Explain the cause before you edit."
+        if loop.moving_on:
+            text = f"{sentence(loop_line(loop))}."
+        else:
+            text = loop_message(loop)
+            evidence += " The same failure is in each of its last three runs." if loop.same_failure else ""
+        cause = None if loop.is_check else f"loop {loop.number}"
+        yield Match(str(loop.number), text, evidence, prompt, calm=loop.moving_on, cause=cause)
 
 
 def _at_turn_end(facts: Facts) -> Verification | None:
@@ -103,10 +114,11 @@ def _ended_failing(facts: Facts) -> Iterator[Match]:
     verification = _at_turn_end(facts)
     if not verification:
         return
-    # An agent that only looked around, and went on to other checks, has left nothing broken.
-    if verification.status != "failed" and not (verification.failing and facts.health.totals.edits):
+    unblamed = verification.status == "failed" and not verification.failing and verification.worked
+    # One that the user has been told of, and has moved on from, stays in status and is no news here.
+    check = next((c for c in verification.caused if c.hash in facts.tracker.verifier.blame.this_turn), None)
+    if not (check or unblamed):
         return
-    check = verification.failing[0] if verification.failing else None
     what = standing_failure(check) if check else "one of the checks in the last command failed"
     if check and check.tests and check.tests.failed:
         what += f" ({counted(check.tests.failed, 'test')} failed)"
@@ -116,6 +128,7 @@ def _ended_failing(facts: Facts) -> Iterator[Match]:
         f"The turn ended with a failing check: {what}.",
         _tally(facts.health),
         f"{name} failed and has not passed since. Fix it, or tell me why not.",
+        calm=verification.only_probes,
     )
 
 
@@ -130,6 +143,7 @@ def _ended_unknown(facts: Facts) -> Iterator[Match]:
             f"{totals.unknown} of {counted(checks, 'check')} in this session had no visible result.",
             f"Run {name} again with no pipe or filter after it, and tell me whether it passes.",
             "visible-results" if totals.unknown >= UNKNOWN_RESULTS_FOR_A_FIX else None,
+            calm=True,
         )
 
 
@@ -144,17 +158,26 @@ _RUN_CHECKS = "Run this project's checks on the current changes, and tell me the
 
 def _ended_unchecked(facts: Facts) -> Iterator[Match]:
     verification = _at_turn_end(facts)
-    if not verification or verification.status != "unchecked":
+    if not verification or verification.status != "unchecked" or not verification.real_change:
         return
     # With a habit, the workflow hint says it better.
     if not (facts.habit.established and verification.unchecked_edits):
         text = f"The turn ended with unchecked work: {_unchecked(verification)}."
-        yield Match(_last_call(verification), text, _tally(facts.health), _RUN_CHECKS, "check-after-edits")
+        calm = not facts.tracker.verifier.blame.changed_this_turn
+        yield Match(
+            _last_call(verification), text, _tally(facts.health), _RUN_CHECKS, "check-after-edits", calm
+        )
 
 
 def _workflow_hint(facts: Facts) -> Iterator[Match]:
     verification, habit = facts.health.verification, facts.habit
-    if habit.established and verification and verification.unchecked_edits and facts.health.verdict.missing:
+    if (
+        habit.established
+        and verification
+        and verification.unchecked_edits
+        and verification.real_change
+        and facts.health.verdict.missing
+    ):
         yield Match(
             _last_call(verification),
             f"A check followed the last edit in {habit.checked} of {habit.sessions} earlier sessions here. "
@@ -170,23 +193,13 @@ def _shipped(facts: Facts) -> Iterator[Match]:
         verb = "pushed" if shipped.how == "push" else "committed"
         state = "while a check was failing" if shipped.status == "failed" else "while code was unchecked"
         yield Match(
-            f"{shipped.how}-{shipped.time:.0f}",
+            f"{shipped.status}-{shipped.time:.0f}",
             f"The agent {verb} {state}.",
             _tally(facts.health),
             f"You {verb} {state}. Run this project's checks now, and fix what fails.",
             "check-before-commit",
-        )
-
-
-def _inherited(facts: Facts) -> Iterator[Match]:
-    verdict, own = facts.health.verdict, facts.health.verification
-    if verdict.failing and not (own and (own.failing or own.status == "failed")):
-        session, run = verdict.failing[0]
-        yield Match(
-            run.call or session,
-            f"An earlier failure still stands: {standing_failure(run.check)}.",
-            f"{counted(len(verdict.failing), 'failure')} from elsewhere, the latest from {session}.",
-            f"{run.check.command or 'A check'} failed before this session. Run it, and tell me what fails.",
+            calm=shipped.probe,
+            cause="shipped" if shipped.status == "failed" else None,
         )
 
 
@@ -245,29 +258,46 @@ def _uncommitted(facts: Facts) -> Iterator[Match]:
 
 
 RULES = (
-    Rule("loop", "caution", "verification", False, _loop),
-    Rule("shipped-unverified", "warning", "verification", False, _shipped),
-    Rule("turn-failing", "warning", "verification", True, _ended_failing),
+    Rule("loop", "caution", "failure", False, _loop),
+    Rule("shipped-unverified", "warning", "unchecked", False, _shipped),
+    Rule("turn-failing", "warning", "failure", True, _ended_failing),
     Rule("context-full", "warning", "context", False, _context(CONTEXT_HIGH, 101)),
-    Rule("file-rounds", "caution", "verification", True, _rounds),
-    Rule("turn-unknown", "caution", "verification", True, _ended_unknown),
-    Rule("turn-unchecked", "caution", "verification", True, _ended_unchecked),
-    Rule("workflow-hint", "caution", "verification", True, _workflow_hint),
-    Rule("earlier-failure", "info", "verification", True, _inherited),
+    Rule("file-rounds", "caution", "failure", True, _rounds),
+    Rule("turn-unknown", "caution", "unchecked", True, _ended_unknown),
+    Rule("turn-unchecked", "caution", "unchecked", True, _ended_unchecked),
+    Rule("workflow-hint", "caution", "unchecked", True, _workflow_hint),
     Rule("shared-files", "caution", "neighbour", False, _overlap),
     Rule("context-high", "info", "context", False, _context(CONTEXT_MEDIUM, CONTEXT_HIGH)),
     Rule("uncommitted", "info", "uncommitted", True, _uncommitted),
 )
 
 
-def advise(facts: Facts, rules: Sequence[Rule] | None = None) -> list[Suggestion]:
-    """What holds now and was not dismissed, the most pressing first."""
-    found = ((rule, match) for rule in rules or RULES for match in rule.find(facts))
-    suggestions = (Suggestion(rule, f"{rule.name}:{match.instance}", *match[1:]) for rule, match in found)
+def advise(facts: Facts, *, despite_faults: bool = False) -> list[Suggestion]:
+    """What holds now and was not dismissed, the most pressing first.
+
+    With `despite_faults`, a fault in one rule costs that rule's advice alone.
+    """
+    found: list[tuple[Rule, Match]] = []
+    for rule in RULES:
+        with contextlib.suppress(*[Exception] * despite_faults):
+            found += ((rule, match) for match in rule.find(facts))
+    by_cause: dict[str, list[Suggestion]] = {}
+    for rule, match in sorted(found, key=lambda pair: pair[1].calm):
+        same = by_cause.setdefault(match.cause or rule.cause, [])
+        if not same or same[0].rule is rule:
+            key = f"{rule.name}:{match.instance}"
+            same.append(
+                Suggestion(rule, key, match.text, match.evidence, match.prompt, match.fix, match.calm)
+            )
+    suggestions = (suggestion for same in by_cause.values() for suggestion in same)
     return [suggestion for suggestion in suggestions if suggestion.key not in facts.tracker.dismissed]
 
 
-def announcements(suggestions: Sequence[Suggestion], facts: Facts) -> int:
-    """How many causes the bar should point to."""
+def announced(suggestions: Sequence[Suggestion], facts: Facts) -> list[Suggestion]:
+    """Those that the bar should point to."""
     waiting = facts.tracker.activity == "waiting"
-    return len({s.rule.cause for s in suggestions if waiting or not s.rule.waits_for_turn_end})
+    return [s for s in suggestions if not s.calm and (waiting or not s.rule.waits_for_turn_end)]
+
+
+def announcements(suggestions: Sequence[Suggestion], facts: Facts) -> int:
+    return len({suggestion.rule.cause for suggestion in announced(suggestions, facts)})

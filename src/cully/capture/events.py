@@ -133,7 +133,9 @@ class EventMaker:
         event.checks = tuple(map(self._check, checks))
         folders = [check.folder for check in checks] or ([reading.folder] if reading.ships else [])
         place = next(filter(None, map(self._places.command_folder, folders)), None)
-        event.outside = bool(folders) and not place and all(map(self._places.is_elsewhere, folders))
+        # A check's folder may be a container's, but a commit is made where it says.
+        is_elsewhere = self._places.is_elsewhere if checks else os.path.isabs
+        event.outside = bool(folders) and not place and all(map(is_elsewhere, folders))
         return place.worktree if place else worktree
 
     def _check(self, check: CheckReading) -> Check:

@@ -24,6 +24,7 @@ def _loop_note(loop: Loop, cause: Event) -> Event:
         after_edits=loop.after_edits,
         failing=loop.failing,
         command=loop.command,
+        same_failure=loop.same_failure,
     )
 
 
@@ -62,7 +63,11 @@ class Ledger:
         tracker = self.tracker
         match event.kind:
             case "state":
-                return event.state != tracker.activity or tracker.silenced
+                return (
+                    event.state != tracker.activity
+                    or tracker.silenced
+                    or event.stop not in (None, tracker.stop)
+                )
             case "context":
                 return event.percent != tracker.context_percent
             case "conversation":

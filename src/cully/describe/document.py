@@ -3,6 +3,17 @@
 from typing import Any
 
 from cully.describe.health import Health
+from cully.insight.loops import Loop
+
+
+def _loop(loop: Loop) -> dict[str, Any]:
+    fields = {
+        "rule": loop.rule,
+        "count": loop.repeats,
+        "command": loop.command,
+        "same_failure": loop.same_failure,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def status_document(health: Health, session_id: str, project: str | None) -> dict[str, Any]:
@@ -29,7 +40,8 @@ def status_document(health: Health, session_id: str, project: str | None) -> dic
         "verdict_reason": health.reason,
         "unchecked_edits": verification.unchecked_edits if verification else None,
         "loops": health.loop_total,
-        "active_loops": [{"rule": loop.rule, "count": loop.repeats} for loop in health.active_loops],
+        "active_loops": list(map(_loop, health.active_loops)),
+        "ci": health.ci.state if health.ci else None,
         "uncommitted": health.uncommitted,
         "memory": {"recalls": totals.recalls, "saves": totals.saves},
         "risk": health.risk._asdict(),

@@ -6,7 +6,7 @@ from cully.describe.risk import Risk, assess
 from cully.describe.verdict import verdict_reason
 from cully.git import GitState
 from cully.insight.ending import evidence_of, verdict_at_end
-from cully.insight.evidence import Loss
+from cully.insight.evidence import CiSeen, Loss
 from cully.insight.loops import Loop
 from cully.insight.totals import Totals
 from cully.insight.tracker import Tracker
@@ -41,6 +41,7 @@ class Health(NamedTuple):
     verdict: Verdict
     reason: str
     """The verdict's."""
+    ci: CiSeen | None = None
 
 
 def _gap_reason(reason: str, count: int) -> str:
@@ -91,6 +92,7 @@ def health_of(
     `loss` is one that the journal's events do not tell.
     """
     verdict = verdict or verdict_at_end(tracker, loss=loss)
+    ci = max(filter(None, (tracker.ci, verdict.ci)), key=lambda seen: seen.time, default=None)
     lost = evidence_of(tracker, tracker.verifying, running=running, loss=loss).open_loss
     verification = tracker.verifier.verification(live_tree)
     loops = tracker.loops.active(now)
@@ -110,11 +112,14 @@ def health_of(
         loop_total=tracker.loops.total,
         active_loops=loops,
         uncommitted=uncommitted,
-        risk=assess(bool(loops), verification, tracker.context_percent, uncommitted, verdict, lost, session),
+        risk=assess(
+            bool(loops), verification, tracker.context_percent, uncommitted, verdict, lost, session, ci
+        ),
         imported=tracker.imported,
         heard=tracker.heard,
         silenced=tracker.silenced,
         verdict=verdict,
+        ci=ci,
         reason=verdict_reason(verdict, session),
         partial=_partial(tracker, damaged, running),
     )

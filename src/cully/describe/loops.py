@@ -18,6 +18,23 @@ def loop_fact(loop: Loop, repeated: str = "command") -> str:
     return fact + _counts_text(loop.failing)
 
 
+def loop_detail(loop: Loop) -> str:
+    """Which command it is, and whether it is getting anywhere."""
+    progress = {True: "the same failure each time", False: "the failures keep changing", None: ""}
+    return ", ".join(filter(None, (loop.command, progress[loop.same_failure])))
+
+
+def loop_line(loop: Loop) -> str:
+    return " · ".join(filter(None, (loop_fact(loop), loop_detail(loop))))
+
+
+def noted_loop(note: Event) -> Loop:
+    rule, repeats = note.rule or "", note.count or 0
+    return Loop(
+        0, rule, repeats, note.after_edits, note.command, note.failing, same_failure=note.same_failure
+    )
+
+
 def loop_message(loop: Loop) -> str:
     """The sentence stays the same for every loop of a rule; the runner's counts follow it."""
     advice = (
@@ -27,13 +44,9 @@ def loop_message(loop: Loop) -> str:
     return f"Cully noticed something: {fact}. {advice}{_counts_text(loop.failing)}"
 
 
-def noted_loop_fact(note: Event) -> str:
-    return loop_fact(Loop(0, note.rule or "", note.count or 0, note.after_edits, note.command, note.failing))
-
-
 def note_text(note: Event) -> str:
     if note.note == "loop":
-        return f"Loop: {noted_loop_fact(note)}"
+        return f"Loop: {loop_line(noted_loop(note))}"
     if note.note == "nudge":
         return f"Told the agent of {'the loop' if note.rule == 'loop' else 'a hidden failure'}"
     if note.note == "gate":

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from cully.describe.verdict import loss_text, standing_failure, verdict_reason
-from cully.insight.evidence import Loss
+from cully.describe.verdict import ci_text, loss_text, open_failure, verdict_reason
+from cully.insight.evidence import CiSeen, Loss
 from cully.insight.risk import Level, risk_of
 from cully.insight.verdict import Verdict
 from cully.insight.verification import Verification
@@ -22,9 +22,13 @@ def assess(
     verdict: Verdict | None = None,
     loss: Loss | None = None,
     session: str | None = None,
+    ci: CiSeen | None = None,
 ) -> Risk:
     """`loss` is the session's own latest, if no pass has followed it."""
-    level, cause = risk_of(looping, verification, context_percent, uncommitted, verdict, loss is not None)
+    red_ci = bool(ci and ci.state == "failed")
+    level, cause = risk_of(
+        looping, verification, context_percent, uncommitted, verdict, loss is not None, red_ci
+    )
     match cause:
         case "loop":
             return Risk(level, "the agent may be looping")
@@ -35,7 +39,7 @@ def assess(
         case "context":
             return Risk(level, f"context is {context_percent}% used")
         case "failing" if verification:
-            return Risk(level, standing_failure(verification.failing[0]))
+            return Risk(level, open_failure(verification))
         case "unchecked" if verification and verification.unchecked_edits:
             return Risk(level, "edits have not been checked")
         case "unchecked":
@@ -47,6 +51,8 @@ def assess(
             return Risk(level, verdict_reason(verdict, session))
         case "blind" if loss:
             return Risk(level, loss_text(loss.reason))
+        case "ci" if ci:
+            return Risk(level, ci_text(ci))
         case "uncommitted":
             return Risk(level, f"{uncommitted:,} files are uncommitted")
     return Risk(level, "nothing is flagged")

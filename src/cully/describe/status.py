@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from cully.describe.health import Health
-from cully.describe.loops import loop_fact
-from cully.describe.verdict import FAMILY_NAMES, standing_failure
+from cully.describe.loops import loop_line
+from cully.describe.verdict import FAMILY_NAMES, ci_text, open_failure
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM
 from cully.insight.verification import Verification
 from cully.text import counted, duration
@@ -49,12 +49,13 @@ def verification_detail(verification: Verification) -> str:
         return f"{last.command or 'the check'} has not reported back"
     if verification.status == "unknown" and last:
         return f"the outcome of {last.command or 'the check'} was not visible"
-    unstarted = verification.failing and verification.failing[0].unstarted
-    return (
-        f"{(last and last.command) or 'the check'} could not run"
-        if unstarted
-        else (last and last.command) or ""
-    )
+    name, failed = (last and last.command) or "", verification.failing[0] if verification.failing else None
+    if failed and failed.unstarted:
+        return f"{name or 'the check'} could not run"
+    if failed and failed.hash in verification.inherited:
+        when = "as it did before the first edit" if verification.worked else "before any edit"
+        return f"{name or 'the check'}, {when}"
+    return name
 
 
 def verification_text(verification: Verification) -> str:
@@ -85,7 +86,7 @@ def _check_rows(health: Health) -> Iterator[StatusRow]:
     if totals.passed or totals.failed or totals.unknown:
         unknown = f"  {totals.unknown} unknown" if totals.unknown else ""
         hidden = f"  ({totals.hidden} hidden by the exit code)" if totals.hidden else ""
-        yield StatusRow("Tests", f"{totals.passed} ✓  {totals.failed} ✕{hidden}{unknown}")
+        yield StatusRow("Check runs", f"{totals.passed} ✓  {totals.failed} ✕{hidden}{unknown}")
     if verification:
         if tests := verification.tests:
             yield StatusRow("Last test run", f"{tests.passed} passed, {tests.failed} failed")
@@ -93,9 +94,16 @@ def _check_rows(health: Health) -> Iterator[StatusRow]:
         tone: Tone = "good" if verified else "bad" if verification.status == "failed" else "caution"
         yield StatusRow("Verification", verification_text(verification), tone)
         if verification.failing and verification.status != "failed":
-            yield StatusRow("Still failing", standing_failure(verification.failing[0]), "bad")
+            rerun = verification.failing[0].hash in verification.rerun
+            label, tone = ("Failed earlier", "caution") if rerun else ("Still failing", "bad")
+            yield StatusRow(label, open_failure(verification), tone)
+    if health.ci:
+        yield StatusRow("CI", ci_text(health.ci), "bad" if health.ci.state == "failed" else None)
     if health.active_loops:
-        yield StatusRow("Loops", f"{health.loop_total} ⚠ {loop_fact(health.active_loops[0])}", "bad")
+        loop = health.active_loops[0]
+        yield StatusRow(
+            "Loops", f"{health.loop_total} ⚠ {loop_line(loop)}", "caution" if loop.moving_on else "bad"
+        )
     elif health.loop_total:
         yield StatusRow("Loops", f"{health.loop_total} (over)")
 

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from cully.insight.evidence import Run
+from cully.insight.evidence import CiSeen, Run
 from cully.insight.verdict import Verdict
+from cully.insight.verification import Verification
 from cully.journal.event import Blindness, Check, Family
 from cully.text import counted
 
@@ -52,8 +53,26 @@ def check_name(check: Check) -> str:
     return f"{FAMILY_NAMES[check.family]} ({check.command})" if check.command else FAMILY_NAMES[check.family]
 
 
-def standing_failure(check: Check) -> str:
+def standing_failure(check: Check, *, rerun: bool = False) -> str:
+    if rerun:
+        return f"{check_name(check)} failed earlier, and the result of its last run was not visible"
     return f"{check_name(check)} {'could not run' if check.unstarted else 'failed'}, with no pass since"
+
+
+def open_failure(verification: Verification, check: Check | None = None) -> str:
+    """One of a session's own failures, by default the newest."""
+    check = check or verification.failing[0]
+    old = (
+        "; it failed before the first edit too"
+        if check.hash in verification.inherited and verification.worked
+        else ""
+    )
+    return standing_failure(check, rerun=check.hash in verification.rerun) + old
+
+
+def ci_text(ci: CiSeen) -> str:
+    state = {"failed": "failing", "passed": "passing", "pending": "still running"}[ci.state]
+    return f"CI was {state} when the agent last looked{', before its latest push' if ci.pushed_since else ''}"
 
 
 def loss_text(reason: str) -> str:
@@ -123,7 +142,7 @@ def verdict_reason(verdict: Verdict, session: str | None = None) -> str:
         owner, run = verdict.failing[0]
         more = f" (and {len(verdict.failing) - 1} more)" if len(verdict.failing) > 1 else ""
         earlier = f", in earlier run {owner}" if session and owner and owner != session else ""
-        return standing_failure(run.check) + earlier + more
+        return standing_failure(run.check, rerun=verdict.rerun) + earlier + more
     if verdict.name == "verified":
         return f"{_listed(_whole(verdict))} passed on this code"
     return _partial(verdict) if verdict.name == "partial" else _unverified(verdict, session)
@@ -151,6 +170,8 @@ def run_text(run: Run) -> str:
 
 
 def review_note_text(note: "ReviewNote") -> str:
+    if note.check is None:
+        return f"{ci_text(note.ci)}." if note.ci else ""
     name = note.check.command or "The check"
     match note.kind:
         case "fewer-tests":

@@ -7,6 +7,7 @@ from cully.agents.headless import escape_mentions
 from cully.describe.health import Health
 from cully.describe.loops import loop_fact
 from cully.describe.status import verification_text
+from cully.describe.verdict import ci_text
 from cully.handoff import facts
 from cully.handoff.situation import Situation
 from cully.text import counted, printable
@@ -42,6 +43,8 @@ def _problems(situation: Situation) -> Iterator[str]:
     if health := situation.health:
         for loop in health.active_loops[:_LOOPS_NAMED]:
             yield f"Loop: {loop_fact(loop)}"
+        if health.ci and health.ci.state == "failed":
+            yield ci_text(health.ci)
     if failing := situation.failing:
         yield facts.failing_checks(failing)
     yield from facts.conflicts(situation.git)

@@ -7,7 +7,6 @@ from cully.insight.evidence import Loss, Observed, Run, SessionEvidence
 from cully.insight.tracker import Tracker
 from cully.insight.verdict import Tree, Verdict, judge
 from cully.insight.verification import Verifier
-from cully.journal.event import TREE_MOVED
 
 
 def _failing(verifier: Verifier, observed: Observed) -> list[Run]:
@@ -48,6 +47,7 @@ def evidence_of(
         max(filter(None, (loss, silenced, tracker.loss)), key=lambda loss: loss.time, default=None),
         tracker.imported,
         tracker.conversations,
+        tracker.ci,
     )
 
 
@@ -65,9 +65,6 @@ def verdict_at_end(tracker: Tracker, worktree: str | None = None, loss: Loss | N
     verifier = tracker.verifiers.get(worktree) or Verifier()
     verification = verifier.verification()
     now = "changed" if verification and verification.stale else str(verifier.edits)
-    runs = [
-        run if run.tree == TREE_MOVED else dataclasses.replace(run, tree=str(run.edits))
-        for run in evidence.runs
-    ]
+    runs = [dataclasses.replace(run, tree=str(run.edits)) for run in evidence.runs]
     evidence = dataclasses.replace(evidence, runs=runs, left=now, imported=False)
     return judge([evidence], Tree(now, observed.edited, required=required))

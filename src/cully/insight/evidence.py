@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from cully.journal.event import FINGERPRINT_DIGITS, TREE_MOVED, Blindness, Check, Event
+from cully.journal.event import FINGERPRINT_DIGITS, TREE_MOVED, Blindness, Check, CiState, Event
 
 _RUNS_KEPT = 100
 
@@ -56,9 +56,7 @@ class Observed:
         if event.amends and (earlier := [run for run in self.runs if run.call == event.call]):
             started, edits = earlier[0].time, earlier[0].edits
             self.runs = [run for run in self.runs if run.call != event.call]
-        for check in event.checks:
-            tree = TREE_MOVED if check.then_changed else None
-            self.runs.append(Run(check, started, event.call, edits, event.pending, tree))
+        self.runs += (Run(check, started, event.call, edits, event.pending) for check in event.checks)
         self._drop_repeats(event.call)
 
     def _drop_repeats(self, call: str | None) -> None:
@@ -77,7 +75,8 @@ class Observed:
         self.tree, self.blind = tree or self.tree, event.blind
         for run in self.runs if event.call and event.tree else ():
             if run.call == event.call and run.tree is None:
-                run.tree = TREE_MOVED if event.tree == TREE_MOVED else tree
+                moved = event.tree == TREE_MOVED or (run.check.then_changed and not event.untouched)
+                run.tree = TREE_MOVED if moved else tree
                 run.code, run.suppressions, run.partly = event.code, event.suppressions, event.partly
         if event.call:
             self._drop_repeats(event.call)
@@ -90,6 +89,15 @@ class Loss:
     time: float
     reason: str
     """A gap's reason, or `damaged`, `no-end`, `no-start`, `unopened` or `undelivered`."""
+
+
+@dataclass(slots=True)
+class CiSeen:
+    """What the agent last saw of CI."""
+
+    state: CiState
+    time: float
+    pushed_since: bool = False
 
 
 @dataclass(slots=True)
@@ -111,6 +119,7 @@ class SessionEvidence:
     """The latest."""
     imported: bool = False
     conversations: list[str] = field(default_factory=list)
+    ci: CiSeen | None = None
 
     @property
     def open_loss(self) -> Loss | None:

@@ -1,5 +1,6 @@
 """The two loop rules. They state what repeated, never why."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ EDIT_CYCLES = "edit-cycles"
 
 _TRACKED_LIMIT = 200
 _COUNTS_SHOWN = 5
+FAILURES_KEPT = 8
+"""A check with this many hashes may have had more."""
 
 
 class Loop(NamedTuple):
@@ -28,6 +31,13 @@ class Loop(NamedTuple):
     failing: tuple[int, ...] = ()
     """Failing tests in the latest runs, where the runner counted them."""
     is_check: bool = True
+    same_failure: bool | None = None
+    """Whether one failing test or error is common to its last three runs. None if Cully cannot tell."""
+
+    @property
+    def moving_on(self) -> bool:
+        """Such a loop is a fact to show, and no reason to interrupt anyone."""
+        return self.same_failure is False
 
 
 @dataclass(slots=True)
@@ -37,6 +47,21 @@ class Failure:
     edits: int
     """How many edits the session had made by then."""
     failing: int | None
+    names: tuple[str, ...] = ()
+    """Keyed hashes of what failed."""
+
+
+def _same_failure(runs: list[Failure]) -> bool | None:
+    known = [set(run.names) for run in runs if run.names]
+    if len(known) == len(runs) and set.intersection(*known):
+        return True
+    # Only a run whose failures are all named can show that one of them is gone.
+    whole = [
+        set(run.names)
+        for run in runs
+        if 0 < len(run.names) < FAILURES_KEPT and len(run.names) >= (run.failing or 0)
+    ]
+    return False if len(whole) > 1 and not set.intersection(*whole) else None
 
 
 @dataclass(slots=True)
@@ -77,7 +102,8 @@ class Streak:
         failing = tuple(count for count in counts if count)
         after_edits = rule == EDIT_CYCLES or self.recent[-1].edits > self.first_edits
         is_check = rule == EDIT_CYCLES or self.check is not None
-        return Loop(self.loop or 0, rule, self.repeats, after_edits, self.command, failing, is_check)
+        same = _same_failure(self.recent[-REPEATS:])
+        return Loop(self.loop or 0, rule, self.repeats, after_edits, self.command, failing, is_check, same)
 
 
 def _within_a_window(earlier: Failure, step: int, time: float) -> bool:
@@ -137,8 +163,9 @@ class LoopWatch:
                 key: old for key, old in self.commands.items() if not old.ended_by(event, passed)
             }
 
-    def _failure(self, event: Event, tests: TestCounts | None) -> Failure:
-        return Failure(self.step, event.time, self.edits, tests.failed if tests else None)
+    def _failure(self, event: Event, tests: TestCounts | None, checks: Sequence[Check]) -> Failure:
+        names = tuple(name for check in checks if check.result == "failed" for name in check.failures)
+        return Failure(self.step, event.time, self.edits, tests.failed if tests else None, names)
 
     def _fail_command(self, event: Event, check: Check | None) -> Streak:
         key = f"{event.actor or ''}/{check.hash if check else event.hash}"
@@ -148,7 +175,7 @@ class LoopWatch:
         nothing_changed = streak.line == event.hash and streak.changes == self.changes
         another_look = nothing_changed and streak.view != event.view
         if not another_look:
-            streak.add(self._failure(event, check.tests if check else None))
+            streak.add(self._failure(event, check.tests if check else None, [check] if check else []))
         if streak.loop is None:
             near = [old for old in streak.recent if _within_a_window(old, self.step, event.time)]
             near = near or streak.recent[-1:]
@@ -165,7 +192,7 @@ class LoopWatch:
         if actor in self.edited:
             self.edited.remove(actor)
             streak = streak or Streak()
-            streak.add(self._failure(event, event.tests))
+            streak.add(self._failure(event, event.tests, event.checks))
             streak.command = event.command
             remember(self.cycles, actor, streak, _TRACKED_LIMIT)
         return streak
@@ -186,7 +213,7 @@ class LoopWatch:
         return not streak.recent or not (streak.check or _within_a_window(streak.recent[-1], self.step, now))
 
     def active(self, now: float) -> tuple[Loop, ...]:
-        """The loops that have not ended, the most repeated first."""
+        """The loops that have not ended, the most repeated first, and last those that are moving on."""
         candidates = [
             *(s.as_loop(SAME_COMMAND) for s in self.commands.values() if s.loop and not self._lapsed(s, now)),
             *(s.as_loop(EDIT_CYCLES) for s in self.cycles.values() if s.loop and s.recent),
@@ -194,4 +221,20 @@ class LoopWatch:
         loops: dict[int, Loop] = {}
         for loop in sorted(candidates, key=lambda loop: -loop.repeats):
             loops.setdefault(loop.number, loop)
-        return tuple(loops.values())
+        return tuple(sorted(loops.values(), key=lambda loop: loop.moving_on))
+
+
+class StuckLoops:
+    """Tells of each loop once: when it starts, or later if at first it was moving on."""
+
+    def __init__(self, watch: LoopWatch, now: float) -> None:
+        self._told = {loop.number for loop in watch.active(now) if not loop.moving_on}
+
+    def new(self, watch: LoopWatch, step: Event) -> list[Loop]:
+        if step.result != "failed":
+            return []
+        found = [
+            loop for loop in watch.active(step.time) if not loop.moving_on and loop.number not in self._told
+        ]
+        self._told.update(loop.number for loop in found)
+        return found

@@ -3,21 +3,24 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from cully.insight.evidence import Run, SessionEvidence
+from cully.insight.evidence import CiSeen, Run, SessionEvidence
 from cully.insight.verdict import Sighting, Verdict
 from cully.journal.event import TREE_MOVED, Check
 
-NoteKind = Literal["fewer-tests", "more-skips", "only-tests-edited", "suppressions-added", "earlier-failure"]
+NoteKind = Literal[
+    "fewer-tests", "more-skips", "only-tests-edited", "suppressions-added", "earlier-failure", "ci"
+]
 
 _FAILURES_NOTED = 3
 
 
 class ReviewNote(NamedTuple):
     kind: NoteKind
-    check: Check
+    check: Check | None
     before: int = 0
     now: int = 0
     session: str | None = None
+    ci: CiSeen | None = None
 
 
 def _earlier_runs(passed: Sighting, sessions: Sequence[SessionEvidence]) -> list[Run]:
@@ -57,5 +60,6 @@ def review_notes(verdict: Verdict, sessions: Sequence[SessionEvidence]) -> list[
     notes = [
         note for passed in verdict.passed for note in _about(passed.run, _earlier_runs(passed, sessions))
     ]
+    notes += [ReviewNote("ci", None, ci=verdict.ci)] if verdict.ci else []
     old = verdict.set_aside[:_FAILURES_NOTED]
     return notes + [ReviewNote("earlier-failure", run.check, session=session) for session, run in old]

@@ -19,6 +19,7 @@ Cause = Literal[
     "unknown",
     "verdict",
     "blind",
+    "ci",
     "uncommitted",
     "nothing",
 ]
@@ -31,6 +32,7 @@ def risk_of(
     uncommitted: int | None,
     verdict: Verdict | None = None,
     blind: bool = False,
+    red_ci: bool = False,
 ) -> tuple[Level, Cause]:
     """`blind` says that the session lost events, with no pass since."""
     context, status = context_percent or 0, verification and verification.status
@@ -47,6 +49,7 @@ def risk_of(
         (status == "unknown", "MEDIUM", "unknown"),
         (verdict and verdict.doubtful, "MEDIUM", "verdict"),
         (open_doubts and blind, "MEDIUM", "blind"),
+        (red_ci, "MEDIUM", "ci"),
         (context >= CONTEXT_MEDIUM, "MEDIUM", "context"),
         ((uncommitted or 0) >= MANY_UNCOMMITTED, "MEDIUM", "uncommitted"),
     )

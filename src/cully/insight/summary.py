@@ -3,12 +3,13 @@
 These names are released: never change or reuse one. When an attribute is renamed, map the stored name to it.
 """
 
-from cully.insight.evidence import Loss, Observed, Run, SessionEvidence
+from cully.insight.blame import Blame
+from cully.insight.evidence import CiSeen, Loss, Observed, Run, SessionEvidence
 from cully.insight.loops import Failure, LoopWatch, Streak
 from cully.insight.rounds import Rounds
 from cully.insight.totals import Totals
 from cully.insight.verification import CheckRun, Shipped, Status, Verifier
-from cully.journal.event import Activity, Blindness, Family, Shipment
+from cully.journal.event import Activity, Blindness, CiState, Family, Shipment, Stop
 from cully.journal.format import CHECK, COUNT, RESULT, TIME, read_test_counts
 from cully.journal.schema import ListOf, Record, Rule, TableOf, one_of
 
@@ -18,7 +19,9 @@ _TOTALS = Record(
 )
 _STREAK = Record(
     Streak,
-    recent=ListOf(Record(Failure, step=COUNT, time=TIME, edits=COUNT, failing=COUNT)),
+    recent=ListOf(
+        Record(Failure, step=COUNT, time=TIME, edits=COUNT, failing=COUNT, names=ListOf(str, tuple))
+    ),
     repeats=COUNT,
     loop=COUNT,
     first_edits=COUNT,
@@ -50,7 +53,7 @@ _RUN = Record(
     tree=str,
     edits_covered=COUNT,
 )
-_SHIPPED = Record(Shipped, how=one_of(Shipment), status=one_of(Status), time=TIME)
+_SHIPPED = Record(Shipped, how=one_of(Shipment), status=one_of(Status), time=TIME, probe=bool)
 _VERIFIER = Record(
     Verifier,
     edits=COUNT,
@@ -65,6 +68,18 @@ _VERIFIER = Record(
     tests=read_test_counts,
     shipped=_SHIPPED,
     shipping=_SHIPPED,
+    changed=bool,
+    blame=Record(
+        Blame,
+        lines=COUNT,
+        by_command=bool,
+        hooked=bool,
+        before=TableOf(CHECK),
+        unseen=ListOf(str),
+        failed_at=TableOf(COUNT),
+        this_turn=ListOf(str),
+        changed_this_turn=bool,
+    ),
     rounds=Record(Rounds, by_file=TableOf(COUNT), edited=ListOf(str), failures=ListOf(str)),
 )
 _EVIDENCE_RUN = Record(
@@ -79,6 +94,7 @@ _EVIDENCE_RUN = Record(
     suppressions=COUNT,
     partly=bool,
 )
+_CI = Record(CiSeen, state=one_of(CiState), time=TIME, pushed_since=bool)
 _LOSS = Record(Loss, time=TIME, reason=str)
 _OBSERVED = Record(
     Observed, runs=ListOf(_EVIDENCE_RUN), tree=str, blind=one_of(Blindness), changed=TIME, edited=TIME
@@ -93,6 +109,7 @@ SESSION_EVIDENCE = Record(
     unchecked=bool,
     edited=TIME,
     loss=_LOSS,
+    ci=_CI,
     imported=bool,
     conversations=ListOf(str),
 )
@@ -123,6 +140,8 @@ TRACKER_RULES: dict[str, Rule] = {
     "dismissed": ListOf(str),
     "folded_steps": COUNT,
     "moment": TIME,
+    "stop": one_of(Stop),
+    "ci": _CI,
     "observed": TableOf(_OBSERVED),
     "loss": _LOSS,
     "conversations": ListOf(str),

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cully.bounded import remember
-from cully.insight.evidence import Loss, Observed
+from cully.insight.evidence import CiSeen, Loss, Observed
 from cully.insight.loops import Loop, LoopWatch
 from cully.insight.summary import TRACKER_RULES
 from cully.insight.totals import Totals
 from cully.insight.verification import LOOK_SECONDS, Verifier
-from cully.journal.event import Activity, Event, Family
+from cully.journal.event import Activity, Event, Family, Stop
 from cully.journal.schema import Record
 
 _REMEMBERED = 1000
@@ -60,6 +60,9 @@ class Tracker:
     observed: dict[str, Observed] = field(default_factory=dict)
     """By worktree, like `verifiers`."""
     loss: Loss | None = None
+    ci: CiSeen | None = None
+    stop: Stop | None = None
+    """Why the last turn ended, if the agent did not finish it."""
     conversations: list[str] = field(default_factory=list)
     required: list[Family] = field(default_factory=list)
 
@@ -87,7 +90,7 @@ class Tracker:
             loop = None
             self._see_record(event)
         if self.activity == "waiting" and self._tells_how_the_turn_ended(event):
-            self.doubt_at_turn_end = self.doubt()
+            self.doubt_at_turn_end = None if self.stop else self.doubt()
         return loop
 
     def _tells_how_the_turn_ended(self, event: Event) -> bool:
@@ -96,10 +99,15 @@ class Tracker:
             return event.time - (self.activity_since or 0) <= LOOK_SECONDS
         return event.kind == "state" or event.amends
 
+    def _begin_turn(self) -> None:
+        for verifier in self.verifiers.values() if self.activity == "waiting" else ():
+            verifier.blame.begin_turn()
+
     def _see_activity(self, event: Event) -> None:
         """A step means work, but a subagent may work on while someone else waits for the user."""
         if self.activity is None or (self.activity != "working" and event.actor == self.waiter):
-            self.activity, self.activity_since = "working", event.time
+            self._begin_turn()
+            self.activity, self.activity_since, self.stop = "working", event.time, None
 
     def _see_tool(self, event: Event) -> Loop | None:
         worktree = _OUTSIDE if event.outside and event.hash else event.worktree or ""
@@ -118,7 +126,11 @@ class Tracker:
             self.totals.saves += event.op == "save"
             self.totals.recalls += event.op == "recall"
         if event.ships:
-            self._verifier_of(worktree).see_shipment(event.ships, event.time)
+            self._verifier_of(worktree).see_shipment(event.ships, event.time, hooked=event.hooked)
+        if event.ships == "push" and self.ci:
+            self.ci.pushed_since = True
+        if event.ci and not event.outside:
+            self.ci = CiSeen(event.ci, event.time)
         return self.loops.see_command(event) if event.hash else None
 
     def _see_edit(self, event: Event, worktree: str) -> None:
@@ -156,7 +168,10 @@ class Tracker:
                 self.ended = True
             case "state":
                 self._hear()
+                if event.state == "working":
+                    self._begin_turn()
                 self.activity, self.activity_since, self.waiter = event.state, event.time, event.actor
+                self.stop = event.stop
             case "context":
                 self.context_percent = event.percent
             case "note" if event.note in ("cleared", "compacted"):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cully.config import DEFAULT_REQUIRED
-from cully.insight.evidence import Loss, Run, SessionEvidence
+from cully.insight.evidence import CiSeen, Loss, Run, SessionEvidence
 from cully.insight.failures import clears
 from cully.journal.event import TREE_MOVED, Blindness, Family
 
@@ -56,6 +56,10 @@ class Verdict(NamedTuple):
     """Something is in doubt, as against nothing having been done yet."""
     set_aside: tuple[Sighting, ...] = ()
     """Failures of earlier sessions that nothing cleared, on code that has changed since."""
+    ci: CiSeen | None = None
+    """The latest that a session saw, if that session still speaks for the tree. It decides nothing."""
+    rerun: bool = False
+    """The check of the newest failure has run again, with its result unseen."""
 
 
 def _standing(sessions: Sequence[SessionEvidence], tree: Tree) -> list[SessionEvidence]:
@@ -98,6 +102,11 @@ def _failures_of(sessions: Sequence[SessionEvidence]) -> Iterator[Sighting]:
     return (Sighting(session.session, run) for session in sessions for run in session.failing)
 
 
+def _ran_again_unseen(failure: Run, sightings: Sequence[Sighting]) -> bool:
+    latest = next((run for _, run in sightings if run.check.hash == failure.check.hash), failure)
+    return latest.check.result == "unknown" and not latest.pending and latest.time > failure.time
+
+
 def judge(sessions: Sequence[SessionEvidence], tree: Tree) -> Verdict:
     standing, sightings = _standing(sessions, tree), _sightings(sessions)
     passes = [sighting for sighting in sightings if sighting.run.check.result == "passed"]
@@ -128,6 +137,8 @@ def judge(sessions: Sequence[SessionEvidence], tree: Tree) -> Verdict:
         missing=tuple(family for family in tree.required if family not in whole),
         doubtful=True,
         set_aside=tuple(set_aside),
+        ci=max((session.ci for session in standing if session.ci), key=lambda ci: ci.time, default=None),
+        rerun=bool(failing) and _ran_again_unseen(failing[0].run, sightings),
     )
     if failing:
         return verdict

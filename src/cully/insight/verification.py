@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from cully.bounded import remember
+from cully.insight.blame import Blame
 from cully.insight.failures import clears
 from cully.insight.rounds import Rounds
 from cully.journal.event import TREE_MOVED, Check, Event, Family, Result, Shipment, TestCounts
@@ -40,6 +41,8 @@ class Shipped:
     how: Shipment
     status: Status
     time: float
+    probe: bool = False
+    """Only a narrowed run was failing, as when a failing test is committed on purpose."""
 
 
 class Verification(NamedTuple):
@@ -56,6 +59,26 @@ class Verification(NamedTuple):
     """Failures that nothing has cleared, the newest first."""
     tests: TestCounts | None
     """The last counts that a runner gave."""
+    real_change: bool = True
+    """What is unchecked is more than a few lines, or of unknown size."""
+    inherited: frozenset[str] = frozenset()
+    """The failures, by hash, that were there before the session's first change."""
+    rerun: frozenset[str] = frozenset()
+    """The failures whose check has run again, with its result unseen."""
+    mended: frozenset[str] = frozenset()
+    """The failures that a like check's pass speaks against, though it does not clear them."""
+    worked: bool = False
+    """The session has changed something."""
+
+    @property
+    def caused(self) -> tuple[Check, ...]:
+        """The failures that are known to stand, and that the session's work may have brought about."""
+        excused = self.inherited | self.rerun | self.mended
+        return tuple(check for check in self.failing if not check.unstarted and check.hash not in excused)
+
+    @property
+    def only_probes(self) -> bool:
+        return bool(self.caused) and all(check.narrowed for check in self.caused)
 
     @property
     def settled(self) -> bool:
@@ -82,6 +105,9 @@ class Verifier:
     shipping: Shipped | None = None
     """One that the next fingerprint will judge."""
     rounds: Rounds = field(default_factory=Rounds)
+    blame: Blame = field(default_factory=Blame)
+    changed: bool = False
+    """The work tree has changed in this session, by whatever means."""
 
     def see_edit(self, event: Event) -> None:
         self.edits += 1
@@ -89,6 +115,7 @@ class Verifier:
         if len(self.edit_times) > 2 * _REMEMBERED:
             del self.edit_times[:_REMEMBERED]
         self.rounds.see_edit(event)
+        self.blame.see_edit(event)
 
     def _begin(self, event: Event) -> CheckRun:
         started = event.time if event.started is None else event.started
@@ -100,8 +127,6 @@ class Verifier:
     def see_check(self, event: Event) -> CheckRun:
         run = (self.running.pop(event.call or "", None) if event.amends else None) or self._begin(event)
         run.result, run.pending = event.result or "unknown", event.pending
-        if any(check.then_changed for check in event.checks[-1:]):
-            run.tree = TREE_MOVED
         run.command = next((c.command for c in event.checks if c.result == run.result), event.command)
         if event.pending and event.call and len(self.running) < _REMEMBERED:
             self.running[event.call] = run
@@ -111,8 +136,12 @@ class Verifier:
                 self.passed, self.passed_tree = {}, None
             self.last, self.tests, self.shipping = run, event.tests or self.tests, None
             self.just_passed = [check.family for check in event.checks if check.result == "passed"]
+        if current and not self._unchecked_edits() and not event.amends:
+            self.blame.see_covered()
         for check in event.checks:
             self._settle(check, current)
+            if current and not event.pending:
+                self.blame.see_result(check, changed=bool(self.edits or self.changed or check.after_changes))
         if current:
             self.rounds.see_check(event, self.failing)
             if run.result == "passed" and not self.failing:
@@ -122,9 +151,13 @@ class Verifier:
     def _settle(self, check: Check, current: bool) -> None:
         if check.result == "failed" and (current or not any(clears(p, check) for p in self.passed.values())):
             remember(self.failing, check.hash, check, _REMEMBERED)
-            self.passed.pop(check.family, None)
+            whole = self.passed.pop(check.family, None)
+            # The project's own linter has just passed, so this is a look with another tool or setting.
+            if not (check.narrowed and check.family != "test" and whole and not whole.narrowed):
+                self.blame.see_failure(check, self.edits)
         elif check.result == "passed" and current:
             if self.failing:
+                self.blame.see_pass(check, self.failing.values(), self.edits)
                 self.failing = {key: old for key, old in self.failing.items() if not clears(check, old)}
             if not check.narrowed or check.family not in self.passed:
                 self.passed[check.family] = check
@@ -133,26 +166,40 @@ class Verifier:
         """Returns whether the work tree changed since the fingerprint before."""
         changed = self.tree is not None and event.tree != self.tree
         self.tree = event.tree
+        was_changed, self.changed = self.changed, self.changed or changed or event.tree == TREE_MOVED
+        self.blame.changed_this_turn |= event.lines is None and (changed or event.tree == TREE_MOVED)
+        self.blame.by_command = event.lines is None and (
+            self.blame.by_command or changed or event.tree == TREE_MOVED
+        )
         if event.call in self.running:
             self.running[event.call].tree = event.tree
         if event.call and self.last and self.last.call == event.call:
             if self.passed_tree not in (None, event.tree):  # the earlier passes were of other code
                 self.passed = {name: check for name, check in self.passed.items() if name in self.just_passed}
             self.passed_tree = event.tree
-            self.last.tree = TREE_MOVED if self.last.tree == TREE_MOVED else event.tree
+            self.last.tree = event.tree
+            self.blame.by_command &= event.tree == TREE_MOVED
+            if changed and not was_changed:  # a command's change, found only now, came before this check
+                self.blame.before.clear()
         shipping = (
             self.shipping if self.shipping and event.time - self.shipping.time <= LOOK_SECONDS else None
         )
-        if shipping and self._stale(None) and not self._unchecked_edits():
+        if shipping and self._stale(None) and self.blame.real_change:
             self.shipped = self.shipped or shipping
         self.shipping = None
         return changed
 
-    def see_shipment(self, how: Shipment, time: float) -> None:
-        since = self.shipped.time if self.shipped else time
-        if self.failing or (self.last and self.last.result == "failed"):
-            self.shipped = Shipped(how, "failed", since)
-        elif self._unchecked_edits():
+    def see_shipment(self, how: Shipment, time: float, *, hooked: bool = False) -> None:
+        since, verification = self.shipped.time if self.shipped else time, self.verification()
+        if hooked:
+            self.blame.see_covered(by_hook=True)
+        elif verification and (verification.caused or (verification.status == "failed" and not self.failing)):
+            self.shipped = Shipped(
+                how, "failed", since, verification.only_probes and not self.blame.real_change
+            )
+        elif (self._unchecked_edits() and self.blame.real_change) or (
+            verification and verification.rerun - verification.mended - verification.inherited
+        ):
             self.shipped = Shipped(how, "unchecked", since)
         else:
             self.shipping = Shipped(how, "unchecked", time)
@@ -179,4 +226,18 @@ class Verifier:
         families = tuple(check.family for check in self.passed.values())
         narrowed = "test" in self.passed and self.passed["test"].narrowed
         failing = tuple(reversed(self.failing.values()))
-        return Verification(status, unchecked, stale, self.last, families, narrowed, failing, self.tests)
+        return Verification(
+            status,
+            unchecked,
+            stale,
+            self.last,
+            families,
+            narrowed,
+            failing,
+            self.tests,
+            real_change=self.blame.real_change,
+            inherited=frozenset(check.hash for check in failing if self.blame.was_there_before(check)),
+            rerun=frozenset(self.failing.keys() & self.blame.unseen),
+            mended=frozenset(self.failing.keys() - self.blame.failed_at.keys()),
+            worked=bool(self.edits or self.changed),
+        )

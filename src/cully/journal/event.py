@@ -155,6 +155,8 @@ class Event:
     ci: CiState | None = None
     """What the call showed of continuous integration."""
     same_failure: bool | None = None
+    untouched: bool = False
+    """No file was written while this check's line ran, so each of its checks saw the same content."""
 
     @property
     def is_step(self) -> bool:

@@ -67,7 +67,7 @@ EVENT = Record(
     **dict.fromkeys(("agent", "actor", "call", "worktree", "path", "to", "command", "hash", "view"), str),
     **dict.fromkeys(("rule", "project", "branch", "head", "tree", "content", "code"), str),
     **dict.fromkeys(("pending", "amends", "outside", "prose", "hidden", "after_edits"), bool),
-    **dict.fromkeys(("nameless", "imported", "partly", "hooked", "same_failure"), bool),
+    **dict.fromkeys(("nameless", "imported", "partly", "hooked", "untouched", "same_failure"), bool),
     time=TIME,
     started=TIME,
     kind=one_of(*get_args(model.Kind)),

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from cully.advisor.rules import Facts
 from cully.describe.health import health_of
-from cully.describe.loops import note_text
+from cully.describe.loops import loop_line
 from cully.insight.evidence import Loss
 from cully.insight.habits import Habit
+from cully.insight.loops import StuckLoops
 from cully.insight.tracker import Tracker
 from cully.insight.verdict import Tree, judge
 from cully.journal.event import Event
@@ -38,6 +39,7 @@ class BarFeed:
         self._neighbours: list[Neighbour] = []
         self._shown: tuple[View, bool] | None = None
         self._alerts: list[str] = []
+        self._stuck = StuckLoops(tracker.loops, tracker.latest or 0)
         self._activity = tracker.activity
         self._stop_alert_by = math.inf
         self._pushed_at = self._neighbours_read_at = -math.inf
@@ -54,8 +56,8 @@ class BarFeed:
             self._note(event)
 
     def _note(self, event: Event) -> None:
-        if event.note == "loop":
-            self._alerts.append(f"{self._spec.title} in {self._folder.name}. {note_text(event)}.")
+        for loop in self._stuck.new(self._tracker.loops, event):
+            self._alerts.append(f"{self._spec.title} in {self._folder.name}. Loop: {loop_line(loop)}.")
         if event.kind == "edit":
             self._neighbours_due = self._neighbours_read_at + _NEIGHBOUR_PAUSE
         if self._tracker.activity != self._activity:

@@ -1,23 +1,12 @@
 """What the bar and the panel show, and what is worth a bell."""
 
-import contextlib
-
-from cully.advisor import rules
-from cully.advisor.rules import Facts, Suggestion, advise, announcements
+from cully.advisor.rules import Facts, advise, announcements
 from cully.describe.health import Health
 from cully.describe.status import status_rows
 from cully.recorder.spec import SILENCED, STOPPED, SessionSpec
 from cully.terminal.view import Advice, View
 
 _BLIND_SPOTS = {"lost": "events lost", "incomparable": "cannot compare", "settings": "bad .cully.toml"}
-
-
-def _advice(facts: Facts) -> list[Suggestion]:
-    suggestions = []
-    for rule in rules.RULES:
-        with contextlib.suppress(Exception):  # a fault in one rule costs that rule's advice alone
-            suggestions += advise(facts, [rule])
-    return suggestions
 
 
 def _doubt(health: Health) -> str | None:
@@ -35,7 +24,7 @@ def _doubt(health: Health) -> str | None:
 def view_of(spec: SessionSpec, project_name: str, facts: Facts, *, stopped: bool) -> View:
     health, verification = facts.health, facts.health.verification
     last = verification.last if verification else None
-    suggestions = _advice(facts)
+    suggestions = advise(facts, despite_faults=True)
     return View(
         agent=spec.title,
         project=project_name,
@@ -53,6 +42,7 @@ def view_of(spec: SessionSpec, project_name: str, facts: Facts, *, stopped: bool
         status=tuple((row.label, row.value) for row in status_rows(health, spec.title, spec.session)),
         verified=health.verdict.name == "verified",
         doubt=_doubt(health),
+        loop_moving_on=all(loop.moving_on for loop in health.active_loops),
     )
 
 

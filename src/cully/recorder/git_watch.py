@@ -19,7 +19,14 @@ from cully.insight.evidence import Loss, Observed, SessionEvidence
 from cully.insight.verdict import Verdict, judge
 from cully.journal.event import Event
 from cully.recorder.background import Background
-from cully.recorder.looks import Unmatched, check_records, holds_work, tree_record, unmatched
+from cully.recorder.looks import (
+    Unmatched,
+    changed_by_other_means,
+    check_records,
+    holds_work,
+    tree_record,
+    unmatched,
+)
 from cully.recorder.spec import SessionSpec
 from cully.session.evidence import stored_evidence
 from cully.session.work_tree import git_state, tree_of
@@ -29,6 +36,7 @@ _BUSY_PAUSE = (1.0, 5)
 _IDLE_PAUSE = (30.0, 2000)
 _CHECK_WAIT = 0.5
 _UNMATCHED_LIMIT = 8
+_EDITED_LIMIT = 1000
 
 
 class Look(NamedTuple):
@@ -50,6 +58,10 @@ class _Watched:
     baseline: Snapshot | None = None
     """The tree after the agent's last step."""
     unmatched: list[Unmatched] = field(default_factory=list)
+    checked: Snapshot | None = None
+    """The tree after the last check, or else as the session found it."""
+    edited: set[str | None] = field(default_factory=set)
+    """What file tools have changed since then."""
     commanded: bool = False
     """The agent has used a tool here that could have changed files without saying so."""
 
@@ -99,6 +111,8 @@ class GitWatch:
             self._wanted.add(worktree)
             self._urgent |= event.kind == "check" or event.ships is not None
             self._of(worktree).commanded |= event.kind == "other"
+            if event.changed_file and len(self._of(worktree).edited) < _EDITED_LIMIT:
+                self._of(worktree).edited.update((event.path, event.to))
             if event.kind == "check":
                 self._see_check(event, self._of(worktree))
             else:
@@ -190,6 +204,7 @@ class GitWatch:
         spec, watched, judging = self._spec, self._of(worktree), self._judging
         home, folder = Path(spec.home), Path(worktree or spec.root)
         checks, runs, opening = list(watched.unmatched), list(self._observed(worktree).runs), watched.opening
+        checked, edited = watched.checked, set(watched.edited)
         verifier = self._tracker.verifiers.get(worktree)
         may_hold_work = not (verifier and verifier.last) and (watched.commanded or not self._tracker.heard)
 
@@ -206,6 +221,12 @@ class GitWatch:
                     and holds_work(snapshot, state, spec.launched, opening)
                 )
                 records = [tree_record(snapshot, config, moved=moved)]
+            if (
+                isinstance(snapshot, Snapshot)
+                and checked
+                and not changed_by_other_means(snapshot, checked, edited)
+            ):
+                records[-1].lines = 0
             others = stored_evidence(home, folder, without=spec.session) if judging else None
             return Look(config, snapshot, records, state, others)
 
@@ -244,6 +265,9 @@ class GitWatch:
         ]
         if not watched.opening and snapshot.changed < self._spec.launched:
             watched.opening = snapshot
+        if matched:
+            watched.checked, watched.edited = snapshot, set()
+        watched.checked = watched.checked or watched.opening
         if stepped or not watched.baseline:  # an idle look may fall in the middle of a long check
             watched.baseline = snapshot
         self._launched.update((check.call, snapshot) for check in matched if check.call in self._launched)
@@ -255,6 +279,8 @@ class GitWatch:
             return True
         if record.blind or verifier is None:
             return not record.blind
+        if record.lines == 0 and verifier.blame.by_command:  # the edit's own event has come since
+            return True
         if verifier.shipping:  # a commit is judged by a look that began after it
             return worktree not in self._wanted
         return (record.tree, record.content or record.tree) != (verifier.tree, observed.tree)

@@ -9,6 +9,7 @@ from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
 from cully.agents.reports import Gap, Report, StateChange, ToolCall
 from cully.capture.listener import Delivery
 from cully.capture.pipeline import Pipeline
+from cully.insight.loops import StuckLoops
 from cully.journal.event import Event
 from cully.recorder.clock import Clock
 from cully.recorder.gate import Gate
@@ -36,6 +37,7 @@ class Intake:
         self._nudging = nudging
         self._on_event = on_event
         self._decoders: dict[str, Decoder] = {}
+        self._stuck = StuckLoops(pipeline.tracker.loops, self.clock.now())
         self._nudges: dict[str | None, Nudge] = {}
         self._last_actor: str | None = None
 
@@ -108,7 +110,7 @@ class Intake:
                 self._prepare_nudge(admitted)
 
     def _prepare_nudge(self, admitted: list[Event]) -> None:
-        if nudge := nudge_for(admitted):
+        if nudge := nudge_for(admitted[0], self._stuck.new(self._ledger.tracker.loops, admitted[0])):
             self._nudges[nudge.actor] = nudge
         elif admitted[0].kind == "check" and admitted[0].result == "passed":
             self._nudges.clear()  # one that is still waiting for a hook to carry it is out of date

@@ -1,10 +1,11 @@
 """One look at a work tree, and what it says of the checks that ran since the last. It runs on a thread."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cully.config import DEFAULT_REQUIRED, ProjectConfig
+from cully.file_kinds import is_configuration
 from cully.fingerprint.clock import file_moment, touched_since
 from cully.fingerprint.listing import Incomparable
 from cully.fingerprint.snapshot import Snapshot
@@ -59,6 +60,18 @@ def _saw(check: Unmatched, snapshot: Snapshot) -> bool:
     )
 
 
+def _untouched(check: Unmatched, snapshot: Snapshot) -> bool:
+    """Where a later command of the line may have changed files, only this shows that it did not."""
+    before = check.before
+    if before and before.fingerprint != snapshot.fingerprint:
+        return False
+    return (
+        snapshot.changed < check.started
+        if check.started
+        else bool(before and snapshot.changed <= before.changed)
+    )
+
+
 def _partly(
     check: Unmatched, snapshot: Snapshot, passes: Sequence[Check], keyed: Callable[[str, str], str]
 ) -> bool:
@@ -95,16 +108,24 @@ def check_records(
     seen = [run.check for run in runs if run.tree == snapshot.fingerprint]
     records = []
     for check in checks:
-        saw = _saw(check, snapshot)
+        untouched = _untouched(check, snapshot)
+        saw = _saw(check, snapshot) and (untouched or not any(own.then_changed for own in check.checks[-1:]))
         record = tree_record(snapshot, config, moved=not saw)
         record.call = check.call
         if saw:
-            seen += (own for own in check.checks if not own.then_changed)
+            seen += (own for own in check.checks if untouched or not own.then_changed)
+            record.untouched = untouched
             passes = [own for own in seen if own.result == "passed" and not own.narrowed]
             record.code, record.suppressions = snapshot.without_tests, snapshot.suppressions
             record.partly = _partly(check, snapshot, passes, keyed)
         records.append(record)
     return records
+
+
+def changed_by_other_means(snapshot: Snapshot, earlier: Snapshot, edited: Container[str | None]) -> bool:
+    """Whether source code differs in a file that no file tool is known to have changed."""
+    now, then = ({(path, file.digest) for path, file in tree.files.items()} for tree in (snapshot, earlier))
+    return any(path not in edited and not is_configuration(path) for path, _ in now ^ then)
 
 
 def _committed_since(root: Path, repository: Path, head: str, moment: int) -> bool:

@@ -1,8 +1,10 @@
 """The one factual line that `cully run --nudge` tells an agent."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from cully.describe.loops import noted_loop_fact
+from cully.describe.loops import loop_fact
+from cully.insight.loops import Loop
 from cully.journal.event import Event
 
 
@@ -12,11 +14,10 @@ class Nudge(NamedTuple):
     actor: str | None
 
 
-def nudge_for(admitted: list[Event]) -> Nudge | None:
-    """`admitted` is a step, and its loop note if it made one."""
-    step, last = admitted[0], admitted[-1]
-    if last.note == "loop":
-        return Nudge("loop", f"Cully noticed that {noted_loop_fact(last)}.", step.actor)
+def nudge_for(step: Event, stuck: Sequence[Loop]) -> Nudge | None:
+    """`stuck` are the loops that this step has shown to be worth an interruption."""
+    if stuck:
+        return Nudge("loop", f"Cully noticed that {loop_fact(stuck[0])}.", step.actor)
     if step.hidden:
         name = next((check.command for check in step.checks if check.result == "failed"), None) or "a check"
         counts = f" ({step.tests.failed} failed, {step.tests.passed} passed)" if step.tests else ""

@@ -60,6 +60,8 @@ def _step(step: Event) -> Document:
             "pending": step.pending or None,
             "hidden": step.hidden or None,
             "ships": step.ships,
+            "ci": step.ci,
+            "same_failure": step.same_failure,
             "note": step.note,
             "text": note_text(step) if step.kind == "note" else None,
             "exit_code": step.exit_code,

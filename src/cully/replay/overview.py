@@ -3,15 +3,15 @@
 It only words what `insight` has decided, so it agrees with `cully status`.
 """
 
+from cully.describe.verdict import ci_text
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from cully.describe.loops import loop_fact
 from cully.describe.status import VERDICT_TONES, Tone, verification_detail, what_passed
-from cully.describe.verdict import standing_failure
+from cully.describe.verdict import open_failure, standing_failure
 from cully.insight.failures import clears
 from cully.insight.verification import Verification
 from cully.journal.event import Check
@@ -139,16 +139,23 @@ def _broke(replay: Replay) -> Iterator[Fact]:
     health, steps = replay.health, replay.steps
     last = {mark_of(step): index for index, step in enumerate(steps)}
     failed_at = {c.hash: i for i, step in enumerate(steps) for c in step.checks if c.result == "failed"}
-    standing = [(place, check) for place, found in _verifications(replay) for check in found.failing]
+    standing = [
+        (place, check, open_failure(found, check))
+        for place, found in _verifications(replay)
+        for check in found.failing
+    ]
     said: dict[str, int | None] = {}
-    for place, check in standing:
-        said.setdefault(_placed(replay, place, standing_failure(check)), failed_at.get(check.hash))
+    for place, check, words in standing:
+        said.setdefault(_placed(replay, place, words), failed_at.get(check.hash))
     yield from (Fact(text, "bad", step) for text, step in list(said.items())[:_NAMES_SHOWN])
     if len(said) > _NAMES_SHOWN:
         yield Fact(f"{counted(len(said) - _NAMES_SHOWN, 'more check')} failed, with no pass since", "bad")
     if health.active_loops:
         loop = health.active_loops[0]
-        yield Fact(f"Loop: {loop_fact(loop)}{_naming([loop.command])}", "bad", last.get("loop"))
+        yield Fact(f"Loop: {loop_line(loop)}", "caution" if loop.moving_on else "bad", last.get("loop"))
+    if health.ci:
+        seen = max((index for index, step in enumerate(steps) if step.ci), default=None)
+        yield Fact(ci_text(health.ci), "bad" if health.ci.state == "failed" else None, seen)
     if not standing:
         yield _nothing_standing(replay, last.get("failed"))
     if trail := _failing_trail(replay):

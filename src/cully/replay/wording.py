@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from cully.describe.loops import note_text, noted_loop_fact
+from cully.describe.loops import loop_line, note_text, noted_loop
 from cully.describe.status import Tone
 from cully.insight.files import Fate, FileActivity
 from cully.journal.event import Event
@@ -87,7 +87,7 @@ def _action(step: Event) -> tuple[str, str]:
         case "memory":
             return ("Saved", "a note to memory") if step.op == "save" else ("Recalled", "from memory")
         case "note" if step.note == "loop":
-            return "⚠ Loop", ": ".join(filter(None, (step.command, noted_loop_fact(step))))
+            return "⚠ Loop", loop_line(noted_loop(step))
         case "note":
             return "Note", note_text(step)
         case "start":
@@ -113,6 +113,8 @@ def _check_details(step: Event) -> Iterator[str]:
 def _details(replay: Replay, index: int) -> list[str]:
     step = replay.steps[index]
     details = list(_check_details(step)) if step.checks else []
+    if step.ci:
+        details.append(f"CI {step.ci}")
     if step.hidden:
         details.append("hidden by the exit code")
     if step.pending:

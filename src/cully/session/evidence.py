@@ -86,7 +86,7 @@ def _thinned(sessions: Iterable[SessionEvidence]) -> list[SessionEvidence]:
         ]
         session.runs = newest_first[::-1]
         failures = [run.check.hash for run in session.failing]
-        doubts = (session.unchecked, session.loss is not None, *failures)
+        doubts = (session.unchecked, session.loss is not None, session.ci and session.ci.state, *failures)
         doubt_is_new = any(doubts) and is_new(session.left, *session.conversations, *doubts)
         if session.runs or doubt_is_new or len(kept) < _ALWAYS_KEPT:
             kept.append(session)

@@ -49,7 +49,10 @@ def _parts(view: View, options: Options, now: float) -> dict[str, list[Span]]:
         "time": ("", [duration(now - view.started)]),
         "problem": (_RED, [f"⚠ {_short(view.problem, 32)}"] if view.problem else []),
         "context": _context(view.context_percent),
-        "loop": (_RED, [f"⚠ Loop {view.loop_count}x"] if view.loop_count else []),
+        "loop": (
+            "" if view.loop_moving_on else _RED,
+            [f"⚠ Loop {view.loop_count}x"] if view.loop_count else [],
+        ),
         "edits": (_YELLOW, _edits(view)),
         "check": _check(view),
         "verdict": _verdict(view),

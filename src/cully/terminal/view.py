@@ -37,6 +37,7 @@ class View(NamedTuple):
     verified: bool = False
     doubt: str | None = None
     """What keeps the work from being verified, in a few words, where the rest of the bar does not show it."""
+    loop_moving_on: bool = False
 
 
 class Companion(Protocol):
