@@ -29,6 +29,9 @@ NOTIFY = Setting(
     "off",
     "`bell` or `desktop`: ring or notify on a new loop, and when the agent stops to wait.",
 )
+NOTIFY_COMMAND = Setting(
+    "CULLY_NOTIFY_COMMAND", "", "A command to run when a session needs you. It reads JSON on standard input."
+)
 GATE = Setting(
     "CULLY_GATE", "0", "`1` leaves `cully run --gate` on; `--no-gate` turns it off for one session."
 )
@@ -42,7 +45,7 @@ EVAL_INTERVAL = Setting(
     "CULLY_EVAL_INTERVAL", "5h", "Time between Cully's self-evaluations, at least `30m`, or `off`."
 )
 
-ALL = (HOME, JOURNAL_PATHS, PANEL_KEY, NOTIFY, GATE, NUDGE, MEMORY_URL, EVAL_INTERVAL)
+ALL = (HOME, JOURNAL_PATHS, PANEL_KEY, NOTIFY, NOTIFY_COMMAND, GATE, NUDGE, MEMORY_URL, EVAL_INTERVAL)
 
 # Set by `cully run` for the agent and everything that it starts.
 SESSION_VARIABLE = "CULLY_SESSION"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from cully.describe.health import health_of
 from cully.errors import CullyError
 from cully.insight.tracker import track
-from cully.journal.event import Check, Event, TestCounts
+from cully.journal.event import Check, Event, TestCounts, UsageLimit
 from cully.journal.format import HEADER, encode
 from cully.journal.reader import parse_journal
 from tests.support.programs import REPOSITORY
@@ -40,7 +40,8 @@ EVERY_FIELD = Event(
         True,
     ),
     *("pytest", "hash", "view", (CHECK,), True, "push", "loop", "rule", 0, True, (9, 4), "/project", "main"),
-    *("head", ("a",), True, True, -9, "waiting", 0, "tree", "late", {"agent": "a"}),
+    *("head", ("a",), True, True, -9, "waiting", "prompt", 0, (UsageLimit(0, 300, 2.5),)),
+    *("tree", "late", {"agent": "a"}),
     *("content", "slow", "code", 0, True, ("test", "lint"), 0, "limit", True, "failed", False, True),
 )
 

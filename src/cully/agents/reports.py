@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from cully.journal.event import Activity, FileOp, GapReason, MemoryOp, Stop
+from cully.journal.event import Activity, Awaited, FileOp, GapReason, MemoryOp, Stop, UsageLimit
 
 
 @dataclass(kw_only=True, slots=True)
@@ -68,12 +68,15 @@ class StateChange(Report):
     """The subagent that asks for permission."""
     stop: Stop | None = None
     """Why a turn ended, if the agent did not finish it."""
+    awaits: Awaited | None = None
 
 
 @dataclass(kw_only=True, slots=True)
 class ContextUse(Report):
     percent: float | None
     """None when the agent no longer knows, as after clearing the conversation."""
+    limits: tuple[UsageLimit, ...] = ()
+    """Without any, the last ones stand."""
 
 
 @dataclass(kw_only=True, slots=True)

@@ -55,11 +55,12 @@ class EventMaker:
                     state=report.state,
                     actor=self._actor(report.actor),
                     stop=report.stop,
+                    awaits=report.awaits,
                 )
             case reports.ContextUse(percent=percent):
                 # Usage above the window means that the window is wrong, so nothing is known.
                 known = round(percent) if percent is not None and 0 <= percent <= 100 else None
-                return Event(time, "context", self._agent, percent=known)
+                return Event(time, "context", self._agent, percent=known, limits=report.limits)
             case reports.Conversation():
                 return Event(time, "conversation", self._agent, hash=self.keyed("conversation", report.id))
             case reports.Milestone():

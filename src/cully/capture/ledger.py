@@ -67,9 +67,10 @@ class Ledger:
                     event.state != tracker.activity
                     or tracker.silenced
                     or event.stop not in (None, tracker.stop)
+                    or event.awaits not in (None, tracker.awaits)
                 )
             case "context":
-                return event.percent != tracker.context_percent
+                return event.percent != tracker.context_percent or event.limits not in ((), tracker.limits)
             case "conversation":
                 return event.hash not in self._conversations
             case "tree":

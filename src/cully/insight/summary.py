@@ -9,8 +9,8 @@ from cully.insight.loops import Failure, LoopWatch, Streak
 from cully.insight.rounds import Rounds
 from cully.insight.totals import Totals
 from cully.insight.verification import CheckRun, Shipped, Status, Verifier
-from cully.journal.event import Activity, Blindness, CiState, Family, Shipment, Stop
-from cully.journal.format import CHECK, COUNT, RESULT, TIME, read_test_counts
+from cully.journal.event import Activity, Awaited, Blindness, CiState, Family, Shipment, Stop
+from cully.journal.format import CHECK, COUNT, RESULT, TIME, USAGE_LIMIT, read_test_counts
 from cully.journal.schema import ListOf, Record, Rule, TableOf, one_of
 
 _TOTALS = Record(
@@ -141,6 +141,8 @@ TRACKER_RULES: dict[str, Rule] = {
     "folded_steps": COUNT,
     "moment": TIME,
     "stop": one_of(Stop),
+    "awaits": one_of(Awaited),
+    "limits": ListOf(USAGE_LIMIT, tuple),
     "ci": _CI,
     "observed": TableOf(_OBSERVED),
     "loss": _LOSS,

@@ -13,7 +13,7 @@ from cully.insight.loops import Loop, LoopWatch
 from cully.insight.summary import TRACKER_RULES
 from cully.insight.totals import Totals
 from cully.insight.verification import LOOK_SECONDS, Verifier
-from cully.journal.event import Activity, Event, Family, Stop
+from cully.journal.event import Activity, Awaited, Event, Family, Stop, UsageLimit
 from cully.journal.schema import Record
 
 _REMEMBERED = 1000
@@ -63,6 +63,8 @@ class Tracker:
     ci: CiSeen | None = None
     stop: Stop | None = None
     """Why the last turn ended, if the agent did not finish it."""
+    awaits: Awaited | None = None
+    limits: tuple[UsageLimit, ...] = ()
     conversations: list[str] = field(default_factory=list)
     required: list[Family] = field(default_factory=list)
 
@@ -107,7 +109,8 @@ class Tracker:
         """A step means work, but a subagent may work on while someone else waits for the user."""
         if self.activity is None or (self.activity != "working" and event.actor == self.waiter):
             self._begin_turn()
-            self.activity, self.activity_since, self.stop = "working", event.time, None
+            self.activity, self.activity_since = "working", event.time
+            self.stop = self.awaits = None
 
     def _see_tool(self, event: Event) -> Loop | None:
         worktree = _OUTSIDE if event.outside and event.hash else event.worktree or ""
@@ -171,9 +174,9 @@ class Tracker:
                 if event.state == "working":
                     self._begin_turn()
                 self.activity, self.activity_since, self.waiter = event.state, event.time, event.actor
-                self.stop = event.stop
+                self.stop, self.awaits = event.stop, event.awaits
             case "context":
-                self.context_percent = event.percent
+                self.context_percent, self.limits = event.percent, event.limits or self.limits
             case "note" if event.note in ("cleared", "compacted"):
                 self.context_resets += 1
             case "tree":

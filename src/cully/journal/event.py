@@ -15,6 +15,8 @@ Shipment = Literal["commit", "push"]
 Activity = Literal["working", "waiting", "permission"]
 """`waiting` is the end of a turn; `permission` is a question in the middle of one."""
 Stop = Literal["interrupted", "error", "limit"]
+Awaited = Literal["prompt", "answer"]
+"""A first prompt, as against a next one; an answer to a question, as against a permission."""
 CiState = Literal["passed", "failed", "pending"]
 NoteKind = Literal["loop", "nudge", "gate", "cleared", "compacted"]
 GapReason = Literal[
@@ -42,6 +44,16 @@ TREE_MOVED = "moved"
 class TestCounts(NamedTuple):
     passed: int
     failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class UsageLimit:
+    """How much of one of its plan's windows an agent says is used."""
+
+    percent: int
+    minutes: int | None = None
+    """The window's length."""
+    resets: float | None = None
 
 
 @dataclass(slots=True)
@@ -128,7 +140,9 @@ class Event:
 
     # Records that are not steps
     state: Activity | None = None
+    awaits: Awaited | None = None
     percent: int | None = None
+    limits: tuple[UsageLimit, ...] = ()
     tree: str | None = None
     """Keyed fingerprint of the work tree; with `call`, the one that this check saw."""
     reason: GapReason | None = None

@@ -8,7 +8,7 @@ from itertools import compress
 from typing import Any, get_args
 
 from cully.journal import event as model
-from cully.journal.event import Check, Event, TestCounts
+from cully.journal.event import Check, Event, TestCounts, UsageLimit
 from cully.journal.schema import ListOf, Record, one_of, within
 
 VERSION = 1
@@ -33,6 +33,7 @@ def _lister_of_set_fields(kind: type) -> Callable[[Any], dict[str, Any]]:
 
 
 _event_fields, _check_fields = _lister_of_set_fields(Event), _lister_of_set_fields(Check)
+_limit_fields = _lister_of_set_fields(UsageLimit)
 
 
 def encode(event: Event) -> bytes:
@@ -40,6 +41,8 @@ def encode(event: Event) -> bytes:
     fields = _event_fields(event)
     if event.checks:
         fields["checks"] = list(map(_check_fields, event.checks))
+    if event.limits:
+        fields["limits"] = list(map(_limit_fields, event.limits))
     return _encode_json(fields).encode() + b"\n"
 
 
@@ -62,6 +65,7 @@ CHECK = Record(
     skipped=COUNT,
     failures=ListOf(str, tuple),
 )
+USAGE_LIMIT = Record(UsageLimit, percent=within(0, 100, int), minutes=COUNT, resets=TIME)
 EVENT = Record(
     Event,
     **dict.fromkeys(("agent", "actor", "call", "worktree", "path", "to", "command", "hash", "view"), str),
@@ -81,7 +85,9 @@ EVENT = Record(
     changed=ListOf(str, tuple),
     exit_code=within(-255, 255, int),
     state=one_of(model.Activity),
+    awaits=one_of(model.Awaited),
     percent=within(0, 100, int),
+    limits=ListOf(USAGE_LIMIT, tuple),
     reason=one_of(model.GapReason),
     summary=dict,
     required=ListOf(one_of(model.Family), tuple),

@@ -163,9 +163,12 @@ class GitWatch:
             self._wait(_CHECK_WAIT)
         self._check_waits = False
 
+    def keep_verdict(self) -> None:
+        self._judging = True
+
     def settle(self, seconds: float) -> bool:
         """Look now, for a verdict that is up to date. False if that takes longer."""
-        self._judging = True
+        self.keep_verdict()
         self._want_all()
         return self._wait(seconds)
 
@@ -227,7 +230,7 @@ class GitWatch:
                 and not changed_by_other_means(snapshot, checked, edited)
             ):
                 records[-1].lines = 0
-            others = stored_evidence(home, folder, without=spec.session) if judging else None
+            others = stored_evidence(home, folder, without=[spec.session]) if judging else None
             return Look(config, snapshot, records, state, others)
 
         return look

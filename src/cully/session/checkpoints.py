@@ -32,24 +32,24 @@ class OpenJournal:
     def __init__(self, home: Path, file: SessionFile) -> None:
         self._name = str(file.path)
         self._checkpoint = checkpoint_path(home, file.id)
-        self._data = load(file.path)
+        self.data = load(file.path)
         self.written = file.path.stat().st_mtime
 
     @functools.cached_property
     def whole(self) -> Journal:
-        return parse_journal(self._data, self._name)
+        return parse_journal(self.data, self._name)
 
     def last_damage(self) -> float:
         """A time no earlier than that of the last line which cannot be read."""
         after = self.written
-        for line in reversed(parse_lines(self._data)[1:]):
+        for line in reversed(parse_lines(self.data)[1:]):
             if (event := event_from(line)) is None:
                 break
             after = event.time - 0.0005
         return after
 
     def _mark(self, length: int) -> list[int]:
-        return [length, zlib.crc32(memoryview(self._data)[:length]), rules_stamp()]
+        return [length, zlib.crc32(memoryview(self.data)[:length]), rules_stamp()]
 
     def _resumed(self) -> tuple[Tracker, int] | None:
         try:
@@ -60,7 +60,7 @@ class OpenJournal:
             return None
         if tracker is None:
             return None
-        rest = parse_journal(self._data[length:], self._name)
+        rest = parse_journal(self.data[length:], self._name)
         for event in rest.events:
             tracker.feed(event)
         return tracker, damaged + rest.damaged
@@ -70,10 +70,10 @@ class OpenJournal:
         return self._resumed() or (track(self.whole.events), self.whole.damaged)
 
     def save_checkpoint(self) -> None:
-        if self._data.endswith(b"\n"):  # else a line is being written
+        if self.data.endswith(b"\n"):  # else a line is being written
             tracker, damaged = self.tracked()
             saved = {
-                "mark": self._mark(len(self._data)),
+                "mark": self._mark(len(self.data)),
                 "damaged": damaged,
                 "tracker": SUMMARY.write(tracker),
             }

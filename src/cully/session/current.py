@@ -122,7 +122,7 @@ def open_session(home: Path, file: SessionFile, fallback_root: Path, *, with_git
         return Session(file, journal, tracker, ending, worktree, None, None, ProjectConfig(), ending)
     git = git_state(worktree)
     own = evidence_of(tracker, tracker.verifying, file.id, running=running, loss=loss)
-    judged = judge_work_tree(home, Path(tracker.verifying or root), own=own)
+    judged = judge_work_tree(home, Path(tracker.verifying or root), own=[own])
     live_tree = _live_tree(tracker, judged.verdict.tree)
     health = health_of(
         tracker,

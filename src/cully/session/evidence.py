@@ -6,8 +6,9 @@ What the ended ones say is kept in a cache, so that a thousand sessions cost lit
 import contextlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Protocol
 
 from cully.errors import CullyError
 from cully.home import write_private
@@ -23,8 +24,14 @@ RUNS_KEPT = 300
 _ALWAYS_KEPT = 10
 
 
+class JournalTimes(Protocol):
+    written: float
+
+    def last_damage(self) -> float: ...
+
+
 def untold_loss(
-    tracker: Tracker, journal: OpenJournal, damaged: int, running: live.Running | None
+    tracker: Tracker, journal: JournalTimes, damaged: int, running: live.Running | None
 ) -> Loss | None:
     """The latest loss that no gap in the journal tells of."""
     losses = []
@@ -107,7 +114,7 @@ def _id_in(name: str) -> str:
     return name.partition("-")[2].partition(".")[0]
 
 
-def stored_evidence(home: Path, root: Path, *, without: str | None = None) -> list[SessionEvidence]:
+def stored_evidence(home: Path, root: Path, *, without: Collection[str] = ()) -> list[SessionEvidence]:
     folders = (store.project_folder(home, root), store.checks_folder(home, root))
     found = [_stamps(folder) for folder in folders]
     stamps, path = found[0] | found[1], store.cache_path(home, root, "evidence")
@@ -123,7 +130,7 @@ def stored_evidence(home: Path, root: Path, *, without: str | None = None) -> li
     running = []
     for name in stamps.keys() - unchanged:
         file = store.describe(folders[name not in found[0]] / name)
-        session = _read(home, root, file) if file and file.id != without else None
+        session = _read(home, root, file) if file and file.id not in without else None
         if session and session.ended is not None:
             ended.append(session)
             unchanged.add(name)
@@ -138,4 +145,4 @@ def stored_evidence(home: Path, root: Path, *, without: str | None = None) -> li
         }
         with contextlib.suppress(OSError):  # it is only a cache
             write_private(path, json.dumps(saved).encode(), durable=False)
-    return [session for session in (*ended, *running) if session.session != without]
+    return [session for session in (*ended, *running) if session.session not in without]

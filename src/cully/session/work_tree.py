@@ -1,6 +1,7 @@
 """A work tree as it is now, and the verdict on it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,13 +44,13 @@ def judge_work_tree(
     home: Path,
     root: Path,
     *,
-    own: SessionEvidence | None = None,
+    own: Sequence[SessionEvidence] = (),
     required: tuple[Family, ...] = (),
     time_limit: float = TIME_LIMIT,
 ) -> Judged:
-    """`own` is a session that the caller has read already. `required` overrides the project."""
+    """`own` are sessions that the caller has read already. `required` overrides the project."""
     config = load_config(root)
-    sessions = [*stored_evidence(home, root, without=own.session if own else None), *([own] if own else [])]
+    sessions = [*stored_evidence(home, root, without={session.session for session in own}), *own]
     if not sessions:  # nothing to compare with, so no file is read and none is written
         tree = Tree("", required=config.require, settings_problem=config.problem)
     elif not os.path.isdir(root):
