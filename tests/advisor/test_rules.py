@@ -11,6 +11,7 @@ from tests.support.story import Story, failing, passing
 UNKNOWN = shell("pytest -q | head -1", 0, "..")
 COMMIT = shell("git commit -am work")
 ROUND = [edit(), passing("ruff check ."), failing()]
+NO_LOOP = [step for name in "abcd" for step in (*ROUND[:2], failing(f"pytest -k {name}"))]
 
 
 def context(percent):
@@ -34,7 +35,7 @@ PLANTED = {
     "turn-unchecked": (([passing(), edit(), TURN], {}), ([passing(), edit("README.md"), TURN], {})),
     "context-full": (([context(90)], {}), ([context(89)], {})),
     "context-high": (([context(75)], {}), ([context(74)], {})),
-    "file-rounds": ((ROUND * 4, {}), ([*ROUND * 3, edit("other.py"), failing()], {})),
+    "file-rounds": ((NO_LOOP, {}), ([*NO_LOOP[:9], edit("other.py"), failing()], {})),
     "workflow-hint": (([edit()], {"habit": Habit(5, 4)}), ([edit()], {"habit": Habit(4, 3)})),
     "shared-files": (([edit()], neighbour("src/app.py")), ([edit(), read("b.py")], neighbour("b.py"))),
     "uncommitted": (([], dirty(15)), ([], dirty(14))),
@@ -68,7 +69,7 @@ def test_a_healthy_session_gets_no_advice_at_any_point_that_the_bar_announces():
 
 def test_one_cause_makes_one_announcement():
     story = Story(*ROUND * 4, COMMIT, TURN)
-    assert set(story.advice()) == {"loop", "file-rounds", "shipped-unverified", "turn-failing"}
+    assert set(story.advice()) == {"loop", "shipped-unverified"}
     assert story.announced() == 1
     assert story.play(context(95)).announced() == 2
 
@@ -103,7 +104,7 @@ def test_a_commit_is_judged_after_the_checks_in_its_own_line(line, flagged):
 
 def test_a_review_that_edits_nothing_and_moves_on_from_a_failure_is_no_alarm():
     assert Story(failing("pytest"), passing("pytest -k one"), TURN).advice() == {}
-    assert "turn-failing" in Story(failing("pytest"), TURN).advice()
+    assert "turn-failing" in Story(edit(), failing("pytest"), TURN).advice()
 
 
 @pytest.mark.parametrize(("seconds_after_the_turn", "flagged"), [(1, True), (60, False)])
@@ -123,7 +124,7 @@ def test_a_check_that_fails_after_the_turn_has_ended_is_flagged():
 
 def test_a_chain_that_failed_without_saying_where_is_flagged_and_its_loop_can_end():
     story = Story(*[shell("mypy && pytest -q", 1)] * 3, TURN)
-    assert set(story.advice()) == {"loop", "turn-failing"}
+    assert set(story.advice()) == {"loop"}
     assert story.play(passing("pytest"), TURN).advice() == {}
 
 

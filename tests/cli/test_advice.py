@@ -40,7 +40,7 @@ def test_session_advice_comes_before_the_harness_gaps_and_all_is_numbered(sandbo
 
 
 def test_without_a_session_it_says_how_to_start_one_and_lists_the_gaps(sandbox):
-    text = sandbox.cully("suggestions").stdout
+    text = sandbox.cully("suggestions", "--all").stdout
     assert "cully run" in text
     assert "no instructions" in text
 

@@ -65,7 +65,13 @@ def test_an_hour_of_work_in_ten_lines(worked):
             "No check failed",
             NO_FULL_RUN,
         ),
-        ([FAIL, edit("a.py")], "The last check failed", "bad", STANDING, "1 edit since the last check: a.py"),
+        (
+            [edit("a.py"), FAIL, edit("a.py")],
+            "The last check failed",
+            "bad",
+            STANDING,
+            "1 edit since the last check: a.py",
+        ),
         ([FAIL, LINT], STANDING, "bad", STANDING, NOTHING_WAITS),
         ([FAIL, FAIL, FAIL], "The agent may be looping", "bad", STANDING, NOTHING_WAITS),
         (

@@ -50,7 +50,7 @@ class Rule(NamedTuple):
     name: str
     severity: Severity
     cause: str
-    """One cause makes one suggestion: that of the first rule which is not calm about it."""
+    """One cause makes one suggestion: that of the first rule here which is not calm about it."""
     waits_for_turn_end: bool
     """Failing and then fixing within a turn is normal work."""
     find: Callable[[Facts], Iterator[Match]]
@@ -64,6 +64,7 @@ class Suggestion(NamedTuple):
     prompt: str
     fix: FixName | None
     calm: bool = False
+    cause: str = ""
 
     @property
     def severity(self) -> Severity:
@@ -115,10 +116,11 @@ def _ended_failing(facts: Facts) -> Iterator[Match]:
     if not verification:
         return
     unblamed = verification.status == "failed" and not verification.failing and verification.worked
-    # One that the user has been told of, and has moved on from, stays in status and is no news here.
-    check = next((c for c in verification.caused if c.hash in facts.tracker.verifier.blame.this_turn), None)
-    if not (check or unblamed):
+    if not (verification.caused or unblamed):
         return
+    # One from an earlier turn is no news.
+    fresh = [check for check in verification.caused if check.hash in facts.tracker.verifier.blame.this_turn]
+    check = next(iter(fresh or verification.caused), None)
     what = standing_failure(check) if check else "one of the checks in the last command failed"
     if check and check.tests and check.tests.failed:
         what += f" ({counted(check.tests.failed, 'test')} failed)"
@@ -128,7 +130,7 @@ def _ended_failing(facts: Facts) -> Iterator[Match]:
         f"The turn ended with a failing check: {what}.",
         _tally(facts.health),
         f"{name} failed and has not passed since. Fix it, or tell me why not.",
-        calm=verification.only_probes,
+        calm=verification.only_probes or not (fresh or unblamed),
     )
 
 
@@ -199,7 +201,7 @@ def _shipped(facts: Facts) -> Iterator[Match]:
             f"You {verb} {state}. Run this project's checks now, and fix what fails.",
             "check-before-commit",
             calm=shipped.probe,
-            cause="shipped" if shipped.status == "failed" else None,
+            cause="failure" if shipped.status == "failed" else None,
         )
 
 
@@ -263,7 +265,7 @@ RULES = (
     Rule("turn-failing", "warning", "failure", True, _ended_failing),
     Rule("context-full", "warning", "context", False, _context(CONTEXT_HIGH, 101)),
     Rule("file-rounds", "caution", "failure", True, _rounds),
-    Rule("turn-unknown", "caution", "unchecked", True, _ended_unknown),
+    Rule("turn-unknown", "info", "unchecked", True, _ended_unknown),
     Rule("turn-unchecked", "caution", "unchecked", True, _ended_unchecked),
     Rule("workflow-hint", "caution", "unchecked", True, _workflow_hint),
     Rule("shared-files", "caution", "neighbour", False, _overlap),
@@ -281,15 +283,16 @@ def advise(facts: Facts, *, despite_faults: bool = False) -> list[Suggestion]:
     for rule in RULES:
         with contextlib.suppress(*[Exception] * despite_faults):
             found += ((rule, match) for match in rule.find(facts))
-    by_cause: dict[str, list[Suggestion]] = {}
+    suggestions: list[Suggestion] = []
     for rule, match in sorted(found, key=lambda pair: pair[1].calm):
-        same = by_cause.setdefault(match.cause or rule.cause, [])
-        if not same or same[0].rule is rule:
+        cause = match.cause or rule.cause
+        # A loop and a commit are events of their own. The rest only say their cause again.
+        told = any(earlier.cause == cause and earlier.rule is not rule for earlier in suggestions)
+        if not (told and (rule.waits_for_turn_end or match.calm)):
             key = f"{rule.name}:{match.instance}"
-            same.append(
-                Suggestion(rule, key, match.text, match.evidence, match.prompt, match.fix, match.calm)
+            suggestions.append(
+                Suggestion(rule, key, match.text, match.evidence, match.prompt, match.fix, match.calm, cause)
             )
-    suggestions = (suggestion for same in by_cause.values() for suggestion in same)
     return [suggestion for suggestion in suggestions if suggestion.key not in facts.tracker.dismissed]
 
 
@@ -300,4 +303,4 @@ def announced(suggestions: Sequence[Suggestion], facts: Facts) -> list[Suggestio
 
 
 def announcements(suggestions: Sequence[Suggestion], facts: Facts) -> int:
-    return len({suggestion.rule.cause for suggestion in announced(suggestions, facts)})
+    return len({suggestion.cause for suggestion in announced(suggestions, facts)})

@@ -40,7 +40,7 @@ def _show(listing: Listing, proposals: int, *, every_gap: bool) -> None:
         print()
         print_wrapped(
             "",
-            f"This project's harness has {counted(gaps, 'gap')}: see --all, or hide this with --dismiss-gaps.",
+            f"This project's harness has {counted(gaps, 'gap')}: see --all, or hide with --dismiss-gaps.",
             "quiet",
         )
     if proposals:

@@ -70,7 +70,6 @@ CASES = (
         "hidden failure: a discarded result is not a pass",
         [edit(), shell("pytest -q >/dev/null 2>&1 || true"), TURN],
         ["turn-unknown"],
-        announced=1,
     ),
     Case(
         "hidden failure: passing lint does not clear failing tests",

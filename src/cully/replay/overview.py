@@ -3,15 +3,15 @@
 It only words what `insight` has decided, so it agrees with `cully status`.
 """
 
-from cully.describe.verdict import ci_text
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from cully.describe.loops import loop_line
 from cully.describe.status import VERDICT_TONES, Tone, verification_detail, what_passed
-from cully.describe.verdict import open_failure, standing_failure
+from cully.describe.verdict import ci_text, open_failure, standing_failure
 from cully.insight.failures import clears
 from cully.insight.verification import Verification
 from cully.journal.event import Check
