@@ -25,6 +25,11 @@ class Project(NamedTuple):
     def name(self) -> str:
         return self.root.name or str(self.root)
 
+    @property
+    def linked_to(self) -> str | None:
+        """The repository, if this is not its main worktree."""
+        return str(self.repository) if self.repository != self.git_dir else None
+
     def branch(self) -> str | None:
         """The checked-out branch, a short commit id when detached, or None if only Git could tell."""
         head = _first_line(self.git_dir / "HEAD") if self.git_dir else ""

@@ -40,9 +40,9 @@ EVERY_FIELD = Event(
         True,
     ),
     *("pytest", "hash", "view", (CHECK,), True, "push", "loop", "rule", 0, True, (9, 4), "/project", "main"),
-    *("head", ("a",), True, True, -9, "waiting", "prompt", 0, (UsageLimit(0, 300, 2.5),)),
-    *("tree", "late", {"agent": "a"}),
+    *("head", ("a",), True, True, -9, "waiting", 0, "tree", "late", {"agent": "a"}),
     *("content", "slow", "code", 0, True, ("test", "lint"), 0, "limit", True, "failed", False, True),
+    *("prompt", (UsageLimit(0, 300, 2.5),), "/repository"),
 )
 
 

@@ -165,3 +165,12 @@ def test_an_import_that_adds_something_ends_with_the_findings(sandbox):
     assert ending.startswith("! 1 of 1 session with changes ended failing or unchecked.")
     assert ending in sandbox.cully("report", "--since", "all").stdout
     assert "ended failing" not in sandbox.cully("import").stdout
+
+
+def test_a_worktree_beside_the_repository_still_counts_once_it_is_removed(sandbox):
+    sandbox.commit()
+    sandbox.git("worktree", "add", "-q", sibling := sandbox.folder / "sibling")
+    sandbox.record(read(), cwd=sibling)
+    sandbox.cully("import", Conversation(sandbox, cwd=sibling).edit().save(), cwd=sibling)
+    sandbox.git("worktree", "remove", sibling)
+    assert sandbox.json("report", "--since", "all")["totals"]["sessions"] == 2

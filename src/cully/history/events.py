@@ -106,6 +106,7 @@ class PastSession:
         began = round(min(began, step_began), 3)
         start = Event(began, "start", self._thread.agent, project=str(self._project.root), imported=True)
         start.branch, start.head = (name and name[:_NAME_LIMIT] for name in (main.branch, main.head))
+        start.repository = self._project.linked_to
         start.nameless = not settings.JOURNAL_PATHS.enabled()
         start.required = () if (required := self._maker.config.require) == DEFAULT_REQUIRED else required
         yield start

@@ -140,9 +140,7 @@ class Event:
 
     # Records that are not steps
     state: Activity | None = None
-    awaits: Awaited | None = None
     percent: int | None = None
-    limits: tuple[UsageLimit, ...] = ()
     tree: str | None = None
     """Keyed fingerprint of the work tree; with `call`, the one that this check saw."""
     reason: GapReason | None = None
@@ -171,6 +169,12 @@ class Event:
     same_failure: bool | None = None
     untouched: bool = False
     """No file was written while this check's line ran, so each of its checks saw the same content."""
+
+    # More of a state, of a context record and of a start
+    awaits: Awaited | None = None
+    limits: tuple[UsageLimit, ...] = ()
+    repository: str | None = None
+    """For a linked worktree, the shared Git directory: the worktree itself may be removed later."""
 
     @property
     def is_step(self) -> bool:

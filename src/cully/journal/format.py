@@ -69,7 +69,7 @@ USAGE_LIMIT = Record(UsageLimit, percent=within(0, 100, int), minutes=COUNT, res
 EVENT = Record(
     Event,
     **dict.fromkeys(("agent", "actor", "call", "worktree", "path", "to", "command", "hash", "view"), str),
-    **dict.fromkeys(("rule", "project", "branch", "head", "tree", "content", "code"), str),
+    **dict.fromkeys(("rule", "project", "repository", "branch", "head", "tree", "content", "code"), str),
     **dict.fromkeys(("pending", "amends", "outside", "prose", "hidden", "after_edits"), bool),
     **dict.fromkeys(("nameless", "imported", "partly", "hooked", "untouched", "same_failure"), bool),
     time=TIME,

@@ -74,6 +74,7 @@ class Recording:
         self._undo.callback(os.close, live.claim(self.home, self.session, agent, root, journal))
         live.beat(self.home, self.session)
         start = Event(started, "start", agent, project=str(root), branch=self.view.branch)
+        start.repository = self.project.linked_to
         start.nameless = not settings.JOURNAL_PATHS.enabled()
         with contextlib.closing(JournalWriter(journal)) as writer:
             writer.append([start])

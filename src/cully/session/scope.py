@@ -31,13 +31,15 @@ def _listed_worktrees(project: Project) -> Iterator[Path]:
             yield Path(os.path.realpath(marker.parent))
 
 
-def _recorded_project(folder: Path) -> Project | None:
-    """Where this folder's sessions ran. A removed folder is part of the project around it."""
+def _recorded_repository(folder: Path) -> Path | None:
+    """That of this folder's sessions. A removed folder is part of the project around it."""
     for name in sorted(store.names_in(folder), reverse=True):
         with contextlib.suppress(OSError, ValueError), (folder / name).open("rb") as file:
             for line in islice(file.read(_START_BYTES).split(b"\n"), 3):
                 if (start := event_from(parse_line(line))) and start.project:
-                    return find_project(start.project)
+                    return (
+                        Path(start.repository) if start.repository else find_project(start.project).repository
+                    )
     return None
 
 
@@ -69,8 +71,7 @@ def repository_scope(home: Path, project: Project) -> Scope:
     listed = {store.project_folder(home, root) for root in _listed_worktrees(project)}
 
     def belongs(folder: Path) -> bool:
-        recorded = _recorded_project(folder) if project.repository else None
-        return recorded is not None and recorded.repository == project.repository
+        return project.repository is not None and _recorded_repository(folder) == project.repository
 
     folders = (folder for folder in whole_machine(home).folders if folder in listed or belongs(folder))
     return Scope(tuple(folders), repository_root(project))
