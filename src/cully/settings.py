@@ -38,6 +38,10 @@ GATE = Setting(
 NUDGE = Setting(
     "CULLY_NUDGE", "0", "`1` leaves `cully run --nudge` on; `--no-nudge` turns it off for one session."
 )
+ALWAYS = Setting("CULLY_ALWAYS", "1", "`0` keeps the hooks of `cully setup --always` from recording.")
+IDLE_SECONDS = Setting(
+    "CULLY_IDLE_SECONDS", "7200", "After so long without a hook, a session of `cully setup --always` ends."
+)
 MEMORY_URL = Setting(
     "CULLY_MEMORY_URL", "", "A `postgresql://` URL for memory shared between machines. Unset means SQLite."
 )
@@ -45,7 +49,10 @@ EVAL_INTERVAL = Setting(
     "CULLY_EVAL_INTERVAL", "5h", "Time between Cully's self-evaluations, at least `30m`, or `off`."
 )
 
-ALL = (HOME, JOURNAL_PATHS, PANEL_KEY, NOTIFY, NOTIFY_COMMAND, GATE, NUDGE, MEMORY_URL, EVAL_INTERVAL)
+ALL = (
+    *(HOME, JOURNAL_PATHS, PANEL_KEY, NOTIFY, NOTIFY_COMMAND, GATE, NUDGE, ALWAYS, IDLE_SECONDS),
+    *(MEMORY_URL, EVAL_INTERVAL),
+)
 
 # Set by `cully run` for the agent and everything that it starts.
 SESSION_VARIABLE = "CULLY_SESSION"

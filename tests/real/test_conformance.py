@@ -4,6 +4,7 @@ import pytest
 
 from cully import guidance
 from cully.advisor.fixes import instruction_file
+from tests.support.conversations import ended
 from tests.support.lab import APIS, Lab
 from tests.support.model_apis import steps
 
@@ -37,14 +38,16 @@ def described(step):
     return step["kind"], step.get("command") or f"{step['op']} {step['path']}", step["result"]
 
 
+@pytest.mark.parametrize("start", ["cully run", "plain"])
 @pytest.mark.parametrize("name", APIS)
-def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name):
+def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name, start):
+    """Both are after `setup --always`, whose parts must not come on top of those of `cully run`."""
     sandbox.write("calc.py", "def add(a, b):\n    return a - b\n")
     sandbox.write(".gitignore", "__pycache__\n")
     sandbox.commit()
     with Lab(sandbox) as lab:
         agent = lab.agent(name)
-        lab.cully("setup", "--agent", agent.name)
+        lab.cully("setup", "--always", "--agent", agent.name, "--agent", "claude")
         with guidance.skill_path(sandbox.cully_home).open("a") as skill:
             skill.write(f"- [marker] {MARKER}\n")
         other_skill = sandbox.cully_home / "skills/release/SKILL.md"
@@ -52,7 +55,16 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name):
         other_skill.write_text("---\nname: release\ndescription: Cut a moonlit release\n---\nSteps\n")
         agent.script(WORK)
 
-        lab.cully("run", agent.name, *agent.print_mode(f"Fix the {SECRET}"))
+        lab.run(
+            [
+                *(["cully", "run"] if start != "plain" else []),
+                agent.name,
+                *agent.print_mode(f"Fix the {SECRET}"),
+            ]
+        )
+        if name == "opencode2":  # its service outlives the command, and reports no end
+            lab.run(["opencode", "service", "stop"])
+        assert len(ended(sandbox)) == 1
 
     assert "Always greet the heron" in str(agent.requests("turn")[0])
     assert agent.heard().count(MARKER) == 1

@@ -1,11 +1,13 @@
 """What an adapter tells setup, doctor and the harness audit. It only plans: `install/` does the writing."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from cully.agents.adapter import Wiring
+from cully.agents.always import Always
 from cully.settings import SESSION_VARIABLE
 
 Area = Literal["instructions", "guardrails", "memory", "skills", "subagents", "hooks", "plugins"]
@@ -19,6 +21,8 @@ class Places(NamedTuple):
     environment: Mapping[str, str] = {}
     project: Path | None = None
     """Where the user is working, for settings that a project can override. Nothing is written there."""
+    always: bool | None = None
+    """Whether setup should record conversations without `cully run`. None leaves that as it is."""
 
 
 class Change(NamedTuple):
@@ -94,11 +98,26 @@ class PerLaunchInstaller:
         moved = environment.get(self.folder_variable)
         return Path(os.path.abspath(moved)) if moved else user_home / self.folder
 
+    def make_always(self) -> Always | None:
+        """For an agent whose hooks can be installed for the user."""
+        return None
+
+    def always_wanted(self, places: Places) -> Always | None:
+        always, folder = self.make_always(), self.config_folder(places.user_home, places.environment)
+        return (
+            always
+            if always and (always.is_installed(folder) if places.always is None else places.always)
+            else None
+        )
+
     def setup(self, places: Places) -> Sequence[Change]:
-        return ()
+        if always := self.always_wanted(places):
+            return always.add(self.config_folder(places.user_home, places.environment), places)
+        return () if places.always is None else self.uninstall(places)
 
     def uninstall(self, places: Places) -> Sequence[Change]:
-        return ()
+        always, folder = self.make_always(), self.config_folder(places.user_home, places.environment)
+        return always.remove(folder, places) if always else ()
 
     def needs_setup(self, places: Places) -> bool:
         return False
@@ -111,6 +130,16 @@ class PerLaunchInstaller:
 
     def trust(self, places: Places) -> Finding:
         return Finding("trusted", True, "no approval needed")
+
+
+def json_file(path: Path, document: object, purpose: str) -> Change:
+    return Change(path, f"{json.dumps(document, indent=2)}\n".encode(), purpose)
+
+
+def removal(files: Sequence[Change]) -> list[Change]:
+    """Undoes the writing of Cully's own files. What the user has put in place of a link stays."""
+    ours = [file for file in files if not file.link or file.path.is_symlink()]
+    return [Change(file.path, None, file.purpose) for file in ours[::-1]]
 
 
 def holds(change: Change) -> bool:

@@ -25,7 +25,7 @@ OPEN_ENDINGS = (b"{", b"[", b",")
 
 _PATIENCE = 4.0  # seconds without a sign of life; the recorder sends a space as it works through a batch
 _ATTEMPTS = 5
-_PULSE_SECONDS = 10.0  # with no pulse for this long, nobody is about to listen again
+PULSE_SECONDS = 10.0  # with no pulse for this long, nobody is about to listen again
 _DOCUMENT_PAUSE = 1.0
 
 
@@ -39,7 +39,9 @@ def addresses(session: str, home: str = "") -> list[str]:
     return [f"/tmp/cully-{session}.sock", f"{_run_folder(session, home)}/sock"]
 
 
-class _Session:
+class Route:
+    """The way to one session's recorder."""
+
     def __init__(self, session: str, agent: str, home: str = "") -> None:
         if not (session.isalnum() and agent.isalnum()):
             raise ConnectionError
@@ -59,25 +61,30 @@ class _Session:
     def _will_listen(self, errors: list[int]) -> bool:
         # A full queue is EAGAIN on Linux and ECONNREFUSED on macOS.
         try:
-            beating = time.time() - posix.stat(f"{self._folder}/pulse").st_mtime < _PULSE_SECONDS
+            beating = time.time() - posix.stat(f"{self._folder}/pulse").st_mtime < PULSE_SECONDS
         except OSError:
             return errno.EAGAIN in errors or errno.ECONNREFUSED in errors
         return beating and errno.EPERM not in errors
 
+    def _try_addresses(self, errors: list[int]) -> "_socket.socket | None":
+        for address in self._addresses:
+            channel = _socket.socket(_socket.AF_UNIX)
+            try:
+                if posix.lstat(address).st_uid == posix.geteuid():  # never hand a payload to another user
+                    channel.settimeout(_PATIENCE)
+                    channel.connect(address)
+                    return channel
+            except OSError as error:
+                errors.append(error.errno or 0)
+            channel.close()
+        return None
+
     def _connect(self) -> "_socket.socket":
         deadline = time.monotonic() + _PATIENCE
         while True:
-            errors = []
-            for address in self._addresses:
-                channel = _socket.socket(_socket.AF_UNIX)
-                try:
-                    if posix.lstat(address).st_uid == posix.geteuid():  # never hand a payload to another user
-                        channel.settimeout(_PATIENCE)
-                        channel.connect(address)
-                        return channel
-                except OSError as error:
-                    errors.append(error.errno or 0)
-                channel.close()
+            errors: list[int] = []
+            if channel := self._try_addresses(errors):
+                return channel
             if time.monotonic() > deadline or not self._will_listen(errors):
                 raise ConnectionError
             time.sleep(0.01)
@@ -121,7 +128,7 @@ def _converse(channel: "_socket.socket", unsent: memoryview, wait_on: "Callable[
 class _Input:
     """Standard input, in batches of whole payloads. Each is a request, so a pipe outlives any of them."""
 
-    def __init__(self, session: _Session) -> None:
+    def __init__(self, session: Route) -> None:
         self._session = session
         self._held = bytearray()
         self._ended = self._skipping = self._late = False
@@ -173,14 +180,14 @@ class _Input:
                 continue
             late, self._late = self._late, False
             try:
-                _print(self._session.exchange(batch, self._wait_on))
+                print_reply(self._session.exchange(batch, self._wait_on))
             except OSError:
                 late = True
             if late:  # a check that is recorded late could be credited to newer code
                 self._session.mark_lost()
 
 
-def _print(reply: bytes) -> None:
+def print_reply(reply: bytes) -> None:
     try:
         while reply:
             reply = reply[posix.write(1, reply) :]
@@ -193,7 +200,7 @@ def send(agent: str, payload: bytes) -> bool:
     import os
 
     try:
-        _Session(os.environ.get("CULLY_SESSION", ""), agent).exchange(payload, prefix=OWN)
+        Route(os.environ.get("CULLY_SESSION", ""), agent).exchange(payload, prefix=OWN)
     except OSError:
         return False
     return True
@@ -204,7 +211,7 @@ def deliver(agent: str, home: str = "") -> None:
     if not name.isalnum():
         return
     # A name that could not be sent is still an event that nobody can read.
-    session = _Session(name, agent if agent.isalnum() else "unknown", home)
+    session = Route(name, agent if agent.isalnum() else "unknown", home)
     try:
         _Input(session).deliver()
     except (Exception, KeyboardInterrupt):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
 from cully.capture.channel import SECRET_HEADER
+from cully.capture.conversation_client import END
 from cully.capture.hook_client import OWN, PAYLOAD_LIMIT, RECEIPT
 from cully.capture.payloads import PayloadStream, parse_payload
 from cully.hashing import short_hash
@@ -28,6 +29,10 @@ class Delivery(NamedTuple):
     def own(self) -> bool:
         """Sent by `cully check` or the memory server, which pass no reply on to the model."""
         return bool(self.name and self.name.startswith(OWN))
+
+    @property
+    def ends_conversation(self) -> bool:
+        return bool(self.name and self.name.startswith(END))
 
 
 Handler = Callable[[str, Iterable[Delivery]], bytes]

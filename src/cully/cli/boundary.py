@@ -7,6 +7,7 @@ import signal
 import sys
 
 from cully.errors import CullyError
+from cully.home import cully_home
 from cully.text import printable, printable_lines
 
 EXIT_DEFECT = 70
@@ -45,6 +46,15 @@ def _describe_defect(error: Exception) -> str:
 
 
 def _dispatch(arguments: list[str]) -> object:
+    if os.path.isdir((home := cully_home()) / "conversations"):
+        from cully.session.conversations import join_conversation
+
+        join_conversation(home)
+    if arguments == ["status", "--line"]:
+        from cully.cli.status_line import report_line
+
+        report_line()
+        return 0
     if arguments in (["status"], ["status", "--json"]):  # nothing to parse, and click is a fifth of its time
         from cully.cli.status_report import report_status
 

@@ -10,6 +10,7 @@ from cully.cli.common import (
     print_table,
     session_option,
 )
+from cully.cli.status_line import report_line
 from cully.cli.status_report import report_status
 from cully.describe.status import ACTIVITIES, RISK_TONES
 from cully.home import cully_home
@@ -45,10 +46,19 @@ def _show_running(sessions: list[Session]) -> None:
 
 @click.command()
 @click.option("--all", "show_all", is_flag=True, help="A row for each running session, in any project.")
+@click.option("--line", is_flag=True, help="The bar's text on one line, for a prompt or a status line.")
+@click.option(
+    "--from",
+    "agent",
+    type=click.Choice(registry.NAMES, case_sensitive=False),
+    help="With --line: standard input is this agent's status-line payload, and names the session.",
+)
 @session_option
 @cwd_option
 @json_option
-def command(show_all: bool, session_id: str | None, cwd: Path, as_json: bool) -> None:
+def command(
+    show_all: bool, line: bool, agent: str | None, session_id: str | None, cwd: Path, as_json: bool
+) -> None:
     """Show a session's checks, loops and risk.
 
     It shows the newest session of this project. With --all it shows which running session needs you: the
@@ -56,7 +66,13 @@ def command(show_all: bool, session_id: str | None, cwd: Path, as_json: bool) ->
     """
     if show_all and session_id:
         raise click.UsageError("--all and --session cannot be used together.")
-    if show_all and as_json:
+    if line and (show_all or as_json):
+        raise click.UsageError("--line cannot be used with --all or --json.")
+    if agent and not line:
+        raise click.UsageError("--from needs --line.")
+    if line:
+        report_line(cwd, session_id, agent)
+    elif show_all and as_json:
         print_json({"version": 1, "sessions": [session.document() for session in _running_sessions()]})
     elif show_all:
         _show_running(_running_sessions())

@@ -1,12 +1,15 @@
 """One session's status. Scripts and prompts ask for it often, so this loads no command-line library."""
 
+import os
 from pathlib import Path
 
 from cully.agents import registry
 from cully.cli.common import paint, print_json, print_wrapped
 from cully.describe.status import StatusRow, status_rows
+from cully.history.unseen import agents_unseen
 from cully.home import cully_home
-from cully.session.current import Session, current_session
+from cully.project import find_project
+from cully.session.current import NoSession, Session, current_session
 from cully.session.listing import running_beside
 from cully.text import printable
 
@@ -21,16 +24,32 @@ def _side_rows(session: Session) -> list[StatusRow]:
     )
 
 
-def show_status(session: Session) -> None:
+def _unseen(cwd: Path, since: float) -> str:
+    titles = agents_unseen(cully_home(), find_project(cwd).root, since, Path.home(), os.environ)
+    if not titles:
+        return ""
+    who = f"{' and '.join(titles)} {'have' if titles[1:] else 'has'}"
+    return (
+        f"{who} a {'newer ' if since else ''}conversation here that Cully did not see. "
+        "`cully import` reads it, and `cully setup --always` records the next."
+    )
+
+
+def show_status(session: Session, unseen: str = "") -> None:
     rows = status_rows(session.health, registry.title(session.health.agent), session.id)
     print(paint("CULLY", "strong"), end="\n\n")
-    for row in (*rows, *_side_rows(session)):
+    pointer = [StatusRow("Not seen", unseen, "caution")] if unseen else []
+    for row in (*rows, *_side_rows(session), *pointer):
         print_wrapped(f"  {row.label:<15}", printable(row.value), row.tone)
 
 
 def report_status(cwd: Path = Path(), session_id: str | None = None, *, as_json: bool) -> None:
-    session = current_session(cwd, session_id)
+    try:
+        session = current_session(cwd, session_id)
+    except NoSession as error:
+        error.next_step = f"{_unseen(cwd, 0)}\n{error.next_step}".lstrip()
+        raise
     if as_json:
         print_json(session.document())
     else:
-        show_status(session)
+        show_status(session, "" if session_id else _unseen(cwd, session.file.started))

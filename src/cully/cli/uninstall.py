@@ -25,12 +25,13 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
     from cully.install import uninstall as removal
     from cully.install.wording import describe, shorten
     from cully.journal.live import running_sessions
+    from cully.session.conversations import end_conversations
 
     if name and purge:
         raise click.UsageError("--purge deletes the data of every agent, so it takes no AGENT.")
     user_home, home = Path.home(), cully_home()
     place = shorten(str(home), user_home)
-    if purge and (running := len(running_sessions(home))):
+    if purge and (running := sum(not session.conversation for session in running_sessions(home))):
         raise CullyError(
             f"Cully is recording {counted(running, 'session')}. Nothing was removed.",
             "End them and try again.",
@@ -44,6 +45,7 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
     if dry_run:
         print(f"would delete Cully's data in {place}\n" * purge + "Dry run: nothing was removed.")
         return
+    end_conversations(home, [name] if name else registry.NAMES)
     if agent:
         return
     if stop(home):

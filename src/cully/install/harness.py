@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cully import guidance, settings
 from cully.agents import jsonc, registry
+from cully.agents.always import is_always_hook, is_memory_server
 from cully.agents.fields import at
 from cully.agents.installer import Area, Source
 from cully.errors import CullyError
@@ -66,8 +67,11 @@ def _has_substance(value: object) -> bool:
     if isinstance(value, list):
         return any(map(_has_substance, value))
     if isinstance(value, dict):
-        launcher = f"{value.get('command')} {value.get('args')}"
-        if settings.SESSION_VARIABLE in launcher or value.get("enabled") is False:
+        launcher = f"{value.get('command')} {value.get('args')} {value.get('bash')}"
+        cullys_own = (
+            settings.SESSION_VARIABLE in launcher or is_always_hook(launcher) or is_memory_server(value)
+        )
+        if cullys_own or value.get("enabled") is False:
             return False
         deciding = [value[key] for key in ("hooks", "decision") if key in value]
         return any(map(_has_substance, deciding or value.values()))
@@ -89,7 +93,7 @@ def _counts(path: Path, source: Source) -> bool:
         return False
     if source.key:
         return _has_substance(at(_settings(path), *source.key.split(".")))
-    cullys_own = source.scope != "project" and path.parent.name == guidance.SKILL_NAME
+    cullys_own = source.scope != "project" and guidance.SKILL_NAME in (path.parent.name, path.stem)
     return not cullys_own and bool(guidance.read_text(path).strip())
 
 

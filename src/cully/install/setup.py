@@ -8,6 +8,7 @@ from pathlib import Path
 from cully import guidance
 from cully.agents import jsonc, registry
 from cully.agents.adapter import Adapter
+from cully.agents.always import always_of, always_shim
 from cully.agents.fields import list_at
 from cully.agents.installer import Change, Places
 from cully.install import wiring
@@ -34,11 +35,41 @@ def launch_files(home: Path) -> dict[Path, str]:
     return {places.hook: "hook", places.mcp: "memory server", places.rules: "the rules as agents get them"}
 
 
+def always_agents(places: Places) -> list[Adapter]:
+    """Those whose conversations are recorded without `cully run`."""
+    return [
+        agent
+        for agent in registry.adapters()
+        if (always := always_of(agent))
+        and always.is_installed(agent.make_installer().config_folder(places.user_home, places.environment))
+    ]
+
+
+def plan_always_shim(places: Places, *, wanted: bool) -> list[Action]:
+    script = wiring.always_script(places.wiring.home) if wanted else None
+    return needed([Change(always_shim(places.wiring), script, "hook for sessions without `cully run`")])
+
+
 def _note_new_folders(home: Path, actions: Iterable[Action]) -> list[Action]:
     paths = [action.change.path for action in actions if not action.change.path.is_relative_to(home)]
     new = {str(folder) for path in paths for folder in path.parents if not os.path.lexists(folder)}
     record = json.dumps({"version": 1, "folders": sorted(new | recorded_folders(home))}).encode()
     return needed([Change(folders_record(home), record, "folders that setup made")] if new else [])
+
+
+def remove_emptied_folders(path: Path, places: Places, made: set[str]) -> None:
+    """A folder named for Cully is Cully's even when the record of making it is gone."""
+    home, user_home = places.wiring.home, places.user_home
+    for folder in path.parents:
+        named = any(
+            each.name == guidance.SKILL_NAME and each != user_home for each in (folder, folder.parent)
+        )
+        if folder in (home, user_home) or not (named or home in folder.parents or str(folder) in made):
+            return
+        try:
+            folder.rmdir()
+        except OSError:
+            return
 
 
 def set_up(
@@ -48,9 +79,10 @@ def set_up(
     environment: Mapping[str, str] | None = None,
     *,
     dry_run: bool = False,
+    always: bool | None = None,
 ) -> list[Action]:
     """Returns what was done, or what would be. Nothing means that all was in place."""
-    places = Places(user_home, wiring.locate(home), environment or {})
+    places = Places(user_home, wiring.locate(home), environment or {}, always=always)
     theirs = [
         action for agent in agents for action in needed(agent.make_installer().setup(places), agent.NAME)
     ]
@@ -60,6 +92,9 @@ def set_up(
         )
         for path, content in guidance.planned_files(home).items()
     )
+    staying = [agent for agent in always_agents(places) if always is None or agent not in agents]
+    recording = bool(staying or (always and any(map(always_of, agents))))
+    own += plan_always_shim(places, wanted=recording)
     own += _note_new_folders(home, theirs)
     missing = [
         Change(path, b"", purpose) for path, purpose in launch_files(home).items() if not path.exists()
@@ -68,7 +103,11 @@ def set_up(
     if not dry_run:
         for action in own:
             carry_out(action)
+        if recording:
+            always_shim(places.wiring).chmod(0o700)
         wiring.prepare(home)
         for action in theirs:
             carry_out(action)
+            if action.verb == "remove":
+                remove_emptied_folders(action.change.path, places, recorded_folders(home))
     return [*own, *prepared, *theirs]

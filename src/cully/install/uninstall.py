@@ -12,13 +12,20 @@ from cully.agents.adapter import Adapter
 from cully.agents.installer import Change, Places
 from cully.install import wiring
 from cully.install.changes import Action, carry_out, needed
-from cully.install.setup import folders_record, launch_files, recorded_folders
+from cully.install.setup import (
+    always_agents,
+    folders_record,
+    launch_files,
+    plan_always_shim,
+    recorded_folders,
+    remove_emptied_folders,
+)
 
 # What Cully keeps in its directory. Only these are purged from a directory that may hold other things.
 _OWN_ENTRIES = (
     "applied.json", "applied.lock", "checkpoints", "daemon", "eval-history.jsonl", "import.lock", "improve",
     "installed", "journals", "key", "key.lock", "listed", "memory.db*", "memory.lock", "run",
-    "stock-guidance.md", "agent-versions", "opencode-plugin",
+    "stock-guidance.md", "conversations", "lost", "agent-versions", "opencode-plugin",
 )  # fmt: skip
 
 
@@ -28,21 +35,6 @@ def _own_changes(home: Path) -> list[Change]:
         changes.append(Change(guidance.skill_path(home), None, "guidance"))
         changes.append(Change(guidance.stock_record_path(home), None, "the stock text, for upgrades"))
     return [*changes, Change(folders_record(home), None, "folders that setup made")]
-
-
-def _remove_emptied_folders(path: Path, places: Places, made: set[str]) -> None:
-    """A folder named for Cully is Cully's even when the record of making it is gone."""
-    home, user_home = places.wiring.home, places.user_home
-    for folder in path.parents:
-        named = any(
-            each.name == guidance.SKILL_NAME and each != user_home for each in (folder, folder.parent)
-        )
-        if folder in (home, user_home) or not (named or home in folder.parents or str(folder) in made):
-            return
-        try:
-            folder.rmdir()
-        except OSError:
-            return
 
 
 def uninstall(
@@ -60,12 +52,14 @@ def uninstall(
         for each in ([agent] if agent else registry.adapters())
         for action in needed(each.make_installer().uninstall(places), each.NAME)
     ]
+    if all(agent in (None, each) for each in always_agents(places)):
+        actions += plan_always_shim(places, wanted=False)
     if agent is None:
         actions += needed(_own_changes(home))
     made = recorded_folders(home)
     for action in () if dry_run else actions:
         carry_out(action)
-        _remove_emptied_folders(action.change.path, places, made)
+        remove_emptied_folders(action.change.path, places, made)
     return actions
 
 

@@ -33,6 +33,23 @@ umask 077
 [ "$2" = optional ] || true >"$run/lost"
 exit 0
 """
+# For `cully setup --always`. Inside a running session it stands down, or relays to that session's hook.
+# A shared server may have inherited the id of one that is over.
+_ALWAYS = """#!/bin/sh
+# Written by Cully. Passes an agent's hook to its conversation's recorder, which it starts if need be.
+exec 2>/dev/null
+home={home}
+if [ -n "$CULLY_SESSION" ] && [ -d "$home/run/$CULLY_SESSION" -o -d "$CULLY_HOME/run/$CULLY_SESSION" ]; then
+    case " $* " in *" relay "*) "$home/bin/hook" "$1" ;; esac
+    exit 0
+fi
+case $CULLY_ALWAYS in 0 | [Ff][Aa][Ll][Ss][Ee] | [Nn][Oo] | [Oo][Ff][Ff]) exit 0 ;; esac
+{python} -I -S -c 'import sys; sys.path.append(sys.argv[1])
+from cully.capture.conversation_client import main; main()' {package} "$home" {installed} "$PPID" "$@" && exit
+umask 077
+mkdir -p "$home/lost" && true >"$home/lost/unknown"
+exit 0
+"""
 # -P keeps the project's own files from shadowing Cully's modules.
 _MCP = """#!/bin/sh
 # Written by Cully. Serves Cully's memory to an agent.
@@ -49,10 +66,15 @@ def _interpreter() -> str:
     return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 
 
-def _write_script(path: Path, script: str, home: Path, python: str) -> None:
+def _script(script: str, home: Path, python: str) -> bytes:
     places = {"python": python, "client": hook_client.__file__, "home": str(home)}
+    places |= {"package": str(Path(hook_client.__file__).parents[2]), "installed": sys.executable}
     quoted = {name: shlex.quote(place) for name, place in places.items()}
-    write_private(path, script.format(**quoted).encode(errors="surrogateescape"), 0o700, durable=False)
+    return script.format(**quoted).encode(errors="surrogateescape")
+
+
+def _write_script(path: Path, script: str, home: Path, python: str) -> None:
+    write_private(path, _script(script, home, python), 0o700, durable=False)
 
 
 def compiled_client() -> bytes:
@@ -79,6 +101,15 @@ def mend_hook(home: Path) -> None:
                 live.mark_lost(home, session.id)
 
 
+def always_script(home: Path) -> bytes:
+    """Only setup writes it: a launch from a passing installation must not take over every conversation."""
+    return _script(_ALWAYS, home, _interpreter())
+
+
+def refresh_rules(home: Path) -> None:
+    write_private(locate(home).rules, rules_text(home).encode(errors="replace"), durable=False)
+
+
 def prepare(home: Path) -> Wiring:
     """Bring the files up to date with this installation and the user's guidance."""
     wiring = locate(home)
@@ -86,5 +117,5 @@ def prepare(home: Path) -> Wiring:
     _write_script(wiring.hook, _HOOK, home, _interpreter())
     _write_script(wiring.mcp, _MCP, home, sys.executable)
     ensure_guidance(home)
-    write_private(wiring.rules, rules_text(home).encode(errors="replace"), durable=False)
+    refresh_rules(home)
     return wiring

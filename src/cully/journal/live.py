@@ -1,11 +1,16 @@
 """Which sessions are running.
 
-`cully run` holds a lock on `run/<id>/session.json`. The system drops the lock when the process dies,
-however it dies, and unlike a process id it cannot be reused by something else.
+A session's recorder holds a lock on `run/<id>/session.json`, which it shares with whoever started it.
+The system drops the lock however they die, and unlike a process id it cannot be reused by something else.
 
 Two empty files beside it tell, by their times, of events that are not in the journal. The recorder touches
 `pulse` for as long as it can record, so that whatever stops it shows. A hook that could not deliver touches
 `lost`, which the recorder removes once the journal has a gap for it.
+
+Under `cully setup --always`, `conversations/<name>` holds the id of a conversation's latest session, and its
+lock is held to start or end one. There may be no run folder when a hook fails, so it leaves `lost/<name>`,
+which holds the folder that the agent works in. A recorder keeps `at-rest` in its run folder while it knows
+nothing that the journal does not: if it dies then, the next hook replaces it and nothing is lost.
 """
 
 import contextlib
@@ -19,8 +24,10 @@ from typing import NamedTuple
 
 from cully.home import open_private, private_folder, write_private
 from cully.journal.store import names_in
+from cully.project import find_project
 
 CLAIM = "session.json"
+LOST = "lost"
 BEAT_SECONDS = 0.5
 _STALLED_SECONDS = 2.0  # no agent gives up on a hook sooner
 
@@ -34,19 +41,28 @@ class Running(NamedTuple):
     """Where the agent works now."""
     lost: float | None = None
     """When an event last failed to reach the journal with no gap to say so; now, while none can."""
+    conversation: str | None = None
+    """The name of the conversation whose hook started it, if `cully run` did not."""
+    variable: str | None = None
+    """Gives that conversation's id to the commands that the agent runs."""
 
 
 def run_folder(home: Path, session_id: str) -> Path:
     return home / "run" / session_id
 
 
-def claim(home: Path, session_id: str, agent: str, root: Path, journal: Path) -> int:
-    """Mark a session as running for as long as the returned descriptor stays open."""
-    descriptor = open_private(private_folder(run_folder(home, session_id)) / CLAIM, os.O_WRONLY)
+def claim(
+    home: Path, session_id: str, agent: str, root: Path, journal: Path, held: int | None = None, **more: str
+) -> int:
+    """Mark a session as running for as long as the returned descriptor stays open.
+
+    `held` is the file, if it is open and locked already.
+    """
+    descriptor = held or open_private(private_folder(run_folder(home, session_id)) / CLAIM, os.O_WRONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         facts = {"agent": agent, "root": str(root), "journal": str(journal.relative_to(home))}
-        os.write(descriptor, json.dumps(facts).encode())
+        os.ftruncate(descriptor, os.pwrite(descriptor, json.dumps(facts | more).encode(), 0))
     except OSError:
         os.close(descriptor)
         raise
@@ -75,21 +91,49 @@ def beat(home: Path, session_id: str, *, recording: bool = True) -> None:
 
 
 def mark_lost(home: Path, session_id: str) -> None:
-    _touch(run_folder(home, session_id) / "lost", time.time())
+    _touch(run_folder(home, session_id) / LOST, time.time())
 
 
 def marked_lost(home: Path, session_id: str) -> float | None:
-    return _touched(run_folder(home, session_id) / "lost")
-
-
-def unmark_lost(home: Path, session_id: str) -> None:
-    (run_folder(home, session_id) / "lost").unlink()
+    return _touched(run_folder(home, session_id) / LOST)
 
 
 def _lost(home: Path, session_id: str) -> float | None:
     pulse, now = _touched(run_folder(home, session_id) / "pulse"), time.time()
     stalled = pulse is not None and now - pulse > _STALLED_SECONDS  # a recorder of 0.1.0 has none
     return now if stalled else marked_lost(home, session_id)
+
+
+def set_at_rest(home: Path, session_id: str, at_rest: bool) -> None:
+    mark = run_folder(home, session_id) / "at-rest"
+    if at_rest:
+        _touch(mark, time.time())
+    else:
+        mark.unlink(missing_ok=True)
+
+
+def is_at_rest(home: Path, session_id: str) -> bool:
+    return _touched(run_folder(home, session_id) / "at-rest") is not None
+
+
+def conversation_record(home: Path, name: str) -> Path:
+    return home / "conversations" / name
+
+
+def lost_mark(home: Path, name: str) -> Path:
+    return home / "lost" / name
+
+
+def lost_in(home: Path, root: Path) -> float | None:
+    """When a hook of a conversation in this project, or in an unknown one, last reached no recorder."""
+    moments = []
+    for name in names_in(home / "lost"):
+        with contextlib.suppress(OSError, ValueError):
+            mark = lost_mark(home, name)
+            folder = os.fsdecode(mark.read_bytes())
+            if not folder or find_project(folder).root == root:
+                moments.append(mark.stat().st_mtime)
+    return max(moments, default=None)
 
 
 def release(home: Path, session_id: str) -> None:
@@ -116,7 +160,17 @@ def find_running(home: Path, session_id: str) -> Running | None:
     except (OSError, ValueError):
         return None
     root, journal = Path(facts["root"]), home / facts["journal"]
-    return Running(session_id, facts["agent"], root, journal, Path(worktree), _lost(home, session_id))
+    known = Running(session_id, facts["agent"], root, journal, Path(worktree), _lost(home, session_id))
+    return known._replace(conversation=facts.get("conversation"), variable=facts.get("variable"))
+
+
+def claimed_before(home: Path, session_id: str) -> tuple[Path, Path] | None:
+    """The root and the journal that a dead recorder of this session had."""
+    try:
+        facts = json.loads((run_folder(home, session_id) / CLAIM).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return Path(facts["root"]), home / facts["journal"]
 
 
 def running_sessions(home: Path) -> list[Running]:

@@ -7,6 +7,7 @@ from cully.journal import live, store
 
 KEPT_SECONDS = 30 * 24 * 3600
 _LEFTOVER_SECONDS = 3600  # long enough that a launch or a fold in progress is never mistaken for one
+_AGING = ("cache", "conversations", "lost")
 
 
 def _expired(path: Path, running: set[str], now: float) -> bool:
@@ -16,7 +17,7 @@ def _expired(path: Path, running: set[str], now: float) -> bool:
         return (
             age > _LEFTOVER_SECONDS
             if path.suffix in (".link", ".tmp")
-            else path.parent.name == "cache" and age > KEPT_SECONDS
+            else path.parent.name in _AGING and age > KEPT_SECONDS
         )
     return session.id not in running and now - session.path.stat().st_mtime > KEPT_SECONDS
 
@@ -37,7 +38,10 @@ def prune(home: Path, now: float) -> list[str]:
     """Returns the ids of the dead sessions whose run folders were removed."""
     running = {session.id for session in live.running_sessions(home)}
     tops = (store.journals_folder(home), home / "checks")
-    for folder in (home / "cache", *(top / name for top in tops for name in store.names_in(top))):
+    for folder in (
+        *(home / name for name in _AGING),
+        *(top / name for top in tops for name in store.names_in(top)),
+    ):
         _prune_folder(folder, running, now)
     checkpoints = set(store.names_in(home / "checkpoints"))  # first: a journal is older than its checkpoint
     for name in checkpoints - {session.id for session in store.all_sessions(home)}:
@@ -46,7 +50,8 @@ def prune(home: Path, now: float) -> list[str]:
     dead = []
     for session_id in set(store.names_in(home / "run")) - running:
         with contextlib.suppress(OSError):
-            if now - live.run_folder(home, session_id).stat().st_mtime > _LEFTOVER_SECONDS:
+            kept = KEPT_SECONDS if live.is_at_rest(home, session_id) else _LEFTOVER_SECONDS
+            if now - live.run_folder(home, session_id).stat().st_mtime > kept:
                 live.release(home, session_id)
                 dead.append(session_id)
     return dead

@@ -30,6 +30,8 @@ class Intake:
         self.stopped = False
         """The last write failed."""
         self.gate: Gate | None = None
+        self.amend: Callable[[Iterable[Report]], Iterable[Report]] = lambda reports: reports
+        """What the recorder knows better than a decoder, which has seen only this session."""
         self.tracker = pipeline.tracker
         self.silence = Silence(heard=self.tracker.heard)
         self._ledger, self._maker = pipeline.ledger, pipeline.maker
@@ -64,7 +66,7 @@ class Intake:
         self._last_actor, passes = None, self.tracker.totals.passed
         end = decoder.turn_end(payload) if self.gate else None
         reports = []
-        for number, report in enumerate(decoder.decode(payload)):
+        for number, report in enumerate(self.amend(decoder.decode(payload))):
             reports.append(report)
             if end and isinstance(report, StateChange) and report.state == "waiting":
                 continue  # not until the gate has let it go

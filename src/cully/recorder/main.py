@@ -1,152 +1,47 @@
-"""The recorder: the journal's only writer. It takes hooks, watches Git and keeps the bar's state.
+"""The recorder of a `cully run`, which gives it one end of a socket pair and replaces it if it dies."""
 
-`cully run` starts it with its end of a socket pair, and starts another if it dies.
-"""
-
-import contextlib
-import gc
-import math
-import resource
 import select
 import selectors
 import socket
 import sys
-import time
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from cully.agents import registry
 from cully.agents.reports import Gap, StateChange
-from cully.capture.channel import remove_socket
-from cully.capture.listener import Delivery, HttpRequest, Listener, ShimRequest
-from cully.capture.pipeline import Pipeline
-from cully.errors import CullyError
-from cully.home import installation_key
-from cully.install.wiring import locate
-from cully.journal import live, store
 from cully.journal.event import Event
-from cully.journal.reader import read_journal
-from cully.journal.retention import prune
-from cully.journal.writer import JournalWriter
-from cully.project import find_project
-from cully.recorder.background import Background
-from cully.recorder.bar_feed import BarFeed
-from cully.recorder.gate import Gate
-from cully.recorder.git_watch import GitWatch
-from cully.recorder.intake import Intake
 from cully.recorder.link import Link
-from cully.recorder.looks import opening_facts
+from cully.recorder.session import Recorder
 from cully.recorder.spec import SessionSpec
-from cully.recorder.upkeep import Upkeep, load_late_modules
-from cully.session.checkpoints import EVENTS_BETWEEN_CHECKPOINTS, OpenJournal
-
-_DESCRIPTORS = 4096
-_POLL_SECONDS = 1.0
-_CLOSING_SECONDS = 2.0  # the longest that a slow Git may hold up the user's prompt
-_QUIET_SECONDS = 0.05  # a pipe sends its next lines sooner than this
 
 
-def _tidy(home: Path) -> None:
-    for dead_session in prune(home, time.time()):
-        remove_socket(dead_session)
+class LaunchedRecorder(Recorder):
+    def __init__(self, spec: SessionSpec, link: Link, orders: list[dict[str, Any]]) -> None:
+        """`orders` came with the spec."""
+        super().__init__(spec)
+        self._link, self._orders = link, orders
+        if spec.drawing:
+            from cully.recorder.bar_feed import BarFeed
 
-
-class Recorder:
-    def __init__(self, spec: SessionSpec, link: Link) -> None:
-        self._spec, self._link = spec, link
-        self._home, root, journal = Path(spec.home), Path(spec.root), Path(spec.journal)
-        self._selector = selectors.DefaultSelector()
-        self._background = Background(self._selector)
-        key, past = installation_key(self._home), read_journal(journal).events if journal.exists() else ()
-        writer = JournalWriter(journal)
-        self._pipeline = Pipeline(find_project(root), spec.agent, key, writer=writer, past=past)
-        self._tracker = self._pipeline.tracker
-        self._intake = Intake(self._pipeline, locate(self._home), nudging=spec.nudge, on_event=self._see)
-        self._git = GitWatch(spec, key, self._pipeline, self._background, self._looked)
-        self._bar = BarFeed(spec, link, self._tracker, self._git, self._background) if spec.drawing else None
-        self._intake.gate = Gate(self._git, past) if spec.gate else None
-        self._listener = Listener(self._selector)
-        self._upkeep = Upkeep(spec, self._intake, writer, self._serve_shim)
-        self._worktree = self._tracker.worktree
-        self._next_poll = 0.0
-        self._events_since_checkpoint = 0
-        self._opening = not spec.restarted
-        self._closing_at = math.inf
-        self._exit_code: int | None = None
-        self._prompted = False
+            self._bar = BarFeed(spec, link, self._tracker, self._git, self._background)
 
     def _begin(self) -> None:
-        spec = self._spec
-        if spec.restarted:
-            self._intake.report(Gap(reason="restarted"))
-        else:
-            names = self._pipeline.names
-            self._background.run(
-                lambda: opening_facts(Path(spec.root), spec.launched, names=names), self._opened
-            )
-            self._background.run(lambda: _tidy(self._home))
-        if spec.silenced and not self._tracker.heard:
-            self._intake.report(Gap(reason="silenced"))
-        self._serve_shim(socket.socket(fileno=spec.shim_socket))
-        if spec.http_socket is not None:
-            self._listener.serve(
-                socket.socket(fileno=spec.http_socket),
-                lambda: HttpRequest(self._handle, spec.agent, spec.secret),
-            )
+        super()._begin()
         self._selector.register(self._link.channel, selectors.EVENT_READ, self._hear_pump)
-        self._intake.decoder(spec.agent if spec.agent in registry.NAMES else registry.GENERIC)
-        self._background.run(load_late_modules)
-
-    def _serve_shim(self, listener: socket.socket) -> None:
-        self._listener.serve(listener, lambda: ShimRequest(self._handle))
-
-    def _handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
-        self._upkeep.tell_losses()
-        reply = self._intake.handle(agent, deliveries)
-        self._git.match_checks()
-        self._intake.write()
-        if self._intake.stopped:
-            self._upkeep.beat()
-        return reply
-
-    def _opened(self, facts: Event | None) -> None:
-        self._opening = False
-        if facts:
-            self._intake.note(facts)
-
-    def _looked(self, records: list[Event]) -> None:
-        for record in records:
-            self._intake.note(record)
-        if self._bar:
-            self._bar.changed()
-
-    def _see(self, event: Event) -> None:
-        self._events_since_checkpoint += 1
-        self._git.see(event)
-        if self._bar:
-            self._bar.see(event)
-        if event.kind == "check" and event.worktree:  # its evidence must be found from there
-            with contextlib.suppress(OSError):
-                store.link_into(self._home, Path(event.worktree), Path(self._spec.journal))
-        if self._tracker.worktree != self._worktree:
-            self._worktree = self._tracker.worktree
-            folder = Path(self._worktree or self._spec.root)
-            with contextlib.suppress(OSError):
-                store.link_into(self._home, folder, Path(self._spec.journal))
-                live.note_worktree(self._home, self._spec.session, folder)
+        self._intake.decoder(self._spec.agent if self._spec.agent in registry.NAMES else registry.GENERIC)
+        for order in self._orders:
+            self._obey(order)
 
     def _hear_pump(self) -> None:
         messages = self._link.receive()
         if messages is None:
             self._selector.unregister(self._link.channel)
-            if self._closing_at == math.inf:  # it was killed, and the agent may work on
+            if not self._closing:  # it was killed, and the agent may work on
                 self._intake.report(Gap(reason="disconnected"))
             self._close()
         for message in messages or ():
-            self.obey(message)
+            self._obey(message)
 
-    def obey(self, message: dict[str, Any]) -> None:
+    def _obey(self, message: dict[str, Any]) -> None:
         if "dismiss" in message:
             self._intake.note(Event(0, "dismissal", hash=message["dismiss"]))
         if "answered" in message and self._tracker.activity == "permission":
@@ -155,88 +50,19 @@ class Recorder:
             self._exit_code, self._prompted = message["exit_code"], message.get("prompted", False)
             self._close()
 
-    def _close(self) -> None:
-        if self._closing_at == math.inf:
-            self._closing_at = time.monotonic() + _CLOSING_SECONDS
-            self._intake.poll(last=True)
-            self._git.hurry()
-
-    def _save_checkpoint(self) -> None:
-        self._events_since_checkpoint = 0
-        if file := store.describe(Path(self._spec.journal)):
-            with contextlib.suppress(OSError, CullyError):  # it is only a cache
-                OpenJournal(self._home, file).save_checkpoint()
-
-    def _catch_up(self) -> float:
-        """Do what is due, and return when to wake next."""
-        intake, now = self._intake, time.monotonic()
-        if now >= self._next_poll:
-            self._next_poll = now + _POLL_SECONDS
-            if intake.polling:
-                intake.poll()
-        self._upkeep.beat_if_due()
-        intake.write()
-        self._pipeline.ledger.keep_bound()
-        self._git.look_if_due()
-        if self._events_since_checkpoint >= EVENTS_BETWEEN_CHECKPOINTS:
-            self._save_checkpoint()
-        return min(
-            self._next_poll if intake.polling else math.inf,
-            self._upkeep.due,
-            self._git.due(),
-            self._bar.push(intake.clock, stopped=intake.stopped) if self._bar else math.inf,
-            self._closing_at,
-        )
-
-    def run(self, orders: list[dict[str, Any]]) -> None:
-        self._begin()
-        gc.freeze()  # nothing made so far is garbage, so collections need not walk it
-        for order in orders:
-            self.obey(order)
-        while time.monotonic() < self._closing_at:
-            wake = self._catch_up()
-            done = self._closing_at < math.inf and self._git.settled and not self._opening
-            if done and not self._listener.busy:
-                wake = self._listener.last_heard + _QUIET_SECONDS
-            ready = self._selector.select(max(wake - time.monotonic(), 0))
-            for key, _ in ready:
-                key.data()
-            quiet = time.monotonic() >= self._listener.last_heard + _QUIET_SECONDS
-            if done and quiet and not ready and not self._listener.busy:
-                break
-        self._end()
-
     def _end(self) -> None:
-        intake = self._intake
-        self._upkeep.tell_losses()
-        if self._listener.busy or self._listener.queued:
-            intake.report(Gap(reason="undelivered"))
-        if self._prompted and intake.silence.unbroken:
-            intake.report(Gap(reason="silenced"))
-        self._looked(self._git.unfinished())
-        intake.note(Event(0, "end", exit_code=self._exit_code))
-        intake.write()
-        self._upkeep.close()
+        super()._end()
         self._link.channel.close()
 
 
-def _allow_many_connections() -> None:
-    """macOS starts with 256 descriptors, which a burst of hooks can use up."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < _DESCRIPTORS:
-        with contextlib.suppress(OSError, ValueError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (_DESCRIPTORS, hard))
-
-
 def main() -> None:
-    _allow_many_connections()
     link = Link(socket.socket(fileno=int(sys.argv[1])))
     messages: list[dict[str, Any]] | None = []
     while messages == []:
         select.select([link.channel], [], [])
         messages = link.receive()
     if messages:
-        Recorder(SessionSpec(*messages[0]["plan"]), link).run(messages[1:])
+        LaunchedRecorder(SessionSpec(*messages[0]["plan"]), link, messages[1:]).run()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What `cully run` tells its recorder. It travels over a socket, so the secret is in no file or argument."""
+"""What a recorder is told. From `cully run` it travels over a socket, so the secret is in no file."""
 
 from typing import NamedTuple
 
@@ -16,14 +16,18 @@ class SessionSpec(NamedTuple):
     root: str
     journal: str
     started: float
-    launched: int
+    launched: int = 0
     """By the clock that stamps files: what changed after this is the session's own work."""
-    secret: str
-    shim_socket: int
-    http_socket: int | None
-    nudge: bool
-    silenced: bool
-    drawing: bool
+    secret: str = ""
+    shim_socket: int = -1
+    http_socket: int | None = None
+    nudge: bool = False
+    silenced: bool = False
+    drawing: bool = False
     """Whether there is a bar to keep up to date."""
     restarted: bool = False
     gate: bool = False
+    claim: int | None = None
+    """The locked file that says that the session runs, if the recorder is given it."""
+    conversation: dict[str, str] | None = None
+    """What that file says of the conversation whose hook started the session."""

@@ -46,7 +46,7 @@ class Upkeep:
         self._home = Path(spec.home)
         self._client = wiring.compiled_client()
         self._stamps: dict[str, tuple[int, int] | None] = {}
-        self._lock: int | None = None
+        self._lock = spec.claim
         folder = live.run_folder(self._home, spec.session)
         self._repairs: dict[str, Callable[[str], object]] = {
             str(folder / live.CLAIM): self._mend_claim,
@@ -54,6 +54,9 @@ class Upkeep:
             str(wiring.locate(self._home).hook): lambda _: wiring.mend_hook(self._home),
             **dict.fromkeys(addresses(spec.session, spec.home), self._mend_socket),
         }
+        self._marks = [str(folder / live.LOST)]
+        if spec.conversation:
+            self._marks.append(str(live.lost_mark(self._home, spec.conversation["conversation"])))
         # Only a program without an adapter calls `cully hook` by name, which goes with the installation.
         self._command = None if spec.agent in registry.NAMES else sys.executable
 
@@ -64,7 +67,10 @@ class Upkeep:
             if self._lock is not None:
                 os.close(self._lock)
                 self._lock = None
-            self._lock = live.claim(self._home, spec.session, spec.agent, Path(spec.root), Path(spec.journal))
+            root, journal = Path(spec.root), Path(spec.journal)
+            self._lock = live.claim(
+                self._home, spec.session, spec.agent, root, journal, None, **spec.conversation or {}
+            )
             live.note_worktree(self._home, spec.session, Path(tracker.worktree or spec.root))
 
     def _mend_client(self, path: str) -> None:
@@ -95,13 +101,18 @@ class Upkeep:
     def tell_losses(self) -> None:
         """Called before each hook too, so that a gap comes before the pass that makes up for it."""
         self._mend()
-        session = self._spec.session
-        if (marked := live.marked_lost(self._home, session)) is not None:
-            self._intake.report(Gap(reason="undelivered"))
-            self._intake.write()
-            with contextlib.suppress(OSError):
-                if not self._intake.stopped and live.marked_lost(self._home, session) == marked:
-                    live.unmark_lost(self._home, session)
+        for mark in self._marks:
+            if marked := _stamp(mark):
+                self._intake.report(Gap(reason="undelivered"))
+                self._intake.write()
+                with contextlib.suppress(OSError):
+                    if not self._intake.stopped and _stamp(mark) == marked:
+                        os.unlink(mark)
+
+    def stop_listening(self) -> None:
+        """Hooks that have connected are still taken."""
+        self._repairs.clear()
+        remove_socket(self._spec.session)
 
     def beat_if_due(self) -> None:
         if time.monotonic() >= self.due:

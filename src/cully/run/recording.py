@@ -17,9 +17,8 @@ from cully.home import cully_home, installation_key
 from cully.install.offer import offer_setup
 from cully.install.wiring import compiled_client, equip_session, prepare
 from cully.journal import live, store
-from cully.journal.event import Event
-from cully.journal.writer import JournalWriter
 from cully.project import find_project
+from cully.recorder.opening import open_journal
 from cully.recorder.spec import SILENCED, SessionSpec
 from cully.run.prompts import PromptWatch, starts_with_prompt
 from cully.run.supervisor import Supervisor
@@ -64,29 +63,18 @@ class Recording:
         self.exit_code: int | None = None
         self._undo = undo
 
-    def _begin_journal(self) -> Path:
-        root, started, agent = self.project.root, self.view.started, self.program.name
-        # The newest session is found by its name, so a clock that was set back must not make this one older.
-        newest = next(store.project_sessions(self.home, root), None)
-        order = max(started, newest.started + 0.001) if newest else started
-        journal = store.session_file(self.home, root, self.session, order).path
-        self._undo.callback(live.release, self.home, self.session)
-        self._undo.callback(os.close, live.claim(self.home, self.session, agent, root, journal))
-        live.beat(self.home, self.session)
-        start = Event(started, "start", agent, project=str(root), branch=self.view.branch)
-        start.repository = self.project.linked_to
-        start.nameless = not settings.JOURNAL_PATHS.enabled()
-        with contextlib.closing(JournalWriter(journal)) as writer:
-            writer.append([start])
-        return journal
-
     def record(self, arguments: Sequence[str], *, gate: bool, nudge: bool) -> tuple[Launch, Companion]:
         """Raises OSError if the Cully directory cannot be written."""
         adapter, secret = self.program.adapter, os.urandom(24).hex()
         wiring = prepare(self.home)
         installation_key(self.home)
         connected = adapter is None or offer_setup(adapter, wiring, has_terminal())
-        journal = self._begin_journal()
+        self._undo.callback(live.release, self.home, self.session)
+        journal, claim = open_journal(
+            self.home, self.session, self.program.name, self.project, self.view.started
+        )
+        self._undo.callback(os.close, claim)
+        live.beat(self.home, self.session)
         equip_session(self.home, self.session, compiled_client())
         shim = listen_for_shim(self.session)
         self._undo.callback(remove_socket, self.session)
@@ -115,6 +103,7 @@ class Recording:
             gate=gate and (adapter is None or launch.can_send_back),
             silenced=launch.silenced or not connected,
             drawing=launch.interactive and has_terminal(),
+            claim=claim,
         )
         view = self.view._replace(problem=SILENCED if spec.silenced else None)
         prompts = PromptWatch(starts_with_prompt(arguments, launch)) if adapter else None

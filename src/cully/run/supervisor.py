@@ -61,13 +61,14 @@ class Supervisor:
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
+        claim = [] if self._spec.claim is None else [self._spec.claim]
         try:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "cully.recorder.main", str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # a traceback could quote a payload
-                pass_fds=[theirs.fileno(), *(listener.fileno() for listener in self._listeners)],
+                pass_fds=[*(channel.fileno() for channel in (theirs, *self._listeners)), *claim],
                 cwd="/",
                 start_new_session=True,  # out of reach of Ctrl+C and Ctrl+Z
             )

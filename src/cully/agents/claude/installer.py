@@ -1,5 +1,7 @@
-"""Claude Code is connected per launch, so this only says where its harness lives and what silences hooks."""
+"""Where the harness of Claude Code lives, and what silences hooks."""
 
+from cully.agents.always import Always
+from cully.agents.claude.always import ClaudeAlways
 from cully.agents.installer import Finding, PerLaunchInstaller, Places, Source
 
 
@@ -35,6 +37,9 @@ class ClaudeInstaller(PerLaunchInstaller):
         Source("plugins", "project", ".mcp.json", "mcpServers"),
         Source("plugins", "config", "settings.json", "enabledPlugins"),
     )
+
+    def make_always(self) -> Always:
+        return ClaudeAlways()
 
     def trust(self, places: Places) -> Finding:
         from cully.agents.claude.settings import effective_settings, silencing_key

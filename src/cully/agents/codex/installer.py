@@ -1,7 +1,9 @@
-"""Codex is connected per launch, so this only says where its harness lives and whether hooks are approved."""
+"""Where the harness of Codex lives, and whether hooks are approved."""
 
 from collections.abc import Sequence
 
+from cully.agents.always import Always
+from cully.agents.codex.always import CodexAlways
 from cully.agents.installer import Finding, PerLaunchInstaller, Places, Source
 
 _APPROVE = 'Run `cully run codex` and trust the hooks in Codex\'s "Hooks need review" dialog.'
@@ -56,6 +58,9 @@ class CodexInstaller(PerLaunchInstaller):
         Source("plugins", "config", "config.toml", "mcp_servers"),
         Source("plugins", "config", "config.toml", "plugins"),
     )
+
+    def make_always(self) -> Always:
+        return CodexAlways()
 
     def after_setup(self, places: Places) -> str:
         return "At the first `cully run codex`, Codex asks you once to approve Cully's hooks."

@@ -1,7 +1,9 @@
-"""Copilot CLI is connected per launch, so this only says where its harness lives and what silences hooks."""
+"""Where the harness of Copilot CLI lives, and what silences hooks."""
 
 from cully.agents import versions
+from cully.agents.always import Always
 from cully.agents.copilot import INSTALL_COMMAND, settings
+from cully.agents.copilot.always import CopilotAlways
 from cully.agents.installer import Finding, PerLaunchInstaller, Places, Source
 
 
@@ -30,6 +32,9 @@ class CopilotInstaller(PerLaunchInstaller):
         Source("plugins", "config", "mcp-config.json", "mcpServers"),
         Source("plugins", "config", "settings.json", "enabledPlugins"),
     )
+
+    def make_always(self) -> Always:
+        return CopilotAlways()
 
     def examine(self, places: Places) -> list[Finding]:
         executable = versions.on_path("copilot", places.environment)

@@ -3,14 +3,15 @@
 Reports differ on whether hooks from `--plugin-dir` run in the interactive CLI, so they are installed.
 """
 
-import json
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from cully import settings
 from cully.agents import jsonc
-from cully.agents.cursor.shared_file import Receipt, SharedFile
+from cully.agents.always import HOOK_SECONDS, Always, is_always_hook
+from cully.agents.cursor.always import CursorAlways
+from cully.agents.cursor.shared_file import Receipts, SharedFile
 from cully.agents.fields import at, list_at, text_at
 from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook
 from cully.errors import CullyError
@@ -24,10 +25,13 @@ _TIMEOUT_SECONDS = 5
 _FORWARDED = (settings.SESSION_VARIABLE, settings.MEMORY_URL.name)
 
 
-def _hook(places: Places) -> dict[str, object]:
+def _hook(places: Places, always: Always | None, event: str) -> dict[str, object]:
+    if always:
+        line, seconds = always.hook(places.wiring, end=event == "sessionEnd", relay=True), HOOK_SECONDS
+    else:
+        line, seconds = guarded_hook(places.wiring, "cursor"), _TIMEOUT_SECONDS
     # One simple command, so that it means the same in any shell and whatever is appended to it.
-    command = f"/bin/sh -c {shlex.quote(guarded_hook(places.wiring, 'cursor'))}"
-    return {"command": command, "timeout": _TIMEOUT_SECONDS}
+    return {"command": f"/bin/sh -c {shlex.quote(line)}", "timeout": seconds}
 
 
 def _server(places: Places) -> dict[str, object]:
@@ -42,6 +46,8 @@ def _server(places: Places) -> dict[str, object]:
 
 def _is_our_hook(entry: object) -> bool:
     command = text_at(entry, "command")
+    if is_always_hook(command):
+        return True
     return command.startswith(f'/bin/sh -c \'[ -z "${settings.SESSION_VARIABLE}" ] || ') and command.endswith(
         " cursor 2>/dev/null || true'"
     )
@@ -55,17 +61,18 @@ def _has_our_hooks(document: object) -> bool:
     return any(_is_our_hook(entry) for event in EVENTS for entry in list_at(document, "hooks", event))
 
 
-def _add_hooks(file: SharedFile, places: Places) -> None:
-    wanted = _hook(places)
+def _add_hooks(file: SharedFile, places: Places, always: Always | None) -> None:
     if not _has_our_hooks(file.document.get(())):
         file.start_receipt(("version",), ("hooks",), *(("hooks", event) for event in EVENTS))
     file.ensure(("version",), 1)
     file.ensure(("hooks",), {})
     for event in EVENTS:
-        path = ("hooks", event)
+        path, wanted = ("hooks", event), _hook(places, always, event)
         file.ensure(path, [])
-        file.remove_where(path, lambda entry: _is_our_hook(entry) and entry["command"] != wanted["command"])
-        if not any(map(_is_our_hook, file.document.get(path))):
+        if [entry["command"] for entry in filter(_is_our_hook, file.document.get(path))] != [
+            wanted["command"]
+        ]:
+            file.remove_where(path, _is_our_hook)
             file.document.add(path, wanted)
 
 
@@ -83,32 +90,8 @@ def _remove_hooks(file: SharedFile) -> bool:
     return True
 
 
-def _add_server(file: SharedFile, places: Places) -> None:
-    present = file.document.get(_SERVER)
-    if not file.document.has(_SERVER):
-        file.start_receipt(_SERVER[:1])
-    elif _is_our_server(present) and at(present, "args") != _server(places)["args"]:
-        file.document.remove(_SERVER)
-    file.ensure(_SERVER[:1], {})
-    if not file.document.has(_SERVER):  # a server that the user named cully stays theirs
-        file.document.add(_SERVER[:1], _server(places), _SERVER[1])
-
-
 def _remove_server(file: SharedFile) -> bool:
-    if not _is_our_server(file.document.get(_SERVER)):
-        return False
-    file.document.remove(_SERVER)
-    file.tidy(_SERVER[:1])
-    return True
-
-
-def _receipts_path(places: Places) -> Path:
-    return places.wiring.home / "installed" / "cursor.json"
-
-
-def _receipt(places: Places, name: str) -> Receipt:
-    stored = at(jsonc.read_settings(_receipts_path(places)), name)
-    return {key: text_at(stored, key) for key in stored} if isinstance(stored, dict) else {}
+    return file.take(_SERVER, _is_our_server)
 
 
 class CursorInstaller(PerLaunchInstaller):
@@ -132,39 +115,44 @@ class CursorInstaller(PerLaunchInstaller):
         Source("plugins", "config", "mcp.json", "mcpServers"),
     )
 
+    def make_always(self) -> Always:
+        return CursorAlways()
+
     def _path(self, places: Places, name: str) -> Path:
         return self.config_folder(places.user_home, places.environment) / name
 
     def setup(self, places: Places) -> Sequence[Change]:
-        hooks = SharedFile(self._path(places, _HOOKS), _receipt(places, _HOOKS))
-        servers = SharedFile(self._path(places, _SERVERS), _receipt(places, _SERVERS))
-        _add_hooks(hooks, places)
-        _add_server(servers, places)
-        receipts = {"version": 1, _HOOKS: hooks.receipt, _SERVERS: servers.receipt}
+        receipts = Receipts(places, "cursor")
+        hooks = SharedFile(self._path(places, _HOOKS), receipts.of(_HOOKS))
+        servers = SharedFile(self._path(places, _SERVERS), receipts.of(_SERVERS))
+        _add_hooks(hooks, places, self.always_wanted(places))
+        servers.put(_SERVER, _server(places), _is_our_server)
         return [
-            Change(_receipts_path(places), json.dumps(receipts).encode(), "what uninstall must restore"),
+            receipts.keeping({_HOOKS: hooks.receipt, _SERVERS: servers.receipt}),
             Change(self._path(places, _HOOKS), hooks.content(), "hooks"),
             Change(self._path(places, _SERVERS), servers.content(), "memory server"),
         ]
 
     def uninstall(self, places: Places) -> Sequence[Change]:
-        changes = []
+        receipts, changes = Receipts(places, "cursor"), []
         for name, remove, purpose in (
             (_HOOKS, _remove_hooks, "hooks"),
             (_SERVERS, _remove_server, "memory server"),
         ):
             path = self._path(places, name)
             # A broken file with nothing of Cully's in it is no reason to stop.
-            if path.is_file() and settings.SESSION_VARIABLE.encode() in path.read_bytes():
-                file = SharedFile(path, _receipt(places, name))
+            text = path.read_bytes() if path.is_file() else b""
+            if settings.SESSION_VARIABLE.encode() in text or b"/bin/always" in text:
+                file = SharedFile(path, receipts.of(name))
                 if remove(file):
                     changes.append(Change(path, file.remainder(), purpose))
-        return [*changes, Change(_receipts_path(places), None, "what uninstall must restore")]
+        return [*changes, *receipts.removal()]
 
     def needs_setup(self, places: Places) -> bool:
-        hooks, command = jsonc.read_settings(self._path(places, _HOOKS)), _hook(places)["command"]
+        hooks, always = jsonc.read_settings(self._path(places, _HOOKS)), self.always_wanted(places)
         return not all(
-            any(at(entry, "command") == command for entry in list_at(hooks, "hooks", event))
+            _hook(places, always, event)["command"]
+            in [at(entry, "command") for entry in list_at(hooks, "hooks", event)]
             for event in EVENTS
         )
 

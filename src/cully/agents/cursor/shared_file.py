@@ -1,17 +1,39 @@
 """Cully's entries in a JSON file that belongs to the user, added so that removing them restores it."""
 
+import json
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from cully.agents import jsonc
+from cully.agents.fields import at, text_at
+from cully.agents.installer import Change, Places
 
 Receipt = dict[str, str]
 """What was there before Cully's first entry: the key paths, and the text of those that were blank."""
 
 _FILE = "file"
 _SKELETON = "{}\n"
+
+
+class Receipts:
+    """One agent's, by the name of each file. They are kept in `installed/`."""
+
+    _PURPOSE = "what uninstall must restore"
+
+    def __init__(self, places: Places, agent: str) -> None:
+        self._path = places.wiring.home / "installed" / f"{agent}.json"
+
+    def of(self, name: str) -> Receipt:
+        stored = at(jsonc.read_settings(self._path), name)
+        return {key: text_at(stored, key) for key in stored} if isinstance(stored, dict) else {}
+
+    def keeping(self, receipts: dict[str, Receipt]) -> Change:
+        return Change(self._path, json.dumps({"version": 1, **receipts}).encode(), self._PURPOSE)
+
+    def removal(self) -> list[Change]:
+        return [Change(self._path, None, self._PURPOSE)] if self._path.exists() else []
 
 
 class SharedFile:
@@ -57,7 +79,28 @@ class SharedFile:
         ]
         for index in reversed(found):
             self.document.remove((*path, index))
+        if found and not self.document.interior(path).strip():
+            self.document.set_interior(path, self.receipt.get(_name(path), ""))
         return bool(found)
+
+    def put(self, path: tuple[str, str], entry: dict[str, Any], is_ours: Callable[[Any], bool]) -> None:
+        """Give a server its place. One that the user gave this name stays theirs."""
+        present = self.document.get(path)
+        if not self.document.has(path):
+            self.start_receipt(path[:1])
+        elif is_ours(present) and any(at(present, key) != entry[key] for key in ("command", "args")):
+            self.document.remove(path)
+        self.ensure(path[:1], {})
+        if not self.document.has(path):
+            self.document.add(path[:1], entry, path[1])
+
+    def take(self, path: tuple[str, str], is_ours: Callable[[Any], bool]) -> bool:
+        """Undo `put`. Returns whether the entry was there."""
+        if not is_ours(self.document.get(path)):
+            return False
+        self.document.remove(path)
+        self.tidy(path[:1])
+        return True
 
     def tidy(self, path: tuple[str, ...]) -> None:
         """If the container at `path` is now empty, remove it, or leave it as the user had it."""

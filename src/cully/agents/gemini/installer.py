@@ -1,6 +1,5 @@
 """Cully's extension folder and policy for Gemini CLI. None of the user's own files is edited."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,13 +7,26 @@ from typing import Any
 
 from cully import guidance
 from cully.agents import jsonc
+from cully.agents.always import HOOK_SECONDS, Always
 from cully.agents.fields import at, list_at, text_at
-from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook, holds
+from cully.agents.gemini.always import GeminiAlways
+from cully.agents.installer import (
+    Change,
+    Finding,
+    PerLaunchInstaller,
+    Places,
+    Source,
+    guarded_hook,
+    holds,
+    json_file,
+    removal,
+)
 from cully.errors import CullyError
 
 EXTENSION = "cully"
 EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "Notification", "AfterAgent")
 
+_END = "SessionEnd"
 _MANIFEST = "gemini-extension.json"
 _DESCRIPTION = "Written by `cully setup`; removed by `cully uninstall gemini`."
 _TIMEOUT_MILLISECONDS = 5000
@@ -29,8 +41,18 @@ priority = 0
 """
 
 
-def _encode(document: object) -> bytes:
-    return f"{json.dumps(document, indent=2)}\n".encode()
+def _hooks(places: Places, always: Always | None) -> dict[str, object]:
+    if always:
+        lines = {
+            event: always.hook(places.wiring, end=event == _END, relay=True) for event in (*EVENTS, _END)
+        }
+    else:
+        lines = dict.fromkeys(EVENTS, guarded_hook(places.wiring, "gemini"))
+    timeout = HOOK_SECONDS * 1000 if always else _TIMEOUT_MILLISECONDS
+    return {
+        event: [{"hooks": [{"type": "command", "name": EXTENSION, "command": line, "timeout": timeout}]}]
+        for event, line in lines.items()
+    }
 
 
 def _disabled_in(folder: Path, overrides: list[Any]) -> bool:
@@ -66,6 +88,9 @@ class GeminiInstaller(PerLaunchInstaller):
         Source("plugins", "config", f"extensions/*/{_MANIFEST}"),
     )
 
+    def make_always(self) -> Always:
+        return GeminiAlways()
+
     def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
         return Path(os.path.abspath(environment.get("GEMINI_CLI_HOME") or user_home)) / ".gemini"
 
@@ -74,12 +99,6 @@ class GeminiInstaller(PerLaunchInstaller):
 
     def _files(self, places: Places) -> list[Change]:
         folder = self._extension(places)
-        hook = {
-            "type": "command",
-            "name": EXTENSION,
-            "command": guarded_hook(places.wiring, "gemini"),
-            "timeout": _TIMEOUT_MILLISECONDS,
-        }
         # The server inherits CULLY_MEMORY_URL. Passed through `env`, a `$` in it would be expanded.
         manifest = {
             "name": EXTENSION,
@@ -87,10 +106,10 @@ class GeminiInstaller(PerLaunchInstaller):
             "description": _DESCRIPTION,
             "mcpServers": {EXTENSION: {"command": str(places.wiring.mcp)}},
         }
-        hooks = {"hooks": {event: [{"hooks": [hook]}] for event in EVENTS}}
+        hooks = {"hooks": _hooks(places, self.always_wanted(places))}
         return [
-            Change(folder / _MANIFEST, _encode(manifest), "extension and memory server"),
-            Change(folder / "hooks" / "hooks.json", _encode(hooks), "hooks"),
+            json_file(folder / _MANIFEST, manifest, "extension and memory server"),
+            json_file(folder / "hooks" / "hooks.json", hooks, "hooks"),
             Change(folder / "skills", None, "skills", link=places.wiring.skills),
         ]
 
@@ -116,8 +135,7 @@ class GeminiInstaller(PerLaunchInstaller):
     def uninstall(self, places: Places) -> Sequence[Change]:
         if self._is_foreign(places):
             return ()
-        ours = [file for file in self._files(places) if not file.link or file.path.is_symlink()]
-        return [*self._policy(places, None), *(Change(file.path, None, file.purpose) for file in ours[::-1])]
+        return [*self._policy(places, None), *removal(self._files(places))]
 
     def needs_setup(self, places: Places) -> bool:
         return not all(map(holds, self._files(places)))

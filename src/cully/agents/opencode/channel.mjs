@@ -41,6 +41,27 @@ function post(channel, payload, limit) {
   })
 }
 
+// `deliver` gives the text of Cully's reply.
+export function inOrder(deliver, least) {
+  let queue = Promise.resolve()
+  return {
+    // This gives Cully's reply, if there is one.
+    send(payload, limit = least) {
+      return (queue = queue.then(harmless(async () => JSON.parse(await deliver(payload, limit)))))
+    },
+    // The reply to the last payload, or nothing if it takes too long.
+    delivered(limit = least) {
+      return new Promise((resolve) => {
+        const timer = setTimeout(resolve, Math.max(limit, least))
+        queue.then((reply) => {
+          clearTimeout(timer)
+          resolve(reply)
+        })
+      })
+    },
+  }
+}
+
 // Nothing, if the session is over or is another: any OpenCode started from this one inherits the plugin.
 export function openChannel() {
   let channel
@@ -49,22 +70,7 @@ export function openChannel() {
   } catch {}
   if (!channel || channel.session !== process.env.CULLY_SESSION) return
 
-  let queue = Promise.resolve()
-  return {
-    ...pick(channel, "skills", "rules", "mcp"),
-    // Payloads go out in order. This gives Cully's reply, if there is one.
-    send(payload, limit = TIME_LIMIT_MS) {
-      return (queue = queue.then(harmless(async () => JSON.parse(await post(channel, payload, limit)))))
-    },
-    // The reply to the last payload, or nothing if it takes too long.
-    delivered(limit = TIME_LIMIT_MS) {
-      return new Promise((resolve) => {
-        const timer = setTimeout(resolve, limit)
-        queue.then((reply) => {
-          clearTimeout(timer)
-          resolve(reply)
-        })
-      })
-    },
-  }
+  const line = inOrder((payload, limit) => post(channel, payload, limit), TIME_LIMIT_MS)
+  // One launch is one session, whichever of its conversations an event is from.
+  return { ...pick(channel, "skills", "rules", "mcp"), of: () => line, close: () => line.delivered() }
 }

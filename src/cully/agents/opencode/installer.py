@@ -1,10 +1,12 @@
-"""OpenCode is connected per launch, so this only says where its harness lives and what silences plugins."""
+"""Where the harness of OpenCode lives, and what silences plugins."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from cully.agents import versions
+from cully.agents.always import Always
 from cully.agents.installer import Area, Finding, PerLaunchInstaller, Places, Source
+from cully.agents.opencode.always import OpenCodeAlways
 from cully.agents.opencode.injection import CONFIG_VARIABLE, PURE_VARIABLE, is_pure, is_second, own_config
 
 _SETTINGS: dict[str, Area] = {
@@ -39,6 +41,9 @@ class OpenCodeInstaller(PerLaunchInstaller):
 
     def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
         return Path(environment.get("XDG_CONFIG_HOME") or user_home / ".config") / "opencode"
+
+    def make_always(self) -> Always:
+        return OpenCodeAlways()
 
     def trust(self, places: Places) -> Finding:
         executable = versions.on_path("opencode", places.environment)

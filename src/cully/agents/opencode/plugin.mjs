@@ -37,8 +37,7 @@ function essentials({ type, properties }, since) {
   return STATE_EVENTS.has(type) && { sessionID }
 }
 
-export const Cully = async ({ client, directory }) => {
-  const channel = openChannel()
+export const Cully = async ({ client, directory, channel = openChannel() }) => {
   if (!channel) return {}
 
   const since = Date.now()
@@ -47,11 +46,11 @@ export const Cully = async ({ client, directory }) => {
   const sentBack = new Set()
   let previous
 
-  function send(payload, part) {
-    const text = JSON.stringify(payload)
+  function send(sessionID, payload, part) {
+    const text = JSON.stringify([sessionID, payload])
     if (text === previous) return
     previous = text
-    channel.send(payload).then((reply) => reply?.nudge && part && nudges.set(part.id, reply.nudge))
+    channel.of(sessionID).send(payload).then((reply) => reply?.nudge && part && nudges.set(part.id, reply.nudge))
   }
 
   // OpenCode is also idle after an interruption, a refusal or an error: the last reply tells them apart.
@@ -59,9 +58,9 @@ export const Cully = async ({ client, directory }) => {
     const last = lastReplies.get(sessionID)
     lastReplies.delete(sessionID)
     previous = undefined
-    const finished = last?.finish === "stop" && !last.error && !last.summary
+    const finished = last?.finish === "stop" && !last.error && !last.summary && !channel.unattended
     const properties = { sessionID, finished, again: sentBack.delete(sessionID) }
-    const reply = await channel.send({ type: "session.idle", properties }, TURN_END_LIMIT_MS)
+    const reply = await channel.of(sessionID).send({ type: "session.idle", properties }, TURN_END_LIMIT_MS)
     if (!reply?.sendBack) return
     sentBack.add(sessionID)
     // Without these it would go on as the default agent, which may have more permissions.
@@ -76,16 +75,16 @@ export const Cully = async ({ client, directory }) => {
       config.skills = { ...config.skills, paths: [...(config.skills?.paths ?? []), channel.skills] }
     }),
     event: harmless(({ event }) => {
-      const { info, sessionID } = event.properties
+      const { info, part, sessionID = part?.sessionID ?? info?.sessionID ?? info?.id } = event.properties
       if (event.type === "session.idle") return void harmless(endTurn)(sessionID)
       if (event.type === "message.updated" && info.role === "assistant") lastReplies.set(info.sessionID, info)
       const properties = essentials(event, since)
-      if (properties) send({ type: event.type, properties, directory }, event.properties.part)
+      if (properties) send(sessionID, { type: event.type, properties, directory }, part)
     }),
-    "chat.params": harmless(({ model }) => send({ model: pick(model, "id", "providerID", "limit") })),
+    "chat.params": harmless(({ sessionID, model }) => send(sessionID, { model: pick(model, "id", "providerID", "limit") })),
     // A nudge follows the result that prompted it, in every later request, so that prompt caches stay valid.
     "experimental.chat.messages.transform": harmless(async (_, { messages }) => {
-      await channel.delivered()
+      await channel.of(messages[0]?.info?.sessionID).delivered()
       for (const part of nudges.size ? messages.flatMap((message) => message.parts) : []) {
         const nudge = nudges.get(part.id)
         if (nudge && !part.state.output.endsWith(nudge)) {
@@ -93,6 +92,6 @@ export const Cully = async ({ client, directory }) => {
         }
       }
     }),
-    dispose: harmless(async () => void (await channel.delivered())),
+    dispose: harmless(async () => void (await channel.close())),
   }
 }

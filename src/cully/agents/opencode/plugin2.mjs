@@ -29,17 +29,19 @@ function skillsIn(folder) {
 
 async function equip(context, channel) {
   // Outside Code Mode, so that the tools have the names that the rules use.
-  const server = { type: "local", command: [channel.mcp], codemode: false }
+  const server = { type: "local", command: [channel.mcp], environment: { CULLY_AGENT: "opencode" }, codemode: false }
   await context.mcp.transform((servers) => void (servers.get("cully") || servers.set("cully", server)))
-  const rules = readFileSync(channel.rules, "utf8")
-  await context.session.hook("context", harmless(({ system }) => void system.push({ type: "text", text: rules })))
+  await context.session.hook("context", harmless(async ({ system, sessionID }) => {
+    await channel.ready?.(sessionID)
+    system.push({ type: "text", text: readFileSync(channel.rules, "utf8") })
+  }))
   const own = skillsIn(channel.skills)
   await context.skill.transform((skills) => own.forEach((skill) => skills.get(skill.id) || skills.add(skill)))
 }
 
-async function setup(context) {
+async function setup(context, given) {
   // The shared service has other terminals' work in it, even if it inherited this session's environment.
-  const channel = !process.argv.includes("--service") && openChannel()
+  const channel = given?.of ? given : !process.argv.includes("--service") && openChannel()
   if (!channel) return
 
   const { directory } = context.location
@@ -57,7 +59,7 @@ async function setup(context) {
   }
 
   async function send(type, sessionID, data, limit) {
-    channel.send({ version: 2, type, sessionID, subagent: await isSubagent(sessionID), directory, data }, limit)
+    channel.of(sessionID).send({ version: 2, type, sessionID, subagent: await isSubagent(sessionID), directory, data }, limit)
   }
 
   const windowOf = harmless(async ({ id, providerID }) => {
@@ -84,13 +86,13 @@ async function setup(context) {
     starts.delete(call.id)
     if (call.tool === "execute" && call.result?.metadata?.toolCalls?.length) return // each was a step
     await send("tool", call.sessionID, { ...summary(call), milliseconds })
-    const { nudge } = await channel.delivered()
+    const { nudge } = await channel.of(call.sessionID).delivered()
     if (nudge) call.result = { ...call.result, content: [...call.result.content, { type: "text", text: nudge }] }
   }))
   await harmless(() => context.session.hook("experimental.idle", harmless(async ({ sessionID, background }) => {
     if (background.some((job) => job.sessionID === sessionID)) return // its end wakes the conversation
     await send("idle", sessionID, { again: sentBack.delete(sessionID) }, TURN_END_LIMIT_MS)
-    const { sendBack } = await channel.delivered(TURN_END_LIMIT_MS)
+    const { sendBack } = await channel.of(sessionID).delivered(TURN_END_LIMIT_MS)
     if (!sendBack) return
     sentBack.add(sessionID)
     await context.session.synthetic({ sessionID, text: sendBack, description: sendBack })
@@ -101,7 +103,7 @@ async function setup(context) {
   })()
 
   return harmless(async () => {
-    await channel.delivered()
+    await channel.close()
     stopped.abort()
   })
 }

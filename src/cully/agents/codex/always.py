@@ -1,0 +1,120 @@
+"""Cully's entries in Codex's `hooks.json`, and its memory server in `config.toml`."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from cully import settings
+from cully.agents import jsonc
+from cully.agents.always import HOOK_SECONDS, Always, is_always_hook, is_memory_server
+from cully.agents.codex import hooks
+from cully.agents.cursor.shared_file import Receipts, SharedFile
+from cully.agents.fields import at, list_at, text_at
+from cully.agents.installer import Change, Places
+
+_HOOKS, _CONFIG = "hooks.json", "config.toml"
+_END, _END_SECONDS = "SessionEnd", 3  # Codex allows it no more
+_EVENTS = (*hooks.EVENTS, _END)
+# A server inherits only the variables that are named.
+_FORWARDED = (settings.MEMORY_URL.name, "PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGPASSFILE", "PGSSLMODE")
+_COMMENT = "# Written by `cully setup --always`; removed by `cully uninstall codex`."
+# To the end of the keys: Codex adds tables of its own after it, and tables for its tools below it.
+_TABLE = rf"(?:\r?\n)?{re.escape(_COMMENT)}\r?\n\[mcp_servers\.cully\](?:\r?\n\w+ *=[^\r\n]*)*"
+_TOOL_TABLE = r"(?m)^\[mcp_servers\.cully\.[^\r\n]*\](?:\r?\n\w+ *=[^\r\n]*)*(?:\r?\n)?"
+
+
+def _is_ours(group: object) -> bool:
+    return any(is_always_hook(text_at(hook, "command")) for hook in list_at(group, "hooks"))
+
+
+def _parsed(path: Path, text: str, problem: str = "broken TOML") -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError as error:
+        raise jsonc.refusal(path, f": {problem} ({error})") from None
+
+
+def _config_text(path: Path) -> str:
+    return path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
+
+
+def _table(places: Places, newline: str) -> str:
+    lines = [
+        _COMMENT,
+        "[mcp_servers.cully]",
+        f"command = {hooks.toml_string(str(places.wiring.mcp))}",
+        f'env = {{ {settings.AGENT_VARIABLE} = "codex" }}',
+        f"env_vars = [{', '.join(map(hooks.toml_string, _FORWARDED))}]",
+        'default_tools_approval_mode = "approve"',
+    ]
+    return "".join(newline + line for line in lines)
+
+
+def _with_server(path: Path, places: Places) -> str:
+    """The table goes before the file's last line break, so that taking it out leaves the same bytes."""
+    text = _config_text(path)
+    newline, present = "\r\n" if "\r\n" in text else "\n", at(_parsed(path, text), "mcp_servers", "cully")
+    if present is not None:  # a server that the user named cully stays theirs
+        moved = is_memory_server(present) and at(present, "command") != str(places.wiring.mcp)
+        return re.sub(_TABLE, lambda _: _table(places, newline), text) if moved else text
+    body = text.removesuffix(newline)
+    added = body + _table(places, newline) + text[len(body) :]
+    _parsed(path, added, "mcp_servers is written in a way that Cully cannot add to")
+    return added
+
+
+class CodexAlways(Always):
+    agent = "codex"
+    hooks_tell_all = False
+    variable = "CODEX_THREAD_ID"
+    note = 'Start `codex` in a terminal once, and trust the hooks in its "Hooks need review" dialog.'
+
+    def is_installed(self, folder: Path) -> bool:
+        document = jsonc.read_settings(folder / _HOOKS)
+        return any(_is_ours(group) for event in _EVENTS for group in list_at(document, "hooks", event))
+
+    def add(self, folder: Path, places: Places) -> Sequence[Change]:
+        receipts = Receipts(places, self.agent)
+        file = SharedFile(folder / _HOOKS, receipts.of(_HOOKS))
+        if not self.is_installed(folder):
+            file.start_receipt(("hooks",), *(("hooks", event) for event in _EVENTS))
+        file.ensure(("hooks",), {})
+        for event in _EVENTS:
+            command, path = self.hook(places.wiring, end=event == _END), ("hooks", event)
+            seconds = _END_SECONDS if event == _END else HOOK_SECONDS
+            wanted = {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+            file.ensure(path, [])
+            # After the user's own, whose approvals Codex keeps by their places in the list.
+            if wanted not in file.document.get(path):
+                file.remove_where(path, _is_ours)
+                file.document.add(path, wanted)
+        config = folder / _CONFIG
+        installed = _COMMENT in _config_text(config)
+        before = receipts.of(_CONFIG) if installed else {"file": "there"} if config.exists() else {}
+        return [
+            receipts.keeping({_HOOKS: file.receipt, _CONFIG: before}),
+            Change(folder / _HOOKS, file.content(), "hooks"),
+            Change(config, _with_server(config, places).encode(errors="surrogateescape"), "memory server"),
+        ]
+
+    def remove(self, folder: Path, places: Places) -> Sequence[Change]:
+        receipts, changes, config = Receipts(places, self.agent), [], folder / _CONFIG
+        # A broken file with nothing of Cully's in it is no reason to stop.
+        if is_always_hook(_config_text(folder / _HOOKS).replace('\\"', '"')):
+            file = SharedFile(folder / _HOOKS, receipts.of(_HOOKS))
+            for event in _EVENTS:
+                if file.remove_where(("hooks", event), _is_ours):
+                    file.tidy(("hooks", event))
+            file.tidy(("hooks",))
+            changes.append(Change(folder / _HOOKS, file.remainder(), "hooks"))
+        rest, found = re.subn(_TABLE, "", _config_text(config))
+        if found:
+            rest = re.sub(_TOOL_TABLE, "", rest)
+            _parsed(config, rest, "Cully cannot take its changed entry mcp_servers.cully out")
+            stays = rest or receipts.of(_CONFIG) or config.is_symlink()
+            changes.append(
+                Change(config, rest.encode(errors="surrogateescape") if stays else None, "memory server")
+            )
+        return [*changes, *receipts.removal()]

@@ -1,0 +1,20 @@
+"""Cursor's conversations. Its installer writes their hooks in place of those that serve only `cully run`."""
+
+from pathlib import Path
+
+from cully.agents import jsonc
+from cully.agents.always import Always, is_always_hook
+from cully.agents.fields import list_at, text_at
+
+
+class CursorAlways(Always):
+    agent = "cursor"
+    id_fields = "conversation_id"
+    folder_fields = "workspace_roots,cwd"
+    is_parent = False
+    announces = False  # a resumed chat and a subagent have no `sessionStart`
+    hooks_tell_all = False
+
+    def is_installed(self, folder: Path) -> bool:
+        entries = list_at(jsonc.read_settings(folder / "hooks.json"), "hooks", "sessionStart")
+        return any(is_always_hook(text_at(entry, "command")) for entry in entries)

@@ -1,0 +1,65 @@
+"""Whether an agent has a conversation in a project that is newer than what Cully knows."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from cully.agents import registry
+from cully.journal import live, store
+
+_LOOKED_AT = 20
+_SLACK_SECONDS = 60.0  # an agent may write to a transcript as it exits, after its last hook
+
+
+def _written(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
+
+
+def _newest(paths: Iterable[Path], since: float) -> list[Path]:
+    dated = ((_written(path), path) for path in paths)
+    return [path for written, path in sorted(dated, reverse=True)[:_LOOKED_AT] if written > since]
+
+
+def _was_seen(home: Path, root: Path, conversation: str, written: float) -> bool:
+    """A journal names it, and is still open or was written about as late."""
+    from cully.hashing import short_hash
+    from cully.home import installation_key
+
+    for file in store.project_sessions(home, root):
+        if _written(file.path) > written - _SLACK_SECONDS or live.find_running(home, file.id):
+            name = short_hash(
+                f"conversation\0{conversation}".encode(errors="surrogatepass"), installation_key(home)
+            )
+            if name.encode() in file.path.read_bytes():
+                return True
+    return False
+
+
+def _has_unseen(agent: str, paths: list[Path], home: Path, root: Path) -> bool:
+    from cully.history.sources import threads_in
+    from cully.project import find_project
+
+    return any(
+        os.path.isabs(main.cwd)
+        and find_project(main.cwd).root == root
+        and not _was_seen(home, root, main.conversation, _written(main.path))
+        for main in (thread.main for thread in threads_in(agent, paths))
+    )
+
+
+def agents_unseen(
+    home: Path, root: Path, since: float, user_home: Path, environment: Mapping[str, str]
+) -> list[str]:
+    """The titles of the agents that wrote to such a conversation after `since`."""
+    titles = []
+    for agent in registry.adapters():
+        with contextlib.suppress(OSError, ValueError):
+            history = agent.make_history()
+            paths = _newest(history.candidates(root, user_home, environment), since) if history else []
+            if paths and _has_unseen(agent.NAME, paths, home, root):
+                titles.append(agent.TITLE)
+    return titles

@@ -1,0 +1,39 @@
+"""Running sessions that a conversation's hook started, as commands see them."""
+
+import contextlib
+import os
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from cully import settings
+from cully.capture.conversation_client import END, conversation_name
+from cully.capture.hook_client import Route
+from cully.journal import live
+
+_ENDING_SECONDS = 5.0
+
+
+def join_conversation(home: Path) -> None:
+    """Make a command that an agent runs in a recorded conversation part of it, as under `cully run`."""
+    if live.find_running(home, os.environ.get(settings.SESSION_VARIABLE, "")):
+        return
+    for session in sorted(live.running_sessions(home), key=lambda session: session.journal.name):
+        given = os.environ.get(session.variable or "")
+        if given and conversation_name(session.agent, given) == session.conversation:
+            enter(session)
+
+
+def enter(session: live.Running) -> None:
+    os.environ[settings.SESSION_VARIABLE], os.environ[settings.AGENT_VARIABLE] = session.id, session.agent
+
+
+def end_conversations(home: Path, agents: Collection[str]) -> None:
+    """Have these agents' recorders end their sessions, and wait until they have."""
+    sessions = [each for each in live.running_sessions(home) if each.conversation and each.agent in agents]
+    for session in sessions:
+        with contextlib.suppress(OSError):
+            Route(session.id, session.agent, str(home)).exchange(b"{}", prefix=END)
+    deadline = time.monotonic() + _ENDING_SECONDS
+    while any(live.find_running(home, session.id) for session in sessions) and time.monotonic() < deadline:
+        time.sleep(0.02)

@@ -1,0 +1,133 @@
+"""The real agents, started plainly after `cully setup --always`. Conformance is in test_conformance.py."""
+
+import json
+import subprocess
+
+import pytest
+
+from cully.journal.reader import read_journal
+from tests.support.conversations import ended, journals
+from tests.support.lab import Lab
+from tests.support.model_apis import steps
+from tests.support.sandbox import eventually
+
+PASSING = "def test_it():\n    pass\n"
+CHECK = "pytest -q -p no:cacheprovider"
+
+
+@pytest.fixture
+def lab(sandbox):
+    sandbox.write("test_it.py", PASSING)
+    sandbox.write(".gitignore", "__pycache__\n")
+    sandbox.commit()
+    with Lab(sandbox) as lab:
+        yield lab
+
+
+def test_claude_code_uses_memory_unasked_is_sent_back_and_resumes_without_a_gap(sandbox, lab):
+    claude = lab.agent("claude")
+    lab.cully("setup", "--always", "--agent", "claude")
+    claude.script(
+        [
+            steps.cully("cully_log", {"summary": "Herons wade"}),
+            steps.create("app.py", "x = 1\n"),
+            steps.say("Done."),
+            steps.shell(f"cully check -- {CHECK}"),
+            steps.say("Checked."),
+        ]
+    )
+    lab.run(
+        ["claude", "-p", "--permission-mode=acceptEdits", "--allowedTools=Bash", "--", "go"],
+        env={"CULLY_GATE": "1"},
+    )
+    ended(sandbox)
+    status = sandbox.json("status")
+    assert (status["memory"]["saves"], status["checks"]["passed"], status["partial"]) == (1, 1, [])
+
+    claude.script([steps.say("Hello again.")])
+    lab.run(["claude", "-p", "--continue", "--", "and now"])
+    assert len(ended(sandbox)) == 2
+    assert sandbox.json("verify")["verdict"] == "verified"
+    assert "Not seen" not in sandbox.cully("status").stdout
+
+    claude.script([steps.read("app.py"), steps.say("Unrecorded.")])
+    lab.run(["claude", "-p", "--", "go"], env={"CULLY_ALWAYS": "0"})
+    assert len(journals(sandbox)) == 2
+    assert "Claude Code has a newer conversation here" in sandbox.cully("status").stdout
+    sandbox.cully("import")
+    assert "Not seen" not in sandbox.cully("status").stdout
+
+
+def test_a_deny_rule_of_the_users_still_stops_the_memory_tools(sandbox, lab):
+    claude = lab.agent("claude")
+    lab.cully("setup", "--always", "--agent", "claude")
+    rules = {"permissions": {"ask": ["mcp__plugin_cully_cully__cully_log"]}}
+    (sandbox.home / ".claude/settings.json").write_text(json.dumps(rules))
+    claude.script([steps.cully("cully_log", {"summary": "Herons wade"}), steps.say("Done.")])
+    lab.run(["claude", "-p", "--", "go"])
+    ended(sandbox)
+    assert sandbox.json("status")["memory"]["saves"] == 0
+    assert "Herons" not in sandbox.cully("memory").stdout
+
+
+class AppServer:
+    """Codex as an editor runs it: JSON-RPC on standard input and output."""
+
+    def __init__(self, lab):
+        self.process = lab.start(
+            ["codex", "app-server"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        self.ask("initialize", clientInfo={"name": "editor", "version": "1"})
+        self._send(method="initialized")
+
+    def _send(self, **message):
+        print(json.dumps(message), file=self.process.stdin, flush=True)
+
+    def until(self, wanted):
+        return next(message for line in self.process.stdout if wanted(message := json.loads(line)))
+
+    def ask(self, method, **params):
+        self._send(id=method, method=method, params=params)
+        return self.until(lambda message: message.get("id") == method)["result"]
+
+    def turn(self, thread):
+        self.ask("turn/start", threadId=thread, input=[{"type": "text", "text": "go"}])
+        self.until(lambda message: message.get("method") == "turn/completed")
+
+
+def test_two_threads_of_codexs_app_server_are_two_sessions(sandbox, lab):
+    codex = lab.agent("codex")
+    config = sandbox.home / ".codex/config.toml"
+    before = config.read_text()
+    lab.cully("setup", "--always", "--agent", "codex")
+    server = AppServer(lab)
+    # As the user does in Codex's dialog.
+    hooks = server.ask("hooks/list", cwds=[str(sandbox.project)])["data"][0]["hooks"]
+    trusted = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
+    server.ask("config/value/write", keyPath="hooks.state", value=trusted, mergeStrategy="upsert")
+    terms = {"cwd": str(sandbox.project), "approvalPolicy": "never", "sandbox": "danger-full-access"}
+    first, second = (server.ask("thread/start", **terms)["thread"]["id"] for _ in range(2))
+
+    for thread, command in (
+        (first, "pytest missing.py"),
+        (second, CHECK),
+        (first, f"cully check -- {CHECK}"),
+    ):
+        codex.script([steps.shell(command), steps.say("Done.")])
+        server.turn(thread)
+    assert len(sandbox.json("status", "--all")["sessions"]) == 2
+    server.process.stdin.close()
+
+    results = [
+        [
+            event.result
+            for event in read_journal(path).events
+            if event.kind in ("check", "gap") and not event.pending
+        ]
+        for path in ended(sandbox)
+    ]
+    assert results == [["failed", "passed"], ["passed"]]
+    eventually(lambda: server.process.poll() is not None)
+    lab.cully("uninstall")
+    assert config.read_text().startswith(before)
+    assert "mcp_servers" not in config.read_text()
