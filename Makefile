@@ -35,9 +35,11 @@ docs: $(VENV)/.tools
 	$(BIN)/python -m scripts.reference
 	$(BIN)/python -m scripts.runner_table
 
-# The real agents that the tests drive. This one needs npm. Both OpenCodes install `opencode`.
+# The real agents that the tests drive. This one needs npm. Two versions of one install the same name.
 agents:
 	cd tests/tools && npm install --no-audit --no-fund
+	ln -sf ../@anthropic-ai/claude-code/bin/claude.exe tests/tools/node_modules/.bin/claude
+	ln -sf ../@openai/codex/bin/codex.js tests/tools/node_modules/.bin/codex
 	ln -sf ../opencode-ai/bin/opencode.exe tests/tools/node_modules/.bin/opencode
 
 # Where Python has no ensurepip, as on a bare Debian, the system's pip fills the environment.

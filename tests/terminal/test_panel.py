@@ -1,8 +1,10 @@
 import os
 import signal
+import time
 
 import pytest
 
+from cully.terminal.keyboard import TWICE_SECONDS
 from cully.terminal.options import Options
 from cully.terminal.panel import Panel, actions, as_paste
 from cully.terminal.view import Advice, View
@@ -37,11 +39,20 @@ def test_it_shows_the_advice_its_evidence_and_the_status(hosted, puppet):
 def test_an_inline_agent_is_not_resized_and_its_screen_comes_back_whole(hosted, puppet, key, cursor):
     before = open_panel(hosted, puppet, cursor + "\x1b[35mearlier\r\n" * 80 + "inline")
     assert puppet.size() == (29, 100)
+    time.sleep(TWICE_SECONDS if key == "C-]" else 0)
     hosted.keys(key)
     hosted.wait("inline")
     state = "#{cursor_x},#{cursor_y} #{cursor_flag}"
     eventually(lambda: (hosted.screen(colour=True, history=True), hosted.show(state)) == before)
     assert puppet.received() == b""
+
+
+def test_its_key_pressed_twice_reaches_the_agent_once(hosted, puppet):
+    puppet.prints("inline")
+    hosted.wait("inline")
+    hosted.keys("C-]", "C-]")
+    assert eventually(puppet.received) == b"\x1d"
+    hosted.wait("Esc close", gone=True)
 
 
 def test_output_waits_while_it_covers_the_agent(hosted, puppet):

@@ -47,7 +47,9 @@ def say(text: str) -> None:
 
 
 def _say_what_is_off(title: str, launch: Launch, *, gate: bool) -> None:
-    if launch.silenced:
+    if launch.reason:
+        say(f"not recording: {launch.reason} (see `cully doctor`).")
+    elif launch.silenced:
         say(f"not recording: {title} will not run Cully's hooks here (see `cully doctor`).")
     elif gate and not launch.can_send_back and (launch.interactive or launch.prompted):
         say(f"the gate is off: {title} cannot be sent back here. Use `cully verify`.")

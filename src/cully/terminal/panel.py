@@ -109,7 +109,7 @@ class Panel:
             _rule(title, _ACCENT, columns),
             *body,
             *[[]] * (rows - 2 - len(body)),
-            _hints(advice, columns),
+            _hints(advice, columns, self._options.key_name),
         ]
         return [row(line, columns, self._options) for line in lines[:rows]]
 
@@ -179,9 +179,11 @@ def _status(view: View, columns: int) -> list[list[Span]]:
     return lines
 
 
-def _hints(advice: list[Advice], columns: int) -> list[Span]:
+def _hints(advice: list[Advice], columns: int, key_name: str) -> list[Span]:
     paste = "paste without sending" if columns >= 70 else "paste"
     hints = [("↑↓", "select"), ("Enter", paste), ("d", "dismiss")] if advice else []
+    if columns >= 110 or (columns >= 60 and not advice):
+        hints.append((f"{key_name} twice", "send it to the agent"))
     spans: list[Span] = [("   " if columns >= 52 else "", "")]
     for key, meaning in [*hints[columns < 48 :], ("Esc", "close")]:
         spans += [(key, "1"), (f" {meaning}   ", _FAINT)]

@@ -8,7 +8,7 @@ from time import monotonic
 from cully.terminal.child import Child
 from cully.terminal.display import MAX_HELD_BYTES, Display
 from cully.terminal.feed import Feed
-from cully.terminal.keyboard import CUT_SEQUENCE_SECONDS, PLAIN_KEYS, Keyboard, Kind
+from cully.terminal.keyboard import CUT_SEQUENCE_SECONDS, PLAIN_KEYS, TWICE_SECONDS, Keyboard, Kind
 from cully.terminal.options import Options
 from cully.terminal.screen import Screen
 from cully.terminal.signals import Signals, stop_own_job
@@ -33,7 +33,7 @@ class Pump:
         self._screen = Screen(window)
         self._display = Display(window, self._screen, child, self._feed, options)
         self._keyboard = Keyboard(options.panel_key)
-        self._cut_until = 0.0
+        self._cut_until = self._twice_until = 0.0
 
     def run(self) -> int:
         try:
@@ -142,10 +142,15 @@ class Pump:
         display = self._display
         for kind, received in parts:
             if kind == "panel key":
+                # Twice in a row, it is the agent's: Claude Code has a use for Ctrl+] too.
+                if display.panel and monotonic() < self._twice_until:
+                    self._child.send(received)
+                self._twice_until = monotonic() + TWICE_SECONDS
                 display.toggle_panel()
             elif kind == "report":
                 self._child.send(display.correct(received))
             elif kind == "keys" and display.panel:
+                self._twice_until = 0.0
                 self._child.send(display.press(received))
             else:
                 if display.panel:

@@ -1,30 +1,43 @@
-"""Claude Code. Everything is injected per launch, through a plugin folder and `--settings`."""
+"""Claude Code. Everything is injected per launch, through a plugin folder and a status line."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
+from cully.agents.adapter import Decoder, Launch, LaunchContext, Purpose, Wiring
 
 if TYPE_CHECKING:
     from cully.agents.confinement import Confinement
     from cully.agents.headless import Headless
     from cully.agents.history import History
-    from cully.agents.installer import Installer
+    from cully.agents.installer import Finding, Installer, Places
 
 NAME = "claude"
 TITLE = "Claude Code"
 EXECUTABLES = ("claude",)
+USUAL_PLACES = (".claude/local/claude", ".local/bin/claude")
 INSTALL_COMMAND = "npm install -g @anthropic-ai/claude-code"
-POSTS_HOOKS = True
+POSTS_HOOKS = False
 INSTRUCTION_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
+
+
+def purpose_of(arguments: Sequence[str]) -> Purpose:
+    from cully.agents.claude.arguments import purpose_of
+
+    return purpose_of(arguments)
 
 
 def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
     from cully.agents.claude.injection import inject
 
     return inject(arguments, context)
+
+
+def examine_launch(places: Places, executable: str) -> Finding:
+    from cully.agents.claude.injection import examine_launch
+
+    return examine_launch(places, executable)
 
 
 def first_prompt(prompt: str) -> list[str]:

@@ -7,11 +7,12 @@ import time
 from collections.abc import Iterable, Iterator
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
+from cully.agents.briefing import Briefing
 from cully.agents.claude.background import Background
 from cully.agents.claude.tools import INTERRUPTED, is_understood, starting_folder, tool_call
 from cully.agents.fields import number_at, object_at, text_at
 from cully.agents.reports import ContextUse, Conversation, Gap, Milestone, Report, StateChange
-from cully.agents.tail import Tail, read_end
+from cully.agents.tail import Tail
 from cully.journal.event import Activity
 
 _TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
@@ -30,7 +31,7 @@ _ROUNDING_SECONDS = 0.002
 
 class ClaudeDecoder(Decoder):
     def __init__(self, wiring: Wiring) -> None:
-        self._rules = wiring.rules
+        self._briefing = Briefing(wiring.rules)
         self._conversation = ""
         self._folders: dict[str | None, str] = {}
         self._last_calls: dict[str | None, float] = {}
@@ -168,9 +169,9 @@ class ClaudeDecoder(Decoder):
 
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         event = payload.get("hook_event_name")
-        text = (
-            read_end(str(self._rules))
-            if event == "SessionStart" and "cursor_version" not in payload
-            else nudge
-        )
+        if event == "SessionStart" and "cursor_version" not in payload:
+            self._briefing.begin()
+        elif not self.can_nudge(payload):
+            return None
+        text = nudge if payload.get("agent_id") else self._briefing.with_next_part(nudge)
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}} if text else None

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
+    from cully.agents.adapter import Decoder, Launch, LaunchContext, Purpose, Wiring
     from cully.agents.confinement import Confinement
     from cully.agents.headless import Headless
     from cully.agents.history import History
-    from cully.agents.installer import Installer
+    from cully.agents.installer import Finding, Installer, Places
 
 NAME = "codex"
 TITLE = "Codex"
@@ -20,10 +20,22 @@ POSTS_HOOKS = False
 INSTRUCTION_FILES = ("AGENTS.override.md", "AGENTS.md")
 
 
+def purpose_of(arguments: Sequence[str]) -> Purpose:
+    from cully.agents.codex.arguments import purpose_of
+
+    return purpose_of(arguments)
+
+
 def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
     from cully.agents.codex.injection import prepare
 
     return prepare(arguments, context)
+
+
+def examine_launch(places: Places, executable: str) -> Finding:
+    from cully.agents.codex.injection import examine_launch
+
+    return examine_launch(places, executable)
 
 
 def first_prompt(prompt: str) -> list[str]:

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from cully import guidance
 from cully.agents.adapter import Decoder, Payload, TurnEnd
+from cully.agents.briefing import Briefing
 from cully.agents.codex import patches
 from cully.agents.codex.approval import ApprovalWatch
 from cully.agents.codex.calls import REMEMBERED, SHELL_TOOLS, Origin, file_calls, named_call
@@ -37,7 +37,7 @@ _LINGER_SECONDS = 3.0
 
 class CodexDecoder(Decoder):
     def __init__(self, rules: Path) -> None:
-        self._rules = rules
+        self._briefing = Briefing(rules)
         self._approval = ApprovalWatch()
         self._followers: dict[str, Follower] = {}
         self._conversation = ""
@@ -67,9 +67,12 @@ class CodexDecoder(Decoder):
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         event = payload.get("hook_event_name")
         # The event comes again after compaction, which drops the rules from the model's context.
-        rules = guidance.read_text(self._rules).strip() if event == "SessionStart" else ""
-        context = "\n\n".join(filter(None, (rules, nudge)))
-        if not context or not self.can_nudge(payload):
+        if event == "SessionStart":
+            self._briefing.begin()
+        if not self.can_nudge(payload):
+            return None
+        in_subagent = payload.get("agent_id") and event != "SessionStart"
+        if not (context := nudge if in_subagent else self._briefing.with_next_part(nudge)):
             return None
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
 

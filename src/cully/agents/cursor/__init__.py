@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from cully.agents.adapter import Decoder, Launch, LaunchContext, Wiring
+from cully.agents.adapter import Decoder, Launch, LaunchContext, Purpose, Wiring
 
 if TYPE_CHECKING:
     from cully.agents.confinement import Confinement
@@ -15,23 +15,22 @@ if TYPE_CHECKING:
 NAME = "cursor"
 TITLE = "Cursor"
 EXECUTABLES = ("cursor-agent",)
+USUAL_PLACES = (".local/bin/cursor-agent",)
 INSTALL_COMMAND = "curl https://cursor.com/install -fsS | bash"
 POSTS_HOOKS = False
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
-_PRINTING_FLAGS = {"-p", "--print", "-v", "--version", "-h", "--help", "--list-models"}
-_PRINTING_COMMANDS = {
-    "about", "acp", "create-chat", "help", "install-shell-integration", "login", "logout", "mcp", "models",
-    "sandbox", "status", "uninstall-shell-integration", "update", "whoami", "worker",
-}  # fmt: skip
+
+def purpose_of(arguments: Sequence[str]) -> Purpose:
+    from cully.agents.cursor.injection import purpose_of
+
+    return purpose_of(arguments)
 
 
 def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
-    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    printing = _PRINTING_FLAGS.intersection(options) | _PRINTING_COMMANDS.intersection(options[:1])
-    prompted = bool(printing) and printing <= {"-p", "--print"}
-    # Print mode has no `stop` hook.
-    return Launch(arguments, interactive=not printing, prompted=prompted, can_send_back=not printing)
+    from cully.agents.cursor.injection import inject
+
+    return inject(arguments, context)
 
 
 def first_prompt(prompt: str) -> list[str]:
