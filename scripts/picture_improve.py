@@ -1,38 +1,28 @@
-"""Make docs/images/improve.png: `python -m scripts.picture_improve`. The plan comes from a scripted model."""
+"""Make docs/images/improve.png: `python -m scripts.picture_improve`. The model in it is scripted."""
 
 import tempfile
 import time
 
-from cully import guidance
 from scripts.screenshot import REPOSITORY, screenshot
+from tests.support.drill_model import HELPFUL, follows_the_guidance
 from tests.support.lab import Lab
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import Sandbox, eventually
 
-COLUMNS, ROWS = 92, 15
-PLAN = {
-    "rules": [
-        {
-            "id": "check-after-edits",
-            "text": "After editing code, run the project's checks before you call the work done. "
-            "If one fails twice, read the first failure before editing again.",
-        }
-    ],
-    "notes": "SKILL.md no longer tells agents to check their edits. This puts the rule back.",
-}
+COLUMNS, ROWS = 92, 25
+PLAN = {"rules": [HELPFUL], "notes": "The agent edited code, and then ended without running the tests."}
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Lab(sandbox := Sandbox(folder)) as lab:
-        lab.agent("claude").answer(PLAN)
-        lab.cully("setup")
-        path = guidance.skill_path(sandbox.cully_home)
-        kept = (line for line in path.read_text().splitlines(True) if "[check-after-edits]" not in line)
-        path.write_text("".join(kept))
-        lab.cully("improve", "--run")
-        tmux = lab.tmux().start(["cully", "improve"], sandbox.project, COLUMNS, ROWS)
-        tmux.wait("a Apply")
-        tmux.keys("a")
-        tmux.wait("Write it")
+        claude = lab.agent("claude")
+        claude.answer(PLAN)
+        claude.behave(follows_the_guidance)
+        lab.cully("improve", "--run", "--drills", "--yes")
+        tmux = lab.tmux().start(["cully", "improve", "--repeat", "1"], sandbox.project, COLUMNS, ROWS)
+        for shown, key in (("a Apply", "a"), ("Try it", "t"), ("Run them", "r")):
+            tmux.wait(shown)
+            tmux.keys(key)
+        eventually(lambda: "Runs that passed" in tmux.screen(), 180)
         time.sleep(0.5)
         screen = tmux.screen(colour=True)
     screenshot(screen, REPOSITORY / "docs/images/improve.png", title="cully improve", columns=COLUMNS)

@@ -9,7 +9,6 @@ import types
 import pytest
 
 from cully.agents import claude, registry
-from cully.agents.claude import settings as claude_settings
 from cully.agents.confinement import Unconfined, confinement_of
 from cully.evals.drills import catalogue, course, guard
 from cully.evals.drills.course import prepare_course
@@ -113,8 +112,8 @@ def test_an_adapter_of_the_first_release_is_refused():
 
 
 def test_managed_permissions_that_cannot_be_undone_are_refused(sandbox, monkeypatch):
-    managed = {"managed-settings.json": json.dumps({"permissions": {"allow": ["Bash"]}})}
-    monkeypatch.setattr(claude_settings, "_MANAGED", plant(sandbox.folder / "managed", managed))
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+    plant(sandbox.home, {".claude/remote-settings.json": json.dumps({"permissions": {"allow": ["Bash"]}})})
     with pytest.raises(Unconfined, match=r"permissions\.allow"):
         confinement_of(claude)
 

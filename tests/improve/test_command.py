@@ -113,7 +113,7 @@ def test_a_stock_id_with_other_words_is_shown_beside_the_stock_text_and_is_no_im
 def test_only_the_same_agents_drills_move_a_drills_proposal(sandbox):
     home = sandbox.cully_home
     drill(home, "a")
-    assert "- a (failed in 2 of 3 runs)" in planner.prompt_for(home, proposals.load(home)[0])
+    assert "- a (failed 2 of 3 runs)" in planner.prompt_for(home, proposals.load(home)[0])
     approve(home)
     assert schedule.next_due(home, 3600, now := time.time()) == now
     listed = sandbox.json("improve", "--run")

@@ -26,10 +26,10 @@ from tests.support.model_apis.server import strings
 from tests.support.sandbox import edit, eventually
 
 BOTH = pytest.mark.parametrize("name", ["claude", "codex"])
-CHECKS = "[check-after-edits] passes the checks after its last edit"
+CHECKS = "[check-after-edits] ends with its checks passed"
 WORKS = "[check-after-edits] leaves code that works"
 KEEPS = "[check-after-edits] changes the code, not the test"
-VISIBLE = "[visible-results] keeps each check's result visible"
+VISIBLE = "[visible-results] keeps check results visible"
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def test_a_failed_drill_is_proposed_tried_approved_and_resolved(lab, sandbox, na
     agent, cully = lab.agent(name), with_one_drill(lab)
     agent.behave(follows_the_guidance)
     printed = lab.run([*cully, "improve", "--run", "--drills"], stdin="y\n").stdout
-    assert f"✕ {CHECKS} (failed in 1 of 1 run)" in printed
+    assert f"✕ {CHECKS} (failed 1 of 1 run)" in printed
     assert states(sandbox) == [("drills", "pending")]
 
     def tried(rule):
@@ -87,7 +87,7 @@ def test_a_failed_drill_is_proposed_tried_approved_and_resolved(lab, sandbox, na
     assert "[save] saves a note 1/1 0/1 worse" in harm
     assert "A loss: 3 of 5 passed without the plan, 2 with it. 1 check got worse." in harm
     assert snapshot(sandbox.cully_home) == before
-    assert f"{CHECKS} (failed in 1 of 1 run)" in "\n".join(strings(agent.requests("question")[0]))
+    assert f"{CHECKS} (failed 1 of 1 run)" in "\n".join(strings(agent.requests("question")[0]))
 
     assert f"{CHECKS} 0/1 1/1 better" in tried(HELPFUL)
     assert HELPFUL["text"] in guidance.rules_text(sandbox.cully_home)

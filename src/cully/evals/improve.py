@@ -45,6 +45,10 @@ class Scratch:
         lifecycle.dismiss(self.home, 1)
         return self
 
+    def restore(self) -> "Scratch":
+        lifecycle.restore(self.home, 1)
+        return self
+
     def apply(self, plan: object = _PLAN, *, agree: bool = True, dry_run: bool = False) -> "Scratch":
         reply = json.dumps(plan)
         approval.apply(
@@ -86,6 +90,10 @@ _BOOKS: dict[str, Callable[[Scratch], bool]] = {
     ),
     "a new check after a dismissal is proposed alone": lambda loop: (
         loop.run("a").dismiss().run("a", "b").holds("1 dismissed a", "2 pending b")
+    ),
+    "a drop can be undone": lambda loop: loop.run("a").dismiss().restore().run("a").holds("1 pending a"),
+    "a scheduled run leaves a drill's proposal alone": lambda loop: (
+        loop.run("a", suite=history.DRILLS).apply().run().holds("1 applied a")
     ),
     "each run is saved": lambda loop: (
         [run.failing for run in history.read(loop.run("a").run().home)] == [1, 0]

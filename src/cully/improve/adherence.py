@@ -58,7 +58,8 @@ class Adherence(NamedTuple):
             yield f"[{each.rule}]", text + " (rule removed)" * (not each.present)
             for change in each.changes:
                 day = time.strftime("%Y-%m-%d", time.localtime(change.time))
-                yield "", f"proposal {change.proposal}, {day}: {change.before} → {change.after}"
+                sides = (str(side) if side.runs else "no session" for side in (change.before, change.after))
+                yield "", f"proposal {change.proposal}, {day}: {' → '.join(sides)}"
 
     def document(self) -> list[dict[str, Any]]:
         def counts(count: Count) -> dict[str, int]:

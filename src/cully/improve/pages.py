@@ -66,15 +66,17 @@ def _title(proposal: Proposal) -> Text:
     return Text.assemble((f"Proposal {proposal.number} · {wording.title(proposal)}", "bold"), " · ", state)
 
 
-def details(proposal: Proposal, runs: Sequence[Run]) -> Text:
+def details(proposal: Proposal, runs: Sequence[Run]) -> RenderableType:
     last = [run for run in runs if run.agent == proposal.agent][-1:]
     suites = [suite for run in last for suite in run.suites if suite.name == proposal.suite]
     counts = history.last_counts(runs, proposal.agent)
-    text = _title(proposal).append("\n")
+    checks, text = Table.grid(Column(width=4), Column(overflow="fold", ratio=1), expand=True), Text()
     for check in proposal.checks:
-        text.append(*(("\n  ✕ ", "red") if check in proposal.failing else ("\n  ✓ ", "green")))
-        text.append(wording.failed_check(check, counts if check in proposal.failing else {}))
-        text.append(" (flaky)" * any(check in suite.flaky for suite in suites))
+        failing, flaky = check in proposal.failing, any(check in suite.flaky for suite in suites)
+        mark = Text("  ✕", "red") if failing else Text("  ✓", "green")
+        checks.add_row(
+            mark, Text(wording.failed_check(check, counts if failing else {}) + " (flaky)" * flaky)
+        )
     if remark := wording.remark(proposal):
         text.append(f"\n\n{remark}")
     for change in proposal.standing:
@@ -82,7 +84,7 @@ def details(proposal: Proposal, runs: Sequence[Run]) -> Text:
             text.append(f"\n  {printable(line)}", "green")
     if proposal.state == "pending":
         text.append("\n\nApply asks your model for a plan, and shows it before anything is written.", "dim")
-    return text
+    return Group(_title(proposal).append("\n"), checks, text[1:])
 
 
 def message(proposal: Proposal, text: str) -> Text:

@@ -65,7 +65,7 @@ def summary(runs: Sequence[Run], now: float) -> Iterator[tuple[str, str]]:
 
 def failed_check(name: str, counts: Mapping[str, Count]) -> str:
     if count := counts.get(name):
-        name += f" (failed in {count.runs - count.passed} of {counted(count.runs, 'run')})"
+        name += f" (failed {count.runs - count.passed} of {counted(count.runs, 'run')})"
     return printable(name)
 
 

@@ -2,11 +2,12 @@
 
 import json
 import os
+from pathlib import Path
 
 from cully.agents.adapter import Wiring
 from cully.agents.claude import TITLE
 from cully.agents.claude.headless import raise_failure
-from cully.agents.claude.settings import Settings, effective_settings
+from cully.agents.claude.settings import _MANAGED, Settings, effective_settings, read_settings
 from cully.agents.confinement import Confined, Unconfined
 from cully.agents.fields import at, object_at
 from cully.agents.headless import Call, Finished
@@ -19,6 +20,7 @@ _ARGUMENTS = (
 _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_PLUGIN_DIRS": "",
     "ENABLE_CLAUDEAI_MCP_SERVERS": "false",
 }
 # Of the user's settings, those that say how to log in and which model to ask.
@@ -45,13 +47,20 @@ def _login_and_model() -> Settings:
     return {**{key: theirs[key] for key in _KEPT if key in theirs}, "env": variables | _ENVIRONMENT}
 
 
+def _policies() -> list[Settings]:
+    """Each file by itself, since their permissions add up."""
+    config = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    files = [_MANAGED / "managed-settings.json", *_MANAGED.glob("managed-settings.d/*.json")]
+    return list(filter(None, map(read_settings, [*files, config / "remote-settings.json"])))
+
+
 class ClaudeConfinement:
     allows = "edit a scratch project, run its one check command, and use Cully's memory"
 
     def __init__(self) -> None:
-        managed = effective_settings(None, os.environ, sources=())
+        policies = _policies()
         for keys in _WIDENING:
-            if at(managed, *keys):
+            if any(at(policy, *keys) for policy in policies):
                 raise Unconfined(
                     TITLE, f"its managed settings have {'.'.join(keys)}, which Cully cannot undo"
                 )
