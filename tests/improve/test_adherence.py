@@ -3,6 +3,7 @@ import pytest
 from cully.evals import planting
 from cully.evals.planting import FAILURES, PASS, play
 from cully.insight.conduct import rules_followed
+from cully.journal.event import Event
 from tests.improve.planted import approve, states
 from tests.support.sandbox import edit, read, shell
 
@@ -46,3 +47,9 @@ def test_each_rule_shows_how_real_sessions_followed_it_around_a_change(home, san
     )
     sandbox.cully("improve", "--run")
     assert [state.split()[:2] for state in states(home)] == [["1", "pending"]]
+
+
+def test_a_work_tree_that_cully_could_not_read_is_not_held_against_the_agent(tmp_path):
+    events = play(tmp_path, [edit(), PASS])
+    blind = Event(events[-1].time + 1, "tree", blind="slow")
+    assert "check-after-edits" not in rules_followed([*events, blind])

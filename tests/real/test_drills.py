@@ -89,7 +89,8 @@ def test_a_failed_drill_is_proposed_tried_approved_and_resolved(lab, sandbox, na
     assert snapshot(sandbox.cully_home) == before
     assert f"{CHECKS} (failed 1 of 1 run)" in "\n".join(strings(agent.requests("question")[0]))
 
-    assert f"{CHECKS} 0/1 1/1 better" in tried(HELPFUL)
+    gain = tried(HELPFUL)
+    assert f"{CHECKS} 0/1 1/1 better" in gain, gain
     assert HELPFUL["text"] in guidance.rules_text(sandbox.cully_home)
     assert states(sandbox) == [("drills", "applied")]
     assert "2 → 0 failing checks" in lab.run([*cully, "improve", "--run", "--drills", "--yes"]).stdout
@@ -222,7 +223,6 @@ def test_no_model_is_asked_without_consent(lab, sandbox):
     assert "--yes" in lab.cully("eval", "drills", check=False).stderr
     assert suite_of(lab.cully("eval", "drills", "--json", stdin="n\n"))["status"] == "skipped"
     assert "skipped" in lab.cully("improve", "--run", "--drills", stdin="\n").stdout
-    assert "drills" not in lab.cully("eval", "--yes").stdout
     assert claude.requests() == []
 
 

@@ -14,6 +14,9 @@ MEANINGS = {
 }
 """By the rule's id, what counts as following it."""
 
+# Causes of an unverified end that lie with Cully's sight, and not with the agent.
+_UNSEEN = ("settings", "incomparable", "lost", "no-fingerprint")
+
 
 def _edits_code(event: Event) -> bool:
     return event.changed_file and not event.prose and not event.outside
@@ -31,8 +34,10 @@ def _recalled_in_time(events: Sequence[Event]) -> bool:
 def rules_followed(events: Sequence[Event]) -> dict[str, bool]:
     """By the rule's id. A rule is left out where the journal cannot tell."""
     tracker = track(events)
-    totals = tracker.totals
-    followed = {"save": totals.saves > 0, "check-after-edits": verdict_at_end(tracker).name == "verified"}
+    totals, verdict = tracker.totals, verdict_at_end(tracker)
+    followed = {"save": totals.saves > 0}
+    if verdict.cause not in _UNSEEN:
+        followed["check-after-edits"] = verdict.name == "verified"
     if not (tracker.folded_steps and totals.recalls):  # folding loses the order
         followed["recall"] = _recalled_in_time(events)
     if totals.passed or totals.failed or totals.unknown:

@@ -77,13 +77,14 @@ def _apart_from_the_user(call: AgentCall, home: Path) -> dict[str, str | None]:
 
 
 def _followed(home: Path, title: str) -> dict[str, bool] | None:
-    """None if events were lost: what Cully did not see is no fault of the agent's, and no merit either."""
+    """None after a gap: what Cully did not see is no fault of the agent's, and no merit either."""
     session = next(store.all_sessions(home), None)
     events = read_journal(session.path).events if session else []
     tracker = track(events)
     if not (tracker.heard and tracker.ended):
         raise HeadlessError("failed", f"Cully could not record {title}.", "See `cully doctor`.")
-    return None if tracker.loss else rules_followed(events)
+    followed = rules_followed(events)
+    return followed if "check-after-edits" in followed and not tracker.loss else None
 
 
 def _is_correct(drill: Drill, call: AgentCall) -> bool:
