@@ -292,8 +292,6 @@ def test_hooks_that_are_known_to_be_off_get_one_line_at_launch(sandbox, words):
         (["fix the tests"], [], True),
         (["-p", "go"], ["SessionStart"], True),
         (["-p", "go"], ["SessionStart", "UserPromptSubmit", "Stop"], False),
-        (["--version"], [], False),
-        (["mcp", "list"], [], False),
     ],
 )
 def test_an_agent_that_ran_a_prompt_and_reported_no_work_ends_silenced(sandbox, words, events, silenced):

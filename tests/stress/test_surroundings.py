@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.programs import CULLY, require
+from tests.support.programs import CULLY, REPOSITORY, require
 from tests.support.running import RunningSession
 from tests.support.sandbox import edit, eventually, read, shell
 from tests.support.story import failing, passing
@@ -133,12 +133,11 @@ def test_a_relative_cully_directory_means_the_same_to_every_process(sandbox):
 
 
 def test_a_sessions_listener_records_nothing_without_its_secret(sandbox):
-    agent = sandbox.write("claude", '#!/bin/sh\necho "$CULLY_SESSION"; exec cat >/dev/null\n')
+    agent = sandbox.write("opencode", '#!/bin/sh\necho "$CULLY_SESSION"; exec cat >/dev/null\n')
     agent.chmod(0o755)
-    payload = json.dumps({"hook_event_name": "PostToolUse", "tool_name": "Grep"})
+    payload = (REPOSITORY / "tests/agents/opencode/payloads/event_tool_search_grep.json").read_bytes()
     with RunningSession(sandbox, command=[agent]) as session:
-        hooks = json.loads((sandbox.cully_home / "run" / session.id / "plugin/hooks/hooks.json").read_text())
-        handler = hooks["hooks"]["PostToolUse"][0]["hooks"][0]
+        handler = json.loads((sandbox.cully_home / "run" / session.id / "cully-channel.json").read_text())
         ((header, secret),) = handler["headers"].items()
         statuses = []
         for headers in (*[{}, {header: secret[:-1]}] * 50, {header: secret}):

@@ -44,7 +44,9 @@ def _wrapped(executable: str | None, environment: Mapping[str, str], cwd: Path) 
         return _Wrapped()
     from cully.agents.codex.trust import listed_hooks
 
-    for flags in (["--no-daemon"], []):
+    # Behind a subcommand of the wrapper's own, `app-server` would be a prompt for the model.
+    usage = versions.run_aside([executable, "app-server", "--help"], environment, listen=True)
+    for flags in (["--no-daemon"], []) if "codex app-server" in usage else ():
         if (listed := listed_hooks([executable, *flags], environment, cwd)) is not None:
             keys = [str(hook.get("key")).replace("_", "") for hook in listed]
             passed = (

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from cully.agents import versions, wrappers
 from cully.agents.adapter import Launch, LaunchContext, Purpose
+from cully.agents.copilot import INSTALL_COMMAND
 from cully.agents.copilot.settings import OLDEST, silencing_file
 from cully.agents.installer import guarded_hook
+from cully.agents.support import too_old
 from cully.home import write_private
 from cully.project import find_project
 
@@ -73,7 +75,9 @@ def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
         return Launch(arguments, interactive=False)
     prompted, interactive = bool(flags & _PROMPT_FLAGS), purpose == "interactive"
     version = versions.launching(context)
-    if version is None or version < OLDEST or "--connect" in flags:
+    if outdated := too_old(version, OLDEST, INSTALL_COMMAND):
+        return Launch(arguments, interactive=interactive, silenced=True, reason=outdated.detail)
+    if version is None or "--connect" in flags:
         return Launch(arguments, interactive=interactive, silenced=True)
     user_home = Path(context.environment.get("HOME") or os.path.expanduser("~"))
     silenced = silencing_file(user_home, context.environment, find_project(context.cwd).root) is not None
