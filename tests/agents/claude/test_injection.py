@@ -97,12 +97,11 @@ def test_the_users_status_line_gets_the_same_input_and_keeps_its_options(launch)
     assert (done.stdout, done.returncode, line["padding"]) == ('{"a": "%s\\n"}\n', 3, 2)
 
 
-def test_a_plugin_that_may_outlive_its_launch_is_kept_for_a_month(launch, sandbox):
-    old, recent = plugin(launch()), plugin(launch())
+def test_a_plugin_that_may_outlive_its_launch_is_kept_for_a_month(launch):
+    old, recent, printed = plugin(launch()), plugin(launch()), plugin(launch("-p"))
     os.utime(old, (0, 0))
     launch()
-    assert (old.exists(), recent.exists()) == (False, True)
-    assert plugin(launch("-p")).parent == sandbox.folder / "run"
+    assert (old.exists(), recent.exists(), printed.exists()) == (False, True, False)
 
 
 def test_each_version_gets_the_events_that_it_knows(launch, sandbox):

@@ -11,6 +11,7 @@ from pathlib import Path
 from cully.agents.adapter import LaunchContext
 from cully.agents.versions import Version
 from cully.home import write_private
+from cully.journal.live import run_folder
 from cully.settings import AGENT_VARIABLE, SESSION_VARIABLE
 
 MEMORY_TOOLS = "mcp__plugin_cully_cully"
@@ -24,6 +25,7 @@ _EVENTS = (
 _STOP_FAILURE_SINCE = (2, 1, 110)
 """An old version drops every hook of a plugin that names an event it does not know."""
 _HOOK_SECONDS = 5
+_PRINTING = "-print"
 
 
 def shim_command(context: LaunchContext, *words: str) -> str:
@@ -32,15 +34,19 @@ def shim_command(context: LaunchContext, *words: str) -> str:
     return f"{SESSION_VARIABLE}={shlex.quote(context.session)} {shim} 2>/dev/null"
 
 
-def _lasting_folder(context: LaunchContext) -> Path:
-    """A conversation that is moved to the daemon keeps its flags, and reads this again at each restart."""
-    plugins = context.wiring.home / "claude-plugins"
+def _folder(context: LaunchContext, *, lasting: bool) -> Path:
+    """Claude Code runs no hook of a plugin whose folder is gone, so this is not the launch's own folder.
+
+    A conversation that is moved to the daemon needs it long after the launch. Print mode cannot be moved.
+    """
+    home = context.wiring.home
     too_old = time.time() - KEPT_DAYS * 86400
-    with contextlib.suppress(OSError), os.scandir(plugins) as entries:
+    with contextlib.suppress(OSError), os.scandir(home / "claude-plugins") as entries:
         for entry in entries:
-            if entry.stat().st_mtime < too_old:
+            session, printing, _ = entry.name.partition(_PRINTING)
+            if entry.stat().st_mtime < too_old or (printing and not run_folder(home, session).exists()):
                 shutil.rmtree(entry, ignore_errors=True)
-    return plugins / context.session
+    return home / "claude-plugins" / (context.session if lasting else context.session + _PRINTING)
 
 
 def write_plugin(context: LaunchContext, version: Version | None, *, lasting: bool) -> Path:
@@ -53,7 +59,7 @@ def write_plugin(context: LaunchContext, version: Version | None, *, lasting: bo
         "hooks/hooks.json": {"hooks": {event: [{"hooks": [handler]}] for event in events}},
         ".mcp.json": {"mcpServers": {"cully": {"command": str(context.wiring.mcp), "env": marks}}},
     }
-    plugin = _lasting_folder(context) if lasting else context.folder / "plugin"
+    plugin = _folder(context, lasting=lasting)
     for name, document in files.items():
         write_private(plugin / name, json.dumps(document).encode(), durable=False)
     (plugin / "skills").symlink_to(context.wiring.skills)
