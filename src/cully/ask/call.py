@@ -55,7 +55,7 @@ class AgentCall:
     ) -> Finished:
         self._check_time()
         removed = dict.fromkeys((settings.SESSION_VARIABLE, settings.AGENT_VARIABLE, "OLDPWD"))
-        variables = {**os.environ, **removed, **self.environment, "CULLY_ALWAYS": "0"}
+        variables = {**os.environ, **removed, **self.environment, settings.ALWAYS.name: "0"}
         outside = {name: value for name, value in variables.items() if value is not None}
         watched, held = os.pipe()
         # The watchdog's own limit matters only while Cully is suspended.

@@ -2,7 +2,6 @@
 
 import json
 import os
-from pathlib import Path
 
 from cully.agents.adapter import Wiring
 from cully.agents.claude import TITLE
@@ -48,10 +47,9 @@ def _login_and_model() -> Settings:
 
 
 def _policies() -> list[Settings]:
-    """Each file by itself, since their permissions add up."""
-    config = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    """All of them merged, and each file by itself, since their permissions add up."""
     files = [_MANAGED / "managed-settings.json", *_MANAGED.glob("managed-settings.d/*.json")]
-    return list(filter(None, map(read_settings, [*files, config / "remote-settings.json"])))
+    return [effective_settings(None, os.environ, sources=()), *filter(None, map(read_settings, files))]
 
 
 class ClaudeConfinement:

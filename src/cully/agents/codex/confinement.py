@@ -13,7 +13,7 @@ from typing import Any
 from cully.agents.adapter import Wiring
 from cully.agents.codex import TITLE, hooks
 from cully.agents.codex.headless import SYSTEM_FOLDER, only_the_shell, raise_failure, users_folder
-from cully.agents.codex.trust import _list_hooks
+from cully.agents.codex.trust import listed_hooks
 from cully.agents.confinement import Confined, Unconfined
 from cully.agents.headless import Call, Finished
 from cully.home import private_folder, write_private
@@ -72,13 +72,12 @@ def _prove_sandbox(call: Call, environment: dict[str, str]) -> None:
 
 
 def _approvals(call: Call, wiring: Wiring, environment: dict[str, str]) -> dict[str, Any]:
-    command = [call.executable, *hooks.overrides(wiring), "app-server"]
-    try:
-        listed = _list_hooks(command, {**os.environ, **environment}, call.folder)["data"][0]["hooks"]
-        ours = (hook for hook in listed if hook.get("command") == hooks.command(wiring))
-        return {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in ours}
-    except (LookupError, TypeError, AttributeError):
-        raise call.failure("it did not list its hooks, so a drill would go unrecorded") from None
+    command = [call.executable, *hooks.overrides(wiring)]
+    listed = listed_hooks(command, {**os.environ, **environment}, call.folder) or []
+    ours = [hook for hook in listed if hook.get("command") == hooks.command(wiring) and "currentHash" in hook]
+    if not ours:
+        raise call.failure("it did not list Cully's hooks, so a drill would go unrecorded")
+    return {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in ours}
 
 
 class CodexConfinement:
