@@ -10,6 +10,7 @@ MODULES = (
     "memory",
     "replay",
     "report",
+    "watch",
     "importing",
     "evals",
 )

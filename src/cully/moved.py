@@ -21,6 +21,7 @@ MODULES = {
     "agents.claude.hooks": "agents.claude.decoder",
     "agents.codex.decoding": "agents.codex.decoder",
     "agents.codex.launching": "agents.codex.injection",
+    "agents.codex.patches": "agents.patches",
     "agents.warden": "ask.watchdog",
     "evals.local": "history.recent",
     "improve.books": "improve.lifecycle",

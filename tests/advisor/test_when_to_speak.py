@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cully.agents.codex.patches import from_text
+from cully.agents.patches import from_text
 from cully.agents.reports import FileCall, StateChange
 from cully.capture.edit_size import changed_lines
 from cully.describe.document import status_document

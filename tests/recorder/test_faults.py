@@ -18,7 +18,7 @@ FAULTS = {
         "⚠ Loop 3x",
     ),
     "the rows": ("from cully.recorder import display; display.status_rows = fail", "the bar failed"),
-    "an alert": ("from cully.recorder import bar_feed; bar_feed.loop_line = fail", "⚠ Loop 3x"),
+    "an alert": ("from cully.recorder import attention; attention.loop_line = fail", "⚠ Loop 3x"),
     "a nudge": ("from cully.recorder import intake; intake.nudge_for = fail", "⚠ Loop 3x"),
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, get_args
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd
-from cully.agents.fields import number_at, text_at
+from cully.agents.fields import list_at, number_at, text_at, texts_at
 from cully.agents.reports import (
     ContextUse,
     FileCall,
@@ -14,12 +14,15 @@ from cully.agents.reports import (
     Report,
     ShellCall,
     StateChange,
+    usage_limit,
 )
-from cully.journal.event import Activity, FileOp, MemoryOp
+from cully.journal.event import Activity, FileOp, MemoryOp, Stop
 
 _STATES: dict[str, Activity] = {"turn": "waiting", "permission": "permission", "working": "working"}
 _FILE_OPS: dict[str, FileOp] = {op: op for op in get_args(FileOp)}
 _MEMORY_OPS: dict[str, MemoryOp] = {op: op for op in get_args(MemoryOp)}
+_STOPS: dict[str, Stop] = {stop: stop for stop in get_args(Stop)}
+_LIMITS_KEPT = 4
 
 
 def _name(payload: Payload, field: str) -> str | None:
@@ -60,10 +63,33 @@ def _tool_call(tool: str, payload: Payload) -> Report | None:
         path, to = text_at(payload, "path"), text_at(payload, "to") or None
         if not path or op not in _FILE_OPS:
             return None
-        return FileCall(op=_FILE_OPS[op], path=path, to=to if op == "move" else None, ok=ok, **common)
+        to, change = to if op == "move" else None, texts_at(payload, "old", "new")
+        return FileCall(op=_FILE_OPS[op], path=path, to=to, ok=ok, change=change, **common)
     if tool == "memory":
         return MemoryCall(op=_MEMORY_OPS[op], ok=ok, **common) if op in _MEMORY_OPS else None
     return OtherCall(kind="search" if tool == "search" else "other", ok=ok, **common) if tool else None
+
+
+def _stop(payload: Payload) -> Stop | None:
+    return "interrupted" if payload.get("interrupted") else _STOPS.get(text_at(payload, "stop").lower())
+
+
+def _state(state: Activity, payload: Payload, actor: str | None) -> StateChange:
+    if state == "waiting":
+        return StateChange(
+            state=state, stop=_stop(payload), awaits="prompt" if payload.get("first") is True else None
+        )
+    asks = state == "permission" and payload.get("question") is True
+    return StateChange(state=state, actor=actor, awaits="answer" if asks else None)
+
+
+def _context(payload: Payload) -> ContextUse:
+    limits = tuple(
+        limit
+        for given in list_at(payload, "limits")[:_LIMITS_KEPT]
+        for limit in usage_limit(*(number_at(given, key) for key in ("percent", "minutes", "resets")))
+    )
+    return ContextUse(percent=number_at(payload, "percent"), limits=limits)
 
 
 class GenericDecoder(Decoder):
@@ -72,9 +98,9 @@ class GenericDecoder(Decoder):
         if actor and tool in ("turn", "working", "context"):
             return ()  # these are about the main agent
         if tool in _STATES:
-            return [StateChange(state=_STATES[tool], actor=actor)]
+            return [_state(_STATES[tool], payload, actor)]
         if tool == "context":
-            return [ContextUse(percent=number_at(payload, "percent"))]
+            return [_context(payload)]
         return [_tool_call(tool, payload) or Gap(reason="unreadable")]
 
     def can_nudge(self, payload: Payload) -> bool:
@@ -82,7 +108,7 @@ class GenericDecoder(Decoder):
 
     def turn_end(self, payload: Payload) -> TurnEnd | None:
         ended = text_at(payload, "tool").lower() == "turn" and not _name(payload, "actor")
-        return TurnEnd() if ended and not payload.get("interrupted") else None
+        return TurnEnd() if ended and not _stop(payload) and payload.get("first") is not True else None
 
     def send_back(self, line: str) -> Payload:
         return {"gate": line}

@@ -1,9 +1,15 @@
 """What an adapter makes of a vendor's payload. These hold content, so they live in memory only."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
 from cully.journal.event import Activity, Awaited, FileOp, GapReason, MemoryOp, Stop, UsageLimit
+from cully.journal.format import LATEST_TIME
+
+_TOO_MANY_REQUESTS = 429
+_LIMIT_CODE = r"(?i)(?:rate|usage|free|go|budget|chatgpt)[-_]?limit|quota"
+_LONGEST_WINDOW = 366 * 24 * 60
 
 
 @dataclass(kw_only=True, slots=True)
@@ -97,6 +103,22 @@ class Gap(Report):
 
     reason: GapReason
     count: int = 1
+
+
+def failure_stop(status: int | None, code: str = "") -> Stop:
+    """For a request to the model that failed: its HTTP status, and the agent's own name for the fault."""
+    return "limit" if status == _TOO_MANY_REQUESTS or re.search(_LIMIT_CODE, code) else "error"
+
+
+def usage_limit(
+    percent: float | None, minutes: float | None = None, resets: float | None = None
+) -> tuple[UsageLimit, ...]:
+    """One limit, or none if there is no figure. `resets` is in seconds since the epoch."""
+    if percent is None or percent < 0:
+        return ()
+    length = round(minutes) if minutes and 0 < minutes < _LONGEST_WINDOW else None
+    when = round(resets) if resets and 0 < resets < LATEST_TIME else None
+    return (UsageLimit(min(int(percent), 100), length, when),)
 
 
 def memory_op(tool_name: str) -> MemoryOp | None:

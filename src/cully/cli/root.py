@@ -10,7 +10,7 @@ from cully import __version__
 SECTIONS = {
     "Start": ("demo", "run", "import"),
     "Before you ship": ("verify", "check"),
-    "See what happened": ("status", "timeline", "replay", "report", "explain"),
+    "See what happened": ("status", "watch", "timeline", "replay", "report", "explain"),
     "Move on": ("suggestions", "apply", "rescue", "handoff", "memory"),
     "Set up": ("setup", "doctor", "harness", "uninstall", "completion"),
     "Cully's own quality": ("eval", "improve", "daemon"),

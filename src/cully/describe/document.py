@@ -4,6 +4,11 @@ from typing import Any
 
 from cully.describe.health import Health
 from cully.insight.loops import Loop
+from cully.journal.event import UsageLimit
+
+
+def _known(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _loop(loop: Loop) -> dict[str, Any]:
@@ -13,7 +18,12 @@ def _loop(loop: Loop) -> dict[str, Any]:
         "command": loop.command,
         "same_failure": loop.same_failure,
     }
-    return {key: value for key, value in fields.items() if value is not None}
+    return _known(fields)
+
+
+def _limit(limit: UsageLimit, now: float) -> dict[str, Any]:
+    left = round(limit.resets - now) if limit.resets else None
+    return _known({"percent": limit.percent, "minutes": limit.minutes, "resets_in_seconds": left})
 
 
 def status_document(health: Health, session_id: str, project: str | None) -> dict[str, Any]:
@@ -28,9 +38,11 @@ def status_document(health: Health, session_id: str, project: str | None) -> dic
         "imported": health.imported or None,
         "seconds": round(health.seconds),
         "state": health.activity or "ended",
+        "phase": health.phase,
         "state_seconds": round(health.activity_seconds) if health.running else None,
         "recording": not health.silenced if health.running else None,
         "context_percent": health.context_percent,
+        "usage_limits": [_limit(limit, health.now) for limit in health.limits] or None,
         "edits": totals.edits,
         "checks": {"passed": totals.passed, "failed": totals.failed, "unknown": totals.unknown},
         "tests": verification.tests._asdict() if verification and verification.tests else None,
@@ -47,4 +59,4 @@ def status_document(health: Health, session_id: str, project: str | None) -> dic
         "risk": health.risk._asdict(),
         "partial": list(health.partial),
     }
-    return {key: value for key, value in document.items() if value is not None}
+    return _known(document)

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from cully.describe.phase import Phase, phase_of
 from cully.describe.risk import Risk, assess
+from cully.describe.usage import standing_limits
 from cully.describe.verdict import verdict_reason
 from cully.git import GitState
 from cully.insight.ending import evidence_of, verdict_at_end
@@ -12,7 +14,7 @@ from cully.insight.totals import Totals
 from cully.insight.tracker import Tracker
 from cully.insight.verdict import Verdict
 from cully.insight.verification import Verification
-from cully.journal.event import Activity
+from cully.journal.event import Activity, UsageLimit
 from cully.text import counted
 
 
@@ -42,6 +44,10 @@ class Health(NamedTuple):
     reason: str
     """The verdict's."""
     ci: CiSeen | None = None
+    phase: Phase = "ended"
+    limits: tuple[UsageLimit, ...] = ()
+    """As last reported, while the session runs. The fullest first."""
+    now: float = 0.0
 
 
 def _gap_reason(reason: str, count: int) -> str:
@@ -120,6 +126,9 @@ def health_of(
         silenced=tracker.silenced,
         verdict=verdict,
         ci=ci,
+        phase=phase_of(tracker, running=running),
+        limits=standing_limits(tracker.limits, now) if running else (),
+        now=now,
         reason=verdict_reason(verdict, session),
         partial=_partial(tracker, damaged, running),
     )

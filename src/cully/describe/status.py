@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from cully.describe.health import Health
 from cully.describe.loops import loop_line
+from cully.describe.phase import PHASE_WORDS
+from cully.describe.usage import NEARLY_OUT, RUNNING_LOW, limit_text
 from cully.describe.verdict import FAMILY_NAMES, ci_text, open_failure
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM
 from cully.insight.verification import Verification
@@ -63,22 +65,35 @@ def verification_text(verification: Verification) -> str:
     return f"{verification.status} · {detail}" if detail else verification.status
 
 
+def state_text(health: Health) -> str:
+    """For a session that runs."""
+    words = PHASE_WORDS[health.phase]
+    return words if health.silenced else f"{words} {duration(health.activity_seconds)}"
+
+
+def context_tone(percent: int) -> Tone | None:
+    return "bad" if percent >= CONTEXT_HIGH else "caution" if percent >= CONTEXT_MEDIUM else None
+
+
+def limit_tone(percent: int) -> Tone | None:
+    return "bad" if percent >= NEARLY_OUT else "caution" if percent >= RUNNING_LOW else None
+
+
 def _session_rows(health: Health, title: str, session_id: str) -> Iterator[StatusRow]:
     yield StatusRow("Agent", title)
     if health.branch:
         yield StatusRow("Branch", health.branch)
     state = "running" if health.running else "imported" if health.imported else "ended"
     yield StatusRow("Session", f"{duration(health.seconds)} ({state}) · {session_id}")
-    if health.activity and health.heard and not health.silenced:
-        waiting = health.activity != "working"
-        text = f"{ACTIVITIES[health.activity]} ({duration(health.activity_seconds)})"
+    if health.running and not health.silenced:
+        waiting = health.phase not in ("working", "unprompted")
+        text = f"{PHASE_WORDS[health.phase]} ({duration(health.activity_seconds)})"
         yield StatusRow("State", text, "caution" if waiting else None)
     if (percent := health.context_percent) is not None:
         filled = (percent + 5) // 10
-        tone: Tone | None = (
-            "bad" if percent >= CONTEXT_HIGH else "caution" if percent >= CONTEXT_MEDIUM else None
-        )
-        yield StatusRow("Context", f"{'█' * filled}{'░' * (10 - filled)} {percent}%", tone)
+        yield StatusRow("Context", f"{'█' * filled}{'░' * (10 - filled)} {percent}%", context_tone(percent))
+    for limit in health.limits:
+        yield StatusRow("Usage", limit_text(limit, health.now), limit_tone(limit.percent))
 
 
 def _check_rows(health: Health) -> Iterator[StatusRow]:

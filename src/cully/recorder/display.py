@@ -1,8 +1,9 @@
-"""What the bar and the panel show, and what is worth a bell."""
+"""What the bar and the panel show."""
 
 from cully.advisor.rules import Facts, advise, announcements
 from cully.describe.health import Health
 from cully.describe.status import status_rows
+from cully.describe.usage import NEARLY_OUT, RUNNING_LOW, window_name
 from cully.recorder.spec import SILENCED, STOPPED, SessionSpec
 from cully.terminal.view import Advice, View
 
@@ -24,6 +25,7 @@ def _doubt(health: Health) -> str | None:
 def view_of(spec: SessionSpec, project_name: str, facts: Facts, *, stopped: bool) -> View:
     health, verification = facts.health, facts.health.verification
     last = verification.last if verification else None
+    low = next((limit for limit in health.limits if limit.percent >= RUNNING_LOW), None)
     suggestions = advise(facts, despite_faults=True)
     return View(
         agent=spec.title,
@@ -43,16 +45,6 @@ def view_of(spec: SessionSpec, project_name: str, facts: Facts, *, stopped: bool
         verified=health.verdict.name == "verified",
         doubt=_doubt(health),
         loop_moving_on=all(loop.moving_on for loop in health.active_loops),
+        low_limit=f"{window_name(low)} {low.percent}%" if low else None,
+        nearly_out=bool(low and low.percent >= NEARLY_OUT),
     )
-
-
-def stop_alert(title: str, project_name: str, health: Health) -> str:
-    """For someone who looked away: the agent has stopped, and whether its work is verified."""
-    waits = "needs your permission" if health.activity == "permission" else "is waiting for you"
-    if health.verdict.name == "verified":
-        work = f"Its work is verified ({health.reason})."
-    elif health.verification is None and not health.verdict.doubtful and health.verdict.name != "partial":
-        work = "No edit or check was seen."
-    else:
-        work = f"Its work is not verified ({health.reason})."
-    return f"{title} {waits} in {project_name}. {work}"

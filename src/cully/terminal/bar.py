@@ -15,7 +15,7 @@ _SEPARATOR = (" │ ", _FAINT)
 # Each mention moves a part to its next, shorter wording, or drops it if it has none.
 _GIVING_UP = (
     *("check", "advice", "context", "edits", "verdict", "project", "time", "project", "agent", "check"),
-    *("advice", "context", "edits", "check", "project", "project", "advice", "verdict", "loop"),
+    *("advice", "context", "limit", "edits", "check", "project", "project", "advice", "verdict", "loop"),
 )
 
 
@@ -49,6 +49,10 @@ def _parts(view: View, options: Options, now: float) -> dict[str, list[Span]]:
         "time": ("", [duration(now - view.started)]),
         "problem": (_RED, [f"⚠ {_short(view.problem, 32)}"] if view.problem else []),
         "context": _context(view.context_percent),
+        "limit": (
+            _RED if view.nearly_out else _YELLOW,
+            [_short(view.low_limit, 20)] if view.low_limit else [],
+        ),
         "loop": (
             "" if view.loop_moving_on else _RED,
             [f"⚠ Loop {view.loop_count}x"] if view.loop_count else [],

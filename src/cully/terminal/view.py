@@ -38,6 +38,9 @@ class View(NamedTuple):
     doubt: str | None = None
     """What keeps the work from being verified, in a few words, where the rest of the bar does not show it."""
     loop_moving_on: bool = False
+    low_limit: str | None = None
+    """The fullest usage limit, if it runs low."""
+    nearly_out: bool = False
 
 
 class Companion(Protocol):

@@ -206,6 +206,9 @@ def test_a_result_after_the_turn_is_awaited_and_does_not_reopen_the_turn(session
     session.write_until("item_completed")
 
     assert brief(session.decoder.poll()) == [("shell", 4), ("state", "waiting")]
+    assert session.decoder.polling  # another Stop hook may yet send it back
+    session.write_until("task_complete")
+    session.decoder.poll()
     assert not session.decoder.polling
 
 

@@ -81,7 +81,7 @@ def test_a_call_that_is_running_or_was_refused_is_no_step(decoder):
 
 def test_a_failed_patch_names_its_files(decoder):
     failed = with_state("event_tool_patch_delete_move", status="error", error="No match", metadata=None)
-    assert decoded(decoder, failed) == ["delete a.txt failed", "edit b.txt failed"]
+    assert decoded(decoder, failed) == ["delete a.txt failed", "move b.txt c.txt failed"]
 
 
 def test_each_file_of_a_patch_and_each_reuse_of_a_call_id_has_an_id_of_its_own(decoder):

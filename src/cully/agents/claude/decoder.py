@@ -5,15 +5,33 @@ import json
 import math
 import time
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
 from cully.agents.briefing import Briefing
 from cully.agents.claude.background import Background
-from cully.agents.claude.tools import INTERRUPTED, is_understood, starting_folder, tool_call
+from cully.agents.claude.tools import (
+    INTERRUPTED,
+    QUESTION_TOOLS,
+    SENT_BACK,
+    is_understood,
+    starting_folder,
+    tool_call,
+)
 from cully.agents.fields import number_at, object_at, text_at
-from cully.agents.reports import ContextUse, Conversation, Gap, Milestone, Report, StateChange
+from cully.agents.history import row_time
+from cully.agents.reports import (
+    ContextUse,
+    Conversation,
+    Gap,
+    Milestone,
+    Report,
+    StateChange,
+    failure_stop,
+    usage_limit,
+)
 from cully.agents.tail import Tail
-from cully.journal.event import Activity
+from cully.journal.event import Activity, UsageLimit
 
 _TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
 _STATES: dict[str, Activity] = {
@@ -27,6 +45,32 @@ _STATES: dict[str, Activity] = {
 }
 _TRACKED_LIMIT = 500
 _ROUNDING_SECONDS = 0.002
+_WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
+_LONGEST_STOP_HOOK = 600.0
+_TRANSCRIPT_NEWS = tuple(
+    mark.encode() for mark in ("<task-notification>", INTERRUPTED, SENT_BACK, "stop_hook_summary")
+)
+
+
+def _limits(windows: object) -> tuple[UsageLimit, ...]:
+    return tuple(
+        limit
+        for name, minutes in _WINDOW_MINUTES.items()
+        for limit in usage_limit(
+            number_at(windows, name, "used_percentage"), minutes, number_at(windows, name, "resets_at")
+        )
+    )
+
+
+def _state_change(state: Activity, payload: Payload, actor: str | None) -> StateChange:
+    if payload.get("hook_event_name") == "StopFailure":
+        return StateChange(state=state, stop=failure_stop(None, text_at(payload, "error")))
+    if state != "permission":
+        return StateChange(state=state)
+    asks = (
+        payload.get("tool_name") in QUESTION_TOOLS or payload.get("notification_type") == "elicitation_dialog"
+    )
+    return StateChange(state=state, actor=actor, awaits="answer" if asks else None)
 
 
 class ClaudeDecoder(Decoder):
@@ -38,6 +82,9 @@ class ClaudeDecoder(Decoder):
         self._background = Background()
         self._transcript: Tail | None = None
         self._in_turn = False
+        self._stopped = 0.0
+        """When its Stop hooks began, until they are known to be over."""
+        self._refused = False
         self._heard_a_turn = False
         self._api_milliseconds: float | None = None
 
@@ -60,7 +107,8 @@ class ClaudeDecoder(Decoder):
         elif state := _STATES.get(text_at(payload, "notification_type") or event):
             yield from self._background.notified(text_at(payload, "prompt"))
             self._in_turn = state != "waiting"
-            yield StateChange(state=state, actor=actor if state == "permission" else None)
+            self._stopped = time.time() if event == "Stop" else 0
+            yield _state_change(state, payload, actor)
         if cwd and (actor in self._folders or len(self._folders) < _TRACKED_LIMIT):
             self._folders[actor] = cwd
 
@@ -83,14 +131,15 @@ class ClaudeDecoder(Decoder):
             yield ContextUse(percent=None)
         elif first and source in ("resume", "fork"):
             yield Gap(reason="late")
-        yield StateChange(state="waiting")
+        yield StateChange(state="waiting", awaits="prompt")
 
     def _status_line(self, payload: Payload) -> Iterator[Report]:
         if "context_window" not in payload:
             yield Gap(reason="unreadable")
             return
         # Its own figure is measured against the compaction window, which the reported size is not.
-        yield ContextUse(percent=number_at(object_at(payload, "context_window"), "used_percentage"))
+        percent = number_at(payload, "context_window", "used_percentage")
+        yield ContextUse(percent=percent, limits=_limits(payload.get("rate_limits")))
         before, self._api_milliseconds = (
             self._api_milliseconds,
             number_at(object_at(payload, "cost"), "total_api_duration_ms"),
@@ -135,12 +184,13 @@ class ClaudeDecoder(Decoder):
 
     @property
     def polling(self) -> bool:
-        return self._transcript is not None and (self._in_turn or bool(self._background))
+        may_go_on = time.time() - self._stopped < _LONGEST_STOP_HOOK
+        return self._transcript is not None and (self._in_turn or may_go_on or bool(self._background))
 
     def poll(self) -> Iterable[Report]:
-        """Esc and a refusal end a turn without a hook, and so can a background command in mid-turn."""
+        """No hook tells of Esc, a refusal, a background command's end in mid-turn, or being sent back."""
         for line in self._transcript.lines() if self._transcript else ():
-            if b"<task-notification>" in line or INTERRUPTED.encode() in line:
+            if any(mark in line for mark in _TRANSCRIPT_NEWS):
                 with contextlib.suppress(ValueError, RecursionError):
                     yield from self._transcript_row(json.loads(line))
 
@@ -151,8 +201,25 @@ class ClaudeDecoder(Decoder):
         if isinstance(blocks, list) and any(
             text_at(block, "text").startswith(INTERRUPTED) for block in blocks
         ):
-            self._in_turn = False
+            self._in_turn, self._stopped = False, 0
             yield StateChange(state="waiting", stop="interrupted")
+        elif isinstance(blocks, str) and blocks.startswith(SENT_BACK):
+            self._refused = True
+            yield from self._after_stop(row)
+        elif text_at(row, "subtype") == "stop_hook_summary":
+            yield from self._after_stop(row)
+            self._refused = False
+
+    def _after_stop(self, row: Any) -> Iterator[Report]:
+        """A quick hook's refusal is older than Cully's own Stop hook, but the summary of them all never is.
+
+        An older summary is about an earlier Stop, and was written late.
+        """
+        if self._stopped and (row_time(row) or 0) >= self._stopped - _ROUNDING_SECONDS:
+            self._stopped, self._in_turn = 0, self._in_turn or self._refused
+            if self._refused:
+                self._refused = False
+                yield StateChange(state="working")
 
     def can_nudge(self, payload: Payload) -> bool:
         event = payload.get("hook_event_name")

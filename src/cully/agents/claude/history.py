@@ -11,10 +11,18 @@ from typing import Any, NamedTuple
 
 from cully.agents import claude
 from cully.agents.claude.background import Background
-from cully.agents.claude.tools import INTERRUPTED, has_shell_fields, is_understood, starting_folder, tool_call
-from cully.agents.fields import list_at, object_at, text_at
+from cully.agents.claude.tools import (
+    INTERRUPTED,
+    QUESTION_TOOLS,
+    SENT_BACK,
+    has_shell_fields,
+    is_understood,
+    starting_folder,
+    tool_call,
+)
+from cully.agents.fields import integer_at, list_at, object_at, text_at
 from cully.agents.history import Row, Transcript, row_time, unread
-from cully.agents.reports import Gap, Milestone, Report, StateChange
+from cully.agents.reports import Gap, Milestone, Report, StateChange, failure_stop
 from cully.bounded import remember
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -165,9 +173,16 @@ class _Reader:
             if use["id"] not in self._answered:
                 self._forgotten += len(self._asked) == _OPEN_LIMIT
                 remember(self._asked, use["id"], _Use(use, row_time(row), actor, reply), _OPEN_LIMIT)
+                if not actor and text_at(use, "name") in QUESTION_TOOLS:
+                    yield StateChange(state="permission", awaits="answer", time=row_time(row))
             if early := self._early.pop(use["id"], None):
                 yield from self._result(*early)
-        if not actor:
+        if not actor and row.get("isApiErrorMessage") is True:
+            self._last_word = None
+            stop = failure_stop(integer_at(row, "apiErrorStatus"), text_at(row, "error"))
+            yield from self._background.release()
+            yield StateChange(state="waiting", stop=stop, time=row_time(row))
+        elif not actor:
             self._last_word = None if uses else row
             if message.get("stop_reason") == "end_turn":
                 yield from self.turn_ended()
@@ -182,7 +197,8 @@ class _Reader:
             return
         said = _text(content)
         yield from self._background.notified(said, row_time(row))
-        if self._actor_of(row) or row.get("isMeta") or row.get("isCompactSummary"):
+        aside = (row.get("isMeta") and not said.startswith(SENT_BACK)) or row.get("isCompactSummary")
+        if self._actor_of(row) or aside:
             return
         if said.startswith(INTERRUPTED):
             self._last_word = None  # it did not end that turn
@@ -204,6 +220,8 @@ class _Reader:
         remember(self._answered, call_id, None, _OPEN_LIMIT)
         name, failed = text_at(use.block, "name"), result.get("is_error") is True
         error = _text(result.get("content")) if failed else None
+        if name in QUESTION_TOOLS and not use.actor:
+            yield StateChange(state="working", time=row_time(row))
         if row.get("toolDenialKind") or (error and error.startswith(INTERRUPTED)):
             return
         if not failed and not (isinstance(details, dict) and (name != "Bash" or has_shell_fields(details))):

@@ -10,6 +10,9 @@ from cully.journal.event import FileOp
 
 INTERRUPTED = "[Request interrupted by user"
 """How Claude Code begins its note that the user stopped a call or a turn."""
+SENT_BACK = "Stop hook feedback:"
+"""How it begins what it tells the model for a hook that refused the end of a turn."""
+QUESTION_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 
 _FILE_TOOLS: dict[str, FileOp] = {
     "Read": "read",

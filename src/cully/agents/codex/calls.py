@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from cully.agents.codex.patches import PatchedFile
+from cully.agents.patches import PatchedFile
 from cully.agents.reports import FileCall, MemoryCall, OtherCall, ToolCall, memory_op
 
 SHELL_TOOLS = frozenset(("Bash", "exec_command", "shell", "shell_command", "local_shell", "container.exec"))

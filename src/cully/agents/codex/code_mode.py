@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from cully.agents.codex import patches, results
+from cully.agents import patches
+from cully.agents.codex import results
 from cully.agents.codex.calls import REMEMBERED, SHELL_TOOLS, Asked, Origin, file_calls
 from cully.agents.codex.printing import NOTHING, printed_outcomes
 from cully.agents.codex.processes import Processes

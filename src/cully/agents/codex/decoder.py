@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from cully.agents import patches
 from cully.agents.adapter import Decoder, Payload, TurnEnd
 from cully.agents.briefing import Briefing
-from cully.agents.codex import patches
 from cully.agents.codex.approval import ApprovalWatch
 from cully.agents.codex.calls import REMEMBERED, SHELL_TOOLS, Origin, file_calls, named_call
 from cully.agents.codex.following import Follower
@@ -22,7 +22,7 @@ from cully.agents.reports import (
     ToolCall,
 )
 from cully.bounded import remember
-from cully.journal.event import Activity
+from cully.journal.event import Activity, Stop
 
 _STATES: dict[str, Activity] = {
     "UserPromptSubmit": "working",
@@ -42,6 +42,7 @@ class CodexDecoder(Decoder):
         self._followers: dict[str, Follower] = {}
         self._conversation = ""
         self._state: Activity | None = None
+        self._stop: Stop | None = None
         self._last_hook = float("-inf")
 
     def decode(self, payload: Payload) -> list[Report]:
@@ -114,11 +115,11 @@ class CodexDecoder(Decoder):
         """Keeps the state true: a call's end answers a question, but does not reopen a turn that is over."""
         for report in reports:
             if isinstance(report, StateChange):
-                self._state = report.state
+                self._state, self._stop = report.state, report.stop
             yield report
             if isinstance(report, ToolCall):
                 if self._state == "waiting" and not report.actor:
-                    yield StateChange(state="waiting")
+                    yield StateChange(state="waiting", stop=self._stop)
                 elif self._state == "permission":
                     self._state = "working"
 
@@ -139,13 +140,15 @@ class CodexDecoder(Decoder):
         if event == "PreToolUse":
             if isinstance(call := next(iter(_hook_calls(payload)), None), ShellCall):
                 follower.announce(call)
-            if self._state == "permission" or (self._state != "working" and not in_subagent):
+            if payload.get("tool_name") == "request_user_input" and not in_subagent:
+                yield StateChange(state="permission", awaits="answer")
+            elif self._state == "permission" or (self._state != "working" and not in_subagent):
                 yield StateChange(state="working")
         elif event == "PostCompact" and not in_subagent:
             yield Milestone(note="compacted")
         elif event in _STATES and (event == "PermissionRequest" or not in_subagent):
             yield from follower.given_up(at_once=_STATES[event] == "waiting")
-            yield StateChange(state=_STATES[event])
+            yield StateChange(state=_STATES[event], stop="interrupted" if event == "Interrupt" else None)
 
 
 def _is_garbled(payload: Payload) -> bool:

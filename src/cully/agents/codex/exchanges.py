@@ -7,7 +7,8 @@ the sandbox stopped at once.
 from collections.abc import Iterator
 from typing import Any
 
-from cully.agents.codex import patches, results
+from cully.agents import patches
+from cully.agents.codex import results
 from cully.agents.codex.calls import (
     REMEMBERED,
     SHELL_TOOLS,

@@ -64,7 +64,11 @@ class Follower:
 
     @property
     def expecting(self) -> bool:
-        return any(time.monotonic() - held.began < _LONGEST_WATCH_SECONDS for held in self._open.values())
+        """After the Stop hook too, the turn is open until the rollout says that it is over."""
+        now = time.monotonic()
+        return self._rollout.in_turn or any(
+            now - held.began < _LONGEST_WATCH_SECONDS for held in self._open.values()
+        )
 
     def announce(self, call: ShellCall) -> None:
         remember(self._open, call.id or "", _Open(call, time.monotonic()), REMEMBERED)

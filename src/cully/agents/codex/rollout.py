@@ -8,14 +8,24 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from cully.agents.codex import patches, results
+from cully.agents import patches
+from cully.agents.codex import results
 from cully.agents.codex.calls import Origin, command_line, file_calls, named_call
 from cully.agents.codex.code_mode import NameCall
 from cully.agents.codex.exchanges import Exchanges
-from cully.agents.fields import number_at, object_at, text_at
+from cully.agents.fields import at, integer_at, number_at, object_at, text_at
 from cully.agents.history import Row, row_time, unread
-from cully.agents.reports import ContextUse, Gap, Milestone, Report, ShellCall, StateChange
-from cully.journal.event import Activity, Stop
+from cully.agents.reports import (
+    ContextUse,
+    Gap,
+    Milestone,
+    Report,
+    ShellCall,
+    StateChange,
+    failure_stop,
+    usage_limit,
+)
+from cully.journal.event import Activity, Stop, UsageLimit
 
 # Codex's own percentage leaves out this much, for its instructions and tools.
 _BASELINE_TOKENS = 12_000
@@ -41,6 +51,9 @@ class Rollout:
         self._exchanges = Exchanges(actor, name_call)
         self._own_rows_from = 0.0
         self._opened = False
+        self._percent: float | None = None
+        self._failure: Stop | None = None
+        self.in_turn = False
 
     def read(self, row: Row) -> list[Report]:
         try:
@@ -75,7 +88,10 @@ class Rollout:
 
     def _event(self, event: dict[str, Any], row: Row) -> Iterator[Report]:
         kind = event.get("type")
-        if kind == "item_completed":
+        if kind == "item_completed" and text_at(event, "item", "type") == "HookPrompt":
+            if not self._actor:  # a Stop hook sent it back
+                yield StateChange(state="working", time=row_time(row))
+        elif kind == "item_completed":
             item = event["item"]
             began, ended = number_at(event, "started_at_ms"), number_at(event, "completed_at_ms")
             seconds = (ended - began) / 1000 if began and ended else None
@@ -88,10 +104,24 @@ class Rollout:
         elif self._actor:
             return
         elif kind in _STATES:
-            stop: Stop | None = "interrupted" if kind == "turn_aborted" else None
-            yield StateChange(state=_STATES[kind], stop=stop, time=row_time(row))
-        elif kind == "token_count" and event.get("info"):
-            yield ContextUse(percent=_context_percent(event["info"]), time=row_time(row))
+            yield self._turn(kind, event, row)
+        elif kind == "error":  # older versions tell of it before the turn's end
+            self._failure = _failure(event)
+        elif kind == "token_count":
+            yield from self._usage(event, row_time(row))
+
+    def _turn(self, kind: str, event: dict[str, Any], row: Row) -> StateChange:
+        failure, self._failure = _failure(event["error"]) if event.get("error") else self._failure, None
+        self.in_turn = kind == "task_started"
+        stop: Stop | None = "interrupted" if kind == "turn_aborted" else None if self.in_turn else failure
+        return StateChange(state=_STATES[kind], stop=stop, time=row_time(row))
+
+    def _usage(self, event: dict[str, Any], time: float | None) -> Iterator[Report]:
+        limits = _limits(event.get("rate_limits"), time)
+        if event.get("info"):
+            self._percent = _context_percent(event["info"])
+        if event.get("info") or limits:
+            yield ContextUse(percent=self._percent, limits=limits, time=time)
 
     def _origin(self, record: dict[str, Any], id_field: str, row: Row, seconds: float | None) -> Origin:
         folder = text_at(record, "cwd") or self._exchanges.cwd
@@ -139,6 +169,22 @@ class Rollout:
         )
         if code is None:
             yield unread(origin["time"])
+
+
+def _failure(error: object) -> Stop:
+    """Its kind is a name, or an object whose one key is the name."""
+    kind = at(error, "codex_error_info")
+    name = next(iter(kind), "") if isinstance(kind, dict) else text_at(error, "codex_error_info")
+    return failure_stop(integer_at(kind, name, "http_status_code"), name)
+
+
+def _limits(windows: object, time: float | None) -> tuple[UsageLimit, ...]:
+    limits: tuple[UsageLimit, ...] = ()
+    for window in (at(windows, "primary"), at(windows, "secondary")):
+        left = number_at(window, "resets_in_seconds")  # in older versions
+        resets = number_at(window, "resets_at") or (time + left if time and left else None)
+        limits += usage_limit(number_at(window, "used_percent"), number_at(window, "window_minutes"), resets)
+    return limits
 
 
 def _context_percent(info: dict[str, Any]) -> float | None:

@@ -10,9 +10,9 @@ from datetime import datetime
 from pathlib import Path
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd
-from cully.agents.codex.patches import from_text
 from cully.agents.copilot.shells import Shells
-from cully.agents.fields import at, integer_at, number_at, text_at
+from cully.agents.fields import at, integer_at, number_at, text_at, texts_at
+from cully.agents.patches import from_text
 from cully.agents.reports import (
     ContextUse,
     Conversation,
@@ -24,10 +24,11 @@ from cully.agents.reports import (
     ShellCall,
     StateChange,
     ToolCall,
+    failure_stop,
     memory_op,
 )
 from cully.agents.tail import Tail
-from cully.journal.event import Activity, FileOp
+from cully.journal.event import Activity, Awaited, FileOp, Stop
 
 _FILE_TOOLS: dict[str, FileOp] = {
     "view": "read",
@@ -37,7 +38,7 @@ _FILE_TOOLS: dict[str, FileOp] = {
     "insert": "edit",
 }
 _SEARCH_TOOLS = ("grep", "rg", "glob")
-_QUESTIONS = ("permission_prompt", "elicitation_dialog")
+_QUESTIONS: dict[str, Awaited | None] = {"permission_prompt": None, "elicitation_dialog": "answer"}
 _LOGGED_STATES: dict[str, Activity] = {
     "abort": "waiting",
     "session.error": "waiting",
@@ -64,11 +65,24 @@ def _arguments(payload: Payload) -> object:
         return payload.get("toolArgs")
 
 
+def _change(tool: str, arguments: object) -> tuple[str, str] | None:
+    added = at(arguments, "file_text" if tool == "create" else "new_str")
+    if tool in ("create", "insert") and isinstance(added, str):
+        return "", added
+    return texts_at(arguments, "old_str", "new_str")
+
+
+def _stop(kind: str, data: object) -> Stop | None:
+    if kind == "session.error":
+        return failure_stop(integer_at(data, "statusCode"), text_at(data, "errorType"))
+    return "interrupted" if kind == "abort" else None
+
+
 def _other_calls(tool: str, arguments: object, *, ok: bool) -> list[ToolCall]:
     if tool == "str_replace_editor":
         tool = text_at(arguments, "command")
     if tool in _FILE_TOOLS and (path := text_at(arguments, "path")):
-        return [FileCall(op=_FILE_TOOLS[tool], path=path, ok=ok)]
+        return [FileCall(op=_FILE_TOOLS[tool], path=path, ok=ok, change=_change(tool, arguments))]
     if tool == "apply_patch" and isinstance(arguments, str) and (files := from_text(arguments)):
         return [FileCall(op=op, path=path, to=to, ok=ok, change=change) for op, path, to, change in files]
     if op := memory_op(tool):
@@ -95,8 +109,8 @@ class CopilotDecoder(Decoder):
         if "toolName" in payload and ("toolResult" in payload or "error" in payload):
             answered = self._become("working") if self._state == "permission" else []
             return [*reports, *answered, *self._calls(payload, time, actor)]
-        if text_at(payload, "notification_type") in _QUESTIONS:
-            return reports + self._become("permission", actor)
+        if (notice := text_at(payload, "notification_type")) in _QUESTIONS:
+            return reports + self._become("permission", actor, awaits=_QUESTIONS[notice])
         if not actor and ("prompt" in payload or "stopReason" in payload):
             return reports + self._become("working" if "prompt" in payload else "waiting")
         return reports
@@ -124,9 +138,16 @@ class CopilotDecoder(Decoder):
         self._polls_left = max(self._polls_left - 1, 0)
         return self._read_log()
 
-    def _become(self, state: Activity, actor: str | None = None) -> list[Report]:
+    def _become(
+        self,
+        state: Activity,
+        actor: str | None = None,
+        *,
+        stop: Stop | None = None,
+        awaits: Awaited | None = None,
+    ) -> list[Report]:
         self._state, self._polls_left = state, _POLLS_AFTER_A_TURN
-        return [StateChange(state=state, actor=actor)]
+        return [StateChange(state=state, actor=actor, stop=stop, awaits=awaits)]
 
     def _follow(self, payload: Payload) -> list[Report]:
         """Begin to read a conversation's log at its end: a resumed one has older calls."""
@@ -175,7 +196,7 @@ class CopilotDecoder(Decoder):
             yield from self._shells.read(text_at(data, "result", "content"), time, only_the_end=True)
         elif kind in _LOGGED_STATES and time >= self._last_hook:
             if self._state == "permission" if kind == "permission.completed" else main:
-                yield from self._become(_LOGGED_STATES[kind])
+                yield from self._become(_LOGGED_STATES[kind], stop=_stop(kind, data))
         elif kind == "session.compaction_complete" and main and at(data, "success") is True:
             yield from (Milestone(note="compacted"), ContextUse(percent=None))
         elif (

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from cully import guidance
 from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
-from cully.agents.fields import at, text_at
+from cully.agents.fields import at, text_at, texts_at
 from cully.agents.gemini.shell_result import read_result, was_cancelled
 from cully.agents.gemini.transcript import read_news
 from cully.agents.reports import (
@@ -23,11 +23,12 @@ from cully.agents.reports import (
     memory_op,
 )
 from cully.agents.tail import Tail
-from cully.journal.event import FileOp
+from cully.journal.event import FileOp, Stop
 
 _FILE_TOOLS: dict[str, FileOp] = {"read_file": "read", "write_file": "write", "replace": "edit"}
 _SEARCH_TOOLS = ("grep_search", "search_file_content", "glob", "list_directory", "read_many_files")
 _NO_RESPONSE = "[no response text]"  # as after an error or a cancellation
+_POLLS_AFTER_A_TURN = 2  # the transcript says why only after the hook
 
 
 def _call(payload: Payload) -> ToolCall | Gap:
@@ -50,7 +51,13 @@ def _call(payload: Payload) -> ToolCall | Gap:
         created = at(response, "returnDisplay", "isNewFile") is True
         # The tool corrects a path that the model got slightly wrong.
         path = text_at(response, "returnDisplay", "filePath") or path
-        return FileCall(op="create" if created else _FILE_TOOLS[tool], path=path, ok=ok, cwd=cwd)
+        shown = at(response, "returnDisplay")
+        if created and isinstance(content := at(shown, "newContent"), str):
+            return FileCall(op="create", path=path, ok=ok, cwd=cwd, change=("", content))
+        change = texts_at(shown, "originalContent", "newContent")
+        return FileCall(
+            op="create" if created else _FILE_TOOLS[tool], path=path, ok=ok, cwd=cwd, change=change
+        )
     if op := memory_op(tool):
         return MemoryCall(op=op, ok=ok, cwd=cwd)
     return OtherCall(kind="search" if tool in _SEARCH_TOOLS else "other", ok=ok, cwd=cwd)
@@ -63,7 +70,8 @@ class GeminiDecoder(Decoder):
         self._tokens = 0
         self._transcript = Tail("")
         self._in_turn = False
-        self._cancelled = False
+        self._stop: Stop | None = None
+        self._polls_left = 0
 
     def decode(self, payload: Payload) -> Iterable[Report]:
         if (path := text_at(payload, "transcript_path")) and path != self._transcript.path:
@@ -72,27 +80,33 @@ class GeminiDecoder(Decoder):
             case "SessionStart":
                 return self._start(payload)
             case "BeforeAgent":
-                self._in_turn = False  # a cancellation found now is an earlier turn's
+                self._in_turn, self._polls_left = False, 0  # a cancellation found now is an earlier turn's
                 earlier, self._in_turn = self.poll(), True
-                self._cancelled = False
+                self._stop = None
                 return [*earlier, StateChange(state="working")]
             case "AfterTool":
                 call = _call(payload)
                 # This hook comes after the cancellation that stopped the command.
                 stopped = was_cancelled(payload.get("tool_response"))
-                self._cancelled |= stopped
+                self._stop = "interrupted" if stopped else self._stop
                 return [call, *self.poll(), *([self._end_turn()] if stopped else [])]
             case "AfterAgent":
-                return [self._end_turn(), *self.poll()]
+                self._in_turn = False
+                news = self.poll()
+                self._polls_left = (
+                    _POLLS_AFTER_A_TURN if payload.get("prompt_response") == _NO_RESPONSE else 0
+                )
+                return [self._end_turn(), *news]
             case "Notification" if payload.get("notification_type") == "ToolPermission":
-                return [StateChange(state="permission")]
+                asks = text_at(payload, "details", "type") == "ask_user"
+                return [StateChange(state="permission", awaits="answer" if asks else None)]
             case "":
                 return [Gap(reason="unreadable")]
         return ()
 
     @property
     def polling(self) -> bool:
-        return self._in_turn
+        return self._in_turn or self._polls_left > 0
 
     def poll(self) -> list[Report]:
         news = read_news(self._transcript)
@@ -102,9 +116,10 @@ class GeminiDecoder(Decoder):
                 self._briefed = False  # no hook tells of a compression, which may have dropped the rules
             self._tokens = news.tokens
             reports.append(ContextUse(percent=news.percent))
-        self._cancelled |= news.cancelled
-        if news.cancelled and self._in_turn:
+        self._stop = self._stop or news.stop
+        if news.stop and self.polling:
             reports.append(self._end_turn())
+        self._polls_left = max(self._polls_left - 1, 0)
         return reports
 
     def can_nudge(self, payload: Payload) -> bool:
@@ -117,7 +132,7 @@ class GeminiDecoder(Decoder):
         return TurnEnd(again=payload.get("stop_hook_active") is True)
 
     def send_back(self, line: str) -> Payload | None:
-        if self._cancelled:
+        if self._stop:
             return None
         self._in_turn = True
         return {"decision": "deny", "reason": line}
@@ -145,4 +160,4 @@ class GeminiDecoder(Decoder):
 
     def _end_turn(self) -> StateChange:
         self._in_turn = False
-        return StateChange(state="waiting")
+        return StateChange(state="waiting", stop=self._stop)

@@ -1,29 +1,34 @@
-"""What no hook tells and Gemini CLI's transcript does: context use, and a turn that the user cancelled."""
+"""What no hook tells and Gemini CLI's transcript does: context use, and why a turn ended unfinished."""
 
 import json
+import re
 from typing import NamedTuple
 
 from cully.agents.fields import integer_at, text_at
 from cully.agents.tail import Tail
+from cully.journal.event import Stop
 
 _WINDOWS = {"gemini-": 1_048_576, "gemma-4": 256_000}
 """No window is reported. These are the sizes that Gemini CLI itself measures against."""
 
 _CANCELLED = "Request cancelled."
+_API_ERROR = "[API Error"
+_MARKS = (b'"tokens"', _CANCELLED.encode(), _API_ERROR.encode())
+_OVER_THE_LIMIT = re.compile(r"\b429\b|RESOURCE_EXHAUSTED|\bquota\b")
 
 
 class News(NamedTuple):
     tokens: int = 0
     """In the newest request; 0 if there was none."""
     percent: float | None = None
-    cancelled: bool = False
+    stop: Stop | None = None
 
 
 def read_news(transcript: Tail) -> News:
     """From the rows added since the last call."""
     news = News()
     for line in transcript.lines():
-        if b'"tokens"' not in line and _CANCELLED.encode() not in line:
+        if not any(mark in line for mark in _MARKS):
             continue
         try:
             row = json.loads(line)
@@ -34,5 +39,7 @@ def read_news(transcript: Tail) -> News:
             window = next((size for family, size in _WINDOWS.items() if model.startswith(family)), 0)
             news = news._replace(tokens=tokens, percent=100 * tokens / window if tokens <= window else None)
         elif text_at(row, "type") == "info" and text_at(row, "content") == _CANCELLED:
-            news = news._replace(cancelled=True)
+            news = news._replace(stop="interrupted")
+        elif text_at(row, "type") == "error" and (words := text_at(row, "content")).startswith(_API_ERROR):
+            news = news._replace(stop=news.stop or ("limit" if _OVER_THE_LIMIT.search(words) else "error"))
     return news

@@ -1,12 +1,13 @@
 """OpenCode 1's bus events, as plugin.mjs forwards them."""
 
 import os
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd
 from cully.agents.fields import at, integer_at, list_at, number_at, text_at
+from cully.agents.opencode.edits import change_of
+from cully.agents.patches import PatchedFile, from_text
 from cully.agents.reports import (
     ContextUse,
     Conversation,
@@ -18,17 +19,18 @@ from cully.agents.reports import (
     ShellCall,
     StateChange,
     ToolCall,
+    failure_stop,
     memory_op,
 )
-from cully.journal.event import Activity, FileOp
+from cully.journal.event import Activity, FileOp, Stop
 
 _FILE_TOOLS: dict[str, FileOp] = {"read": "read", "write": "write", "edit": "edit", "multiedit": "edit"}
 _PATCH_OPS: dict[str, FileOp] = {"add": "create", "update": "edit", "delete": "delete", "move": "move"}
 _SEARCH_TOOLS = ("grep", "glob", "list", "codesearch")
+_REFUSED = ("The user rejected permission", "The user dismissed")
 _NEVER_RAN = (
-    "The user rejected permission",
+    *_REFUSED,
     "The user has specified a rule",
-    "The user dismissed",
     "Tool execution aborted",
     "Tool execution denied",
     "Tool execution interrupted",
@@ -42,17 +44,17 @@ _QUESTIONS: dict[str, Activity] = {
 }
 
 
-def _patched_files(state: object) -> list[tuple[FileOp, str, str | None]]:
-    """From the result, or from the patch's headings when it failed and there is none."""
-    files = [
-        (text_at(file, "type"), text_at(file, "filePath"), text_at(file, "movePath"))
-        for file in list_at(state, "metadata", "files")
-    ] or re.findall(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)()", text_at(state, "input", "patchText"))
+def _patched_files(state: object) -> list[PatchedFile]:
+    """The result has the paths as they were resolved, in the patch's order. A failed patch has no result."""
+    asked, applied = from_text(text_at(state, "input", "patchText")), list_at(state, "metadata", "files")
+    changes = [file.change for file in asked] if len(asked) == len(applied) else [None] * len(applied)
     return [
-        (_PATCH_OPS.get(kind.lower(), "edit"), path.rstrip("\r"), to or None)
-        for kind, path, to in files
-        if path
-    ]
+        PatchedFile(
+            _PATCH_OPS.get(text_at(file, "type"), "edit"), path, text_at(file, "movePath") or None, change
+        )
+        for file, change in zip(applied, changes, strict=True)
+        if (path := text_at(file, "filePath"))
+    ] or asked
 
 
 def _calls(part: object, directory: str, actor: str | None) -> list[ToolCall]:
@@ -75,11 +77,15 @@ def _calls(part: object, directory: str, actor: str | None) -> list[ToolCall]:
         return [shell]
     if tool in _FILE_TOOLS and (path := text_at(state, "input", "filePath")):
         created = tool == "write" and at(state, "metadata", "exists") is False
-        return [FileCall(id=call, op="create" if created else _FILE_TOOLS[tool], path=path, ok=ok, **common)]
+        file_op, change = (
+            "create" if created else _FILE_TOOLS[tool],
+            change_of(at(state, "input"), created=created),
+        )
+        return [FileCall(id=call, op=file_op, path=path, ok=ok, change=change, **common)]
     if tool == "apply_patch" and (files := _patched_files(state)):
         return [
-            FileCall(id=call and f"{call}#{index}", op=op, path=path, to=to, ok=ok, **common)
-            for index, (op, path, to) in enumerate(files)
+            FileCall(id=call and f"{call}#{index}", op=op, path=path, to=to, ok=ok, change=change, **common)
+            for index, (op, path, to, change) in enumerate(files)
         ]
     if op := memory_op(tool):
         return [MemoryCall(id=call, op=op, ok=ok, **common)]
@@ -92,6 +98,7 @@ class OpenCode1Decoder(Decoder):
         self._windows: dict[tuple[str, str], int | None] = {}
         self._conversing = False
         self._asking = False
+        self._stop: Stop | None = None
 
     def decode(self, payload: Payload) -> Iterable[Report]:
         event, properties = text_at(payload, "type"), payload.get("properties")
@@ -105,13 +112,21 @@ class OpenCode1Decoder(Decoder):
         elif event in ("session.created", "session.updated"):
             return self._session(at(properties, "info"), created=event == "session.created")
         elif event in _QUESTIONS:
-            return self._become(_QUESTIONS[event])
+            self._asking = _QUESTIONS[event] == "permission"
+            return [
+                StateChange(state=_QUESTIONS[event], awaits="answer" if event == "question.asked" else None)
+            ]
         elif text_at(properties, "sessionID") in self._subagents:
             pass  # its turns and its context are not the user's
         elif event == "session.idle":
-            return self._become("waiting")
+            self._asking = False
+            return [StateChange(state="waiting", stop=None if at(properties, "finished") else self._stop)]
+        elif event == "session.error":
+            name, status = text_at(properties, "error", "name"), integer_at(properties, "error", "statusCode")
+            self._stop = "interrupted" if name == "MessageAbortedError" else failure_stop(status)
         elif event == "session.status" and text_at(properties, "status", "type") == "busy":
-            return self._become("working") if not self._asking else ()
+            self._stop = None
+            return () if self._asking else [StateChange(state="working")]
         elif event == "session.compacted":
             return [Milestone(note="compacted"), ContextUse(percent=None)]
         return ()
@@ -125,16 +140,14 @@ class OpenCode1Decoder(Decoder):
             return None
         return TurnEnd(again=at(idle, "again") is True)
 
-    def _become(self, state: Activity) -> list[Report]:
-        self._asking = state == "permission"
-        return [StateChange(state=state)]
-
     def _tool(self, part: object, directory: str) -> Iterable[Report]:
         if text_at(part, "type") != "tool" or text_at(part, "state", "status") not in ("completed", "error"):
             return ()
-        if text_at(part, "state", "error").startswith(_NEVER_RAN):
+        session, error = text_at(part, "sessionID"), text_at(part, "state", "error")
+        if error.startswith(_REFUSED) and session not in self._subagents:
+            self._stop = "interrupted"
+        if error.startswith(_NEVER_RAN):
             return ()
-        session = text_at(part, "sessionID")
         return _calls(part, directory, session if session in self._subagents else None)
 
     def _session(self, info: object, *, created: bool) -> list[Report]:

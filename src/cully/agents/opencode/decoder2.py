@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd
-from cully.agents.codex.patches import from_text
 from cully.agents.fields import at, integer_at, number_at, text_at
+from cully.agents.opencode.edits import change_of
+from cully.agents.patches import from_text
 from cully.agents.reports import (
     ContextUse,
     Conversation,
@@ -18,6 +19,7 @@ from cully.agents.reports import (
     ShellCall,
     StateChange,
     ToolCall,
+    failure_stop,
     memory_op,
 )
 from cully.journal.event import Activity, FileOp
@@ -30,12 +32,7 @@ _QUESTIONS: dict[str, Activity] = {
     "form.replied": "working",
     "form.cancelled": "working",
 }
-_TURN_ENDS = (
-    "idle",
-    "session.execution.succeeded",
-    "session.execution.failed",
-    "session.execution.interrupted",
-)
+_TURN_ENDS = ("idle", "session.execution.succeeded")
 _TOKENS = (("input",), ("output",), ("reasoning",), ("cache", "read"), ("cache", "write"))
 _LAST_LINE = re.compile(r"(?:Exited with code -?\d+\s*)?</shell>\s*\Z")
 
@@ -55,7 +52,8 @@ def _calls(call: object) -> list[ToolCall]:
         return [shell]
     if tool in _FILE_TOOLS and (path := text_at(call, "input", "path")):
         created = at(call, "output", "existed") is False
-        return [FileCall(op="create" if created else _FILE_TOOLS[tool], path=path, ok=ok)]
+        change = change_of(at(call, "input"), created=created)
+        return [FileCall(op="create" if created else _FILE_TOOLS[tool], path=path, ok=ok, change=change)]
     if tool == "patch" and (files := from_text(text_at(call, "input", "patchText"))):
         return [FileCall(op=op, path=path, to=to, ok=ok, change=change) for op, path, to, change in files]
     if op := memory_op(tool):
@@ -80,13 +78,22 @@ class OpenCode2Decoder(Decoder):
             self._last_notice = data
             return self._finished(data)
         if event in _QUESTIONS:
-            return [StateChange(state=_QUESTIONS[event], actor=actor)]
+            return [
+                StateChange(
+                    state=_QUESTIONS[event], actor=actor, awaits="answer" if event == "form.created" else None
+                )
+            ]
         if actor:
             return ()  # its turns and its context are not the user's
         if event == "session.execution.started":
             return [*self._conversation(session), StateChange(state="working")]
         if event in _TURN_ENDS:
             return [StateChange(state="waiting")]
+        if event == "session.execution.interrupted":
+            return [StateChange(state="waiting", stop="interrupted")]
+        if event == "session.execution.failed":
+            stop = failure_stop(integer_at(data, "error", "status"), text_at(data, "error", "type"))
+            return [StateChange(state="waiting", stop=stop)]
         if event == "session.compaction.ended":
             return [Milestone(note="compacted"), ContextUse(percent=None)]
         if used := sum(integer_at(data, "tokens", *keys) or 0 for keys in _TOKENS):

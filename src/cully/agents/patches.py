@@ -1,4 +1,4 @@
-"""The files in one of Codex's patches, from its text or from Codex's record of applying it."""
+"""The files in an `apply_patch` call, from its text or from Codex's record of applying it."""
 
 import re
 from collections.abc import Iterator
@@ -40,8 +40,7 @@ def from_changes(changes: dict[str, Any]) -> Iterator[PatchedFile]:
 def _file(kind: str, path: str, to: str | None, diff: object) -> PatchedFile:
     if to:
         return PatchedFile("move", path, str(to))
-    if kind == "delete" or not isinstance(diff, str):
-        return PatchedFile(_OPS.get(kind, "edit"), path)
-    return PatchedFile(
-        _OPS.get(kind, "edit"), path, change=("\n".join(_GONE.findall(diff)), "\n".join(_CAME.findall(diff)))
-    )
+    op, text = _OPS.get(kind, "edit"), diff if isinstance(diff, str) else ""
+    gone, came = _GONE.findall(text), _CAME.findall(text)
+    known = op != "delete" and (gone or came)  # a heading alone says nothing of the size
+    return PatchedFile(op, path, change=("\n".join(gone), "\n".join(came)) if known else None)

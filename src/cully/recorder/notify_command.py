@@ -1,0 +1,61 @@
+"""Run the command that CULLY_NOTIFY_COMMAND names. docs/watch.md specifies what it is given."""
+
+import contextlib
+import json
+import os
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Mapping
+
+from cully import settings
+
+TIME_LIMIT = 10
+
+
+def message(reason: str, text: str, **facts: str | None) -> bytes:
+    known = {name: value for name, value in facts.items() if value is not None}
+    moment = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    return (
+        json.dumps({"version": 1, "reason": reason, "text": text, "time": moment, **known}).encode() + b"\n"
+    )
+
+
+def run_command(
+    line: str,
+    message: bytes,
+    environment: Mapping[str, str],
+    *,
+    quiet: bool = True,
+    limit: float = TIME_LIMIT,
+) -> str | None:
+    """Returns what went wrong, if anything did."""
+    # Without these, a command that starts an agent would notify in its turn, or report into this session.
+    dropped = (settings.NOTIFY_COMMAND.name, settings.SESSION_VARIABLE, settings.AGENT_VARIABLE)
+    output = subprocess.DEVNULL if quiet else None
+    home = os.path.expanduser("~")
+    try:
+        process = subprocess.Popen(
+            list(map(os.path.expanduser, shlex.split(line))),
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            cwd=home if os.path.isdir(home) else "/",  # a relative name must not find a project's file
+            env={name: value for name, value in environment.items() if name not in dropped},
+            start_new_session=True,
+        )
+    except ValueError as error:
+        return f"could not be split into words: {error}"
+    except OSError as error:
+        return f"could not start: {error.strerror}"
+    with process:
+        try:
+            process.communicate(message, timeout=limit)
+        except subprocess.TimeoutExpired:
+            return f"was stopped after {limit:g} seconds"
+        finally:
+            if process.returncode is None:
+                with contextlib.suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+    return f"exited with {process.returncode}" if process.returncode else None

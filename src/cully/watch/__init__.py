@@ -1,0 +1,1 @@
+"""Every session on this machine at once, live."""
