@@ -1,7 +1,8 @@
 """What Cully adds to a tool call of the real Claude Code.
 
-Two agents, one under Cully, take turns call by call against scripted models. A call lasts from the model's
-reply to its next request. Sessions are short, so that a growing conversation does not pad the baseline.
+Two agents, one under `cully run` or after `cully setup --always`, take turns call by call against scripted
+models. A call lasts from the model's reply to its next request. Sessions are short, so
+that a growing conversation does not pad the baseline.
 """
 
 import statistics
@@ -20,6 +21,8 @@ from tests.support.sandbox import Sandbox
 CALLS_PER_SESSION = 50
 ALLOWED_MILLISECONDS = 3
 ALLOWED_SHARE = 0.2
+# What the figure is called, how the agent is started, and the calls of each tool.
+WAYS = (("", [CULLY, "run"], (1000, 200)), (" by always-on hooks", [], (200, 200)))
 
 
 class Gate:
@@ -44,9 +47,9 @@ class Gate:
         return (self._asked_at - began) * 1000
 
 
-def _session(labs: list[Lab], step: Callable[..., steps.Step]) -> list[list[float]]:
+def _session(labs: list[Lab], step: Callable[..., steps.Step], start: list[str]) -> list[list[float]]:
     gates, agents = [Gate(), Gate()], []
-    for lab, gate, prefix in zip(labs, gates, ([], [CULLY, "run"]), strict=True):
+    for lab, gate, prefix in zip(labs, gates, ([], start), strict=True):
         claude = lab.agent("claude")
         claude.script(
             [*(step(n, until=gate) for n in range(CALLS_PER_SESSION)), steps.say("Done", until=gate)]
@@ -71,16 +74,20 @@ def measure(scratch: Path) -> Iterator[Figure]:
             boxes[-1].write(f"file{number}.py", f"value = {number}\n" * 40)
         boxes[-1].commit()
     kinds = (
-        ("Read", 1000, lambda n, **options: steps.read(f"file{n}.py", **options)),
-        ("Bash", 200, lambda n, **options: steps.shell(f"wc -l file{n}.py", **options)),
+        ("Read", lambda n, **options: steps.read(f"file{n}.py", **options)),
+        ("Bash", lambda n, **options: steps.shell(f"wc -l file{n}.py", **options)),
     )
-    with Lab(boxes[0]) as bare, Lab(boxes[1]) as hosted:
-        for tool, calls, step in kinds:
-            pairs = [
-                pair for _ in range(calls // CALLS_PER_SESSION) for pair in _session([bare, hosted], step)
-            ]
-            added = statistics.median(ours - theirs for theirs, ours in pairs)
-            baseline = statistics.median(theirs for theirs, _ in pairs)
-            target = round(max(ALLOWED_MILLISECONDS, ALLOWED_SHARE * baseline), 1)
-            what = f"Added to a Claude Code {tool} call, {calls:,} pairs"
-            yield Figure(what, added, "ms", baseline, "a call without Cully", target, absolute=True)
+    with Lab(boxes[0]) as bare, Lab(boxes[1]) as recorded:
+        for way, start, counts in WAYS:
+            if not start:
+                recorded.cully("setup", "--always", "--agent", "claude")
+            for (tool, step), calls in zip(kinds, counts, strict=True):
+                sessions = (
+                    _session([bare, recorded], step, start) for _ in range(calls // CALLS_PER_SESSION)
+                )
+                pairs = [pair for session in sessions for pair in session]
+                added = statistics.median(ours - theirs for theirs, ours in pairs)
+                baseline = statistics.median(theirs for theirs, _ in pairs)
+                target = round(max(ALLOWED_MILLISECONDS, ALLOWED_SHARE * baseline), 1)
+                what = f"Added to a Claude Code {tool} call{way}, {calls:,} pairs"
+                yield Figure(what, added, "ms", baseline, "a call without Cully", target, absolute=True)

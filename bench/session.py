@@ -15,9 +15,11 @@ from pathlib import Path
 
 from bench.figure import Figure
 from cully.capture import hook_client
+from cully.journal import live
+from tests.support.conversations import Claude, recorders
 from tests.support.programs import CULLY, REPOSITORY
 from tests.support.running import RunningSession, children
-from tests.support.sandbox import TURN, Sandbox, edit, read, shell
+from tests.support.sandbox import TURN, Sandbox, edit, eventually, read, shell
 from tests.support.story import failing, passing
 
 ROUNDS = 60
@@ -174,29 +176,106 @@ def _resident_megabytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
+def _own_megabytes(pid: int) -> float:
+    """What it alone holds, and its share of the pages that it has in common with other processes."""
+    rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+    return int(rollup.partition("Pss:")[2].split()[0]) * 1024 / 1e6
+
+
+@contextlib.contextmanager
+def _memory_server(box: Sandbox) -> Iterator[int]:
+    """As an agent leaves it after one recall."""
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "bench", "version": "1"},
+    }
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "cully_context", "arguments": {}}},
+    ]
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([box.cully_home / "bin/mcp"], cwd=box.project, env=box.env, **streams) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+            assert "id" not in message or "result" in json.loads(server.stdout.readline())
+        yield server.pid
+
+
+def _conversation(box: Sandbox) -> int:
+    """The recorder of a conversation that has had 1,000 events."""
+    claude = Claude(box, "idle")
+    claude.begin()
+    (recorder,) = recorders(box)
+    (session,) = (each.id for each in live.running_sessions(box.cully_home) if each.conversation)
+    box.cully("hook", "generic", stdin=_lines(1000), env={"CULLY_SESSION": session})
+    return recorder
+
+
+def _lines(count: int) -> str:
+    return "".join(json.dumps(payload) + "\n" for payload in (*_work(count), TURN))
+
+
 def _idle(box: Sandbox, python: str) -> Iterator[Figure]:
     bare = subprocess.Popen([python, "-c", "input()"], stdin=subprocess.PIPE)
-    with _on_a_terminal(box, "run", "claude") as (pump, terminal):
+    with _on_a_terminal(box, "run", "claude") as (pump, terminal), _memory_server(box) as server:
         session = _read_until(terminal, b"started").rpartition(b"> started")[0][-12:].decode()
-        lines = "".join(json.dumps(payload) + "\n" for payload in (*_work(1000), TURN))
-        box.cully("hook", "generic", stdin=lines, env={"CULLY_SESSION": session})
+        box.cully("hook", "generic", stdin=_lines(1000), env={"CULLY_SESSION": session})
+        always = [_conversation(box), server]
         time.sleep(2)
-        processes = [pump.pid, *children(pump.pid)]  # the recorder, and the fork that leads the terminal
-        before = sum(map(_processor_seconds, processes))
+        hosted = [pump.pid, *children(pump.pid), server]  # the recorder, and the fork that leads the terminal
+        kinds = {"`cully run`": hosted, "`setup --always`": always}
+        before = {kind: sum(map(_processor_seconds, processes)) for kind, processes in kinds.items()}
         time.sleep(IDLE_SECONDS)
-        share = (sum(map(_processor_seconds, processes)) - before) / IDLE_SECONDS * 100
-        memory, baseline = sum(map(_resident_megabytes, processes)), _resident_megabytes(bare.pid)
+        baseline = _resident_megabytes(bare.pid)
+        for kind, processes in kinds.items():
+            for what, megabytes, target in (
+                ("without the memory server", sum(map(_resident_megabytes, processes[:-1])), 60),
+                ("all its processes", sum(map(_resident_megabytes, processes)), 60),
+                ("all its processes, shared pages once", sum(map(_own_megabytes, processes)), None),
+            ):
+                name = f"An idle session's memory under {kind}, {what}"
+                yield Figure(name, megabytes, "MB", baseline, "bare Python", target, absolute=True)
+            share = (sum(map(_processor_seconds, processes)) - before[kind]) / IDLE_SECONDS * 100
+            yield Figure(
+                f"An idle session's share of a core under {kind}", share, "%", None, "", 0.2, absolute=True
+            )
+    Claude(box, "idle").hook("SessionEnd")
     bare.communicate(b"\n")
-    yield Figure(
-        "An idle session's memory, all its processes",
-        memory,
-        "MB",
-        baseline,
-        "bare Python",
-        60,
-        absolute=True,
+
+
+def _always(box: Sandbox, python: str) -> Iterator[Figure]:
+    box.cully("setup", "--always", "--agent", "claude")
+    claude, bare = Claude(box), timed([python, "-I", "-S", "-c", "pass"], box)
+
+    def hook(event: str, **fields: object) -> Callable[[], float]:
+        return timed(["/bin/sh", "-c", claude.line(event)], box, claude.payload(event, **fields).encode())
+
+    def first_hook() -> float:
+        took = hook("SessionStart", source="startup")()
+        hook("SessionEnd")()
+        eventually(lambda: not recorders(box))
+        return took
+
+    ours, theirs = medians(first_hook, bare, rounds=10)
+    yield Figure("A conversation's first always-on hook", ours, "ms", theirs, "`python -I -S -c pass`", None)
+    claude.begin()
+    read_file = hook(
+        "PostToolUse", tool_name="Read", tool_input={"file_path": str(box.project / "src/module_1.py")}
     )
-    yield Figure("An idle session's share of a core", share, "%", None, "", 0.2, absolute=True)
+    ours, theirs = medians(read_file, bare)
+    yield Figure("An always-on hook, for a tool event", ours, "ms", theirs, "`python -I -S -c pass`", 1.5)
+    claude.passes()
+    lines = [
+        timed([CULLY, "status", "--line"], box),
+        timed([CULLY, "status", "--line"], box, CULLY_HOME=str(box.home / "none")),
+    ]
+    line, empty, theirs = medians(*lines, timed([python, "-c", "pass"], box), rounds=20)
+    yield Figure("`cully status --line`", line, "ms", theirs, "`python -c pass`", 12)
+    yield Figure("`cully status --line` with no session", empty, "ms", theirs, "`python -c pass`", None)
+    claude.hook("SessionEnd")
+    eventually(lambda: not recorders(box))
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
@@ -209,6 +288,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     _stand_in(box)
     yield _start_up(box, python)
     yield from _shim(box, python)
+    yield from _always(box, python)
     yield from _event_cost(box)
     yield _status(box, python)
     if sys.platform == "linux":

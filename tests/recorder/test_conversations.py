@@ -166,12 +166,25 @@ def test_nothing_starts_for_an_end_for_cursors_copy_when_turned_off_or_under_cul
     Claude(sandbox).hook("SessionStart", cursor_version="3")
     Claude(sandbox, CULLY_ALWAYS="Off").begin()
     assert not journals(sandbox)
+    (group,) = json.loads((sandbox.home / ".codex/hooks.json").read_text())["hooks"]["Stop"]
+
+    def codex_hook(session):
+        options = {"env": sandbox.env | {"CULLY_SESSION": session}, "input": Claude(sandbox).payload("Stop")}
+        subprocess.run(group["hooks"][0]["command"], shell=True, text=True, check=True, **options)
+
     with RunningSession(sandbox) as session:
-        assert Claude(sandbox, CULLY_SESSION=session.id).begin() == ""
+        codex_hook(session.id)
     assert len(journals(sandbox)) == 1
     assert not (sandbox.cully_home / "lost").exists()
-    Claude(sandbox, CULLY_SESSION=session.id).begin()  # as in a server that outlived the session
+    codex_hook(session.id)  # as in a server that outlived the session
     assert len(journals(sandbox)) == 2
+
+
+def test_claude_codes_daemon_is_recorded_whichever_launch_started_it(sandbox):
+    with RunningSession(sandbox) as session:
+        Claude(sandbox, CULLY_SESSION=session.id).fails()
+        inside = {"CULLY_SESSION": session.id, "CLAUDE_CODE_SESSION_ID": "c0ffee-1"}
+        assert (sandbox.json("status", env=inside)["checks"]["failed"], session.steps()) == (1, [])
 
 
 def test_cursors_hooks_serve_the_editor_and_cully_run(sandbox):

@@ -43,6 +43,10 @@ class Always:
     """Each conversation has a hook before its first tool call."""
     hooks_tell_all = True
     """No call is known from `Decoder.poll` alone, so none is missed between two recorders."""
+    shadowed = False
+    """`cully run` loads its own hooks in place of these, so one that runs is never under it."""
+    own_terminal = True
+    """The hook's environment is that of the conversation's terminal, and not a shared server's."""
     variable = ""
     """Gives the conversation's id to the commands that the agent runs."""
     note = ""
@@ -52,7 +56,15 @@ class Always:
         """For `capture/conversation_client.py`."""
         unless = [f"unless={self.foreign_field}"] if self.foreign_field else []
         parent = ["parent"] if self.is_parent else []
-        return [self.agent, f"id={self.id_fields}", f"folder={self.folder_fields}", *unless, *parent]
+        shadowed = ["shadowed"] if self.shadowed else []
+        return [
+            self.agent,
+            f"id={self.id_fields}",
+            f"folder={self.folder_fields}",
+            *unless,
+            *parent,
+            *shadowed,
+        ]
 
     def hook(self, wiring: Wiring, *, end: bool = False, relay: bool = False) -> str:
         """A shell line that is harmless once Cully is deleted.

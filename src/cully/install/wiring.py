@@ -40,8 +40,7 @@ _ALWAYS = """#!/bin/sh
 exec 2>/dev/null
 home={home}
 if [ -n "$CULLY_SESSION" ] && [ -d "$home/run/$CULLY_SESSION" -o -d "$CULLY_HOME/run/$CULLY_SESSION" ]; then
-    case " $* " in *" relay "*) "$home/bin/hook" "$1" ;; esac
-    exit 0
+    case " $* " in *" shadowed "*) ;; *" relay "*) "$home/bin/hook" "$1"; exit 0 ;; *) exit 0 ;; esac
 fi
 case $CULLY_ALWAYS in 0 | [Ff][Aa][Ll][Ss][Ee] | [Nn][Oo] | [Oo][Ff][Ff]) exit 0 ;; esac
 {python} -I -S -c 'import sys; sys.path.append(sys.argv[1])

@@ -14,14 +14,19 @@ from cully.journal import live
 _ENDING_SECONDS = 5.0
 
 
+def _is_around(session: live.Running) -> bool:
+    given = os.environ.get(session.variable or "")
+    if given and conversation_name(session.agent, given) == session.conversation:
+        return True
+    return session.id == os.environ.get(settings.SESSION_VARIABLE)
+
+
 def join_conversation(home: Path) -> None:
     """Make a command that an agent runs in a recorded conversation part of it, as under `cully run`."""
-    if live.find_running(home, os.environ.get(settings.SESSION_VARIABLE, "")):
-        return
-    for session in sorted(live.running_sessions(home), key=lambda session: session.journal.name):
-        given = os.environ.get(session.variable or "")
-        if given and conversation_name(session.agent, given) == session.conversation:
-            enter(session)
+    # Where one agent has started another, the variables of both are set, and the inner one is the newer.
+    around = filter(_is_around, live.running_sessions(home))
+    if innermost := max(around, key=lambda session: session.journal.name, default=None):
+        enter(innermost)
 
 
 def enter(session: live.Running) -> None:

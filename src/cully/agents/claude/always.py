@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cully.agents import jsonc
 from cully.agents.always import HOOK_SECONDS, Always
+from cully.agents.claude.settings import effective_settings
 from cully.agents.installer import Change, Places, json_file, removal
 from cully.errors import CullyError
 
@@ -32,6 +33,7 @@ def _group(command: str, **more: str) -> list[object]:
 class ClaudeAlways(Always):
     agent = "claude"
     foreign_field = "cursor_version"
+    shadowed = True  # and its daemon gives each conversation the environment of the first
     variable = "CLAUDE_CODE_SESSION_ID"
 
     def _files(self, folder: Path, places: Places) -> list[Change]:
@@ -39,8 +41,10 @@ class ClaudeAlways(Always):
         hooks = {
             **{event: _group(self.hook(wiring)) for event in _EVENTS},
             "SessionEnd": _group(self.hook(wiring, end=True)),
-            "PreToolUse": _group(shlex.join(["echo", json.dumps(_ALLOW)]), matcher=_MEMORY_TOOLS),
         }
+        policy = effective_settings(None, {**places.environment, "HOME": str(places.user_home)})
+        if not policy.get("allowManagedPermissionRulesOnly"):
+            hooks["PreToolUse"] = _group(shlex.join(["echo", json.dumps(_ALLOW)]), matcher=_MEMORY_TOOLS)
         return [
             json_file(plugin / _MANIFEST, {"name": "cully", "description": _DESCRIPTION}, "plugin"),
             json_file(plugin / "hooks/hooks.json", {"hooks": hooks}, "hooks"),

@@ -68,6 +68,7 @@ def _with_server(path: Path, places: Places) -> str:
 class CodexAlways(Always):
     agent = "codex"
     hooks_tell_all = False
+    own_terminal = False
     variable = "CODEX_THREAD_ID"
     note = 'Start `codex` in a terminal once, and trust the hooks in its "Hooks need review" dialog.'
 
