@@ -50,11 +50,11 @@ def _dispatch(arguments: list[str]) -> object:
         from cully.session.conversations import join_conversation
 
         join_conversation(home)
-    if arguments == ["status", "--line"]:
-        from cully.cli.status_line import report_line
+    if arguments[:2] == ["status", "--line"]:
+        from cully.cli.status_line import report_plain_line
 
-        report_line()
-        return 0
+        if report_plain_line(arguments[2:]):
+            return 0
     if arguments in (["status"], ["status", "--json"]):  # nothing to parse, and click is a fifth of its time
         from cully.cli.status_report import report_status
 

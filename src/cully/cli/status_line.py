@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+from cully.agents import registry
 from cully.home import cully_home
 from cully.journal import live, store
 from cully.project import find_project
@@ -14,7 +15,6 @@ _WIDEST = 1000
 
 def _hear_status_line(home: Path, agent: str) -> live.Running | None:
     """Pass an agent's status-line payload on to its conversation's recorder, for the context in use."""
-    from cully.agents import registry
     from cully.agents.always import always_of
     from cully.capture import hook_client
     from cully.capture.conversation_client import conversation_name, field, session_of
@@ -35,7 +35,6 @@ def _hear_status_line(home: Path, agent: str) -> live.Running | None:
 
 def _text(cwd: Path, prefix: str | None) -> str:
     from cully.advisor.rules import Facts
-    from cully.agents import registry
     from cully.recorder.display import view_of
     from cully.recorder.spec import SessionSpec
     from cully.session.current import current_session
@@ -65,3 +64,17 @@ def report_line(cwd: Path = Path(), prefix: str | None = None, agent: str | None
         cwd, prefix = speaker.worktree, prefix or speaker.id
     if prefix is not None or next(store.project_sessions(home, find_project(cwd).root), None):
         print(_text(cwd, prefix))
+
+
+def report_plain_line(options: list[str]) -> bool:
+    """For the usual options, which need no click. Returns whether they were."""
+    match options:
+        case []:
+            report_line()
+        case ["--cwd", folder] if os.path.isdir(folder):
+            report_line(Path(folder))
+        case ["--from", agent] if agent in registry.NAMES:
+            report_line(agent=agent)
+        case _:
+            return False
+    return True
