@@ -131,3 +131,47 @@ def test_two_threads_of_codexs_app_server_are_two_sessions(sandbox, lab):
     lab.cully("uninstall")
     assert config.read_text().startswith(before)
     assert "mcp_servers" not in config.read_text()
+
+
+def test_codex_in_a_terminal_is_recorded_through_its_daemon_once_the_hooks_are_trusted(sandbox, lab):
+    codex = lab.agent("codex")
+    config = (
+        sandbox.home / ".codex/config.toml"
+    )  # the script cannot wait for the memory server, so Codex must
+    config.write_text(f"mcp_optional_startup_grace_ms = 15000\n{config.read_text()}")
+    lab.cully("setup", "--always", "--agent", "codex")
+    codex.script([steps.cully("cully_log", {"summary": "Herons wade"}), steps.say("All noted.")])
+    tmux = lab.tmux().start(["codex"], sandbox.project)
+    tmux.wait("Hooks need review")
+    tmux.keys("Down", "Enter")
+    tmux.wait("Hooks need review", gone=True)
+    tmux.wait(codex.ready)
+    tmux.say("Note it")
+    tmux.wait("All noted.")
+    assert sandbox.json("status")["memory"]["saves"] == 1
+    assert [note["agent"] for note in sandbox.json("memory", "list")["notes"]] == ["codex"]
+    lab.cully("uninstall")
+    assert len(ended(sandbox)) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "tool", "kind"),
+    [
+        ("opencode", "task", {"subagent_type": "general"}),
+        ("opencode2", "subagent", {"agent": "general"}),
+        ("copilot", "task", {"name": "try", "agent_type": "general-purpose"}),
+    ],
+)
+def test_a_subagent_with_an_id_of_its_own_is_in_its_parents_session(sandbox, lab, name, tool, kind):
+    agent = lab.agent(name)
+    lab.cully("setup", "--always", "--agent", agent.name)
+    task = {"description": "Try", "prompt": "Attempt it", **kind}
+    subagent = [steps.shell("pytest missing.py"), steps.say("No.")]
+    agent.script([steps.raw(tool, task, subagent=subagent), steps.cully("cully_log", {"summary": "Herons"})])
+    lab.run([agent.name, *agent.print_mode()])
+    lab.cully("uninstall")
+    (journal,) = ended(sandbox)
+    told = [event for event in read_journal(journal).events if event.kind in ("check", "gap")]
+    assert [(event.result, bool(event.actor)) for event in told] == [("failed", True)]
+    assert agent.heard().count("[recall]") <= 2  # once for each of the two
+    assert [note["agent"] for note in sandbox.json("memory", "list")["notes"]] == [agent.name]

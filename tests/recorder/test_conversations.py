@@ -151,6 +151,20 @@ def test_a_hook_that_can_start_no_recorder_voids_the_pass(sandbox, broken):
     assert verdict(sandbox) == "verified"
 
 
+def test_a_removed_shim_is_a_loss_unless_uninstall_removed_it(sandbox):
+    claude = Claude(sandbox)
+    claude.begin()
+    claude.passes()
+    (sandbox.cully_home / "bin/hook").unlink()  # only `cully run` needs that one
+    sandbox.cully("setup", "--no-always")
+    assert (len(ended(sandbox)), verdict(sandbox)) == (1, "verified")
+    sandbox.cully("setup", "--always", "--agent", "claude")
+    claude.begin()
+    (sandbox.cully_home / "bin/always").unlink()
+    claude.fails()
+    assert (len(ended(sandbox)), verdict(sandbox)) == (2, "lost")
+
+
 def test_a_payload_that_names_no_conversation_is_a_loss_in_its_own_project(sandbox):
     claude = Claude(sandbox)
     claude.begin()

@@ -39,6 +39,10 @@ def command(names: tuple[str, ...], always: bool | None, dry_run: bool) -> None:
     user_home, home = Path.home(), cully_home()
     found = detected_agents()
     agents = [agent for agent in registry.adapters() if agent.NAME in names] or found
+    if always is False:
+        installed = always_agents(Places(user_home, wiring.locate(home), os.environ))
+        agents = agents if names else [each for each in registry.adapters() if each in (*found, *installed)]
+        end_conversations(home, [] if dry_run else [agent.NAME for agent in agents])
     actions = set_up(user_home, home, agents, os.environ, dry_run=dry_run, always=always)
 
     def section(title: str, name: str | None, otherwise: str, *notes: str) -> None:
@@ -63,8 +67,6 @@ def command(names: tuple[str, ...], always: bool | None, dry_run: bool) -> None:
     if dry_run:
         print("Dry run: nothing was written.")
         return
-    if always is False:
-        end_conversations(home, [agent.NAME for agent in agents])
     if not actions:
         print("Nothing changed.")
     ready = [agent for agent in agents if agent in found]

@@ -37,6 +37,8 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
             "End them and try again.",
         )
     agent = registry.adapter(name) if name else None
+    if not dry_run:  # first, or their recorders would take the loss of their hooks for a fault
+        end_conversations(home, [name] if name else registry.NAMES)
     actions = removal.uninstall(user_home, home, agent, os.environ, dry_run=dry_run)
     for action in actions:
         print(describe(action, user_home, dry_run=dry_run))
@@ -45,7 +47,6 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
     if dry_run:
         print(f"would delete Cully's data in {place}\n" * purge + "Dry run: nothing was removed.")
         return
-    end_conversations(home, [name] if name else registry.NAMES)
     if agent:
         return
     if stop(home):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from cully import settings
 from cully.agents import registry
-from cully.agents.always import Always, always_of
+from cully.agents.always import Always, always_of, always_shim
 from cully.agents.reports import Conversation, Gap, Report, ToolCall
 from cully.capture.conversation_client import field
 from cully.capture.listener import Delivery
@@ -58,6 +58,7 @@ class ConversationRecorder(Recorder):
     def __init__(self, spec: SessionSpec, summons: Summons, always: Always) -> None:
         super().__init__(spec)
         self._always, self._process, self._name = always, int(summons.process), summons.name
+        self._shim = always_shim(wiring.locate(self._home))
         self._known = summons.known == "1"
         self._idle_limit, self._last_hook = _idle_limit(), time.monotonic()
         self._at_rest = live.is_at_rest(self._home, spec.session)
@@ -119,19 +120,23 @@ class ConversationRecorder(Recorder):
                 live.set_at_rest(self._home, self._spec.session, at_rest)
 
     def _catch_up(self) -> float:
+        if not self._home.is_dir():  # the user removed it all, so there is nowhere to write an end
+            self._upkeep.close()
+            sys.exit()
         if not self._closing and not self._listener.busy:
-            if self._process and _is_gone(self._process):
-                self._close()
-            elif self._signalled or time.monotonic() - self._last_hook > self._idle_limit:
-                self._leave()
+            self._end_if_over()
         wake = super()._catch_up()
         self._rest(self._holds_nothing())
-        return wake if self._home.is_dir() else self._abandon()
+        return wake
 
-    def _abandon(self) -> float:
-        """The user has removed the Cully directory, so there is nowhere to write an end."""
-        self._upkeep.close()
-        sys.exit()
+    def _end_if_over(self) -> None:
+        if not os.access(self._shim, os.X_OK):  # hooks do nothing without it, and leave no mark
+            self._intake.report(Gap(reason="disconnected"))
+            self._close()
+        elif self._process and _is_gone(self._process):
+            self._close()
+        elif self._signalled or time.monotonic() - self._last_hook > self._idle_limit:
+            self._leave()
 
     def _leave(self) -> None:
         """The agent may work on. Its next hook begins a session, which cannot learn how a check ended."""

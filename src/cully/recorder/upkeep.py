@@ -50,13 +50,14 @@ class Upkeep:
         folder = live.run_folder(self._home, spec.session)
         self._repairs: dict[str, Callable[[str], object]] = {
             str(folder / live.CLAIM): self._mend_claim,
-            **dict.fromkeys((str(folder / name) for name in wiring.SESSION_FILES), self._mend_client),
-            str(wiring.locate(self._home).hook): lambda _: wiring.mend_hook(self._home),
             **dict.fromkeys(addresses(spec.session, spec.home), self._mend_socket),
         }
         self._marks = [str(folder / live.LOST)]
         if spec.conversation:
             self._marks.append(str(live.lost_mark(self._home, spec.conversation["conversation"])))
+        else:
+            self._repairs |= {str(folder / name): self._mend_client for name in wiring.SESSION_FILES}
+            self._repairs[str(wiring.locate(self._home).hook)] = lambda _: wiring.mend_hook(self._home)
         # Only a program without an adapter calls `cully hook` by name, which goes with the installation.
         self._command = None if spec.agent in registry.NAMES else sys.executable
 

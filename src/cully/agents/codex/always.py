@@ -15,7 +15,8 @@ from cully.agents.fields import at, list_at, text_at
 from cully.agents.installer import Change, Places
 
 _HOOKS, _CONFIG = "hooks.json", "config.toml"
-_END, _END_SECONDS = "SessionEnd", 3  # Codex allows it no more
+_END = "SessionEnd"
+_BRIEF = {_END: 3, "Interrupt": 3}  # Codex warns of any more seconds for these
 _EVENTS = (*hooks.EVENTS, _END)
 # A server inherits only the variables that are named.
 _FORWARDED = (settings.MEMORY_URL.name, "PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGPASSFILE", "PGSSLMODE")
@@ -84,7 +85,7 @@ class CodexAlways(Always):
         file.ensure(("hooks",), {})
         for event in _EVENTS:
             command, path = self.hook(places.wiring, end=event == _END), ("hooks", event)
-            seconds = _END_SECONDS if event == _END else HOOK_SECONDS
+            seconds = _BRIEF.get(event, HOOK_SECONDS)
             wanted = {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
             file.ensure(path, [])
             # After the user's own, whose approvals Codex keeps by their places in the list.

@@ -8,8 +8,8 @@ export const TURN_END_LIMIT_MS = 5000
 
 export const pick = (object, ...keys) => Object.fromEntries(keys.map((key) => [key, object?.[key]]))
 
-// The lines of a patch that name files.
-export const headings = (patch) => patch?.split?.("\n").filter((line) => line.startsWith("*** ")).join("\n")
+// The arguments of the file tools from which Cully counts an edit's lines. It keeps none of the text.
+export const EDIT_ARGUMENTS = ["oldString", "newString", "replaceAll", "content", "patchText"]
 
 // An exception in a hook would fail the agent's own work.
 export const harmless = (hook) => async (...values) => {

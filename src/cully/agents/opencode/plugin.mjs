@@ -1,18 +1,18 @@
 // Forwards OpenCode 1's events to the Cully session that launched it. decoder1.py gives them their meaning.
-import { harmless, headings, openChannel, pick, TURN_END_LIMIT_MS } from "./channel.mjs"
+import { EDIT_ARGUMENTS, harmless, openChannel, pick, TURN_END_LIMIT_MS } from "./channel.mjs"
 
 const STATE_EVENTS = new Set([
   "session.compacted", "permission.asked", "permission.replied",
   "question.asked", "question.replied", "question.rejected",
 ])
 
-// A finished tool call without the contents of files.
+// A finished tool call without the files that it read.
 function summary(part) {
   const { input, metadata, output } = part.state
   const files = metadata?.files?.map?.((file) => pick(file, "filePath", "type", "movePath"))
   const state = {
     ...pick(part.state, "status", "error", "time"),
-    input: { ...pick(input, "command", "workdir", "filePath"), patchText: headings(input?.patchText) },
+    input: pick(input, "command", "workdir", "filePath", ...EDIT_ARGUMENTS),
     metadata: { ...pick(metadata, "exit", "exists", "interrupted"), files },
     output: part.tool === "bash" ? output : undefined,
   }
@@ -21,7 +21,7 @@ function summary(part) {
 
 // What is worth sending of an event, if anything: most are fragments of a reply being streamed.
 function essentials({ type, properties }, since) {
-  const { part, info, sessionID, status } = properties
+  const { part, info, sessionID, status, error } = properties
   if (type === "message.part.updated" && part.type === "tool") {
     // Forking or compacting a conversation announces its old calls again.
     const { end, compacted } = part.state.time ?? {}
@@ -34,6 +34,7 @@ function essentials({ type, properties }, since) {
     return { info: pick(info, "id", "parentID") }
   }
   if (type === "session.status") return { sessionID, status: pick(status, "type") }
+  if (type === "session.error") return { sessionID, error: { name: error?.name, statusCode: error?.data?.statusCode } }
   return STATE_EVENTS.has(type) && { sessionID }
 }
 

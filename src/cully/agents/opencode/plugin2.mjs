@@ -1,7 +1,7 @@
 // Forwards OpenCode 2's events to the Cully session that launched it. decoder2.py gives them their meaning.
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import { harmless, headings, openChannel, pick, TURN_END_LIMIT_MS } from "./channel.mjs"
+import { EDIT_ARGUMENTS, harmless, openChannel, pick, TURN_END_LIMIT_MS } from "./channel.mjs"
 
 const STATE_EVENTS = new Set([
   "session.execution.started", "session.execution.succeeded", "session.execution.failed",
@@ -9,11 +9,11 @@ const STATE_EVENTS = new Set([
   "form.created", "form.replied", "form.cancelled",
 ])
 
-// A finished tool call without the contents of files.
+// A finished tool call without the files that it read.
 function summary({ tool, status, input, result, error }) {
   return {
     tool, status,
-    input: { ...pick(input, "command", "workdir", "path"), patchText: headings(input?.patchText) },
+    input: pick(input, "command", "workdir", "path", ...EDIT_ARGUMENTS),
     output: pick(result?.output, "existed", ...(tool === "shell" ? ["exit", "output", "status", "shellID"] : [])),
     cause: error?.error?._tag,
   }
@@ -70,7 +70,7 @@ async function setup(context, given) {
   const forward = harmless(async ({ type, data, location }) => {
     if (location && location.directory !== directory) return // that folder has its own copy of this plugin
     const { sessionID, item } = data
-    if (STATE_EVENTS.has(type)) await send(type, sessionID)
+    if (STATE_EVENTS.has(type)) await send(type, sessionID, data.error && { error: pick(data.error, "type", "status") })
     if (type === "session.step.started") models.set(sessionID, data.model)
     if (type === "session.step.ended") {
       await send(type, sessionID, { tokens: data.tokens, window: await windowOf(models.get(sessionID)) })
