@@ -154,6 +154,15 @@ def test_codex_in_a_terminal_is_recorded_through_its_daemon_once_the_hooks_are_t
     assert len(ended(sandbox)) == 1
 
 
+def test_a_check_that_copilot_runs_through_cully_is_a_step_of_its_session(sandbox, lab):
+    copilot = lab.agent("copilot")
+    lab.cully("setup", "--always", "--agent", "copilot")
+    copilot.script([steps.shell(f"cully check -- {CHECK}")])
+    lab.run(["copilot", *copilot.print_mode()])
+    ended(sandbox)
+    assert sandbox.json("status")["checks"] == {"passed": 1, "failed": 0, "unknown": 0}
+
+
 @pytest.mark.parametrize(
     ("name", "tool", "kind"),
     [

@@ -12,11 +12,11 @@ from cully.cli.common import (
 )
 from cully.cli.status_line import report_line
 from cully.cli.status_report import report_status
-from cully.describe.status import ACTIVITIES, RISK_TONES
+from cully.describe.status import RISK_TONES, state_text
 from cully.home import cully_home
 from cully.session.current import Session, how_to_start
 from cully.session.listing import running_sessions
-from cully.text import duration, printable
+from cully.text import printable
 
 
 def _running_sessions() -> list[Session]:
@@ -33,13 +33,11 @@ def _show_running(sessions: list[Session]) -> None:
     rows = []
     for session in sessions:
         health = session.health
-        doing = ACTIVITIES[health.activity or "working"] if health.heard else "nothing reported"
-        state = "not recording" if health.silenced else f"{doing} {duration(health.activity_seconds)}"
         place = f"{session.worktree.name}:{health.branch}" if health.branch else session.worktree.name
         risk = (
             health.risk.level if health.risk.level == "LOW" else f"{health.risk.level} · {health.risk.reason}"
         )
-        cells = (session.id[:8], place, registry.title(health.agent), state, risk)
+        cells = (session.id[:8], place, registry.title(health.agent), state_text(health), risk)
         rows.append((cells, RISK_TONES[health.risk.level]))
     print_table(("SESSION", "PROJECT", "AGENT", "STATE", "RISK"), rows)
 

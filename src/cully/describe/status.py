@@ -14,7 +14,6 @@ from cully.text import counted, duration
 
 Tone = Literal["good", "caution", "bad"]
 
-ACTIVITIES = {"working": "working", "waiting": "waiting for you", "permission": "waiting for permission"}
 VERDICT_TONES: dict[str, Tone] = {
     "verified": "good",
     "failing": "bad",

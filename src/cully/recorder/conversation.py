@@ -189,6 +189,8 @@ def main() -> None:
     for descriptor in (summons.listener, summons.claim):
         os.set_inheritable(int(descriptor), False)
     if always := always_of(registry.adapter(summons.agent)):
+        if not always.own_terminal:
+            os.environ.pop("TMUX_PANE", None)
         wiring.refresh_rules(home)
         ConversationRecorder(_open(home, summons, always), summons, always).run()
 

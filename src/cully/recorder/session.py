@@ -6,6 +6,7 @@
 import contextlib
 import gc
 import math
+import os
 import resource
 import selectors
 import socket
@@ -33,9 +34,11 @@ from cully.recorder.gate import Gate
 from cully.recorder.git_watch import GitWatch
 from cully.recorder.intake import Intake
 from cully.recorder.looks import opening_facts
+from cully.recorder.notifier import Notifier
 from cully.recorder.spec import SessionSpec
 from cully.recorder.upkeep import Upkeep, load_late_modules
 from cully.session.checkpoints import EVENTS_BETWEEN_CHECKPOINTS, OpenJournal
+from cully.session.pane import note_pane
 
 _DESCRIPTORS = 4096
 _POLL_SECONDS = 1.0
@@ -81,6 +84,7 @@ class Recorder:
         self._intake = Intake(self._pipeline, locate(self._home), nudging=spec.nudge, on_event=self._see)
         self._git = GitWatch(spec, key, self._pipeline, self._background, self._looked)
         self._bar: Subscriber | None = None
+        self._notifier = Notifier(spec, self._tracker, self._git, self._background, os.environ)
         self._intake.gate = Gate(self._git, past) if spec.gate else None
         self._listener = Listener(self._selector)
         self._upkeep = Upkeep(spec, self._intake, writer, self._serve_shim)
@@ -102,6 +106,7 @@ class Recorder:
                 lambda: opening_facts(Path(spec.root), spec.launched, names=names), self._opened
             )
             self._background.run(lambda: _tidy(self._home))
+        note_pane(self._home, spec.session, os.environ)
         if spec.silenced and not self._tracker.heard:
             self._intake.report(Gap(reason="silenced"))
         self._serve_shim(socket.socket(fileno=spec.shim_socket))
@@ -138,6 +143,7 @@ class Recorder:
     def _see(self, event: Event) -> None:
         self._events_since_checkpoint += 1
         self._git.see(event)
+        self._notifier.see(event)
         if self._bar:
             self._bar.see(event)
         if event.kind == "check" and event.worktree:  # its evidence must be found from there
@@ -184,6 +190,7 @@ class Recorder:
             self._upkeep.due,
             self._git.due(),
             self._bar.push(intake.clock, stopped=intake.stopped) if self._bar else math.inf,
+            self._notifier.push(intake.clock, stopped=intake.stopped),
             self._closing_at,
         )
 
@@ -211,6 +218,7 @@ class Recorder:
         if self._prompted and intake.silence.unbroken:
             intake.report(Gap(reason="silenced"))
         self._looked(self._git.unfinished())
+        self._notifier.flush(intake.clock, stopped=intake.stopped)
         intake.note(Event(0, "end", exit_code=self._exit_code))
         intake.write()
         self._upkeep.close()
