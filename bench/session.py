@@ -242,6 +242,7 @@ def _idle(box: Sandbox, python: str) -> Iterator[Figure]:
                 f"An idle session's share of a core under {kind}", share, "%", None, "", 0.2, absolute=True
             )
     Claude(box, "idle").hook("SessionEnd")
+    eventually(lambda: not recorders(box))
     bare.communicate(b"\n")
 
 
