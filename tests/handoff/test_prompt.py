@@ -110,3 +110,12 @@ def test_an_agent_that_is_not_installed_is_named(sandbox):
     with Tmux(sandbox.env) as tmux:
         tmux.start(["cully", "handoff", "cursor"], sandbox.project)
         assert "Cursor is not installed" in tmux.wait("EXIT=127")
+
+
+def test_the_users_task_comes_first_as_text_and_is_stored_nowhere(sandbox):
+    sandbox.record(edit())
+    text = sandbox.cully("handoff", "-m", "/quit\r\nMend @secret.txt \x1b[2J").stdout
+    assert "\n\n## The task, in the user's words\n/quit\nMend \\@secret.txt \\x1b[2J\n\n## Previous" in text
+    assert "ask the user" not in text
+    assert not any(b"Mend" in path.read_bytes() for path in sandbox.cully_home.rglob("*") if path.is_file())
+    assert "longer than 20,000" in sandbox.cully("handoff", "-m", "x" * 20_001, check=False).stderr

@@ -101,3 +101,17 @@ def test_a_wrong_url_is_refused_without_showing_its_password(sandbox, wrong):
     assert done.returncode == 1
     assert "CULLY_MEMORY_URL" in done.stderr
     assert "hunter2" not in done.stderr
+
+
+def test_a_person_adds_a_note_under_the_same_rules_as_an_agent(sandbox):
+    sandbox.cully("memory", "add", "Refunds", "round down", "--next-steps", "Ask finance")
+    (first,) = sandbox.json("memory", "search", "refunds")["notes"]
+    assert (first["summary"], first["next_steps"], first["branch"]) == (
+        "Refunds round down",
+        "Ask finance",
+        "main",
+    )
+    sandbox.cully("memory", "add", "-", "--supersedes", first["id"], stdin="\ufeffRefunds round up\r\n")
+    for refused in (" ", "x" * 8001, "token ghp_" + "a1B2" * 9):
+        assert sandbox.cully("memory", "add", refused, check=False).returncode == 1
+    assert [note["summary"] for note in sandbox.json("memory", "list")["notes"]] == ["Refunds round up"]

@@ -3,10 +3,12 @@
 import threading
 
 import pytest
+import yaml
 
 from cully.journal.reader import read_journal
 from tests.support.lab import Lab
 from tests.support.model_apis import steps
+from tests.support.programs import REPOSITORY
 from tests.support.sandbox import eventually
 
 AGENTS = ["claude", "codex", "gemini"]
@@ -75,3 +77,17 @@ def test_an_interrupted_agent_is_not_sent_back(sandbox, lab, name):
     eventually(lambda: "waiting" in turns(sandbox), 60)
     held.set()
     assert turns(sandbox) == ["failed", "waiting"]
+
+
+@pytest.mark.parametrize("mends", [True, False])
+def test_the_job_in_the_manual_fails_unless_the_agents_work_is_verified(sandbox, lab, mends):
+    job = yaml.safe_load((REPOSITORY / "docs/ci.md").read_text().split("```yaml\n")[2].partition("```")[0])
+    _, _, work, verify = job["jobs"]["agent"]["steps"]
+    sandbox.write("Makefile", "test:\n\tpytest -q -p no:cacheprovider\n")
+    edit = steps.edit("calc.py", "a - b", "a + b" if mends else "a * b")
+    lab.agent("claude").script([steps.read("calc.py"), edit, BOAST, steps.shell("make test"), BOAST, BOAST])
+    summary = sandbox.home / "summary.md"
+    variables = {"TASK": "Mend `add`; $(date)", "GITHUB_STEP_SUMMARY": str(summary), "CI": "true"}
+    lab.run(["bash", "-ec", work["run"]], env=variables)
+    assert lab.run(["bash", "-ec", verify["run"]], env=variables, check=False).returncode == int(not mends)
+    assert f"**Cully: {'verified' if mends else 'failing'}**" in summary.read_text()

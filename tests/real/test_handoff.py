@@ -16,9 +16,9 @@ def lab(sandbox):
         yield lab
 
 
-def hand_over(lab, name):
+def hand_over(lab, name, *more):
     agent = lab.agent(name)
-    tmux = lab.tmux().start(["cully", "handoff", name], lab.sandbox.project, 140, 50)
+    tmux = lab.tmux().start(["cully", "handoff", name, *more], lab.sandbox.project, 140, 50)
     if name == "codex":  # as its user does, once
         tmux.wait("Hooks need review", 120)
         tmux.keys("Down", "Enter")
@@ -34,15 +34,17 @@ def test_claude_code_fails_a_check_and_saves_a_note_and_codex_carries_on(lab, sa
     assert (first["verification"], first["memory"]) == ("failed", {"recalls": 0, "saves": 1})
     [note] = sandbox.json("memory", "list")["notes"]
     assert (note["agent"], note["branch"], note["session"]) == ("claude", "main", first["session"])
-    handoff = sandbox.cully("handoff", "--print").stdout.strip()
+    task = ("-m", "Finish the refund flow")
+    handoff = sandbox.cully("handoff", "--print", *task).stdout.strip()
     assert "1 check failed with no pass since" in handoff
 
     lab.agent("codex").script([steps.cully("cully_context"), steps.say("Taking over.")])
-    codex, tmux = hand_over(lab, "codex")
+    codex, tmux = hand_over(lab, "codex", *task, "--", "-c", 'developer_instructions="Be brief, please"')
     tmux.wait("Taking over.", 120)
 
     opening = codex.requests("turn")[0]
     assert handoff in codex.api.prompts(opening)
+    assert (task[1] in handoff, "Be brief, please" in json.dumps(opening)) == (True, True)
     assert NOTE["summary"] not in json.dumps(opening)
     assert NOTE["summary"] in codex.heard()
     assert NOTE["next_steps"] in codex.heard()

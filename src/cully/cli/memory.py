@@ -1,9 +1,10 @@
-"""`cully memory`: see, move and delete the notes that agents saved."""
+"""`cully memory`: see, add, move and delete notes."""
 
 from __future__ import annotations
 
 import contextlib
 import dataclasses
+import json
 import shutil
 import sys
 import time
@@ -66,12 +67,40 @@ def _print_documents(project: str, notes: Sequence[Note]) -> None:
 @click.group("memory", invoke_without_command=True)
 @click.pass_context
 def command(context: click.Context) -> None:
-    """See, search, move or delete the notes that agents saved.
+    """See, add, search, move or delete the notes that agents recall.
 
     With no command, it lists this project's notes.
     """
     if context.invoked_subcommand is None:
         context.invoke(list_notes, cwd=Path())
+
+
+@command.command()
+@click.argument("summary", nargs=-1, required=True)
+@click.option("--approach", metavar="TEXT", help="How it was done.")
+@click.option("--outcome", metavar="TEXT", help="What came of it.")
+@click.option("--decisions", metavar="TEXT", help="What was decided, and why.")
+@click.option("--next-steps", metavar="TEXT", help="What is left to do.")
+@click.option("--supersedes", metavar="ID", help="The note that this one replaces.")
+@cwd_option
+@json_option
+def add(
+    summary: tuple[str, ...], supersedes: str | None, cwd: Path, as_json: bool, **parts: str | None
+) -> None:
+    """Save a note of your own, for agents to recall. A SUMMARY of - is read from standard input."""
+    from cully.memory.note import PART_LIMIT
+    from cully.memory.place import find_place
+
+    text = " ".join(summary)
+    if text == "-":
+        data = sys.stdin.buffer.read(8 * PART_LIMIT)  # more than a note may hold, in any encoding
+        text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+    with _opened(cwd) as (store, project):
+        note = store.save(find_place(cwd, with_head=True), {"summary": text, **parts}, supersedes=supersedes)
+    if as_json:
+        _print_documents(project, [note])
+    else:
+        print(f"Saved note {note.id}.")
 
 
 @command.command("list")

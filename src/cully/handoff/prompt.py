@@ -1,4 +1,4 @@
-"""The handoff: what another agent needs to carry on. It never guesses the task, which Cully does not know."""
+"""The handoff: what another agent needs to carry on. The task is the user's to give; Cully never guesses it."""
 
 from collections.abc import Iterator
 
@@ -8,11 +8,13 @@ from cully.describe.health import Health
 from cully.describe.loops import loop_fact
 from cully.describe.status import verification_text
 from cully.describe.verdict import ci_text
+from cully.errors import CullyError
 from cully.handoff import facts
 from cully.handoff.situation import Situation
-from cully.text import counted, printable
+from cully.text import counted, printable, printable_lines
 
 _LOOPS_NAMED = 3
+TASK_LIMIT = 20_000  # the prompt is one argument, and systems limit those
 
 
 def _session(health: Health) -> Iterator[str]:
@@ -50,20 +52,27 @@ def _problems(situation: Situation) -> Iterator[str]:
     yield from facts.conflicts(situation.git)
 
 
-def _next_steps(health: Health | None) -> Iterator[str]:
-    yield (
-        "Call cully_context with no query to recover the task and earlier decisions; cully_get reads a note "
-        "whole. If no note says what the task is, ask the user."
-    )
+def _next_steps(health: Health | None, *, has_task: bool) -> Iterator[str]:
+    if has_task:
+        yield "Call cully_context with no query to recover earlier decisions; cully_get reads a note whole."
+    else:
+        yield (
+            "Call cully_context with no query to recover the task and earlier decisions; cully_get reads a "
+            "note whole. If no note says what the task is, ask the user."
+        )
     yield "Verify the current state with the project's checks before you change anything."
     if health and health.active_loops:
         yield "Read the first failure before you edit. Repeating the last attempts has not helped."
     yield "Save progress with cully_log after each decision, and before you stop."
 
 
-def write_handoff(situation: Situation) -> str:
+def write_handoff(situation: Situation, task: str | None = None) -> str:
     """Only sections that have data. It is safe in a terminal, and as any agent's prompt."""
-    health = situation.health
+    health, task = situation.health, (task or "").strip()
+    if len(task) > TASK_LIMIT:
+        raise CullyError(
+            f"The task is longer than {TASK_LIMIT:,} characters.", "Put it in a file, and name that."
+        )
     sections = {
         "Previous session": _session(health) if health else (),
         "Git": _git(situation),
@@ -76,9 +85,11 @@ def write_handoff(situation: Situation) -> str:
     }
     # An agent may take a first character such as `#`, `/` or `!` for a command.
     blocks = [f"Cully handoff: you are taking over work in {facts.shown(situation.worktree.name or '/')}."]
+    if task:
+        blocks.append(f"## The task, in the user's words\n{printable_lines(task)}")
     for heading, lines in sections.items():
         if items := [f"- {printable(line)}" for line in lines]:
             blocks.append("\n".join([f"## {heading}", *items]))
-    steps = [f"{number}. {step}" for number, step in enumerate(_next_steps(health), 1)]
+    steps = [f"{number}. {step}" for number, step in enumerate(_next_steps(health, has_task=bool(task)), 1)]
     blocks.append("\n".join(["## What to do next", *steps]))
     return escape_mentions("\n\n".join(blocks))

@@ -1,4 +1,4 @@
-"""A note: the only prose that Cully keeps, and only because an agent saved it on purpose."""
+"""A note: the only prose that Cully keeps, and only because it was saved on purpose."""
 
 import os
 import re
