@@ -1,4 +1,4 @@
-"""The handoff: what another agent needs to carry on. The task is the user's to give; Cully never guesses it."""
+"""The handoff: what another agent needs to carry on. Cully never guesses the task."""
 
 from collections.abc import Iterator
 
