@@ -22,6 +22,7 @@ MODULES = {
     "agents.codex.decoding": "agents.codex.decoder",
     "agents.codex.launching": "agents.codex.injection",
     "agents.codex.patches": "agents.patches",
+    "agents.cursor.shared_file": "agents.shared_file",
     "agents.warden": "ask.watchdog",
     "evals.local": "history.recent",
     "improve.books": "improve.lifecycle",

@@ -236,3 +236,27 @@ def test_long_rules_are_all_in_the_first_request(lab, sandbox, name):
     lab.cully("run", name, *agent.print_mode())
     first = json.dumps(agent.requests()[0])
     assert [rule for rule in rules if rule not in first] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "said"),
+    [
+        ("claude", False, "also recorded"),
+        ("claude", True, "loads no plugin"),
+        ("codex", False, "not approved"),
+    ],
+)
+def test_doctor_says_whether_plain_launches_are_recorded(lab, sandbox, name, old, said):
+    def finding():
+        agents = json.loads(lab.cully("doctor", "--json", check=False).stdout)["agents"]
+        [detail] = [
+            each["detail"] for agent in agents for each in agent["findings"] if each["topic"] == "always"
+        ]
+        return detail
+
+    lab.agent(name, old=old)
+    lab.cully("setup", "--always", "--agent", name)
+    assert said in finding()
+    if said == "also recorded":
+        (sandbox.cully_home / "bin/always").unlink()
+        assert "out of date" in finding()

@@ -11,7 +11,7 @@ from cully.agents.adapter import Adapter, Payload, Wiring
 from cully.settings import AGENT_VARIABLE
 
 if TYPE_CHECKING:
-    from cully.agents.installer import Change, Places
+    from cully.agents.installer import Change, Finding, Places
 
 HOOK_SECONDS = 30
 """A first hook waits for its recorder, on a machine that may be starting many."""
@@ -90,6 +90,10 @@ class Always:
 
     def remove(self, folder: Path, places: Places) -> Sequence[Change]:
         return ()
+
+    def obstacle(self, places: Places, executable: str) -> Finding | None:
+        """For doctor: why the agent will not run these hooks, though they are installed."""
+        return None
 
     def rules_reply(self, payload: Payload, rules: Path) -> Payload | None:
         """For an agent that `cully run` gives the rules in another way than by its decoder's reply."""

@@ -32,6 +32,11 @@ def _folders_of(path: str) -> Iterator[str]:
         yield path
 
 
+def _latest(times: Iterable[int]) -> int:
+    now = time.time_ns()
+    return max((moment for moment in times if moment <= now), default=0)
+
+
 class Snapshot:
     def __init__(self, root: Path, key: bytes) -> None:
         self.root, self._key = root, key
@@ -62,9 +67,12 @@ class Snapshot:
     @functools.cached_property
     def changed(self) -> int:
         """When anything last changed, by the clock that stamps files. A time in the future says nothing."""
-        now = time.time_ns()
-        times = [*self.folders.values(), *(content.changed for content in self.files.values())]
-        return max((moment for moment in times if moment <= now), default=0)
+        return _latest([*self.folders.values(), self.written])
+
+    @functools.cached_property
+    def written(self) -> int:
+        """The same for the files alone."""
+        return _latest(content.changed for content in self.files.values())
 
     def removed_since(self, moment: int, before: "Snapshot | None") -> list[str]:
         gone = before.files.keys() - self.files.keys() if before else ()

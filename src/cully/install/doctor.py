@@ -5,13 +5,15 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from cully import guidance
+from cully import guidance, settings
 from cully.agents import registry
 from cully.agents.adapter import Adapter
-from cully.agents.installer import Finding, Places
+from cully.agents.always import always_of
+from cully.agents.installer import Finding, Places, holds
 from cully.errors import CullyError
 from cully.insight.tracker import track
-from cully.journal.live import find_running
+from cully.install.setup import always_agents, plan_always_shim
+from cully.journal.live import find_running, lost_in
 from cully.journal.reader import read_backwards, read_journal
 from cully.journal.store import SessionFile, all_sessions
 from cully.text import counted, duration
@@ -79,15 +81,36 @@ def _connection(agent: Adapter, executable: str, places: Places) -> list[Finding
     ]
 
 
+def _always(agent: Adapter, executable: str, places: Places) -> Finding:
+    """For an agent that `cully setup --always` has connected."""
+    try:
+        stale = plan_always_shim(places, wanted=True) or not all(
+            map(holds, agent.make_installer().setup(places))
+        )
+    except CullyError as error:
+        return Finding("always", False, error.message, "Correct that, and run `cully setup`.")
+    if stale:
+        return Finding("always", False, "the hooks of --always are out of date", "Run `cully setup`.")
+    if (always := always_of(agent)) and (obstacle := always.obstacle(places, executable)):
+        return obstacle
+    if places.project and (lost := lost_in(places.wiring.home, places.project)):
+        detail = f"a hook could reach no recorder {duration(time.time() - lost)} ago"
+        return Finding("always", False, detail, "Run `cully setup`, and then your checks again.")
+    if not settings.ALWAYS.enabled():
+        return Finding("always", None, f"{settings.ALWAYS.name} turns it off in this shell")
+    return Finding("always", True, "also recorded without `cully run`")
+
+
 def examine(places: Places) -> list[Checkup]:
     executables = {agent.NAME: registry.find_executable(agent) for agent in registry.adapters()}
     sessions = _newest_sessions(places.wiring.home, {name for name, path in executables.items() if path})
-    checkups = []
+    checkups, always_on = [], always_agents(places)
     for agent in registry.adapters():
         if executable := executables[agent.NAME]:
             findings = [
                 Finding("found", True, executable),
                 *_connection(agent, executable, places),
+                *([_always(agent, executable, places)] if agent in always_on else []),
                 _delivery(places.wiring.home, agent, sessions.get(agent.NAME)),
             ]
         else:

@@ -25,7 +25,7 @@ from cully.install.setup import (
 _OWN_ENTRIES = (
     "applied.json", "applied.lock", "checkpoints", "daemon", "eval-history.jsonl", "import.lock", "improve",
     "installed", "journals", "key", "key.lock", "listed", "memory.db*", "memory.lock", "run",
-    "stock-guidance.md", "conversations", "lost", "agent-versions", "opencode-plugin",
+    "stock-guidance.md", "conversations", "lost", "agent-versions", "opencode-plugin", "claude-plugins",
 )  # fmt: skip
 
 

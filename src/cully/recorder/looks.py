@@ -53,7 +53,12 @@ def unmatched(event: Event, before: Snapshot | None, *, undisturbed: bool = True
 
 
 def _saw(check: Unmatched, snapshot: Snapshot) -> bool:
-    if snapshot.changed >= check.ended or snapshot.removed_since(check.ended, check.before):
+    # Codex's sandbox makes and removes empty folders around each command, so a folder's time alone is no
+    # change to a tree that is as the check found it.
+    as_found = check.before is not None and check.before.fingerprint == snapshot.fingerprint
+    if (snapshot.written if as_found else snapshot.changed) >= check.ended or snapshot.removed_since(
+        check.ended, check.before
+    ):
         return False
     return not (
         check.started and snapshot.changed_during(check.started, check.before, undisturbed=check.undisturbed)

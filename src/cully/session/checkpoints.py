@@ -13,6 +13,7 @@ from cully import __version__, insight
 from cully.home import write_private
 from cully.insight.tracker import SUMMARY, Tracker, track
 from cully.journal.format import event_from, parse_lines
+from cully.journal.live import is_at_rest
 from cully.journal.reader import Journal, load, parse_journal
 from cully.journal.store import SessionFile, checkpoint_path
 
@@ -31,6 +32,7 @@ class OpenJournal:
 
     def __init__(self, home: Path, file: SessionFile) -> None:
         self._name = str(file.path)
+        self._home, self._id = home, file.id
         self._checkpoint = checkpoint_path(home, file.id)
         self.data = load(file.path)
         self.written = file.path.stat().st_mtime
@@ -38,6 +40,9 @@ class OpenJournal:
     @functools.cached_property
     def whole(self) -> Journal:
         return parse_journal(self.data, self._name)
+
+    def left_at_rest(self) -> bool:
+        return is_at_rest(self._home, self._id)
 
     def last_damage(self) -> float:
         """A time no earlier than that of the last line which cannot be read."""

@@ -29,6 +29,9 @@ class JournalTimes(Protocol):
 
     def last_damage(self) -> float: ...
 
+    def left_at_rest(self) -> bool:
+        """Its recorder knew nothing that is not written, and a later hook would have started another."""
+
 
 def untold_loss(
     tracker: Tracker, journal: JournalTimes, damaged: int, running: live.Running | None
@@ -37,7 +40,7 @@ def untold_loss(
     losses = []
     if running and running.lost:
         losses.append(Loss(running.lost, "undelivered"))
-    if not running and not tracker.ended and not tracker.imported:
+    if not running and not tracker.ended and not tracker.imported and not journal.left_at_rest():
         losses.append(Loss(max(tracker.moment, journal.written), "no-end"))
     if damaged:
         losses.append(Loss(journal.last_damage(), "damaged"))
@@ -145,4 +148,6 @@ def stored_evidence(home: Path, root: Path, *, without: Collection[str] = ()) ->
         }
         with contextlib.suppress(OSError):  # it is only a cache
             write_private(path, json.dumps(saved).encode(), durable=False)
+    if lost := live.lost_in(home, root):  # with no recorder, so no journal tells of it
+        ended = [*ended, SessionEvidence("", lost, loss=Loss(lost, "undelivered"))]
     return [session for session in (*ended, *running) if session.session not in without]

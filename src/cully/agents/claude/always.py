@@ -9,10 +9,12 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from cully.agents import jsonc
+from cully.agents import jsonc, versions
 from cully.agents.always import HOOK_SECONDS, Always
+from cully.agents.claude import INSTALL_COMMAND
 from cully.agents.claude.settings import effective_settings
-from cully.agents.installer import Change, Places, json_file, removal
+from cully.agents.fields import at
+from cully.agents.installer import Change, Finding, Places, json_file, removal
 from cully.errors import CullyError
 
 _EVENTS = (
@@ -68,3 +70,19 @@ class ClaudeAlways(Always):
 
     def remove(self, folder: Path, places: Places) -> Sequence[Change]:
         return removal(self._files(folder, places)) if self.is_installed(folder) else ()
+
+    def obstacle(self, places: Places, executable: str) -> Finding | None:
+        environment = {**places.environment, "HOME": str(places.user_home)}
+        settings = effective_settings(places.project, environment)
+        if at(settings, "enabledPlugins", "cully@skills-dir") is False:
+            return Finding(
+                "always", False, "Cully's plugin is disabled", "Enable cully@skills-dir with /plugin."
+            )
+        if "skills-dir" not in json.dumps(settings.get("strictKnownMarketplaces", "skills-dir")):
+            detail = "the managed setting strictKnownMarketplaces leaves out skills-dir"
+            return Finding("always", False, detail, "Ask your administrator, or use `cully run claude`.")
+        usage = versions.run_aside([executable, "plugin", "--help"], environment, listen=True)
+        if "install" in usage and "  init" not in usage:
+            detail = "this version loads no plugin from its skills folder"
+            return Finding("always", False, detail, f"Update it with: {INSTALL_COMMAND}")
+        return None

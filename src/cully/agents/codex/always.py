@@ -10,9 +10,9 @@ from cully import settings
 from cully.agents import jsonc
 from cully.agents.always import HOOK_SECONDS, Always, is_always_hook, is_memory_server
 from cully.agents.codex import hooks
-from cully.agents.cursor.shared_file import Receipts, SharedFile
 from cully.agents.fields import at, list_at, text_at
-from cully.agents.installer import Change, Places
+from cully.agents.installer import Change, Finding, Places
+from cully.agents.shared_file import Receipts, SharedFile
 
 _HOOKS, _CONFIG = "hooks.json", "config.toml"
 _END = "SessionEnd"
@@ -120,3 +120,17 @@ class CodexAlways(Always):
                 Change(config, rest.encode(errors="surrogateescape") if stays else None, "memory server")
             )
         return [*changes, *receipts.removal()]
+
+    def obstacle(self, places: Places, executable: str) -> Finding | None:
+        from cully.agents.codex.trust import listed_hooks
+
+        environment = {**places.environment, "HOME": str(places.user_home)}
+        listed = listed_hooks([executable], environment, places.project or places.user_home)
+        if listed is None:
+            return None
+        ours = [hook for hook in listed if is_always_hook(text_at(hook, "command"))]
+        if ours and all(hook.get("enabled") and hook.get("trustStatus") == "trusted" for hook in ours):
+            return None
+        return Finding(
+            "always", False, "its hooks are off or not approved, so plain `codex` is not recorded", self.note
+        )

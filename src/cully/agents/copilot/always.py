@@ -7,9 +7,9 @@ from cully import guidance
 from cully.agents import jsonc
 from cully.agents.adapter import Payload
 from cully.agents.always import HOOK_SECONDS, Always, is_always_hook, is_memory_server
-from cully.agents.cursor.shared_file import Receipts, SharedFile
 from cully.agents.fields import list_at, text_at
 from cully.agents.installer import Change, Places, json_file
+from cully.agents.shared_file import Receipts, SharedFile
 from cully.errors import CullyError
 
 _EVENTS = (

@@ -11,9 +11,9 @@ from cully import settings
 from cully.agents import jsonc
 from cully.agents.always import HOOK_SECONDS, Always, is_always_hook
 from cully.agents.cursor.always import CursorAlways
-from cully.agents.cursor.shared_file import Receipts, SharedFile
 from cully.agents.fields import at, list_at, text_at
 from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook
+from cully.agents.shared_file import Receipts, SharedFile
 from cully.errors import CullyError
 
 EVENTS = ("sessionStart", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")

@@ -1,0 +1,23 @@
+import time
+
+from cully.config import ProjectConfig
+from cully.fingerprint.snapshot import take_snapshot
+from cully.recorder.looks import Unmatched, check_records
+
+
+def test_a_folder_that_came_and_went_after_a_check_does_not_void_it_but_a_write_does(sandbox):
+    def look():
+        return take_snapshot(sandbox.project, sandbox.cully_home, bytes(32), ProjectConfig())
+
+    def seen():
+        return check_records([check], look(), ProjectConfig(), [], lambda *_: "")[0].tree
+
+    sandbox.write("app.py", "x = 1\n")
+    before = look()
+    check = Unmatched("call", (), before.changed + 1, None, before)
+    time.sleep(0.03)  # past a tick of the clock that stamps files
+    (sandbox.project / ".codex").mkdir()
+    (sandbox.project / ".codex").rmdir()
+    assert seen() == before.fingerprint
+    sandbox.write("app.py", "x = 1\n")
+    assert seen() == "moved"
