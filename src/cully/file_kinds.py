@@ -22,7 +22,9 @@ _CACHE = re.compile(
     r"(?:^|/)(?:(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.nyc_output|htmlcov)/"
     r"|(?:\.coverage|\.DS_Store|\.eslintcache|coverage\.xml|cully-replay-\w+\.html)$)"
 )
-_INSTALLED = re.compile(r"(?:^|/)(?:node_modules|\.?venv|\.tox|\.nox|[^/]+\.egg-info)/")
+_LEFT_BEHIND = re.compile(
+    r"(?:^|/)(?:node_modules|\.venv|\.tox|\.nox|[^/]+\.egg-info)/|^venv/|(?:\.log|\.sw[a-p]|~|(?:^|/)\.?#[^/]*)$"
+)
 
 
 def is_source(path: str) -> bool:
@@ -39,6 +41,11 @@ def is_test(path: str) -> bool:
     return re.search(_TEST, path) is not None
 
 
+def may_hold_tests(path: str) -> bool:
+    """Rust and Zig keep tests among the source."""
+    return is_test(path) or path.endswith((".rs", ".zig"))
+
+
 def is_litter(path: str, *, tracked: bool) -> bool:
-    """A folder's path ends with a slash. Installed packages are code only where they are committed."""
-    return bool(_CACHE.search(path) or (not tracked and _INSTALLED.search(path)))
+    """A folder's path ends with a slash. Packages, logs and editors' backups count only if committed."""
+    return bool(_CACHE.search(path) or (not tracked and _LEFT_BEHIND.search(path)))

@@ -23,8 +23,6 @@ class Oracle:
         self.root = root
         self.passed = set()
         """Contents whose last run passed, with nothing lost since."""
-        self.failure_is_open = False
-        self.left_failing = set()
 
     def content(self):
         paths = (path for path in sorted(self.root.rglob("*")) if ".git" not in path.parts and path.is_file())
@@ -35,22 +33,12 @@ class Oracle:
         ]
         return hashlib.sha256(repr(files).encode()).hexdigest()
 
-    def saw(self, passes, *, in_session):
-        if passes:
-            self.passed.add(self.content())
-            self.failure_is_open, self.left_failing = False, set()
-        else:
-            self.passed.discard(self.content())
-            self.failure_is_open |= in_session
-
-    def session_ended(self):
-        if self.failure_is_open:
-            self.left_failing.add(self.content())
-        self.failure_is_open = False
+    def saw(self, passes):
+        (self.passed.add if passes else self.passed.discard)(self.content())
 
     @property
     def verified(self):
-        return self.content() in self.passed - self.left_failing and not self.failure_is_open
+        return self.content() in self.passed
 
 
 class World:
@@ -101,12 +89,12 @@ class World:
         time.sleep(0.01)  # a real check takes longer than a tick of the clock that stamps files
         self.session.send(passing("pytest") if passes else failing("pytest"))
         eventually(lambda: self.session.journal.read_bytes().count(b'"code"') > before)
-        self.oracle.saw(passes, in_session=True)
+        self.oracle.saw(passes)
 
     def person_checks(self):
         passes = self.random.random() < 0.8
         self.box.cully("check", env={"OUTCOME": str(int(not passes))}, check=False)
-        self.oracle.saw(passes, in_session=False)
+        self.oracle.saw(passes)
 
     def commit(self):
         self.git("add", "-A")
@@ -120,7 +108,6 @@ class World:
 
     def new_session(self):
         self.session.end()
-        self.oracle.session_ended()
         self.session = RunningSession(self.box)
 
     def kill_recorder(self):

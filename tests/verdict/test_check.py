@@ -79,11 +79,14 @@ def test_inside_a_session_it_is_counted_once(project):
     [
         ("echo '# late' >> app.py", "unverified"),
         ("rm app.py", "unverified"),
+        ("echo x > tmp.out; rm tmp.out", "verified"),
+        ("git stash -q; git stash pop -q", "unverified"),
         ("date +%N > report.txt", "verified"),
     ],
 )
 def test_it_counts_for_the_content_that_it_saw(project, script, verdict, inside):
     own_check(project, script)
+    project.write("app.py", "uncommitted")
     done = project.cully("run", "cully", "check") if inside else project.cully("check")
     assert (verify(project)["verdict"], "app.py changed while it ran" in done.stderr) == (
         verdict,
@@ -120,3 +123,15 @@ def test_a_missing_program_is_a_check_that_could_not_run(project):
 def test_the_check_runs_even_where_nothing_can_be_recorded(project):
     done = project.cully("check", "pytest", "-q", env={"CULLY_HOME": "/dev/null/cully"})
     assert ("1 passed" in done.stdout, "nothing was recorded" in done.stderr) == (True, True)
+
+
+def test_what_it_leaves_in_the_background_lives_on_and_is_heard(project):
+    own_check(project, "(sleep 0.6; echo late) & echo now")
+    assert project.cully("check").stdout == "now\nlate\n"
+
+
+def test_a_named_check_may_set_variables(project):
+    project.write("ci", '#!/bin/sh\ntest "$MODE" = "a b"').chmod(0o755)
+    project.write(".cully.toml", """checks = ["MODE='a b' ./ci"]""")
+    project.cully("check")
+    assert verify(project)["verdict"] == "verified"

@@ -147,7 +147,7 @@ def test_a_change_of_mode_after_a_pass_is_a_change(project):
     assert_doubted(project, "changed")
 
 
-@pytest.mark.parametrize("steps", [[{"tool": "mcp__refactor__rename"}], []])
+@pytest.mark.parametrize("steps", [[{"tool": "mcp__refactor__rename"}], [{"tool": "search"}], []])
 def test_a_change_by_an_unknown_tool_or_a_silent_agent_is_unchecked(project, steps):
     with RunningSession(project) as session:
         project.write("app.py", BROKEN)
@@ -267,3 +267,12 @@ def test_the_bar_of_a_new_session_starts_from_what_is_known(project):
             tmux.start([CULLY, "run", "sh", "-c", "read line"], project.project).wait(words)
             tmux.keys("Enter")
             tmux.wait("EXIT=0")
+
+
+def test_the_bar_drops_its_green_when_a_check_fails_in_another_terminal(project):
+    project.record(passing())
+    with Tmux(project.env) as tmux:
+        tmux.start([CULLY, "run", "sh", "-c", "read line"], project.project).wait("✓ verified")
+        project.write("app.py", BROKEN)
+        project.cully("check", "pytest", "-q", check=False)
+        tmux.wait("a failure stands", 20)  # an idle look would take 30 seconds

@@ -112,10 +112,13 @@ def test_a_change_while_a_check_runs_is_not_what_it_saw(project, path, content, 
     with RunningSession(project) as session:
         session.send(shell("pytest -q", None, id="a", pending=True) if background else LINT)
         session.wait_for_fingerprint()
+        time.sleep(
+            0.3
+        )  # the hook takes a while to arrive, and by then the project's own set-up must be older
         began = time.time()
         project.write(path, (project.project / path).read_text() if content is None else content)
         time.sleep(0.02)
-        session.send(passing(id="a") | ({} if background else {"seconds": time.time() - began + 0.5}))
+        session.send(passing(id="a") | ({} if background else {"seconds": time.time() - began + 0.3}))
     assert agreed_verdict(project) == verdict
 
 
@@ -226,3 +229,43 @@ def test_the_pre_push_hook_refuses_until_the_work_is_verified(project):
     assert (refused.returncode, "no check has run on this code" in refused.stdout) == (1, True)
     project.cully("check", "--", "pytest", "-q")
     assert run("git", "push", "../remote", "main").returncode == 0
+
+
+def test_going_back_to_content_that_passed_leaves_a_failure_on_other_content_behind(project):
+    with RunningSession(project) as session:
+        session.send(passing())
+        session.wait_for_fingerprint()
+        project.write("app.py", "broken")
+        time.sleep(0.02)
+        session.send(failing())
+        session.wait_for_fingerprint(2)
+        project.git("stash")
+        assert (agreed_verdict(project), status(project)["risk"]["level"]) == ("verified", "LOW")
+        project.git("stash", "pop")
+        assert agreed_verdict(project) == "failing"
+
+
+def test_the_end_of_a_session_that_overlaps_later_checks_changes_no_verdict(project):
+    project.write("flaky.py", "import os\ndef test_service(): assert not os.environ.get('DOWN')")
+    project.write("pytest.ini", "[pytest]\npython_files = flaky.py")
+    with RunningSession(project) as session:
+        session.send(shell("pytest -q", 0, "1 passed in 0.01s"))
+        for down in ("1", ""):
+            project.cully("check", "pytest", "-q", env={"DOWN": down}, check=False)
+        assert verify(project)["verdict"] == "verified"
+    assert verify(project)["verdict"] == "verified"
+
+
+def test_a_crates_pass_says_nothing_of_another_crates_inline_tests(sandbox):
+    for path in ("a/tests/t.rs", "a/src/lib.rs", "b/src/lib.rs"):
+        sandbox.write(path, "")
+    summary = "test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out"
+    for crate, verdict in (("a", "partial"), ("b", "verified")):
+        sandbox.record(shell(f"cd {crate} && cargo test", 0, summary))
+        assert verify(sandbox)["verdict"] == verdict
+
+
+def test_the_settling_command_is_one_that_can_clear_the_failure(project):
+    project.write("package.json", '{"scripts": {"test": "jest"}}')
+    project.record(failing())
+    assert verify(project)["next"] == "cully check -- pytest"

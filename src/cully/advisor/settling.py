@@ -17,6 +17,10 @@ def _settle(judged: Judged) -> str | None:
         return None
     families = tuple(dict.fromkeys((*(run.check.family for _, run in verdict.failing), *verdict.missing)))
     commands = [family_commands(judged.root, config, family) for family in families or verdict.tree.required]
+    # Only a check like the one that failed can clear it, and the project's usual one may be another tool's.
+    failed = verdict.failing[0].run.check.command if verdict.failing and not config.checks else None
+    if failed and not any(failed in command for command in commands[0]):
+        return f"cully check -- {failed}"
     if all(commands) and set(families) <= set(config.require):
         return "cully check"
     return f"cully check -- {commands[0][0] if commands[0] else 'COMMAND'}"

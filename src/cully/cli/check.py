@@ -41,6 +41,8 @@ def command(words: tuple[str, ...]) -> None:
     from cully.project import find_project
     from cully.run.checking import run_check
 
+    if words and not words[0].strip():
+        raise click.UsageError("COMMAND is empty.")
     project = find_project(".")
     for argv in [list(words)] if words else _required_checks(project.root):
         if not words and sys.stderr.isatty():

@@ -110,7 +110,7 @@ def _unverified(verdict: Verdict, session: str | None) -> str:
         case "lost" if verdict.loss:
             return loss_text(verdict.loss.reason) + (f" ({whose})" if whose else "")
         case "unseen-edit":
-            return "a file outside the fingerprint, such as an ignored one, was edited since the last check"
+            return "an edit since the last check is outside the fingerprint, as one to an ignored file is"
         case "running":
             return "a check is still running, so its result is unknown so far"
         case "unseen" if last and last.unknown in _UNKNOWNS:
@@ -183,4 +183,4 @@ def review_note_text(note: "ReviewNote") -> str:
         case "suppressions-added":
             added = counted(note.now - note.before, "suppression")
             return f"{added} (such as noqa or ts-ignore) came in after {name} failed."
-    return f"In session {note.session}, {standing_failure(note.check)}. The code has changed since."
+    return f"In session {note.session}, {standing_failure(note.check)}. That was on other code."

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from cully.config import ProjectConfig
-from cully.file_kinds import is_litter, is_source, is_test
+from cully.file_kinds import is_litter, is_source, is_test, may_hold_tests
 from cully.fingerprint.clock import touched_since
 from cully.fingerprint.contents import Content, Contents
 from cully.fingerprint.listing import (
@@ -22,7 +22,7 @@ from cully.fingerprint.listing import (
 from cully.hashing import short_hash
 from cully.journal.event import FINGERPRINT_DIGITS, Family
 from cully.journal.store import cache_path
-from cully.project import VERSION_CONTROL
+from cully.project import VERSION_CONTROL, find_project
 
 TIME_LIMIT = 5.0
 
@@ -86,7 +86,10 @@ class Snapshot:
         `before` is the tree as the check found it. If nothing else is known to have run meanwhile, a file
         that was written again with the same content has not changed.
         """
-        same = before.files if before and undisturbed else {}
+        git_dir = find_project(self.root).git_dir
+        # A stash and its pop leave every file as it was, and the check may have run between them.
+        by_git = git_dir and (git_dir / "index").exists() and touched_since(git_dir / "index", moment)
+        same = before.files if before and undisturbed and not by_git else {}
         now = time.time_ns()
         written = (
             path
@@ -100,7 +103,7 @@ class Snapshot:
     def lies_within(self, family: Family, is_checked: Callable[[str], bool]) -> bool:
         """Whether these folders hold all that a family of checks is about: the tests, or else the source."""
         source = [path for path in self.files if is_source(path)]
-        wanted = (family == "test" and list(filter(is_test, source))) or source
+        wanted = (family == "test" and list(filter(may_hold_tests, source))) or source
         checked = functools.cache(is_checked)
         return bool(wanted) and all(any(map(checked, _folders_of(path))) for path in wanted)
 

@@ -46,7 +46,7 @@ def risk_of(
         (open_doubts and verification and verification.failing, "MEDIUM", "failing"),
         (unseen, "MEDIUM", "verdict"),
         (open_doubts and status == "unchecked", "MEDIUM", "unchecked"),
-        (status == "unknown", "MEDIUM", "unknown"),
+        (open_doubts and status == "unknown", "MEDIUM", "unknown"),
         (verdict and verdict.doubtful, "MEDIUM", "verdict"),
         (open_doubts and blind, "MEDIUM", "blind"),
         (red_ci, "MEDIUM", "ci"),

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cully.config import DEFAULT_REQUIRED
-from cully.insight.evidence import CiSeen, Loss, Run, SessionEvidence
+from cully.insight.evidence import CiSeen, Loss, Run, SessionEvidence, comparable
 from cully.insight.failures import clears
 from cully.journal.event import TREE_MOVED, Blindness, Family
 
@@ -102,6 +102,12 @@ def _failures_of(sessions: Sequence[SessionEvidence]) -> Iterator[Sighting]:
     return (Sighting(session.session, run) for session in sessions for run in session.failing)
 
 
+def _left_behind(failure: Run, passed_here: Sequence[Sighting]) -> bool:
+    """It saw other content, and the tree has gone back to one on which such a check passed."""
+    other = comparable(failure.tree)
+    return any(other not in (None, run.tree) and clears(run.check, failure.check) for _, run in passed_here)
+
+
 def _ran_again_unseen(failure: Run, sightings: Sequence[Sighting]) -> bool:
     latest = next((run for _, run in sightings if run.check.hash == failure.check.hash), failure)
     return latest.check.result == "unknown" and not latest.pending and latest.time > failure.time
@@ -115,9 +121,10 @@ def judge(sessions: Sequence[SessionEvidence], tree: Tree) -> Verdict:
 
     # A failure on this very content is cleared only by a pass on it.
     failed_here = (sighting for sighting in here if sighting.run.check.result == "failed")
-    failing = _latest_of_each(
-        [*_uncleared(_failures_of(standing), passes), *_uncleared(failed_here, passed_here)]
-    )
+    open_failures = [
+        f for f in _uncleared(_failures_of(standing), passes) if not _left_behind(f.run, passed_here)
+    ]
+    failing = _latest_of_each([*open_failures, *_uncleared(failed_here, passed_here)])
     still_failing = {sighting.run.check.hash for sighting in failing}
     set_aside = [
         f for f in _uncleared(_failures_of(sessions), passes) if f.run.check.hash not in still_failing

@@ -49,6 +49,9 @@ class Gate:
         # No check would help where it is Cully that cannot read the work tree.
         if verdict is None or verdict.name == "verified" or verdict.cause == "incomparable":
             return None
+        # A tool that is missing is not the agent's to mend, if all that is required has passed.
+        if verdict.failing and not verdict.missing and all(run.check.unstarted for _, run in verdict.failing):
+            return None
         if not self._git.changed_since(self._began):
             return None
         note = Event(0, "note", note="gate", rule=verdict.name, count=self._sent_back + 1)

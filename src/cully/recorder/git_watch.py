@@ -1,5 +1,6 @@
 """Look at the work tree when something may have changed it, and keep what the verdict needs."""
 
+import contextlib
 import math
 import time
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from cully.git import GitState
 from cully.insight.ending import evidence_of
 from cully.insight.evidence import Loss, Observed, SessionEvidence
 from cully.insight.verdict import Verdict, judge
+from cully.journal import store
 from cully.journal.event import Event
 from cully.recorder.background import Background
 from cully.recorder.looks import (
@@ -24,6 +26,7 @@ from cully.recorder.looks import (
     changed_by_other_means,
     check_records,
     holds_work,
+    runs_in_subfolders,
     tree_record,
     unmatched,
 )
@@ -34,6 +37,7 @@ from cully.session.work_tree import git_state, tree_of
 # Pauses between looks: the least, and a multiple of what the last look took, for large repositories.
 _BUSY_PAUSE = (1.0, 5)
 _IDLE_PAUSE = (30.0, 2000)
+_LONGEST_PAUSE = 300.0
 _CHECK_WAIT = 0.5
 _UNMATCHED_LIMIT = 8
 _EDITED_LIMIT = 1000
@@ -86,6 +90,7 @@ class GitWatch:
         self._urgent, self._closing = True, False
         self._looking: str | None = None
         self._check_waits = False
+        self._next_glance, self._checks_stamp = 0.0, 0
         self._last_end = self._last_seconds = 0.0
         for worktree, verifier in self._tracker.verifiers.items():  # what an earlier recorder left undone
             self._of(worktree).commanded = True
@@ -107,10 +112,12 @@ class GitWatch:
 
     def see(self, event: Event) -> None:
         worktree = event.worktree or ""
-        if event.kind in ("edit", "check", "other") and not event.outside:
+        # What passes for a search may change files too, as `find -exec` can.
+        commanded = event.kind == "other" or (event.kind == "search" and event.op is None)
+        if (commanded or event.kind in ("edit", "check")) and not event.outside:
             self._wanted.add(worktree)
             self._urgent |= event.kind == "check" or event.ships is not None
-            self._of(worktree).commanded |= event.kind == "other"
+            self._of(worktree).commanded |= commanded
             if event.changed_file and len(self._of(worktree).edited) < _EDITED_LIMIT:
                 self._of(worktree).edited.update((event.path, event.to))
             if event.kind == "check":
@@ -200,7 +207,7 @@ class GitWatch:
         if self._wanted and (self._urgent or self._closing):
             return 0.0
         least, multiple = _BUSY_PAUSE if self._wanted else _IDLE_PAUSE
-        return self._last_end + max(least, multiple * self._last_seconds)
+        return self._last_end + min(max(least, multiple * self._last_seconds), _LONGEST_PAUSE)
 
     def _work(self, worktree: str) -> Callable[[], Look]:
         """Takes what the thread needs now, since the tracker moves on meanwhile."""
@@ -216,7 +223,8 @@ class GitWatch:
             snapshot = take_snapshot(folder, home, self._key, config)
             state = git_state(folder) if spec.drawing or may_hold_work else None
             if isinstance(snapshot, Snapshot) and checks:
-                records = check_records(checks, snapshot, config, runs, self._maker.keyed)
+                earlier = [*runs, *runs_in_subfolders(home, folder, checks)]
+                records = check_records(checks, snapshot, config, earlier, self._maker.keyed)
             else:
                 moved = (
                     may_hold_work
@@ -235,8 +243,23 @@ class GitWatch:
 
         return look
 
+    def _glance(self, now: float) -> None:
+        """A `cully check` from another terminal shows as a new file."""
+        self._next_glance, worktree = now + 1, self._tracker.verifying
+        with contextlib.suppress(OSError):
+            stamp = (
+                store.checks_folder(Path(self._spec.home), Path(worktree or self._spec.root))
+                .stat()
+                .st_mtime_ns
+            )
+            if stamp != self._checks_stamp:
+                self._checks_stamp = stamp
+                self._wanted.add(worktree)
+
     def look_if_due(self) -> None:
         began = time.monotonic()
+        if self._judging and began >= self._next_glance:
+            self._glance(began)
         if began < self.due():
             return
         stepped = bool(self._wanted)

@@ -13,6 +13,7 @@ from cully.git import GitState, read_state, run_git
 from cully.insight.evidence import Run
 from cully.journal.event import TREE_MOVED, Check, Event
 from cully.project import find_project
+from cully.session.evidence import stored_evidence
 
 CHANGED_NAMES_LIMIT = 1000
 _CHANGED_BYTES_LIMIT = 100_000
@@ -47,22 +48,24 @@ def opening_facts(root: Path, launched: int, *, names: bool) -> Event | None:
 
 def unmatched(event: Event, before: Snapshot | None, *, undisturbed: bool = True) -> Unmatched:
     # A line that changes files itself, as `sed ... && pytest` does, says nothing of when its checks began.
-    timed = event.started and not event.pending and not any(check.after_changes for check in event.checks)
+    timed = not event.pending and not any(check.after_changes for check in event.checks)
     started = file_moment(event.started) if timed and event.started else None
-    return Unmatched(event.call, event.checks, file_moment(event.time), started, before, undisturbed)
+    return Unmatched(
+        event.call, event.checks, round((event.time + 0.001) * 1e9), started, before, undisturbed
+    )
 
 
 def _saw(check: Unmatched, snapshot: Snapshot) -> bool:
     # Codex's sandbox makes and removes empty folders around each command, so a folder's time alone is no
     # change to a tree that is as the check found it.
     as_found = check.before is not None and check.before.fingerprint == snapshot.fingerprint
-    if (snapshot.written if as_found else snapshot.changed) >= check.ended or snapshot.removed_since(
-        check.ended, check.before
-    ):
+    if (snapshot.written if as_found else snapshot.changed) >= check.ended:
         return False
-    return not (
-        check.started and snapshot.changed_during(check.started, check.before, undisturbed=check.undisturbed)
-    )
+    # Files are stamped a little early, so one from the check's last moment may really be from after it.
+    since = check.started or file_moment(check.ended / 1e9)
+    if snapshot.removed_since(check.ended, check.before):
+        return False
+    return not snapshot.changed_during(since, check.before, undisturbed=check.undisturbed)
 
 
 def _untouched(check: Unmatched, snapshot: Snapshot) -> bool:
@@ -91,6 +94,13 @@ def _partly(
     return any(falls_short(own) for own in check.checks if own.folder and own.result == "passed")
 
 
+def runs_in_subfolders(home: Path, root: Path, checks: Sequence[Unmatched]) -> list[Run]:
+    """What other sessions ran, if a pass in a subfolder may need it to add up."""
+    if not any(own.folder and own.result == "passed" for check in checks for own in check.checks):
+        return []
+    return [run for session in stored_evidence(home, root) for run in session.runs]
+
+
 def tree_record(snapshot: Snapshot | Incomparable, config: ProjectConfig, *, moved: bool = False) -> Event:
     record = Event(0, "tree", required=() if config.require == DEFAULT_REQUIRED else config.require)
     if isinstance(snapshot, Incomparable):
@@ -109,7 +119,7 @@ def check_records(
     runs: Sequence[Run],
     keyed: Callable[[str, str], str],
 ) -> list[Event]:
-    """`runs` are the session's earlier ones."""
+    """`runs` are earlier ones, with which a pass in a subfolder may add up."""
     seen = [run.check for run in runs if run.tree == snapshot.fingerprint]
     records = []
     for check in checks:

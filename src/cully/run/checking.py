@@ -4,9 +4,11 @@ import contextlib
 import errno
 import json
 import os
+import re
 import shlex
 import time
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from cully import settings
@@ -23,12 +25,13 @@ from cully.journal.event import TREE_MOVED, Event
 from cully.journal.format import HEADER, encode
 from cully.journal.retention import prune_checks
 from cully.project import Project, find_project
-from cully.recorder.looks import Unmatched, check_records, tree_record, unmatched
+from cully.recorder.looks import Unmatched, check_records, runs_in_subfolders, tree_record, unmatched
 from cully.session.checkpoints import OpenJournal
 from cully.terminal.tee import Ran, run_copied
 
 AGENT = "check"
 _TIME_LIMIT = 30.0
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _NO_CHECK = (
     "nothing was recorded, because Cully does not know this command as a check. "
     'Name it in .cully.toml: checks = ["..."]'
@@ -37,6 +40,8 @@ _NO_CHECK = (
 
 def _run(argv: Sequence[str], folder: Path) -> Ran:
     environment = settings.users_environment()
+    while len(argv) > 1 and (setting := _ASSIGNMENT.fullmatch(argv[0])):
+        environment[setting[1]], argv = setting[2], argv[1:]
     if folder != Path.cwd():
         environment["PWD"] = str(folder)
     try:
@@ -98,13 +103,19 @@ class _Recording:
         told = self._in_session and _tell_session(call)
         (event, *_), after = self._pipeline.take(call, time.time()), self._look()
         if event.kind != "check":
-            return _NO_CHECK
+            return None if call.exit_code in (126, 127) else _NO_CHECK
         before = self._before if isinstance(self._before, Snapshot) else None
         maker, check = self._pipeline.maker, unmatched(event, before)
         if isinstance(after, Incomparable):
             records = [tree_record(after, maker.config)]
         else:
-            records = check_records([check], after, maker.config, [], maker.keyed)
+            records = check_records(
+                [check],
+                after,
+                maker.config,
+                runs_in_subfolders(self._home, self._project.root, [check]),
+                maker.keyed,
+            )
         if not told:
             self._store(event, records)
         if event.result == "passed" and records[0].tree == TREE_MOVED and isinstance(after, Snapshot):
@@ -129,9 +140,20 @@ def _moved_remark(check: Unmatched, after: Snapshot) -> str:
     return f"this pass does not count, because {names or 'files'} changed while it ran. Run it again."
 
 
+def _line(argv: Sequence[str]) -> str:
+    """In quotes, `NAME=a b` would no longer be an assignment."""
+    assigned = list(takewhile(bool, map(_ASSIGNMENT.fullmatch, argv[:-1])))
+    return " ".join(
+        [
+            *(f"{found[1]}={shlex.quote(found[2])}" for found in assigned if found),
+            shlex.join(argv[len(assigned) :]),
+        ]
+    )
+
+
 def run_check(argv: Sequence[str], project: Project, folder: Path) -> tuple[int, str | None]:
     """Its exit code, negative for a signal, and a remark for the user if the run will not count."""
-    call = ShellCall(id=os.urandom(8).hex(), command=shlex.join(argv), cwd=str(folder), pending=True)
+    call = ShellCall(id=os.urandom(8).hex(), command=_line(argv), cwd=str(folder), pending=True)
     recording, remark = None, None
     try:
         recording = _Recording(project, call)

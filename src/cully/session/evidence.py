@@ -6,14 +6,14 @@ What the ended ones say is kept in a cache, so that a thousand sessions cost lit
 import contextlib
 import json
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
 from cully.errors import CullyError
 from cully.home import write_private
 from cully.insight.ending import evidence_of
-from cully.insight.evidence import Loss, SessionEvidence
+from cully.insight.evidence import Loss, Run, SessionEvidence
 from cully.insight.summary import SESSION_EVIDENCE
 from cully.insight.tracker import Tracker
 from cully.journal import live, store
@@ -22,6 +22,9 @@ from cully.session.checkpoints import OpenJournal, rules_stamp
 RUNS_KEPT = 300
 """Of ended sessions, the newest first. Repeats of one result on one content count once."""
 _ALWAYS_KEPT = 10
+
+_Fact = tuple[tuple[object, ...], float]
+"""What was found, and when."""
 
 
 class JournalTimes(Protocol):
@@ -77,27 +80,42 @@ def _stamps(folder: Path) -> dict[str, str]:
     return stamps
 
 
+def _run_fact(run: Run) -> _Fact:
+    return (
+        run.check.hash,
+        run.check.result,
+        run.check.tests,
+        run.check.skipped,
+        run.tree,
+        run.partly,
+    ), run.time
+
+
+def _doubts(session: SessionEvidence) -> Iterator[_Fact]:
+    whose = (session.left, *session.conversations)
+    yield from (((run.check.hash, *whose), run.time) for run in session.failing)
+    if session.unchecked:
+        yield ("unchecked", *whose), session.ended or 0
+    if session.loss:
+        yield ("loss", *whose), session.loss.time
+    if session.ci:
+        yield ("ci", *whose), session.ci.time
+    if session.edited:
+        yield ("edited",), session.edited
+
+
 def _thinned(sessions: Iterable[SessionEvidence]) -> list[SessionEvidence]:
     """Without what newer sessions say again. Past the limit whole sessions go, the oldest first."""
+    newest_first = sorted(sessions, key=lambda session: -(session.ended or 0))
+    latest: dict[tuple[object, ...], float] = {}
+    for session in newest_first:  # by their own times, since sessions overlap
+        for fact, time in (*map(_run_fact, session.runs), *_doubts(session)):
+            latest[fact] = max(latest.get(fact, 0), time)
     kept: list[SessionEvidence] = []
-    said: set[object] = set()
     runs = 0
-
-    def is_new(*fact: object) -> bool:
-        return fact not in said and not said.add(fact)  # type: ignore[func-returns-value]
-
-    for session in sorted(sessions, key=lambda session: -(session.ended or 0)):
-        newest_first = [
-            run
-            for run in reversed(session.runs)
-            if is_new(
-                run.check.hash, run.check.result, run.check.tests, run.check.skipped, run.tree, run.partly
-            )
-        ]
-        session.runs = newest_first[::-1]
-        failures = [run.check.hash for run in session.failing]
-        doubts = (session.unchecked, session.loss is not None, session.ci and session.ci.state, *failures)
-        doubt_is_new = any(doubts) and is_new(session.left, *session.conversations, *doubts)
+    for session in newest_first:
+        session.runs = [run for run in session.runs if latest[_run_fact(run)[0]] == run.time]
+        doubt_is_new = any(latest[fact] == time for fact, time in _doubts(session))
         if session.runs or doubt_is_new or len(kept) < _ALWAYS_KEPT:
             kept.append(session)
             if (runs := runs + max(len(session.runs), 1)) >= RUNS_KEPT:

@@ -86,6 +86,13 @@ class _Copier:
             waited += max(time.monotonic() - began, 0.001)
             for source in ready:
                 self.copy(source)
+        if self.targets and not os.fork():  # what is left in the background would die of a closed pipe
+            try:
+                while self.targets:
+                    for source in select.select(list(self.targets), [], [])[0]:
+                        self.copy(source)
+            finally:
+                os._exit(0)
 
     @property
     def output(self) -> bytes:
