@@ -10,6 +10,7 @@ from cully.insight.ending import evidence_of
 from cully.insight.evidence import Loss, SessionEvidence
 from cully.journal import live
 from cully.journal.event import Event
+from cully.journal.live import is_at_rest
 from cully.journal.reader import SIZE_LIMIT, parse_journal
 from cully.journal.store import SessionFile
 from cully.session.checkpoints import OpenJournal
@@ -46,6 +47,9 @@ class FollowedJournal:
 
     def last_damage(self) -> float:
         return self._damage
+
+    def left_at_rest(self) -> bool:
+        return is_at_rest(self._home, self._file.id)
 
     def _note(self, events: Iterable[Event]) -> None:
         for event in events:
