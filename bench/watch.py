@@ -56,9 +56,9 @@ def measure(scratch: Path) -> Iterator[Figure]:
 
         asks, edits = [], []
         for session in stage.sessions[:ROUNDS]:
-            asks.append(_until_shown(tmux, lambda s=session: s.send({"tool": "permission"}), "! task-"))
+            asks.append(_until_shown(tmux, lambda s=session: s.send({"tool": "permission"}), "permission"))
             session.send(TURN)
-            tmux.wait("! task-", gone=True)
+            tmux.wait("permission", gone=True)
         for number, root in enumerate(roots[:ROUNDS], 1):
             (root / "pkg0/module0.py").write_text("VALUE = -1\n")
             began = time.monotonic()

@@ -27,7 +27,7 @@ from cully.watch.board import STEP_SECONDS, Board, LiveBoard
 from cully.watch.rows import SessionRow
 from cully.watch.trees import Trees
 
-_DETAIL_LINES = 3
+_DETAIL_LINES = 4
 _ROOMY_LINES = 16
 _HINTS = {"↑↓": "choose", "s": "status", "a": "advice", "r": "replay", "t": "tmux", "q": "quit"}
 
@@ -109,7 +109,8 @@ class SessionList(Widget, can_focus=True):
             head.append(limits)
         if row and height >= _ROOMY_LINES:
             head.append(Text())
-            details = [*table.details(row), *[Text()] * _DETAIL_LINES][:_DETAIL_LINES]
+            wrapped = (line for text in table.details(row) for line in text.wrap(self.app.console, columns))
+            details = [*wrapped, *[Text()] * _DETAIL_LINES][:_DETAIL_LINES]
             foot = [Text("─" * columns, "dim"), *details, *foot]
         names, lines = table.table(board, columns)
         if self.board and not lines:
