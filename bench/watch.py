@@ -15,7 +15,7 @@ from tests.support.tmux import Tmux
 
 SESSIONS = 50
 FILES = 200
-IDLE_SECONDS = 40  # twice the time after which it redraws the ages
+IDLE_SECONDS = 60  # twice the time after which it redraws the ages
 ROUNDS = 7
 
 

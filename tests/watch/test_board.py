@@ -65,6 +65,8 @@ CHANGES = {
     "an edit": lambda project, _: (project / "src/app.py").write_text("x = 2\n"),
     "a removal": lambda project, _: (project / "src/app.py").unlink(),
     "a removed folder": lambda project, _: shutil.rmtree(project / "src"),
+    "a name that is not UTF-8": lambda project, _: (project / "src/\udcff.py").write_text("y = 1\n"),
+    "such a folder": lambda project, _: shutil.copytree(project / "src", project / "\udcff"),
     "a mode": lambda project, _: (project / "src/app.py").chmod(0o755),
     "code beside prose": lambda project, _: (project / "docs/conf.py").write_text("y = 1\n"),
     "a file in a folder that was made empty": later_fill("a/b"),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 STEP_SECONDS = 0.25
 _THOROUGH_SECONDS = 1.0
-_AGEING_SECONDS = 20.0  # times are shown in minutes
+_AGEING_SECONDS = 30.0  # times are shown in minutes
 
 
 class Board(NamedTuple):
@@ -60,14 +60,14 @@ class LiveBoard:
         changed = roster.step(thorough=thorough)
         if ageing := now >= self._next_ageing:
             self._next_ageing = now + _AGEING_SECONDS
-            changed |= roster.sessions.keys()
-        touched = self._take_in(changed) if changed else set()
+            changed |= roster.sessions.keys() - self._rows.keys()  # those found at the start
+        touched = self._take_in(changed) if changed or ageing else set()
         touched |= self._trees.step(self._followed)
         if not (touched or changed or ageing) and roster.unreadable == self._unreadable:
             return None
         verdicts = {}
         for name, session in roster.sessions.items():
-            if (root := worktree_of(session)) in touched:
+            if (root := worktree_of(session)) in touched or ageing:
                 if root not in verdicts:
                     verdicts[root] = self._trees.verdict(root, self._followed[root])
                 self._rows[name] = row_of(session, root, *verdicts[root])

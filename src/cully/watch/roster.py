@@ -59,6 +59,8 @@ class Roster:
         """The sessions that changed, came or went. Only a `thorough` step sees one die without a word."""
         changed = self._find_running()
         for name, session in list(self.sessions.items()):
+            if not (thorough or session.running):
+                continue
             try:
                 if (thorough and session.check_alive()) | session.journal.catch_up():
                     changed.add(name)
