@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -33,3 +34,10 @@ def pytest_sessionfinish(session):
     if os.environ.get("FAIL_ON_SKIP") and reporter and reporter.stats.get("skipped"):
         reporter.write_line("\nFAIL_ON_SKIP is set and tests were skipped.")
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_configure():
+    """Under `nohup`, or in the background, signals are ignored, and what a test starts would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)

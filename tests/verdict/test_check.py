@@ -135,3 +135,13 @@ def test_a_named_check_may_set_variables(project):
     project.write(".cully.toml", """checks = ["MODE='a b' ./ci"]""")
     project.cully("check")
     assert verify(project)["verdict"] == "verified"
+
+
+def test_purging_a_directory_that_holds_other_things_takes_its_evidence_too(project):
+    project.env["CULLY_HOME"] = str(shared := project.home / "state")
+    own_check(project, "true")
+    project.cully("check")
+    project.cully("verify")
+    (shared / "theirs").touch()
+    project.cully("uninstall", "--purge")
+    assert [path.name for path in shared.iterdir()] == ["theirs"]

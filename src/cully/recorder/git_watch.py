@@ -1,73 +1,36 @@
-"""Look at the work tree when something may have changed it, and keep what the verdict needs."""
+"""When to look at the work tree, which of the looks are news, and the verdict as of the last one."""
 
 import contextlib
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from cully.bounded import remember
 from cully.capture.pipeline import Pipeline
-from cully.config import ProjectConfig, load_config
 from cully.fingerprint.clock import file_moment
 from cully.fingerprint.listing import Incomparable
-from cully.fingerprint.snapshot import Snapshot, take_snapshot
+from cully.fingerprint.snapshot import Snapshot
 from cully.git import GitState
 from cully.insight.ending import evidence_of
-from cully.insight.evidence import Loss, Observed, SessionEvidence
+from cully.insight.evidence import Loss, Observed
 from cully.insight.verdict import Verdict, judge
 from cully.journal import store
 from cully.journal.event import Event
 from cully.recorder.background import Background
 from cully.recorder.looks import (
-    Unmatched,
-    changed_by_other_means,
-    check_records,
-    holds_work,
-    runs_in_subfolders,
     tree_record,
     unmatched,
 )
 from cully.recorder.spec import SessionSpec
+from cully.recorder.watched_tree import Look, WatchedTree
 from cully.session.evidence import stored_evidence
-from cully.session.work_tree import git_state, tree_of
+from cully.session.work_tree import tree_of
 
 # Pauses between looks: the least, and a multiple of what the last look took, for large repositories.
 _BUSY_PAUSE = (1.0, 5)
 _IDLE_PAUSE = (30.0, 2000)
 _LONGEST_PAUSE = 300.0
 _CHECK_WAIT = 0.5
-_UNMATCHED_LIMIT = 8
-_EDITED_LIMIT = 1000
-
-
-class Look(NamedTuple):
-    config: ProjectConfig
-    snapshot: Snapshot | Incomparable
-    records: list[Event]
-    state: GitState | None = None
-    others: list[SessionEvidence] | None = None
-    """The evidence of the worktree's other sessions, if a verdict was wanted."""
-
-
-@dataclass
-class _Watched:
-    """One worktree."""
-
-    look: Look | None = None
-    opening: Snapshot | None = None
-    """The tree as the session found it, if the first look came before any change."""
-    baseline: Snapshot | None = None
-    """The tree after the agent's last step."""
-    unmatched: list[Unmatched] = field(default_factory=list)
-    checked: Snapshot | None = None
-    """The tree after the last check, or else as the session found it."""
-    edited: set[str | None] = field(default_factory=set)
-    """What file tools have changed since then."""
-    commanded: bool = False
-    """The agent has used a tool here that could have changed files without saying so."""
 
 
 class GitWatch:
@@ -81,10 +44,7 @@ class GitWatch:
     ) -> None:
         self._spec, self._key, self._background, self._on_look = spec, key, background, on_look
         self._maker, self._tracker = pipeline.maker, pipeline.tracker
-        self._watched: dict[str, _Watched] = {}
-        self._launched: dict[str | None, Snapshot | None] = {}
-        """For each check in the background, the tree as it found it."""
-        self._disturbed = 0.0
+        self._watched: dict[str, WatchedTree] = {}
         self._wanted: set[str] = {self._tracker.worktree, self._tracker.verifying}
         self._judging = spec.drawing or spec.gate
         self._urgent, self._closing = True, False
@@ -101,8 +61,13 @@ class GitWatch:
                 )
                 self._of(worktree).unmatched.append(unmatched(event, None))
 
-    def _of(self, worktree: str) -> _Watched:
-        return self._watched.setdefault(worktree, _Watched())
+    def _of(self, worktree: str) -> WatchedTree:
+        if worktree not in self._watched:
+            home, folder = Path(self._spec.home), Path(worktree or self._spec.root)
+            self._watched[worktree] = WatchedTree(
+                home, folder, self._key, self._spec.launched, self._maker.keyed
+            )
+        return self._watched[worktree]
 
     def _observed(self, worktree: str) -> Observed:
         return self._tracker.observed.get(worktree) or Observed()
@@ -113,30 +78,19 @@ class GitWatch:
     def see(self, event: Event) -> None:
         worktree = event.worktree or ""
         # What passes for a search may change files too, as `find -exec` can.
-        commanded = event.kind == "other" or (event.kind == "search" and event.op is None)
-        if (commanded or event.kind in ("edit", "check")) and not event.outside:
+        acts = event.kind in ("edit", "check", "other") or (event.kind == "search" and event.op is None)
+        if acts and not event.outside:
             self._wanted.add(worktree)
             self._urgent |= event.kind == "check" or event.ships is not None
-            self._of(worktree).commanded |= commanded
-            if event.changed_file and len(self._of(worktree).edited) < _EDITED_LIMIT:
-                self._of(worktree).edited.update((event.path, event.to))
             if event.kind == "check":
-                self._see_check(event, self._of(worktree))
+                self._of(worktree).see_check(event)
+                self._check_waits = True
             else:
-                self._disturbed = event.time
+                self._of(worktree).see_step(event)
         elif event.state == "waiting":
             self._want_all()
         if self._tracker.worktree not in self._watched:
             self._wanted.add(self._tracker.worktree)
-
-    def _see_check(self, event: Event, watched: _Watched) -> None:
-        before = self._launched.pop(event.call, None) or watched.baseline
-        if event.pending:
-            remember(self._launched, event.call, None, _UNMATCHED_LIMIT)
-        check = unmatched(event, before, undisturbed=self._disturbed < (event.started or math.inf))
-        others = [other for other in watched.unmatched if other.call != event.call]
-        watched.unmatched = [*others[1 - _UNMATCHED_LIMIT :], check]
-        self._check_waits = True
 
     def _want_all(self) -> None:
         self._wanted |= {self._tracker.worktree, self._tracker.verifying}
@@ -210,49 +164,23 @@ class GitWatch:
         return self._last_end + min(max(least, multiple * self._last_seconds), _LONGEST_PAUSE)
 
     def _work(self, worktree: str) -> Callable[[], Look]:
-        """Takes what the thread needs now, since the tracker moves on meanwhile."""
-        spec, watched, judging = self._spec, self._of(worktree), self._judging
-        home, folder = Path(spec.home), Path(worktree or spec.root)
-        checks, runs, opening = list(watched.unmatched), list(self._observed(worktree).runs), watched.opening
-        checked, edited = watched.checked, set(watched.edited)
-        verifier = self._tracker.verifiers.get(worktree)
+        spec, watched, verifier = self._spec, self._of(worktree), self._tracker.verifiers.get(worktree)
         may_hold_work = not (verifier and verifier.last) and (watched.commanded or not self._tracker.heard)
-
-        def look() -> Look:
-            config = load_config(folder)
-            snapshot = take_snapshot(folder, home, self._key, config)
-            state = git_state(folder) if spec.drawing or may_hold_work else None
-            if isinstance(snapshot, Snapshot) and checks:
-                earlier = [*runs, *runs_in_subfolders(home, folder, checks)]
-                records = check_records(checks, snapshot, config, earlier, self._maker.keyed)
-            else:
-                moved = (
-                    may_hold_work
-                    and isinstance(snapshot, Snapshot)
-                    and holds_work(snapshot, state, spec.launched, opening)
-                )
-                records = [tree_record(snapshot, config, moved=moved)]
-            if (
-                isinstance(snapshot, Snapshot)
-                and checked
-                and not changed_by_other_means(snapshot, checked, edited)
-            ):
-                records[-1].lines = 0
-            others = stored_evidence(home, folder, without=[spec.session]) if judging else None
-            return Look(config, snapshot, records, state, others)
-
-        return look
+        look = watched.prepare(
+            list(self._observed(worktree).runs), may_hold_work=may_hold_work, with_git=spec.drawing
+        )
+        if not self._judging:
+            return look
+        return lambda: look()._replace(
+            others=stored_evidence(Path(spec.home), watched.folder, without=[spec.session])
+        )
 
     def _glance(self, now: float) -> None:
         """A `cully check` from another terminal shows as a new file."""
         self._next_glance, worktree = now + 1, self._tracker.verifying
+        checks = store.checks_folder(Path(self._spec.home), self._of(worktree).folder)
         with contextlib.suppress(OSError):
-            stamp = (
-                store.checks_folder(Path(self._spec.home), Path(worktree or self._spec.root))
-                .stat()
-                .st_mtime_ns
-            )
-            if stamp != self._checks_stamp:
+            if (stamp := checks.stat().st_mtime_ns) != self._checks_stamp:
                 self._checks_stamp = stamp
                 self._wanted.add(worktree)
 
@@ -272,31 +200,13 @@ class GitWatch:
             self._looking, self._last_end = None, time.monotonic()
             self._last_seconds = self._last_end - began
             if look is None:
-                look = Look(
-                    self._maker.config,
-                    fault := Incomparable("fault"),
-                    [tree_record(fault, self._maker.config)],
-                    others=[],
-                )
-            watched.look, self._maker.config = look, look.config
-            if isinstance(look.snapshot, Snapshot):
-                self._keep(watched, look.snapshot, checks, stepped)
+                config, fault = self._maker.config, Incomparable("fault")
+                look = Look(config, fault, [tree_record(fault, config)], others=[])
+            watched.keep(look, checks, stepped=stepped)
+            self._maker.config = look.config
             self._on_look([record for record in look.records if self._is_news(record, worktree)])
 
         self._background.run(self._work(worktree), done)
-
-    def _keep(self, watched: _Watched, snapshot: Snapshot, matched: list[Unmatched], stepped: bool) -> None:
-        watched.unmatched = [
-            check for check in watched.unmatched if not any(check is done for done in matched)
-        ]
-        if not watched.opening and snapshot.changed < self._spec.launched:
-            watched.opening = snapshot
-        if matched:
-            watched.checked, watched.edited = snapshot, set()
-        watched.checked = watched.checked or watched.opening
-        if stepped or not watched.baseline:  # an idle look may fall in the middle of a long check
-            watched.baseline = snapshot
-        self._launched.update((check.call, snapshot) for check in matched if check.call in self._launched)
 
     def _is_news(self, record: Event, worktree: str) -> bool:
         record.worktree = worktree or None
