@@ -83,7 +83,7 @@ def test_it_survives_any_window_and_needs_no_colour(worked):
             tmux.resize(columns, rows)
             tmux.keys("s", "f", "f", "Right")
         shows(tmux, r"Did .*\n Broke .*\n Unverified[\s\S]*step 4 of 40")
-        assert not re.search(r"\x1b\[3[1-3]m", tmux.screen(colour=True))
+        assert not re.search(r"\x1b\[(?:3[1-3]m|[34]8;)", tmux.screen(colour=True))
 
 
 def test_names_are_only_text(sandbox):

@@ -41,6 +41,7 @@ def command() -> None:
         root = Path(scratch, "demo")
         project.create(root)
         os.environ[settings.HOME.name] = str(Path(scratch, "cully"))
+        os.environ.pop(settings.NOTIFY_COMMAND.name, None)
         with contextlib.chdir(root):
             code = run_agent(
                 sys.executable, ["-P", "-m", "cully.demo.stand_in"], gate=False, nudge=False, title="stand-in"

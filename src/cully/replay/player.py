@@ -252,7 +252,7 @@ class Player(App[None]):
     ]
 
     def __init__(self, replay: Replay) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)  # or under NO_COLOR it draws black on black
         self.theme = "ansi-dark"
         self.stage = Stage(replay)
         self._box = Input(
