@@ -24,6 +24,7 @@ THEIRS = [
         ".claude/skills/mine/SKILL.md": "Mine",
     },
     {".codex/config.toml": '[mcp_servers.cully]\ncommand = "theirs"\n'},
+    {".codex/config.toml": '[mcp_servers.cully]\ncommand = "cully"\nenv = { CULLY_AGENT = "codex" }\n'},
 ]
 
 
@@ -95,6 +96,46 @@ def test_what_codex_adds_after_setup_stays(sandbox):
     config.write_text(config.read_text() + added)
     uninstall(sandbox.home, sandbox.cully_home, registry.adapter("codex"))
     assert tomllib.loads(config.read_text()) == {"tui": {"seen": True}}
+
+
+def test_a_server_that_an_older_codex_has_rewritten_is_moved_as_it_is_and_taken_out(sandbox):
+    setup(sandbox, always=True)
+    config = sandbox.home / ".codex/config.toml"
+    names = next(line for line in config.read_text().splitlines() if line.startswith("env_vars"))
+    config.write_text(
+        f'[mcp_servers.cully]\ncommand = "/old/bin/mcp"\nenabled = false\n{names}\n\n'
+        '[mcp_servers.cully.env]\nCULLY_AGENT = "codex"\n\n[mcp_servers.x]\ncommand = "x"\n'
+    )
+    setup(sandbox, always=True)
+    server = tomllib.loads(config.read_text())["mcp_servers"]["cully"]
+    assert (server["command"], server["enabled"]) == (str(sandbox.cully_home / "bin/mcp"), False)
+    uninstall(sandbox.home, sandbox.cully_home)
+    assert tomllib.loads(config.read_text()) == {"mcp_servers": {"x": {"command": "x"}}}
+
+
+@pytest.mark.parametrize("added", ['sandbox_mode = "read-only"\n', "\nenabled = false\n"])
+def test_a_line_that_was_appended_to_cullys_table_is_neither_deleted_nor_given_to_another(sandbox, added):
+    write(sandbox, {".codex/config.toml": '[mcp_servers.x]\ncommand = "x"\n'})
+    setup(sandbox, always=True)
+    config = sandbox.home / ".codex/config.toml"
+    config.write_text(config.read_text() + added)
+    before = contents(sandbox)
+    with pytest.raises(CullyError, match="lines that Cully did not write"):
+        uninstall(sandbox.home, sandbox.cully_home)
+    assert contents(sandbox) == before
+
+
+def test_copilots_server_is_taken_out_although_its_hooks_were_deleted(sandbox):
+    setup(sandbox, always=True)
+    (sandbox.home / ".copilot/hooks/cully.json").unlink()
+    uninstall(sandbox.home, sandbox.cully_home)
+    assert not (sandbox.home / ".copilot/mcp-config.json").exists()
+
+
+def test_a_plain_setup_keeps_recording_a_folder_that_its_shell_does_not_name(sandbox):
+    places = (sandbox.home, sandbox.cully_home, [registry.adapter("claude")])
+    set_up(*places, {"CLAUDE_CONFIG_DIR": str(sandbox.home / "work")}, always=True)
+    assert set_up(*places) == []
 
 
 def test_a_second_cully_directory_with_an_awkward_name_takes_the_firsts_place(sandbox):

@@ -85,3 +85,13 @@ def test_a_mistake_in_the_projects_file_is_a_problem_with_its_line(sandbox, on_p
     assert done.returncode == 1
     assert ".cully.toml, line 2: `chekcs` is not a setting" in done.stdout
     assert "line 2" in sandbox.json("doctor", check=False)["project_problem"]
+
+
+def test_a_hook_that_reached_no_recorder_is_a_problem_until_a_session_begins(sandbox, on_path):
+    on_path("gemini")
+    sandbox.cully("setup", "--always", "--agent", "gemini")
+    (sandbox.cully_home / "lost").mkdir()
+    (sandbox.cully_home / "lost/unknown").touch()
+    assert findings(sandbox, "gemini")["always"] is False
+    sandbox.cully("run", "gemini")
+    assert findings(sandbox, "gemini")["always"] is True

@@ -126,6 +126,22 @@ def test_a_wrappers_hook_for_codex_holds(lab, sandbox, old, event):
         assert "Move those hooks" in lab.cully("doctor", check=False).stdout
 
 
+@pytest.mark.parametrize("old", [False, True], ids=["current", "old"])
+def test_a_hook_given_after_codexs_subcommand_holds_beside_another_setting(lab, sandbox, old):
+    codex = lab.agent("codex", old=old)
+    words = codex.print_mode("go", *codex_hook("PreToolUse"), "-c", 'web_search="disabled"')
+    assert same(lab, codex, TOUCH_BOTH, ["codex", *words])[0] == ["allowed"]
+    assert commands(sandbox) == ["touch"]
+
+
+@pytest.mark.parametrize("old", [False, True], ids=["current", "old"])
+def test_a_wrappers_setting_before_its_own_subcommand_holds(lab, sandbox, old):
+    codex = lab.agent("codex", old=old)
+    wrap(lab, "codex", 'exec {real} -c sandbox_mode=danger-full-access exec "$@"')
+    codex.script([steps.say("Done.")])
+    assert "sandbox: danger-full-access" in lab.cully("run", "codex", "go").stderr
+
+
 def test_a_wrapper_that_chooses_codexs_subcommand_sends_the_model_nothing_more(lab, sandbox):
     codex = lab.agent("codex")
     wrap(lab, "codex", f'exec codex exec {shlex.join(codex.permissive)} "$@"', "ask")

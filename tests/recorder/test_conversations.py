@@ -171,7 +171,15 @@ def test_a_payload_that_names_no_conversation_is_a_loss_in_its_own_project(sandb
     claude.passes()
     claude.raw("Stop", json.dumps({"cwd": str(sandbox.home)}))
     assert verdict(sandbox) == "verified"
-    claude.raw("Stop", '{"session_id": "torn')
+    (elsewhere := sandbox.folder / "elsewhere").mkdir()
+    torn = {"input": b'{"session_id": "torn', "env": sandbox.env, "shell": True, "check": True}
+    subprocess.run(claude.line("Stop"), cwd=elsewhere, **torn)
+    assert verdict(sandbox) == "verified"
+    subprocess.run(claude.line("Stop"), cwd=sandbox.project, **torn)
+    assert verdict(sandbox) == "lost"
+    claude.passes()
+    (cursor,) = json.loads((sandbox.home / ".cursor/hooks.json").read_text())["hooks"]["stop"]
+    subprocess.run(cursor["command"], cwd=sandbox.home / ".cursor", **torn)
     assert verdict(sandbox) == "lost"
 
 

@@ -83,7 +83,7 @@ def test_a_subcommand_runs_untouched_and_leaves_nothing(sandbox, install, name):
     assert list(sandbox.home.iterdir()) == []
 
 
-@pytest.mark.parametrize(("words", "ci"), [(["claude", "-p"], ""), (["claude"], "true"), (["true"], "1")])
+@pytest.mark.parametrize(("words", "ci"), [(["claude", "-p"], ""), (["claude"], ""), (["true"], "1")])
 def test_an_unattended_run_starts_no_daemon(sandbox, install, words, ci):
     install("node_modules/real/claude")
     sandbox.cully("run", *words, env={"CULLY_EVAL_INTERVAL": "5h", "CI": ci})

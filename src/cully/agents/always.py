@@ -35,6 +35,8 @@ class Always:
     id_fields = "session_id"
     """The fields that may name a payload's conversation, with commas between. The first with text counts."""
     folder_fields = "cwd"
+    runs_in_folder = True
+    """A hook's own working folder is the conversation's, which places a payload that cannot be read."""
     foreign_field = ""
     """Marks a payload from another agent that runs this one's hooks."""
     is_parent = True
@@ -55,16 +57,9 @@ class Always:
     def words(self) -> list[str]:
         """For `capture/conversation_client.py`."""
         unless = [f"unless={self.foreign_field}"] if self.foreign_field else []
-        parent = ["parent"] if self.is_parent else []
-        shadowed = ["shadowed"] if self.shadowed else []
-        return [
-            self.agent,
-            f"id={self.id_fields}",
-            f"folder={self.folder_fields}",
-            *unless,
-            *parent,
-            *shadowed,
-        ]
+        traits = {"parent": self.is_parent, "shadowed": self.shadowed, "here": self.runs_in_folder}
+        fields = [f"id={self.id_fields}", f"folder={self.folder_fields}", *unless]
+        return [self.agent, *fields, *(word for word, holds in traits.items() if holds)]
 
     def hook(self, wiring: Wiring, *, end: bool = False, relay: bool = False) -> str:
         """A shell line that is harmless once Cully is deleted.

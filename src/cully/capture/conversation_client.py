@@ -214,6 +214,7 @@ def deliver(home: str, python: str, process: str, agent: str, *words: str) -> No
         print_reply(route.exchange(data, route.is_alive, END if ending else ""))
     except OSError:
         if not ending:
+            folder = folder or (posix.getcwd() if "here" in terms else "")
             mark_lost(home, name if conversation else conversation_name("unknown", folder), folder)
 
 

@@ -81,8 +81,8 @@ def _connection(agent: Adapter, executable: str, places: Places) -> list[Finding
     ]
 
 
-def _always(agent: Adapter, executable: str, places: Places) -> Finding:
-    """For an agent that `cully setup --always` has connected."""
+def _always(agent: Adapter, executable: str, places: Places, last_began: float) -> Finding:
+    """For an agent that `cully setup --always` has connected. A loss before the newest session is past."""
     try:
         stale = plan_always_shim(places, wanted=True) or not all(
             map(holds, agent.make_installer().setup(places))
@@ -93,9 +93,9 @@ def _always(agent: Adapter, executable: str, places: Places) -> Finding:
         return Finding("always", False, "the hooks of --always are out of date", "Run `cully setup`.")
     if (always := always_of(agent)) and (obstacle := always.obstacle(places, executable)):
         return obstacle
-    if places.project and (lost := lost_in(places.wiring.home, places.project)):
+    if places.project and (lost := lost_in(places.wiring.home, places.project)) and lost > last_began:
         detail = f"a hook could reach no recorder {duration(time.time() - lost)} ago"
-        return Finding("always", False, detail, "Run `cully setup`, and then your checks again.")
+        return Finding("always", False, detail, "Run `cully setup`, and your checks in a new conversation.")
     if not settings.ALWAYS.enabled():
         return Finding("always", None, f"{settings.ALWAYS.name} turns it off in this shell")
     return Finding("always", True, "also recorded without `cully run`")
@@ -104,13 +104,14 @@ def _always(agent: Adapter, executable: str, places: Places) -> Finding:
 def examine(places: Places) -> list[Checkup]:
     executables = {agent.NAME: registry.find_executable(agent) for agent in registry.adapters()}
     sessions = _newest_sessions(places.wiring.home, {name for name, path in executables.items() if path})
+    last_began = max((session.started for session in sessions.values()), default=0)
     checkups, always_on = [], always_agents(places)
     for agent in registry.adapters():
         if executable := executables[agent.NAME]:
             findings = [
                 Finding("found", True, executable),
                 *_connection(agent, executable, places),
-                *([_always(agent, executable, places)] if agent in always_on else []),
+                *([_always(agent, executable, places, last_began)] if agent in always_on else []),
                 _delivery(places.wiring.home, agent, sessions.get(agent.NAME)),
             ]
         else:

@@ -93,7 +93,9 @@ def set_up(
         for path, content in guidance.planned_files(home).items()
     )
     staying = [agent for agent in always_agents(places) if always is None or agent not in agents]
-    recording = bool(staying or (always and any(map(always_of, agents))))
+    # It may serve an agent's folder that this shell does not name, such as a second CLAUDE_CONFIG_DIR.
+    kept = always is None and always_shim(places.wiring).exists()
+    recording = bool(staying or kept or (always and any(map(always_of, agents))))
     own += plan_always_shim(places, wanted=recording)
     own += _note_new_folders(home, theirs)
     missing = [

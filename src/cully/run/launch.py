@@ -80,7 +80,8 @@ def run_agent(
     nudge = settings.NUDGE.enabled() if nudge is None else nudge
     program, trail = _choose_program(command, arguments, agent)
     options = from_environment() if has_terminal() else None
-    if purpose_of(program.adapter, arguments) == "interactive":
+    piped = program.adapter is not None and not has_terminal()  # an agent then prints, as with its flag
+    if purpose_of(program.adapter, arguments) == "interactive" and not piped:
         when_attended()
     if settings.HOME.name in os.environ:  # a relative path would mean another folder to each process
         os.environ[settings.HOME.name] = str(cully_home())

@@ -21,8 +21,12 @@ _EVENTS = (*hooks.EVENTS, _END)
 # A server inherits only the variables that are named.
 _FORWARDED = (settings.MEMORY_URL.name, "PGHOST", "PGPORT", "PGUSER", "PGPASSWORD", "PGPASSFILE", "PGSSLMODE")
 _COMMENT = "# Written by `cully setup --always`; removed by `cully uninstall codex`."
-# To the end of the keys: Codex adds tables of its own after it, and tables for its tools below it.
-_TABLE = rf"(?:\r?\n)?{re.escape(_COMMENT)}\r?\n\[mcp_servers\.cully\](?:\r?\n\w+ *=[^\r\n]*)*"
+_SERVER_KEY = (
+    r"(?:command|args|cwd|env|env_vars|enabled|required|\w+_tools|\w+_timeout_\w+|default_tools_\w+)"
+)
+# An older Codex drops the comment when it adds a server. Tables for its tools may come below it.
+_ENTRY = rf"(?:{re.escape(_COMMENT)}\r?\n)?\[mcp_servers\.cully\](?:\r?\n{_SERVER_KEY} *=[^\r\n]*)*"
+_TABLE = rf"\A{_ENTRY}(?:\r?\n)?|\r?\n{_ENTRY}"
 _TOOL_TABLE = r"(?m)^\[mcp_servers\.cully\.[^\r\n]*\](?:\r?\n\w+ *=[^\r\n]*)*(?:\r?\n)?"
 
 
@@ -53,17 +57,40 @@ def _table(places: Places, newline: str) -> str:
     return "".join(newline + line for line in lines)
 
 
+def _wrote(server: object, text: str) -> bool:
+    """Setup wrote this entry, and the user did not."""
+    return is_memory_server(server) and (_COMMENT in text or at(server, "env_vars") == list(_FORWARDED))
+
+
 def _with_server(path: Path, places: Places) -> str:
     """The table goes before the file's last line break, so that taking it out leaves the same bytes."""
     text = _config_text(path)
     newline, present = "\r\n" if "\r\n" in text else "\n", at(_parsed(path, text), "mcp_servers", "cully")
     if present is not None:  # a server that the user named cully stays theirs
-        moved = is_memory_server(present) and at(present, "command") != str(places.wiring.mcp)
-        return re.sub(_TABLE, lambda _: _table(places, newline), text) if moved else text
+        old, new = (hooks.toml_string(str(mcp)) for mcp in (at(present, "command"), places.wiring.mcp))
+        return text.replace(old, new) if _wrote(present, text) else text
+    if not text:
+        return _table(places, newline).lstrip() + newline
     body = text.removesuffix(newline)
     added = body + _table(places, newline) + text[len(body) :]
     _parsed(path, added, "mcp_servers is written in a way that Cully cannot add to")
     return added
+
+
+def _without_server(path: Path) -> str | None:
+    """None if Cully's is not there. Refuses where taking it out would change any other setting."""
+    text = _config_text(path)
+    if settings.AGENT_VARIABLE not in text:
+        return None
+    wanted = _parsed(path, text)
+    if not _wrote(at(wanted, "mcp_servers", "cully"), text):
+        return None
+    del wanted["mcp_servers"]["cully"]
+    rest = re.sub(_TOOL_TABLE, "", re.sub(_TABLE, "", text))
+    problem = "[mcp_servers.cully] has lines that Cully did not write; move or remove them"
+    if {"mcp_servers": {}} | _parsed(path, rest, problem) != wanted:
+        raise jsonc.refusal(path, f": {problem}")
+    return rest
 
 
 class CodexAlways(Always):
@@ -93,7 +120,7 @@ class CodexAlways(Always):
                 file.remove_where(path, _is_ours)
                 file.document.add(path, wanted)
         config = folder / _CONFIG
-        installed = _COMMENT in _config_text(config)
+        installed = settings.AGENT_VARIABLE in _config_text(config)
         before = receipts.of(_CONFIG) if installed else {"file": "there"} if config.exists() else {}
         return [
             receipts.keeping({_HOOKS: file.receipt, _CONFIG: before}),
@@ -111,10 +138,7 @@ class CodexAlways(Always):
                     file.tidy(("hooks", event))
             file.tidy(("hooks",))
             changes.append(Change(folder / _HOOKS, file.remainder(), "hooks"))
-        rest, found = re.subn(_TABLE, "", _config_text(config))
-        if found:
-            rest = re.sub(_TOOL_TABLE, "", rest)
-            _parsed(config, rest, "Cully cannot take its changed entry mcp_servers.cully out")
+        if (rest := _without_server(config)) is not None:
             stays = rest or receipts.of(_CONFIG) or config.is_symlink()
             changes.append(
                 Change(config, rest.encode(errors="surrogateescape") if stays else None, "memory server")

@@ -11,6 +11,7 @@ from cully.agents.fields import list_at, text_at
 from cully.agents.installer import Change, Places, json_file
 from cully.agents.shared_file import Receipts, SharedFile
 from cully.errors import CullyError
+from cully.settings import AGENT_VARIABLE
 
 _EVENTS = (
     "sessionStart", "userPromptSubmitted", "postToolUse", "postToolUseFailure", "notification", "agentStop",
@@ -50,13 +51,14 @@ class CopilotAlways(Always):
         ]
 
     def remove(self, folder: Path, places: Places) -> Sequence[Change]:
-        if not self.is_installed(folder):
-            return ()
         receipts, changes = Receipts(places, self.agent), []
-        servers = SharedFile(folder / _SERVERS, receipts.of(_SERVERS))
-        if servers.take(_SERVER, is_memory_server):
-            changes.append(Change(folder / _SERVERS, servers.remainder(), "memory server"))
-        return [*changes, Change(folder / _HOOKS, None, "hooks"), *receipts.removal()]
+        if AGENT_VARIABLE in guidance.read_text(folder / _SERVERS):
+            servers = SharedFile(folder / _SERVERS, receipts.of(_SERVERS))
+            if servers.take(_SERVER, is_memory_server):
+                changes.append(Change(folder / _SERVERS, servers.remainder(), "memory server"))
+        if self.is_installed(folder):
+            changes.append(Change(folder / _HOOKS, None, "hooks"))
+        return [*changes, *receipts.removal()]
 
     def rules_reply(self, payload: Payload, rules: Path) -> Payload | None:
         """An instructions file would give them a second time under `cully run`."""

@@ -11,6 +11,7 @@ class CursorAlways(Always):
     agent = "cursor"
     id_fields = "conversation_id"
     folder_fields = "workspace_roots,cwd"
+    runs_in_folder = False
     is_parent = False
     announces = False  # a resumed chat and a subagent have no `sessionStart`
     hooks_tell_all = False

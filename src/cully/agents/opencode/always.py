@@ -19,6 +19,7 @@ class OpenCodeAlways(Always):
     agent = "opencode"
     id_fields = "conversation"
     folder_fields = "directory"
+    runs_in_folder = False
     own_terminal = False
 
     def _files(self, folder: Path, places: Places) -> list[Change]:
