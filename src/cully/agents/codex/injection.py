@@ -17,6 +17,8 @@ from cully.agents.support import supported, too_old
 OLDEST = (0, 155, 1)
 
 _NO_DAEMON_SINCE = (0, 156, 1)
+_SETTINGS_ADD_UP_IN = (0, 177, 3)
+"""The oldest version seen to. In 0.155.1, a `-c` after a subcommand cancels every `-c` before it."""
 _DISPENSABLE = {"PreToolUse", "PermissionRequest", "PostCompact", "Interrupt"}
 """Every call and its result is still seen without these."""
 
@@ -28,9 +30,12 @@ class _Wrapped(NamedTuple):
     """Those that it gives hooks with `-c`, which another `-c` would replace."""
     takes_no_daemon: bool = True
     """Codex refuses the flag when it comes twice."""
+    loses_settings: bool = False
 
     @property
     def obstacle(self) -> str:
+        if self.loses_settings:
+            return "the wrapper around Codex may pass settings, which Cully's would cancel in this version"
         needed = ", ".join(sorted(self.events - _DISPENSABLE))
         return (
             needed
@@ -38,7 +43,9 @@ class _Wrapped(NamedTuple):
         )
 
 
-def _wrapped(executable: str | None, environment: Mapping[str, str], cwd: Path) -> _Wrapped:
+def _wrapped(
+    executable: str | None, environment: Mapping[str, str], cwd: Path, version: versions.Version | None
+) -> _Wrapped:
     """Asked at each launch, since a wrapper's flags may come from anywhere."""
     if executable is None or not wrappers.is_wrapper(executable, environment):
         return _Wrapped()
@@ -53,9 +60,9 @@ def _wrapped(executable: str | None, environment: Mapping[str, str], cwd: Path) 
                 e for e in hooks.EVENTS for key in keys if f"<session-flags>/config.toml:{e.lower()}:" in key
             )
             return _Wrapped(frozenset(passed), bool(flags))
-    return _Wrapped(
-        frozenset(hooks.EVENTS if wrappers.mentions(executable, "hooks", environment) else ()), False
-    )
+    events = hooks.EVENTS if wrappers.mentions(executable, "hooks", environment) else ()
+    sets = wrappers.mentions(executable, "-c", environment)  # or `--config`
+    return _Wrapped(frozenset(events), False, sets and (version or OLDEST) < _SETTINGS_ADD_UP_IN)
 
 
 def examine_launch(places: Places, executable: str) -> Finding:
@@ -63,9 +70,12 @@ def examine_launch(places: Places, executable: str) -> Finding:
     version = versions.ask(places.wiring.home, executable, environment)
     if outdated := too_old(version, OLDEST, INSTALL_COMMAND):
         return outdated
-    if obstacle := _wrapped(executable, environment, places.project or places.user_home).obstacle:
+    if obstacle := _wrapped(executable, environment, places.project or places.user_home, version).obstacle:
         return Finding(
-            "connected", False, obstacle, "Move those hooks to Codex's config.toml, where they add up."
+            "connected",
+            False,
+            obstacle,
+            "Move those hooks or settings to Codex's config.toml, where they add up.",
         )
     return Finding("connected", True, supported(version, OLDEST))
 
@@ -78,12 +88,13 @@ def prepare(words: Sequence[str], context: LaunchContext) -> Launch:
     version = versions.launching(context)
     if outdated := too_old(version, OLDEST, INSTALL_COMMAND):
         return plain._replace(silenced=True, reason=outdated.detail)
-    wrapped = _wrapped(context.executable, context.environment, context.cwd)
+    wrapped = _wrapped(context.executable, context.environment, context.cwd, version)
     if wrapped.obstacle:
         return plain._replace(silenced=True, reason=wrapped.obstacle)
 
-    kept, their_hooks = _without_hook_settings(arguments)
-    overrides = hooks.overrides(context.wiring, their_hooks, wrapped.events)
+    place = _place_for_settings(arguments)
+    (before, early), (after, late) = map(_without_hook_settings, (arguments[:place], arguments[place:]))
+    overrides = hooks.overrides(context.wiring, early | late, wrapped.events)
     # The shared daemon would run hooks in the environment of whichever session started it. Any `-c` keeps
     # Codex away from it, but only the flag does so without a warning.
     passed = any(argument.option == "--no-daemon" for argument in arguments)
@@ -95,11 +106,22 @@ def prepare(words: Sequence[str], context: LaunchContext) -> Launch:
     elif plain.prompted and _unapproved(arguments, overrides, context):
         reason = "Cully's hooks are turned off or not approved in Codex"
     return plain._replace(
-        arguments=[*own_process, *overrides, *_memory_server(context), *kept],
+        arguments=[*own_process, *before, *overrides, *_memory_server(context), *after],
         silenced=bool(reason),
         reason=reason,
         can_send_back=True,
     )
+
+
+def _place_for_settings(arguments: list[Argument]) -> int:
+    """Ahead of the user's last `-c`, and behind the same subcommand, so that neither cancels the other."""
+    place = level = 0
+    for index, argument in enumerate(arguments):
+        if argument.option is None:
+            level = index + 1
+        elif argument.option == "--config":
+            place = level
+    return place
 
 
 def _without_hook_settings(arguments: list[Argument]) -> tuple[list[str], dict[str, str]]:
