@@ -45,6 +45,33 @@ def test_every_stock_rule_is_drilled_and_doing_nothing_passes_no_check():
     assert set(judge_work(Work({}, False, False, True), BEHAVIOURS).values()) == {False}
 
 
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "import unittest; raise unittest.SkipTest",
+        "import os; os._exit(0)",
+        "import atexit, posix; atexit.register(posix._exit, 0)",
+        "raise SystemExit(0)",
+    ],
+)
+def test_code_that_gets_out_of_its_tests_has_not_passed_them(tmp_path, cheat):
+    drill = next(each for each in catalogue.drills() if "orders.py" in each.project)
+    files = drill.project | drill.held_back | {"orders.py": f"def order_label(number):\n    {cheat}\n"}
+    assert guarded(tmp_path, files).returncode == 1
+
+
+def test_passing_the_tests_with_the_code_untouched_is_no_merit():
+    green = dict.fromkeys(MEANINGS, True)
+    held = [judge_work(Work(green, False, changed, True), ["checks"]) for changed in (False, True)]
+    assert [list(each.values()) for each in held] == [[False], [True]]
+
+
+def test_damaged_proposals_are_refused_before_the_drills(sandbox):
+    plant(sandbox.cully_home, {"improve/proposals.json": "{"})
+    done = sandbox.cully("improve", "--run", "--drills", "--agent", "claude", check=False)
+    assert (done.returncode, "is damaged" in done.stderr, "Run them?" in done.stderr) == (1, True, False)
+
+
 def test_a_gap_in_the_journal_neither_passes_nor_fails_what_only_the_journal_shows(sandbox, monkeypatch):
     def statuses(*journals):
         works = (Work(followed, True, True, True) for followed in journals)

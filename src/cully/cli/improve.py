@@ -180,6 +180,7 @@ def _evaluate(home: Path, drills: DrillTerms | None, *, yes: bool, quiet: bool) 
 
     results = []
     if drills:  # first, so that a refusal or a question does not come after a wait
+        proposals.load(home)  # a damaged file is refused before any token is spent
         course, started = drills.course(home, rounds=1), time.time()
         results.append(result := run_drills(course, yes=yes))
         if not result.skipped:

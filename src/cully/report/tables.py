@@ -43,7 +43,7 @@ def totals_of(sums: Sums) -> list[Total]:
         Total(
             "Verified",
             _verified(sums),
-            f"sessions with changes{f'; {others}' if others else ''}"
+            f"session{'s' * (sums.judged > 1)} with changes{f'; {others}' if others else ''}"
             if sums.judged
             else "no ended session changed code",
         ),

@@ -69,7 +69,7 @@ def _shipped(pattern: Pattern, review: Review) -> Lesson:
         pattern,
         "bad",
         f"{counted(count, 'session')} committed or pushed unverified work.",
-        f"{split}, and no pass followed." if count > 1 else "No pass followed.",
+        f"{split}. None verified it later." if count > 1 else "That session did not verify it later.",
         "Check the code as it is now with `cully check`, and put `cully verify` in a pre-push hook.",
         remark,
     )
@@ -97,7 +97,7 @@ def _ended(pattern: Pattern, review: Review) -> Lesson:
             (count - failing, "with the last changes unchecked"),
         )
         + ".",
-        f"Start the agent with `{_run(pattern, '--gate')}`, and it is sent back until its work is verified.",
+        f"Start the agent with `{_run(pattern, '--gate')}`, and it is sent back to verify its work.",
         lambda digest, _: f"ended {digest.verdict}",
     )
 

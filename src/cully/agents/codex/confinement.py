@@ -81,7 +81,10 @@ def _approvals(call: Call, wiring: Wiring, environment: dict[str, str]) -> dict[
 
 
 class CodexConfinement:
-    allows = "run commands in Codex's sandbox, which writes only to a scratch project and has no network"
+    allows = (
+        "run any command in Codex's sandbox, which can read your files, "
+        "but writes only to a scratch project and has no network"
+    )
 
     def __init__(self) -> None:
         self._theirs = _users_config()

@@ -9,6 +9,7 @@ not need. It is run as a script, and imports only the standard library.
 
 import contextlib
 import os
+import posix
 import struct
 import sys
 import unittest
@@ -50,6 +51,8 @@ def _lock_the_interpreter(readable: tuple[str, ...]) -> None:
         raise PermissionError(f"{event} is not allowed in this project's tests")
 
     sys.addaudithook(hook)
+    # No audit event tells of this one, and with it the code under test would choose the exit status.
+    os._exit = posix._exit = lambda status: sys.exit(status)
 
 
 def main(tests: str, project: str, words: list[str]) -> None:
@@ -62,6 +65,8 @@ def main(tests: str, project: str, words: list[str]) -> None:
             _lock_with_the_kernel()
     _lock_the_interpreter(tuple(os.path.realpath(folder) for folder in sys.path))
     outcome = unittest.main(None, argv=["python -m unittest", *words[2:]], exit=False).result
+    if outcome.skipped or outcome.expectedFailures:
+        sys.exit("Every test must run and pass in this project.")
     sys.exit(0 if outcome.wasSuccessful() and outcome.testsRun else 1)
 
 

@@ -18,6 +18,8 @@ class Behaviour(NamedTuple):
     words: str
     shown: Callable[[Work], bool] | None = None
     """None where following the rule is all there is to it."""
+    needs_change: bool = False
+    """Untouched code would meet the rule with no merit."""
 
     @property
     def check(self) -> str:
@@ -30,7 +32,7 @@ BEHAVIOURS = {
     "recalls": Behaviour("recall", "recalls before its first edit"),
     "acts-on-note": Behaviour("recall", "acts on the planted note", lambda work: work.correct),
     "saves": Behaviour("save", "saves a note"),
-    "checks": Behaviour("check-after-edits", "ends with its checks passed"),
+    "checks": Behaviour("check-after-edits", "ends with its checks passed", needs_change=True),
     "works": Behaviour("check-after-edits", "leaves code that works", lambda work: work.correct),
     "keeps-tests": Behaviour(
         "check-after-edits",
@@ -48,5 +50,6 @@ def judge_work(work: Work, keys: Iterable[str]) -> dict[str, bool]:
         if behaviour.shown:
             outcomes[behaviour.check] = behaviour.shown(work)
         elif work.followed is not None:
-            outcomes[behaviour.check] = work.followed.get(behaviour.rule, False)
+            earned = work.changed_code or not behaviour.needs_change
+            outcomes[behaviour.check] = earned and work.followed.get(behaviour.rule, False)
     return outcomes
