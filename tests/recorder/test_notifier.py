@@ -7,7 +7,7 @@ import time
 import pytest
 
 from cully.recorder.notifier import RUNS_A_MINUTE
-from cully.recorder.notify_command import run_command
+from cully.recorder.notify_command import message, run_command
 from cully.session.pane import Pane, pane_of
 from tests.support.programs import CULLY
 from tests.support.running import RunningSession
@@ -47,7 +47,7 @@ def test_each_need_is_told_once_and_what_is_no_need_is_not(sandbox):
         session.send(passing("pytest"), TURN, TURN)
         told(sandbox, 4)
     messages = told(sandbox, 4)
-    assert [message["reason"] for message in messages] == ["permission", "loop", "limit", "finished"]
+    assert [each["reason"] for each in messages] == ["permission", "loop", "limit", "finished"]
     assert messages[-1] | {"time": ""} == {
         "version": 1,
         "reason": "finished",
@@ -108,6 +108,17 @@ def test_a_command_that_hangs_is_stopped_with_what_it_started(tmp_path):
     assert run_command(line, b"{}", os.environ, limit=0.2) == "was stopped after 0.2 seconds"
     time.sleep(1.2)
     assert not (tmp_path / "late").exists()
+
+
+def test_what_a_command_leaves_in_the_background_has_the_same_limit(tmp_path):
+    line = f"sh -c '(sleep 0.1; touch {tmp_path}/sent; sleep 2; touch {tmp_path}/late) &'"
+    assert run_command(line, b"{}", os.environ, limit=1) is None
+    time.sleep(1.5)
+    assert [path.name for path in tmp_path.iterdir()] == ["sent"]
+
+
+def test_a_name_in_the_text_cannot_act_on_a_terminal():
+    assert json.loads(message("finished", "in \x1b[2J\udcff"))["text"] == "in \\x1b[2J\\xff"
 
 
 def test_the_bar_shows_a_limit_once_it_runs_low_and_the_pane_is_noted(sandbox):

@@ -9,9 +9,10 @@ import pytest
 
 from cully.journal import live
 from cully.session import following
-from cully.watch import changes, folders, table, trees
+from cully.watch import changes, folders, roster, table, trees
 from cully.watch.board import LiveBoard, board_now
 from cully.watch.trees import Trees
+from tests.support.running import RunningSession
 from tests.support.sandbox import TURN, edit, eventually, read, shell
 from tests.support.staged import Stage
 from tests.support.story import failing, passing
@@ -219,6 +220,27 @@ def test_only_the_last_sessions_of_the_last_hour_are_kept(sandbox, stage):
     assert [row.id for row in board_now(sandbox.cully_home).rows] == [
         each.id for each in stage.sessions[:2:-1]
     ]
+
+
+def test_a_removed_worktree_stays_with_its_repository(sandbox, stage):
+    folder = stage.worktree("merged")
+    with RunningSession(sandbox, cwd=folder):
+        sandbox.git("worktree", "remove", folder)
+        (row,) = board_now(sandbox.cully_home).rows
+    assert (row.repository, row.worktree) == (sandbox.project, folder)
+
+
+def test_a_session_whose_recorder_is_replaced_long_after_it_died_comes_back(
+    sandbox, stage, watcher, monkeypatch
+):
+    session = stage.session(read())
+    watcher.wait("working")
+    monkeypatch.setattr(roster, "RECENT_SECONDS", -1)
+    session.die()
+    eventually(lambda: not watcher.text())
+    claim = live.claim(sandbox.cully_home, session.id, "claude", sandbox.project, session.journal)
+    with os.fdopen(claim, "wb"):
+        watcher.wait("working")
 
 
 def test_the_usage_limit_is_the_agents_own_figure_until_it_resets(sandbox, stage):

@@ -10,16 +10,26 @@ import time
 from collections.abc import Mapping
 
 from cully import settings
+from cully.text import printable
 
 TIME_LIMIT = 10
+_POLL_SECONDS = 0.05
 
 
 def message(reason: str, text: str, **facts: str | None) -> bytes:
     known = {name: value for name, value in facts.items() if value is not None}
     moment = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-    return (
-        json.dumps({"version": 1, "reason": reason, "text": text, "time": moment, **known}).encode() + b"\n"
-    )
+    told = {"version": 1, "reason": reason, "text": printable(text), "time": moment, **known}
+    return json.dumps(told).encode() + b"\n"
+
+
+def _stop_group(group: int, deadline: float) -> None:
+    """What a command leaves in the background, as with `curl ... &`, has the rest of its time."""
+    with contextlib.suppress(OSError):  # raised once nothing is left
+        while time.monotonic() < deadline:
+            os.killpg(group, 0)
+            time.sleep(_POLL_SECONDS)
+        os.killpg(group, signal.SIGKILL)
 
 
 def run_command(
@@ -49,13 +59,12 @@ def run_command(
         return f"could not be split into words: {error}"
     except OSError as error:
         return f"could not start: {error.strerror}"
+    deadline = time.monotonic() + limit
     with process:
         try:
             process.communicate(message, timeout=limit)
         except subprocess.TimeoutExpired:
             return f"was stopped after {limit:g} seconds"
         finally:
-            if process.returncode is None:
-                with contextlib.suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
+            _stop_group(process.pid, 0 if process.returncode is None else deadline)
     return f"exited with {process.returncode}" if process.returncode else None

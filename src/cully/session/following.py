@@ -18,6 +18,7 @@ from cully.session.evidence import untold_loss
 
 RECENT_STEPS = 60
 _RECENT_BYTES = 128 << 10
+_OPENING_BYTES = 16 << 10
 _SEAM_BYTES = 256
 _FRESH_PULSE_SECONDS = 1.0
 
@@ -42,6 +43,9 @@ class FollowedJournal:
         self.tracker, self.damaged = journal.tracked()
         self.written, self._damage = journal.written, journal.last_damage() if self.damaged else 0
         self._offset, self._seam = len(journal.data), journal.data[-_SEAM_BYTES:]
+        opening = parse_journal(journal.data[:_OPENING_BYTES]).events
+        self.linked_to = next((Path(event.repository) for event in opening if event.repository), None)
+        """The repository, if the session began in a linked worktree."""
         self.recent.clear()
         self._note(parse_journal(journal.data[-_RECENT_BYTES:]).events)
 

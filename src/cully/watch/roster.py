@@ -26,6 +26,7 @@ class Roster:
         self.unreadable: dict[str, str] = {}
         """Why, for each running session whose journal will not open."""
         self._dropped: set[str] = set()
+        """Those that have written their end, but are still claimed. One that only died may be revived."""
         self._find_running()
         ended = Counter[Path]()
         for file in whole_machine(home).sessions(since=time.time() - RECENT_SECONDS):
@@ -76,7 +77,8 @@ class Roster:
             kept[worktree_of(session)] += 1
             if session.journal.written < oldest or kept[worktree_of(session)] > ENDED_IN_A_WORKTREE:
                 del self.sessions[session.id]
-                self._dropped.add(session.id)
+                if session.journal.tracker.ended:
+                    self._dropped.add(session.id)
 
 
 def evidence_by_worktree(session: FollowedSession) -> dict[Path, SessionEvidence]:

@@ -10,7 +10,7 @@ from cully.describe.health import Health, health_of
 from cully.describe.phase import BLOCKED
 from cully.insight.verdict import Tree, Verdict, judge
 from cully.journal.event import Event, Result
-from cully.project import find_project
+from cully.project import Project, find_project
 from cully.session.following import FollowedSession
 from cully.session.scope import repository_root
 
@@ -65,6 +65,14 @@ def _marks(steps: Iterable[Event]) -> tuple[Mark, ...]:
     return tuple(marks)
 
 
+def _repository(session: FollowedSession, project: Project) -> Path:
+    """A removed worktree no longer says whose it was, but the place where the session began does."""
+    if project.repository is None:
+        linked_to = session.journal.linked_to
+        project = project._replace(repository=linked_to) if linked_to else find_project(session.root or "/")
+    return repository_root(project)
+
+
 def row_of(
     session: FollowedSession, worktree: Path, verdict: Verdict | None, freshness: Freshness
 ) -> SessionRow:
@@ -83,7 +91,7 @@ def row_of(
     seconds = health.activity_seconds if session.running else now - journal.written
     return SessionRow(
         session.id,
-        repository_root(project),
+        _repository(session, project),
         worktree,
         health._replace(branch=branch),
         freshness,

@@ -109,8 +109,9 @@ class SessionList(Widget, can_focus=True):
             head.append(limits)
         if row and height >= _ROOMY_LINES:
             head.append(Text())
-            wrapped = (line for text in table.details(row) for line in text.wrap(self.app.console, columns))
-            details = [*wrapped, *[Text()] * _DETAIL_LINES][:_DETAIL_LINES]
+            title, *facts = table.details(row)  # a long path in the title must not push the loop out
+            wrapped = (line for text in facts for line in text.wrap(self.app.console, columns))
+            details = [title, *wrapped, *[Text()] * _DETAIL_LINES][:_DETAIL_LINES]
             foot = [Text("─" * columns, "dim"), *details, *foot]
         names, lines = table.table(board, columns)
         if self.board and not lines:
