@@ -111,9 +111,9 @@ def test_a_command_that_hangs_is_stopped_with_what_it_started(tmp_path):
 
 
 def test_what_a_command_leaves_in_the_background_has_the_same_limit(tmp_path):
-    line = f"sh -c '(sleep 0.1; touch {tmp_path}/sent; sleep 2; touch {tmp_path}/late) &'"
+    line = f"sh -c '(sleep 0.1; touch {tmp_path}/sent; sleep 1.5; touch {tmp_path}/late) &'"
     assert run_command(line, b"{}", os.environ, limit=1) is None
-    time.sleep(1.5)
+    time.sleep(2)
     assert [path.name for path in tmp_path.iterdir()] == ["sent"]
 
 

@@ -93,6 +93,20 @@ def test_a_change_by_hand_takes_the_green_away(sandbox, stage, watcher, change, 
     watcher.wait("unverified")
 
 
+@pytest.mark.parametrize("how", ["added by force", "no longer excluded"])
+def test_an_ignored_file_that_git_begins_to_count_takes_the_green_away(sandbox, stage, watcher, how):
+    folder = stage.worktree("linked")
+    sandbox.write(".git/info/exclude", "own.py\n")
+    (folder / "own.py").write_text("y = 1\n")
+    stage.session(passing(), TURN, root=folder)
+    watcher.wait(" verified")
+    if how == "added by force":
+        sandbox.git("add", "-f", "own.py", cwd=folder)
+    else:
+        sandbox.write(".git/info/exclude", "")
+    watcher.wait("unverified")
+
+
 def test_going_back_is_green_again_and_another_runs_failure_is_not(sandbox, stage, watcher):
     sandbox.write(".cully.toml", 'checks = ["false"]')
     stage.session(passing(), TURN)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cully.file_kinds import is_litter
 from cully.fingerprint.listing import ignored_repositories, is_sibling_worktree
 from cully.git import run_git, split_names
-from cully.project import VERSION_CONTROL
+from cully.project import VERSION_CONTROL, find_repository
 
 FOLDERS_LIMIT = 20_000
 
@@ -18,6 +18,8 @@ class Survey(NamedTuple):
     """Each with the repository whose ignore rules hold in it. All paths are absolute."""
     linked: set[str]
     """The files that symbolic links lead to."""
+    git_lists: set[str]
+    """Git's own files that say what is tracked and what is ignored."""
 
     @property
     def complete(self) -> bool:
@@ -43,6 +45,9 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
 def _walk(survey: Survey, root: Path, repository: str) -> list[str]:
     """One repository, a level at a time, since each level is one question to Git. Returns those inside it."""
     level, inner = [repository], list[str]()
+    _, git_dir, shared = find_repository(repository)
+    if git_dir:
+        survey.git_lists.update((f"{git_dir}/index", f"{shared}/info/exclude"))
     while level and survey.complete:
         survey.folders.update(dict.fromkeys(level, repository))
         entries = [entry for folder in level for entry in _entries(folder)]
@@ -63,7 +68,7 @@ def _walk(survey: Survey, root: Path, repository: str) -> list[str]:
 
 
 def survey_folders(root: Path) -> Survey:
-    survey, repositories = Survey({}, set()), [str(root)]
+    survey, repositories = Survey({}, set(), set()), [str(root)]
     while repositories:
         repositories += _walk(survey, root, repositories.pop())
     return survey

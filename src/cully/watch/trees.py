@@ -65,12 +65,13 @@ class _Tree:
     def folders(self) -> set[str]:
         if not self.survey or not self.survey.complete:
             return set(self.journals)
-        return {*self.journals, *self.survey.folders, *map(os.path.dirname, self.survey.linked)}
+        files = self.survey.linked | self.survey.git_lists
+        return {*self.journals, *self.survey.folders, *map(os.path.dirname, files)}
 
     def hear(self, path: str, followed: Sequence[SessionEvidence]) -> None:
         folder, name = os.path.split(path)
-        known = self.survey or Survey({}, set())
-        if path in self.journals or path in known.folders:
+        known = self.survey or Survey({}, set(), set())
+        if path in self.journals or path in known.folders or path in known.git_lists:
             self.resurvey = True
         elif folder in self.journals:
             self.outdated |= not any(f"-{session.session}." in name for session in followed)
