@@ -41,17 +41,14 @@ class CheckCase:
 
     def __post_init__(self) -> None:
         self.step, self.check, self.found = self.share.step, self.share.check, self.share.found
-
-    @cached_property
-    def text(self) -> str:
-        return self.seen.output.text[self.share.start : self.share.end]
+        self.text = self.seen.output.text[self.share.start : self.share.end]
+        self.passes = self._passes() if self.found else []
 
     @cached_property
     def lines(self) -> list[str]:
         return self.text.strip("\n").splitlines()
 
-    @cached_property
-    def passes(self) -> list[RunnerLine]:
+    def _passes(self) -> list[RunnerLine]:
         """Passing summaries of the right kind: a finished compilation says nothing of the tests after it."""
         check = self.check
         closings = [line for line in self.found if line.closes and not line.failed]

@@ -10,6 +10,12 @@ def is_a_check(share: OutputShare, text: str) -> bool:
     check = share.check
     if not check.tentative:
         return True
+    if (
+        check.general
+        and not check.task
+        and any(x.kind == "trouble" and x.runner is check.runner for x in share.found)
+    ):
+        return True  # a script that is named like a check, and counts its failures
     told = [
         line.runner for line in share.found if line.runner.family and (line.closes or line.kind == "failure")
     ]

@@ -1,20 +1,20 @@
 """When the output shows a failure, whether the check could run at all, and what it was that failed."""
 
 import re
-from functools import cache
 
 from cully.shell.judge.banners import is_narration
 from cully.shell.judge.case import CheckCase
 from cully.shell.judge.output import LINE_CHARS, lines_with
 from cully.shell.judge.pattern_index import cue_of
-from cully.shell.judge.runner_lines import RunnerLine
+from cully.shell.judge.runner_lines import RunnerLine, compiled
+from cully.shell.parse.words import names
 from cully.shell.roles.filters import FILTERS
-from cully.shell.roles.launchers import FAITHFUL
 from cully.shell.runners.failure_names import FAILED_TESTS, FINDINGS
 from cully.shell.runners.shared import CRASH, NO_WAY_TO_RUN, SANDBOXED, USAGE
 
 MAX_COMPLAINT_LINES = 8
 MAX_FAILURES = 8
+_SHIMS = names("rbenv pyenv nodenv asdf rvm nvm volta")
 _COMPLAINT = re.compile(r"(?:[\w.-]+: )?(?:[Ee]rror|ERROR|[Ff]atal(?: error)?): \S")
 _ERROR = re.compile(r"^ {0,8}(?:\d+ |\S{1,300}:\d+: )?error(?:\[[\w-]{1,40}\])?: \S", re.MULTILINE)
 
@@ -50,8 +50,7 @@ def swallowed(case: CheckCase) -> list[RunnerLine]:
     if case.exited and not case.check.delegates and not case.step.call.launchers:
         return [line for line in standing(case) if line.tests and line.tests.failed and case.share.alone]
     # Behind a launcher that passes the exit code on, a mere finding may be one that is tolerated.
-    faithful = FAITHFUL.issuperset(case.step.call.launchers)
-    doubted = case.share.alone and not case.passes and (case.check.delegates or not faithful)
+    doubted = case.share.alone and not case.passes and (case.check.delegates or case.step.reworded)
     return [
         line
         for line in standing(case)
@@ -63,8 +62,15 @@ def swallowed(case: CheckCase) -> list[RunnerLine]:
 
 def passed_later(case: CheckCase, failures: list[RunnerLine]) -> bool:
     """Each failure is followed by a pass of the same runner: a retry, or another suite."""
-    last = {line.runner: line.start for line in case.passes if line.kind == "summary"}
-    return bool(failures) and all(line.start < last.get(line.runner, -1) for line in failures)
+    summaries = [line for line in case.passes if line.kind == "summary"]
+    # A build that is told to ignore its tests still ends in success, which counts none.
+    return bool(failures) and all(
+        any(
+            x.runner is line.runner and x.start > line.start and (x.tests or not line.tests)
+            for x in summaries
+        )
+        for line in failures
+    )
 
 
 def only_complained(case: CheckCase) -> bool:
@@ -110,26 +116,33 @@ def could_not_run(case: CheckCase, *, named: bool) -> bool:
         return bool(SANDBOXED.search(text))
     if any(line.kind == "unstarted" for line in failures) or NO_WAY_TO_RUN.search(text):
         return True
+    if not case.found and _launcher_objected(case):
+        return True
     found_faults = any(line.runner.family for line in failures)
     return not found_faults and (only_complained(case) or any(line.work == "idle" for line in case.found))
 
 
-@cache
-def _finder(source: str) -> tuple[str, re.Pattern[str]]:
-    return cue_of(source), re.compile(source, re.MULTILINE | re.ASCII)
+def _launcher_objected(case: CheckCase) -> bool:
+    """All that it printed is a few words from a launcher, or from the shim of a version manager."""
+    if not case.share.alone or not 0 < len(case.lines) <= 3 or not case.all_is_shown:
+        return False
+    launchers = {name.split()[0] for name in case.step.call.launchers}
+    opening = re.findall(r"[a-z]+", case.lines[0][:LINE_CHARS].lower())[:1]
+    by_name = not (launchers | _SHIMS).isdisjoint(opening)
+    return by_name or (opening == ["error"] and bool(launchers) and case.check.runner.family == "test")
 
 
 def failure_names(case: CheckCase) -> tuple[str, ...]:
     """The tests that failed, or else the findings, without digits. Sorted, so that two runs keep the same."""
     text = case.text if case.step.views else ""
     for sources in (FAILED_TESTS, FINDINGS)[case.check.family != "test" and not case.check.general :]:
-        names = set()
-        for cue, pattern in map(_finder, sources):
-            for start in lines_with(cue, text):
-                if match := pattern.match(text, start, start + LINE_CHARS):
+        found = set()
+        for source in [source for source in sources if cue_of(source) in text]:
+            for start in lines_with(cue_of(source), text):
+                if match := compiled(source).match(text, start, start + LINE_CHARS):
                     words = " ".join(group or "" for group in match.groups())
-                    names.add(" ".join(re.sub(r"\d+", "", words).split()))
+                    found.add(" ".join(re.sub(r"\d+", "", words).split()))
         # Go reports a test as well as its failed subtests, and only they tell one failure from another.
-        if names := names - {name.rpartition("/")[0] for name in names} - {""}:
-            return tuple(sorted(names)[:MAX_FAILURES])
+        if found := found - {name.rpartition("/")[0] for name in found} - {""}:
+            return tuple(sorted(found)[:MAX_FAILURES])
     return ()

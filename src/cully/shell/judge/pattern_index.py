@@ -4,14 +4,16 @@ A pattern is tried only if some line opens as it does, and the output holds its 
 """
 
 import re
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from cully.shell.runners.row import LINE_KINDS, LineKind, Runner
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]])*\]|\{\d*,?\d*\}|.", re.DOTALL)
-_OPENING = re.compile(r"(\\d\+|\[1-9\]|\(\?P<\w+>\\d\+\)(?![?*]))|(\\[^\w ]|[^\\\[(.^$ ])(?![?*{])")
-_FIRST_CHARACTER = re.compile(r"\n[ \t]*+(\S)")
+_OPENING = re.compile(
+    r"(\\d\+|\[1-9\]|\(\?P<\w+>\\d\+\)(?![?*]))|(?! )((?:(?:\\[^\w ]|[^\\\[(.^$+])(?![?*{])){1,3})"
+)
+_FIRST_CHARACTERS = re.compile(r"\n[ \t]*+(\S.{0,2})")
 _DIGITS = frozenset("0123456789")
 ANYTHING, NUMBER = "", "0"
 
@@ -42,7 +44,8 @@ class _Shelf:
 def candidates(text: str, runners: tuple[Runner, ...]) -> list[Candidate]:
     """In the order of the runners and of their patterns."""
     shelves = _shelves(runners)
-    openings = {ANYTHING, *_FIRST_CHARACTER.findall("\n" + text)}
+    starts = set(_FIRST_CHARACTERS.findall("\n" + text))
+    openings = {ANYTHING, *starts, *[start[:2] for start in starts], *[start[0] for start in starts]}
     if not _DIGITS.isdisjoint(openings):
         openings.add(NUMBER)
     found: list[Candidate] = []
@@ -67,14 +70,16 @@ def _shelves(runners: tuple[Runner, ...]) -> dict[str, _Shelf]:
     return shelves
 
 
+@cache
 def opening_of(pattern: str) -> str:
-    """The first character of any match, or `NUMBER` for a digit, or else `ANYTHING`."""
+    """Up to three first characters of any match, or `NUMBER` for a digit, or else `ANYTHING`."""
     found = _OPENING.match(pattern)
     if not found:
         return ANYTHING
-    return NUMBER if found[1] else found[2][-1]
+    return NUMBER if found[1] else re.sub(r"\\(.)", r"\1", found[2])
 
 
+@cache
 def cue_of(pattern: str) -> str:
     """The longest plain text that the first line of any match must hold."""
     runs, depth = [""], 0

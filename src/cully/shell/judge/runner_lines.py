@@ -44,7 +44,7 @@ class RunnerLine(NamedTuple):
 
 
 @cache
-def _compiled(source: str) -> re.Pattern[str]:
+def compiled(source: str) -> re.Pattern[str]:
     return re.compile(source, re.MULTILINE | re.ASCII)
 
 
@@ -53,7 +53,7 @@ def find_runner_lines(text: str, runners: tuple[Runner, ...]) -> list[RunnerLine
     found: dict[Runner, list[RunnerLine]] = {}
     closings: set[tuple[Runner, int]] = set()
     for _, cue, source, runner, kind in candidates(text, runners):
-        pattern = _compiled(source)
+        pattern = compiled(source)
         for start in lines_with(cue, text):
             match = pattern.match(text, start, start + LINE_CHARS)
             if not match or match.end() == start + LINE_CHARS or not (line := _read(match, runner, kind)):

@@ -10,6 +10,7 @@ from cully.shell.judge.banners import BANNER
 from cully.shell.judge.echoes import Echoes
 from cully.shell.judge.flow import Ways
 from cully.shell.judge.output import LINE_CHARS
+from cully.shell.judge.plain_words import read_plain_words
 from cully.shell.judge.runner_lines import RunnerLine, find_runner_lines
 from cully.shell.parse.words import base_name
 from cully.shell.roles.arguments import CheckCall
@@ -80,10 +81,21 @@ def gather(plan: LinePlan, text: str, marks: Echoes, ways: Ways) -> list[OutputS
                 _deal(theirs, _surest(list(claimants), theirs, plan, ways), runner, ways)
     for each in visible:
         each.found.sort(key=lambda line: line.start)
+        if _is_untold(each):
+            each.found += read_plain_words(
+                each.check, text, each.start, each.end, reworded=each.step.reworded, closed=bool(each.found)
+            )
     for each in visible:
         if not each.found:
             each.possible = _between_neighbours(each, visible, text)
     return shares
+
+
+def _is_untold(share: OutputShare) -> bool:
+    """Its end is shown, and no known line says whether it did any work."""
+    if not share.alone or any(share.check.delegates or line.work or line.failed for line in share.found):
+        return False
+    return any(out.keeps_the_end for out, _, _ in share.step.views)
 
 
 def _best_readings(lines: list[RunnerLine], visible: list[OutputShare]) -> list[RunnerLine]:

@@ -6,6 +6,7 @@ from cully.journal.event import TestCounts
 from cully.shell.judge.case import CheckCase
 from cully.shell.judge.failures import standing
 from cully.shell.judge.passes import summary_passed
+from cully.shell.judge.plain_words import casts_doubt
 from cully.shell.judge.runner_lines import RunnerLine
 
 NO_TESTS_EXIT_CODE = 5
@@ -17,15 +18,40 @@ def did_no_work(case: CheckCase) -> bool:
     said_so = not case.check.delegates and any(line.kind == "empty" for line in case.found)
     if False in (case.exited, case.echoed) and case.exit_code != NO_TESTS_EXIT_CODE and not said_so:
         return False
-    return _nothing_ran(case) and not standing(case)
+    return (_nothing_ran(case) or _never_began(case)) and not standing(case)
+
+
+def _never_began(case: CheckCase) -> bool:
+    """A run that is allowed to find nothing shows no work, in whatever language it says so."""
+    check = case.check
+    if not case.exited or case.passes or not case.share.alone:
+        return False
+    if "--if-present" in check.options:
+        return not case.lines and not check.silenced and case.all_is_shown
+    return check.runner.always_counts and bool(case.lines) and case.all_is_shown and not case.found
+
+
+def only_its_wrapper_passed(case: CheckCase) -> bool:
+    """A script may go on past an error, and an unknown launcher may only have queued the run."""
+    check, reworded = case.check, case.step.reworded
+    if not (case.exited and (check.delegates or reworded)) or case.passes or not case.share.alone:
+        return False
+    if case.found:
+        return bool(standing(case))
+    expected = reworded and check.family == "test" and not check.delegates and not check.silent
+    return casts_doubt(case.text, tests_expected=expected and case.all_is_shown)
 
 
 def shows_only_empty_parts(case: CheckCase) -> bool:
     """Of many packages, the ones that a filter left ran no tests. The others may have."""
-    if case.check.parts or not any(line.runner.passing or line.runner.last_part for line in case.passes):
+    if (
+        not case.step.out.filters
+        or case.check.parts
+        or not any(line.runner.passing or line.runner.last_part for line in case.passes)
+    ):
         return False
     in_parts = all(line.kind == "part" for line in case.passes)
-    return in_parts and not case.start_is_shown and bool(case.step.out.filters) and did_no_work(case)
+    return in_parts and did_no_work(case) and not case.start_is_shown
 
 
 def only_built(case: CheckCase) -> bool:

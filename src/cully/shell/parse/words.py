@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import cache, lru_cache
 
 from cully.shell.parse.syntax import MARK
 
@@ -14,6 +15,7 @@ _VERSIONED = re.compile(
 _ALIASES = {"pypy": "python", "py": "python", "py.test": "pytest", "gmake": "make", "nodejs": "node"}
 
 
+@cache
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -26,6 +28,7 @@ def base_name(word: str) -> str:
     return literal.rpartition("/")[2]
 
 
+@lru_cache(512)
 def program_of(word: str) -> str:
     """The name that tables know a program by: `python` for `.venv/bin/python3.12`."""
     if word.isalpha():

@@ -16,6 +16,10 @@ _GIT_READERS = names(
     "ls-tree describe blame grep config shortlog reflog merge-base cat-file check-ignore"
 )
 _MOVERS = names("rm rmdir cp mv touch tee")
+_SWAPPERS = names("git gh glab jj hg cp mv patch")
+"""Only these can put other code in place of the work tree's."""
+_STASH, _UNSTASH = ("stash push", "stash save"), ("stash pop", "stash apply")
+_OTHER_CHECKOUTS = re.compile(r"gh pr checkout|glab mr checkout|jj (?:edit|new) [^-]|hg (?:shelve|update \S)")
 
 
 def _git(step: Step) -> tuple[str, list[str]]:
@@ -43,47 +47,72 @@ def _restores_files(step: Step) -> bool:
 
 
 def _checks_out(step: Step) -> bool:
+    call = step.call
+    if call.program != "git":
+        return bool(_OTHER_CHECKOUTS.match(" ".join((call.program, *call.arguments[:3]))))
     verb, rest = _git(step)
+    if verb == "show":  # `git show main:a.py > a.py`
+        return step.writes and any(word.endswith(":" + step.out.target) for word in rest)
     if verb not in ("checkout", "switch", "restore") or _restores_files(step):
         return False
-    branches = not options(step.call.arguments).isdisjoint(("-b", "-B", "-c", "-C", "--create"))
+    branches = not options(call.arguments).isdisjoint(("-b", "-B", "-c", "-C", "--create"))
     return not (branches and len(rest) <= (verb == "checkout"))
 
 
 def mark_other_code(steps: Sequence[Step], start: str) -> None:
     """Mark the checks that ran on something other than the work tree. `start` is the line's first folder."""
+    if _SWAPPERS.isdisjoint([step.call.program for step in steps]):
+        return
     stashed, away, copied = 0, False, False
+    copies: list[str] = []
     for step in steps:
-        verb = _git(step)[0]
-        stashed = max(stashed + (verb in ("stash push", "stash save")) - (verb in _UNSTASH), 0)
+        verb, rest = _git(step)
+        stashed = max(stashed + (verb in _STASH) - (verb in _UNSTASH), 0)
         if _checks_out(step):
             away = not (away and "-" in step.call.arguments)
-        copied |= verb in ("worktree add", "clone")
+        if verb in ("worktree add", "clone", "archive"):
+            copied = True
+            copies += [word for word in rest if word.startswith(("/", "../", "~", "\0", ".w"))]
         if step.check:
             before, after = steps[: step.index], steps[step.index + 1 :]
-            elsewhere = copied and step.folder != start and any(map(_removes, after))
-            step.other_code = bool(stashed) or away or elsewhere or _is_undone(before, after)
-
-
-_UNSTASH = ("stash pop", "stash apply")
-
-
-def _removes(step: Step) -> bool:
-    return step.call.program == "rm" or _git(step)[0] == "worktree remove"
+            elsewhere = copied and (
+                step.folder != start or any(copy in word for copy in copies for word in step.call.words)
+            )
+            fed = bool(before) and "-" in step.call.arguments and _git(before[-1])[0] == "show"
+            step.other_code = bool(stashed) or away or elsewhere or fed or _is_undone(before, after)
 
 
 def _is_undone(before: Sequence[Step], after: Sequence[Step]) -> bool:
     """The line goes on to put back what it, or an earlier call, had set aside: the check was a probe."""
-    stashing = [verb for verb, _ in map(_git, after) if verb in (*_UNSTASH, "stash push", "stash save")]
+    stashing = [verb for verb, _ in map(_git, after) if verb in (*_UNSTASH, *_STASH)]
     if stashing and stashing[0] in _UNSTASH:
         return True
-    if any(map(_restores_files, after)) and any(not step.check and may_change_files(step) for step in before):
-        return True
-    kept = {tuple(operands(step.call.arguments)) for step in before if step.call.program in ("cp", "mv")}
-    return any(
-        step.call.program in ("cp", "mv") and tuple(operands(step.call.arguments))[::-1] in kept
-        for step in after
-    )
+    return any(_puts_back(step, before) for step in after)
+
+
+def _puts_back(step: Step, before: Sequence[Step]) -> bool:
+    call = step.call
+    if call.program in ("cp", "mv"):
+        files = operands(call.arguments)
+        kept = [operands(each.call.arguments) for each in before if each.call.program in ("cp", "mv")]
+        backup = len(files) == 2 and files[0].startswith(files[1] + ".")  # as `sed -i.bak` leaves it
+        return files[::-1] in kept or (backup and any(map(_changes_files, before)))
+    if _patches(step):
+        return any(_patches(each) and _reverses(each) != _reverses(step) for each in before)
+    discards = call.program == "git" and not options(call.arguments).isdisjoint(("--hard", "--abort"))
+    return (discards or _restores_files(step)) and any(map(_changes_files, before))
+
+
+def _patches(step: Step) -> bool:
+    return step.call.program == "patch" or _git(step)[0] == "apply"
+
+
+def _reverses(step: Step) -> bool:
+    return any(word == "--reverse" or re.match("-[a-z]*R", word) for word in step.call.arguments)
+
+
+def _changes_files(step: Step) -> bool:
+    return not step.check and may_change_files(step)
 
 
 def _is_scratch(path: str) -> bool:

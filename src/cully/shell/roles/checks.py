@@ -12,7 +12,15 @@ from cully.shell.parse.words import Words, base_name, first_operand, names, oper
 from cully.shell.roles.arguments import NAME_FILTERS, CheckCall, checks_nothing, is_narrowed, valued_options
 from cully.shell.roles.launchers import SHELLS, TASK_LAUNCHERS, Invocation, unwrap
 from cully.shell.roles.programs import NEVER_CHECKS, label_of, name_of
-from cully.shell.roles.tasks import PACKAGE_MANAGERS, first_task, is_chore, named_task, task_check, task_words
+from cully.shell.roles.tasks import (
+    PACKAGE_MANAGERS,
+    first_task,
+    is_chore,
+    named_task,
+    task_check,
+    task_words,
+    unnamed_task,
+)
 from cully.shell.runners import BY_NAME, BY_PROGRAM
 from cully.shell.runners.row import Runner
 
@@ -29,6 +37,7 @@ _TEST_SCRIPT = re.compile(
     r"run[-_]?(?:all[-_]|unit[-_])?tests?(?:\.(?:sh|py|js|mjs))?|tests?\.sh|(?P<lint>lint\.sh)"
     r"|(?P<one>[\w-]+(?:[-_]test\.(?:sh|rb)|\.(?:test|spec)\.[cm]?js)|test_\w+\.(?:sh|rb))"
 )
+_OWN_SCRIPT = re.compile(r"\.sh$|^(?:\./)?(?:scripts?|tools|hack|tasks|bin)/")
 _TEST_PROGRAM = re.compile(r".*/(?:(?:unit|all)[-_]?)?tests?|.*/\w+_(?:unit)?tests?")
 
 
@@ -110,7 +119,12 @@ def _script(call: Invocation) -> CheckCall | None:
     if "--help" in call.arguments:
         return None
     if call.launchers and call.launchers[-1] in TASK_LAUNCHERS and "/" not in call.words[0]:
-        return named_task(call.launchers[-1], _SCRIPT, call.words[:1], call.arguments)
+        launcher, task = call.launchers[-1], call.words[0]
+        task = task.rpartition(":")[2] if launcher == "hatch run" else task  # after its environment
+        check = named_task(launcher, _SCRIPT, [task], call.arguments)
+        if check or call.program in _SPOKEN_FOR or not launcher.endswith(" run"):
+            return check
+        return unnamed_task(launcher, _SCRIPT, task) if call.program not in _INTERPRETERS else None
     path, rest = script_and_arguments(call)
     match = _TEST_SCRIPT.fullmatch(base_name(path))
     if not match and not (_TEST_PROGRAM.fullmatch(path) and not path.endswith("bin/test")):
@@ -128,7 +142,7 @@ def _perhaps_a_check(call: Invocation, path: str, rest: Words) -> CheckCall | No
         return None
     words = " ".join([path[-200:], *(word[:80] for word in operands(rest)[:4])])
     hinted = bool(_HINT.search(words))
-    own_script = path.endswith(".sh") and not is_chore(base_name(path))
+    own_script = _OWN_SCRIPT.search(path[-200:]) and not is_chore(base_name(path))
     if not (hinted or own_script) or (call.program in _SPOKEN_FOR and not _HINT.search(path[-200:])):
         return None
     label = label_of(call)

@@ -1,6 +1,7 @@
 """Where a command's output goes, and how much of it is left after `| grep | tail`."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -56,6 +57,10 @@ class Route(NamedTuple):
     @property
     def selects(self) -> bool:
         return any(each.pattern or each.opaque for each in self.filters)
+
+    @property
+    def keeps_the_end(self) -> bool:
+        return not self.selects and all(each.head is None for each in self.filters)
 
     @property
     def hides_nothing(self) -> bool:
@@ -128,6 +133,7 @@ def redirected(out: Route, errors: Route, redirects: list[Redirect]) -> tuple[Ro
     return out, errors
 
 
+@lru_cache(256)
 def filter_of(program: str, arguments: Words) -> Filter:
     if program in _COPIES:
         files = operands(arguments) if program == "tee" else ()

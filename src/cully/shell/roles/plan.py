@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cully.shell.roles.arguments import CheckCall
 from cully.shell.roles.filters import SCREEN, Route
-from cully.shell.roles.launchers import Invocation
+from cully.shell.roles.launchers import FAITHFUL, Invocation
 from cully.shell.roles.programs import SILENT, Role
 
 
@@ -33,6 +33,11 @@ class Step:
     other_code: bool = False
     views: list[tuple[Route, Route, int]] = field(default_factory=list)
     """Each way in which its output and its errors reach the screen, with the step that shows them."""
+
+    @property
+    def reworded(self) -> bool:
+        """A launcher before it may change its output, and need not pass its exit code on."""
+        return not FAITHFUL.issuperset(self.call.launchers)
 
     @property
     def prints(self) -> bool:

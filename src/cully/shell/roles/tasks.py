@@ -77,7 +77,7 @@ def task_check(call: Invocation, runner: Runner) -> CheckCall | None:
     elif runner.name == "node --run":
         task = value_of(call.arguments, ("--run",)) or ""
         rest = call.arguments[call.arguments.index("--") :] if "--" in call.arguments else ()
-        check = named_task("node --run", runner, [task], rest) or _unnamed("node --run", runner, task)
+        check = named_task("node --run", runner, [task], rest) or unnamed_task("node --run", runner, task)
     elif runner.language == "java":
         check = _build_goals(call, runner)
     elif runner.name == "pre-commit":
@@ -133,7 +133,7 @@ def is_chore(task: str) -> bool:
 def _purpose(task: str) -> tuple[_Purpose | None, bool]:
     """What a name such as `test:unit` or `typeCheck` says, and whether it names only a part."""
     words = _words_of(task)
-    if "\0" in task or is_chore(task) or re.search(r"\.\w{1,4}$", task):
+    if "\0" in task or is_chore(task) or re.search(r"\.[a-zA-Z]\w{0,3}$", task):
         return None, False
     if _FORMATTERS.intersection(words) and "check" in words:
         return "lint", True
@@ -145,7 +145,7 @@ def _purpose(task: str) -> tuple[_Purpose | None, bool]:
     return purpose, len(others) > 1 or not {"unit", "e2e", "integration", "smoke"}.isdisjoint(others)
 
 
-def _unnamed(label: str, runner: Runner, task: str) -> CheckCall | None:
+def unnamed_task(label: str, runner: Runner, task: str) -> CheckCall | None:
     if is_chore(task):
         return None
     return CheckCall(label, runner, "test", narrowed=True, general=True, tentative=True, task=task)
@@ -164,7 +164,7 @@ def _package_script(call: Invocation, runner: Runner) -> CheckCall | None:
     prefix = call.program
     if explicit:
         prefix += " task" if call.program == "deno" else " run"
-    check = named_task(prefix, runner, [task], words[1:]) or _unnamed(prefix, runner, task)
+    check = named_task(prefix, runner, [task], words[1:]) or unnamed_task(prefix, runner, task)
     return check and replace(check, narrowed=check.narrowed or partial)
 
 
@@ -181,7 +181,7 @@ def _targets(call: Invocation, runner: Runner) -> CheckCall | None:
         chosen = value_of(own, ("-e", "-s", "--session", "--sessions"))
         check = named_task(program, runner, (chosen or "").split(","), rest)
         if check or (chosen and not re.match(r"py|\d", chosen)):
-            return replace(check, label=program) if check else _unnamed(program, runner, chosen or "")
+            return replace(check, label=program) if check else unnamed_task(program, runner, chosen or "")
         return CheckCall(program, runner, "test", bool(operands(rest)))
     if runner.name == "nx" and (chosen := value_of(own, ("-t", "--target", "--targets"))):
         tasks, rest = chosen.split(","), [*rest, *{"affected"}.intersection(tasks)]
@@ -192,7 +192,7 @@ def _targets(call: Invocation, runner: Runner) -> CheckCall | None:
     if program == "rake" and not tasks:
         return CheckCall("rake", runner, "test")
     return named_task(program, runner, tasks, rest) or (
-        _unnamed(program, runner, tasks[-1]) if tasks else None
+        unnamed_task(program, runner, tasks[-1]) if tasks else None
     )
 
 

@@ -20,6 +20,9 @@ ROWS = (
         part=(
             r"(?:Passed|Skipped|(?P<bad>Failed))! +- Failed: +(?P<failed>\d+), Passed: +(?P<passed>\d+)"
             r"(?:, Skipped: +(?P<skipped>\d+))?",
+            # Its translations keep the order of the counts.
+            r"(?!\w+! +- Failed:)[^\d\n]+(?P<failed>\d+)[^\d\n]+(?P<passed>\d+)[^\d\n]+(?P<skipped>\d+)"
+            r"(?:[^\d\n]+\d+){2}.* - \S+\.dll \(",
             r"Test Run (?:Successful|(?P<bad>Failed))\.(?:\nTotal tests: \d+(?:\n +Passed: (?P<passed>\d+))?"
             r"(?:\n +Failed: (?P<failed>\d+))?)?",
             r"failed: (?P<failed>\d+)\n *succeeded: (?P<passed>\d+)$",
@@ -30,6 +33,7 @@ ROWS = (
         alarm=("Failed!  - Failed:     1, Passed:     2, Skipped:     0, Total:     3",),
         borrows="dotnet build",
         part_per_operand=True,
+        always_counts=True,
         unless="-t --list-tests",
         valued=_DOTNET_VALUED,
         narrowing="--filter",

@@ -43,6 +43,8 @@ FINDINGS = (
     r"\d+:\d+ +error +(.*)",  # eslint
     r"error(\[[\w-]+\]: .*|: .*(?=\n *--> ))",  # rustc, ty
     r"--> (\S+\.pyi?):\d+:\d+\n(?: *\d* \|.*\n){0,4}? *\d+ \| (.*)\n *\| +\^",  # ruff
+    r"error: (.*)\n(?:.*│.*\n){0,8}? *└─ (\S+\.exs?):\d",  # elixir
+    r"\*\* \(\w+Error\) (\S+\.exs?):\d+(.*)",
     r"(?:at )?(\S+\.\w+) format ━",  # biome
     r"\[warn\] (\S+\.\w+)$",  # prettier
     r"Would reformat: (\S+)",

@@ -3,6 +3,7 @@
 from cully.shell.runners.row import Runner
 
 _LEVEL = r"(?:\[(?:INFO|WARNING|ERROR)\] +)?"
+_TEST_TASK = r"> Task \S*:(?:test(?:\w*UnitTest)?|[a-z\d]+Test)"
 _NO_JAVA = r".*Unable to locate a Java Runtime"
 
 ROWS = (
@@ -36,7 +37,12 @@ ROWS = (
         valued="-f -P -s -T -rf -D",
         narrowing="-Dtest -Dit.test -Dgroups -pl --projects",
         always_zero="-fn --fail-never",
-        empty=(r"\[INFO\] No tests to run\.", r"\[INFO\] Tests are skipped\."),
+        empty=(
+            r"\[INFO\] No tests to run\.",
+            r"\[INFO\] Tests are skipped\.",
+            r"\[INFO\] --- \S*surefire\S*:test .*\n(?:\[INFO\] Using .*\n)?"
+            r"\[INFO\] -+\n\[INFO\] BUILD SUCCESS",
+        ),
     ),
     Runner(
         "gradle",
@@ -60,8 +66,8 @@ ROWS = (
         unless="-v -m -t --continuous",
         valued="-x --exclude-task -p --console --warning-mode --configuration --dependency --task",
         narrowing="--tests",
-        empty=(r"> Task \S*:test(?:\w*UnitTest)? (?:NO-SOURCE|SKIPPED)$",),
-        passing=(r"> Task \S*:test(?:\w*UnitTest)?(?: UP-TO-DATE| FROM-CACHE)?$",),
+        empty=(rf"{_TEST_TASK} (?:NO-SOURCE|SKIPPED)$",),
+        passing=(rf"{_TEST_TASK}(?: UP-TO-DATE| FROM-CACHE)?$",),
     ),
     Runner(
         "sbt",

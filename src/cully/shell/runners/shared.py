@@ -30,6 +30,7 @@ LAUNCH = Runner(
         r"npm (?:error|ERR!) (?:could not determine executable|npx canceled due to missing)",
         r"service \"\S+\" is not running",
         r"(?:docker: )?Cannot connect to the Docker daemon",
+        r"(?:docker: )?Error response from daemon: ",
         r"Could not locate Gemfile",
         r"Run `bundle install` to install missing gems",
         r"Your Ruby version is .*, but your Gemfile specified",

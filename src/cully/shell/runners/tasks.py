@@ -169,6 +169,8 @@ ROWS = (
         "tox",
         summary=(r"congratulations :\)",),
         failure=(r"evaluation failed :\(", r"[\w.-]+: FAIL code -?\d+ "),
+        empty=(r"[\w.-]+: SKIP \(",),
+        passing=(r"[\w.-]+: OK \(",),
         unless="-l -a list config devenv --notest --showconfig",
         valued="-c",
     ),
@@ -182,6 +184,8 @@ ROWS = (
             r"nox > (?:Session \S+ (?:failed|raised|aborted)|\* \S+: failed"
             r"|Command .* failed with exit code)",
         ),
+        empty=(r"nox > Session \S+ skipped",),
+        passing=(r"nox > Session \S+ was successful",),
         unless="-l",
         valued="-f -p",
     ),
