@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from cully.journal.event import Result
 from cully.shell.judge import work
 from cully.shell.judge.case import CheckCase, Visibility
-from cully.shell.judge.details import describe, is_a_check
+from cully.shell.judge.details import describe, is_a_check, is_partial
 from cully.shell.judge.echoes import Echoes
 from cully.shell.judge.failures import could_not_run, failure_names, standing
 from cully.shell.judge.flow import Observed, Ways, follow
@@ -140,7 +140,7 @@ def _reading(case: CheckCase, rule: JudgingRule, steps: list[Step], checks: set[
         family,
         rule.result,
         language,
-        check.narrowed,
+        is_partial(case.share, case.seen.output.text),
         failed and could_not_run(case, named=bool(names)),
         work.counts(case) if counted else None,
         rule.reason,

@@ -1,8 +1,27 @@
-"""What the output tells of a task or a script: whether it is a check, and its family and language."""
+"""What the output tells of a task or a script: whether it is a check, of what, and in which language."""
+
+import re
 
 from cully.journal.event import Family
 from cully.shell.judge.banners import announced
 from cully.shell.judge.shares import OutputShare
+
+_PARTIAL_LAUNCHERS = frozenset(("xargs", "parallel", "ssh", "kubectl", "oc"))
+"""They pick the files, or run another machine's copy."""
+_SELECTING = re.compile(r"PYTEST_ADDOPTS=.*(?:-[km]|--(?:deselect|ignore|lf))|GOFLAGS=.*-(?:run|skip|short)")
+_LEFT_OUT = re.compile(r"\b[1-9]\d* (?:deselected|filtered out)")
+
+
+def is_partial(share: OutputShare, text: str) -> bool:
+    """Whether it ran less than everything here: by its words, its launchers, its variables or its summary."""
+    check, call = share.check, share.step.call
+    if check.narrowed or not _PARTIAL_LAUNCHERS.isdisjoint(call.launchers):
+        return True
+    if any(map(_SELECTING.match, call.assignments)):
+        return True
+    # What a task or a declared check leaves out is the project's own choice.
+    summaries = () if check.delegates or check.declared else [line for line in share.found if line.closes]
+    return any(_LEFT_OUT.search(text[line.start : line.start + 300].partition("\n")[0]) for line in summaries)
 
 
 def is_a_check(share: OutputShare, text: str) -> bool:

@@ -9,11 +9,13 @@ from cully.shell.roles.arguments import CheckCall
 
 _LAST_LINES = 3
 _ENDS = r"(?= *(?:[,.;:!|()]|$)| (?:in|out of|of|and) )"
+_OPENS = r"(?:^[^\w✓✔✅]*|[:,;|(] *)"
+"""A count stands by itself. Within a sentence, it may be a test's name."""
 _FAILED = re.compile(
-    r"(?<![\w.:/-])[1-9]\d*(?: of \d+|/\d+)? (?:(?:test|check|spec|suite|example|step)s? )?"
-    rf"(?:fail(?:ed|ing|ures?)|errors?){_ENDS}|\b(?i:fail(?:ed|ures)?)[:=] ?[1-9]\d*\b(?![.:])"
+    rf"{_OPENS}(?:[1-9]\d*(?: of \d+|/\d+)? (?:(?:test|check|spec|suite|example|step)s? )?"
+    rf"fail(?:ed|ing|ures?){_ENDS}|(?i:fail(?:ed|ures)?)[:=] ?[1-9]\d*\b(?![.:]))"
     rf"|^\W*(?:[\w-]+:? ){{0,2}}FAILED{_ENDS}|^\W*FAIL\W+[1-9]"
-    r"|^\W*(?i:(?:some )?(?:test|check|lint|build)s? failed)\W*$"
+    rf"|^\W*(?:(?i:(?:some )?(?:test|check|lint|build)s? failed)\W*$|(?:Found )?[1-9]\d* errors?{_ENDS})"
 )
 _NOTHING = re.compile(
     r"(?i)^\W*(?:[\w-]+:? ){0,3}(?:no (?:\w+ )?(?:test|spec|scenario|file|package|project)s?"
@@ -22,6 +24,7 @@ _NOTHING = re.compile(
     r"|yet|configured|to (?:run|test|check|lint|analy[sz]e))\b|\W*$)|0 (?:tests? )?passed\b"
     r"|nothing to (?:test|check|lint))|\bskipping (?:all |the )?(?:\w+ )?tests\W*$"
 )
+_WORKED = re.compile(r"\b[1-9]\d* (?:\w+ )?(?:ok|passed|passing)\b")
 _PASSED = re.compile(
     r"\W*(?:[\w -]{1,20}: )?(?:(?i:ok|pass)\W+)?(?P<passed>[1-9]\d{0,8})(?:/(?P=passed))? (?:tests? )?passed"
     r"(?:, (?:0 failed|\d+ (?:skipped|ignored|warnings?)))*(?: in [\d.]+m?s| \([\d.]+m?s\))?\W*"
@@ -55,7 +58,7 @@ def read_plain_words(
     lines, runner = last_lines(text[start:end]), check.runner
     if (reworded or check.delegates) and not closed and any(map(_FAILED.search, lines)):
         return [RunnerLine(start, end, runner, "trouble", failed=True)]
-    if check.family != "build" and any(map(_NOTHING.search, lines)):
+    if check.family != "build" and any(map(_NOTHING.search, lines)) and not any(map(_WORKED.search, lines)):
         return [RunnerLine(start, end, runner, "empty", failed=False, work="idle")]
     if (
         reworded

@@ -1,12 +1,13 @@
 """What a runner's arguments say about its run."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 from cully.journal.event import Family
-from cully.shell.parse.words import names, operands, options
+from cully.shell.parse.words import names, operands, options, value_of
 from cully.shell.runners.row import Runner
 
 _INFORMATIVE = names("--help -h -help --version --list --dry-run --init --watch --watchAll")
@@ -14,9 +15,28 @@ _VALUED = names(
     "--config --format --reporter --timeout --color --output --output-format --project --exclude --jobs "
     "--log-level --coverage-reporters --maxWorkers"
 )
-_WHOLE = re.compile(
-    r"(?:\./)?(?:\.|\.\.\.|//\.\.\.|src|lib|app|tests?|specs?|[^/]+\.slnx?|tsconfig\.json|)/?"
-)
+_WHOLE = re.compile(r"(?:\./)?(?:\.|\.\.\.|//\.\.\.|tests?|specs?|[^/]+\.slnx?|tsconfig\.json|)/?")
+_SOURCES = re.compile(r"(?:\./)?(?:src|lib|app)/?")
+"""Everything for a linter, but tests may be kept elsewhere."""
+_SHARDING = names("--shard --shard-id --splits --partition --testmon")
+_FOLDER_OPTIONS = {
+    "make": "-C --directory -f --file --makefile",
+    "just": "-d --working-directory -f --justfile",
+    "task": "-d --dir -t --taskfile",
+    "mise": "-C --cd",
+    "npm": "--prefix -C",
+    "pnpm": "-C --dir",
+    "composer": "-d --working-dir",
+    "go": "-C",
+    "cargo": "--manifest-path",
+    "vitest": "--root -r --dir --config -c",
+    "jest": "--rootDir --config -c",
+    **dict.fromkeys(("yarn", "bun", "deno", "turbo"), "--cwd"),
+    **dict.fromkeys(("mvn", "mvnw", "mvnd"), "-f --file"),
+    **dict.fromkeys(("gradle", "gradlew"), "-p --project-dir -b"),
+}
+"""Each names the project's folder, or a file in it."""
+_FILE_OPTIONS = names("-f --file --makefile --justfile -t --taskfile --manifest-path --config -c -b")
 _SILENCING = names("-s --silent -q --quiet --loglevel --reporter")
 _ELSEWHERE = names(
     "-C -f -d -r -w -F -ws "
@@ -50,6 +70,8 @@ class CheckCall:
     """What the project's files say that a task runs."""
     via: tuple[Runner, ...] = ()
     """The package managers that launched it, whose complaints are its own."""
+    declared: bool = False
+    """It is one of the project's own checks."""
     mends: bool = False
     """They say that it rewrites files."""
 
@@ -117,10 +139,29 @@ def checks_nothing(runner: Runner, arguments: Sequence[str]) -> bool:
     return not (given.isdisjoint(_INFORMATIVE) and given.isdisjoint(runner.unless.split()))
 
 
+def named_folder(program: str, arguments: Sequence[str]) -> str | None:
+    """The folder that `make -C web` or `mvn -f web/pom.xml` works in."""
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    for option in _FOLDER_OPTIONS.get(program, "").split():
+        if path := value_of(own, (option,)):
+            is_file = option in _FILE_OPTIONS and (not program.startswith("mvn") or path.endswith(".xml"))
+            return posixpath.dirname(path) if is_file else path
+    return None
+
+
 def is_narrowed(runner: Runner, arguments: Sequence[str], targets: Sequence[str]) -> bool:
     given = options(arguments)
     given |= {option.partition(":")[0] for option in given}
-    verbs = runner.verbs.split()
-    return not given.isdisjoint(runner.narrowing.split()) or any(
-        not (target in verbs or target.isdigit() or _WHOLE.fullmatch(target)) for target in targets
+    if not given.isdisjoint(names(runner.narrowing) | _SHARDING):
+        return True
+    if runner.name == "go test" and not any(target.endswith("...") for target in targets):
+        return True  # `.` is one package
+    if runner.name == "unittest":
+        targets = [*targets, value_of(arguments, ("-s", "--start-directory")) or "."]
+    return not all(
+        target in names(runner.verbs)
+        or target.isdigit()
+        or _WHOLE.fullmatch(target)
+        or (runner.family != "test" and _SOURCES.fullmatch(target))
+        for target in targets
     )

@@ -76,7 +76,7 @@ def _from_table(call: Invocation) -> CheckCall | None:
             return _installed_runner(call) or task_check(call, runner)
         arguments, present = call.arguments, options(call.arguments)
         verbs = [word for word in required if not word.startswith("-")]
-        found = operands(arguments, valued_options(runner) | {"--cwd"})
+        found = operands(arguments, valued_options(runner) | {"--cwd", "-C"})
         if call.program == "xcodebuild":  # its actions come in any order
             found.sort(key=lambda word: word not in verbs)
         if call.program in _INTERPRETERS | {"php"} and required != ["--test"]:  # the rest are the script's
@@ -164,10 +164,12 @@ def _own_check(call: Invocation, folder: str, root: str, own_checks: Sequence[Ow
         if given[: len(wanted)] == wanted and not options(rest) & {"--help", "-h", "--version"}:
             usual = _from_table(call)
             if usual and not usual.tentative:
-                narrowed = bool(operands(rest)) or is_narrowed(usual.runner, rest, ())
-                return replace(usual, family=own.family, general=False, narrowed=narrowed)
+                narrowed = bool(operands(rest)) or is_narrowed(usual.runner, rest, ("...",))
+                return replace(usual, family=own.family, general=False, narrowed=narrowed, declared=True)
             runner = usual.runner if usual else _SCRIPT
-            return CheckCall(label_of(call) or "script", runner, own.family, bool(operands(rest)))
+            return CheckCall(
+                label_of(call) or "script", runner, own.family, bool(operands(rest)), declared=True
+            )
     return None
 
 

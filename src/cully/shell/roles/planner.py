@@ -11,7 +11,7 @@ from cully.config import OwnCheck
 from cully.shell.parse import syntax
 from cully.shell.parse.parser import parse
 from cully.shell.parse.words import Words
-from cully.shell.roles.arguments import CheckCall
+from cully.shell.roles.arguments import CheckCall, named_folder
 from cully.shell.roles.changes import mark_other_code
 from cully.shell.roles.checks import recognise
 from cully.shell.roles.filters import FILTERS, NOWHERE, OPAQUE, SCREEN, Filter, Route, filter_of, redirected
@@ -272,6 +272,8 @@ class _Planner:
         step.only_prints = writes and (call.program in SETUP or is_search(call))
         if check:
             step.role = "check"
+            if not check.declared:
+                step.folder = _moved(folder, named_folder(call.program, call.arguments))
             self.has_checks = True
             if SCREEN in (place.out.target, place.errors.target):
                 step.views.append((place.out, place.errors, step.index))

@@ -68,6 +68,7 @@ _KNOWN = (
     | (SETUP | SILENT | FILTERS | SHELLS | _PROBES | _SEARCHES)
     | names("python node ruby php java perl curl wget tsx ts-node psql sqlite3 tar ssh cully")
 )
+_EDITORS = names("sed awk yq")
 _IN_PLACE = re.compile(r"-[a-zA-Z]?i|--in-?place")
 _RANDOM = re.compile(r"[A-Za-z0-9]{20}|(?:[A-Za-z]+\d+){3}|\d{6}")
 """More like a token than a name."""
@@ -120,8 +121,11 @@ def is_search(call: Invocation) -> bool:
         return subcommand(call) in ("grep", "ls-files")
     if program == "find":
         runs = [after for word, after in pairwise(arguments) if word.startswith("-exec")]
-        return "-delete" not in arguments and _SEARCHES.issuperset(runs)
-    if program in ("sed", "awk", "yq"):
+        edits = not _EDITORS.isdisjoint(runs) and any(
+            _IN_PLACE.match(word) for word in arguments[arguments.index(runs[0]) :]
+        )
+        return "-delete" not in arguments and _SEARCHES.issuperset(runs) and not edits
+    if program in _EDITORS:
         return not any(map(_IN_PLACE.match, arguments))
     return program in _SEARCHES
 

@@ -28,6 +28,7 @@ ROWS = (
             r"failed: (?P<failed>\d+)\n *succeeded: (?P<passed>\d+)$",
             r"Total tests: \d+\n(?: +Passed: (?P<passed>\d+)\n)? +Failed: (?P<failed>\d+)",
         ),
+        passing=(r"Tests succeeded: ",),
         failure=(r"Test Run Aborted\.",),
         trouble=(r"Failed \S.* \[(?:< )?\d+ m?s\]$", r"\[xUnit\.net [\d:.]+\] .* \[FAIL\]$"),
         alarm=("Failed!  - Failed:     1, Passed:     2, Skipped:     0, Total:     3",),

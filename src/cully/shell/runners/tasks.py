@@ -18,7 +18,7 @@ ROWS = (
             r"\S+: \*\*\* .*\.  Stop\.$",
         ),
         alarm=("make: *** [Makefile:2: all] Error 1",),
-        unless="-n --just-print -q -p -v",
+        unless="-n --just-print -t --touch -q -p -v",
         valued="-C -f -I --directory",
         always_zero="-i --ignore-errors",
         reports_every_failure=True,
