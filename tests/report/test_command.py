@@ -109,6 +109,8 @@ def test_the_cache_follows_the_journals_and_survives_damage(sandbox):
     assert cache.stat().st_mode & 0o777 == 0o600
     cache.write_bytes(cache.read_bytes().replace(b",0,", b",7,"))
     assert sandbox.json("report")["sessions"] == report["sessions"]
+    kept.path.unlink()
+    assert (sandbox.json("report")["sessions"], b'"main"' in cache.read_bytes()) == ([], False)
 
 
 def test_an_unreadable_journal_is_named_and_a_damaged_one_is_not_verified(sandbox):

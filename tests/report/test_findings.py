@@ -8,11 +8,13 @@ from cully.insight.digest import Retrospect
 from cully.insight.patterns import find_patterns
 from cully.insight.sums import add_up
 from cully.insight.tracker import summarise
+from tests.replay.sessions import run_of_tests
 from tests.report.history import COMMIT, DAY, FAIL, HIDDEN, PASS, PROMPT, QUESTION, UNKNOWN, events_of
 from tests.support.sandbox import TURN, edit, read, shell
 
 ROOT, START = Path("/home/dev/project"), 1_800_000_000
 ROUND, FIX = [edit(), FAIL], [edit(), PASS]
+TWEAK, ONE_TEST = edit(old="a = 1", new="a = 2"), "pytest -q tests/test_app.py::test_one"
 
 
 def digest(steps, name="", root=ROOT, **state):
@@ -33,6 +35,14 @@ def patterns(*digests, repositories=None):
         ([edit(), TURN], ["ended-unverified"]),
         ([edit(), COMMIT, TURN], ["shipped-unverified", "ended-unverified"]),
         ([edit(), COMMIT, PASS], []),
+        ([*ROUND, TURN], ["ended-unverified"]),
+        ([TWEAK, TURN], []),
+        ([*ROUND, {**TURN, "interrupted": True}], []),
+        ([FAIL, *ROUND, COMMIT, TURN], []),
+        ([FAIL, *ROUND, edit(), TURN], ["ended-unverified"]),
+        ([FAIL, *ROUND * 5], ["stuck"]),
+        ([*ROUND, edit(), run_of_tests(0, 1, ONE_TEST), TURN], []),
+        ([edit(), run_of_tests(1, 0, ONE_TEST), COMMIT, TURN], ["ended-unverified"]),
         ([*ROUND * 3, *FIX], ["stuck"]),
         ([*[*ROUND, *FIX] * 5], ["breaking-files"]),
         ([*[edit("tests/test_app.py"), FAIL, *FIX] * 5], []),

@@ -40,7 +40,7 @@ class Digest(NamedTuple):
     verdict: Name
     """The one that it ended on."""
     doubted: bool
-    """It ended with a doubt that the tracker holds worth speaking of."""
+    """It ended with a doubt that the advisor holds worth speaking of."""
     shipped: Shipment | None
     shipped_failing: bool
     working_seconds: int
@@ -58,6 +58,16 @@ class Digest(NamedTuple):
 def _command(event: Event, result: Result) -> str:
     blamed = next((check.command for check in event.checks if check.result == result), None)
     return blamed or event.command or UNNAMED
+
+
+def _left_own_doubt(tracker: Tracker) -> bool:
+    """Not an old or mended failure, a few unchecked lines, or a turn that was cut short."""
+    found = tracker.verifier.verification()
+    if found is None or tracker.stop:
+        return False
+    unblamed = found.status == "failed" and not found.failing
+    unchecked = found.real_change and (found.unchecked_edits or found.stale)
+    return bool(found.caused or unblamed or unchecked or found.status == "unknown")
 
 
 class Retrospect:
@@ -97,8 +107,8 @@ class Retrospect:
         if event.hidden:
             self._hidden[_command(event, "failed")] += 1
         verifier = self.tracker.verifiers.get(event.worktree or "")
-        ran = any(check.result == "failed" and not check.unstarted for check in event.checks)
-        if verifier and ran and not event.outside:
+        failed = [check for check in event.checks if check.result == "failed" and not check.unstarted]
+        if verifier and not event.outside and not all(map(verifier.blame.was_there_before, failed)):
             self._broken.update(path for path in verifier.rounds.edited if not is_test(path))
 
     def digest(self, session: str = "", *, running: bool = False, loss: Loss | None = None) -> Digest:
@@ -108,7 +118,9 @@ class Retrospect:
         shipments = [
             verifier.shipped
             for worktree, verifier in list(tracker.verifiers.items())
-            if verifier.shipped and verdict_at_end(tracker, worktree, loss).name != "verified"
+            if verifier.shipped
+            and not verifier.shipped.probe
+            and verdict_at_end(tracker, worktree, loss).name != "verified"
         ]
         shipped = max(shipments, key=lambda each: (each.status == "failed", each.how == "push"), default=None)
         edited = any(
@@ -133,7 +145,7 @@ class Retrospect:
             loops=tracker.loops.total,
             changed_code=edited or any(each.changed for each in tracker.observed.values()),
             verdict=verdict.name,
-            doubted=verdict.doubtful and tracker.doubt() is not None,
+            doubted=verdict.doubtful and _left_own_doubt(tracker),
             shipped=shipped.how if shipped else None,
             shipped_failing=bool(shipped and shipped.status == "failed"),
             working_seconds=round(clock.working),

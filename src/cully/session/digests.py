@@ -66,13 +66,12 @@ def _digest(home: Path, file: store.SessionFile, cache: _Cache) -> Digest:
 
 def read_digests(home: Path, scope: Scope, since: float = 0) -> Digests:
     """Of the sessions that were active at any time from `since` on."""
-    caches: dict[str, _Cache] = {}
+    # Also of folders with no session to show, so that a journal's names do not outlast it.
+    caches = {str(folder): _Cache(home, folder) for folder in scope.folders}
     digests = Digests([], {})
     for file in scope.sessions(since):
-        if (folder := os.path.dirname(file.path)) not in caches:
-            caches[folder] = _Cache(home, Path(folder))
         try:
-            digest = _digest(home, file, caches[folder])
+            digest = _digest(home, file, caches[os.path.dirname(file.path)])
         except FileNotFoundError:
             continue  # pruned just now
         except (OSError, CullyError) as error:
