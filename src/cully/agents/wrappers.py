@@ -7,9 +7,15 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from cully.agents import jsonc
+
 _LARGEST_SCRIPT = 64 << 10
 _SMALLEST_AGENT = 50 << 20
 """A native agent is larger than this, and a compiled wrapper is far smaller."""
+_AGENT_PACKAGES = (
+    "@anthropic-ai/claude-code", "@openai/codex", "@google/gemini-cli", "@github/copilot", "opencode-ai",
+    "@opencode/cli",
+)  # fmt: skip
 _LONGEST_CHAIN = 4
 _ONE_COMMAND = r"""(?:exec )?([^$`;&|<>()*?~\\\n]+?) "\$@\""""
 _CULLY_RUN = r"""(?m)^[^#\n]*\bcully["', \]\[]+run\b"""
@@ -35,14 +41,21 @@ def _only_command(executable: str) -> list[str]:
         return []
 
 
+def _in_agents_package(real: Path) -> bool:
+    """Wrappers are published on npm too. A package's folder may have another name than the package."""
+    folder = re.match(r".*/node_modules/(?:@[^/]+/)?[^./][^/]*/", str(real))
+    if folder is None or real.parent.name == ".bin":
+        return False
+    return jsonc.read_settings(Path(folder[0], "package.json")).get("name") in (None, *_AGENT_PACKAGES)
+
+
 def _wrapper(executable: str | None, environment: Mapping[str, str]) -> str | None:
     """A script that only passes its arguments on is judged by what it runs."""
     if executable is None:
         return None
     for _ in range(_LONGEST_CHAIN):
         real = Path(os.path.realpath(executable))
-        in_package = "node_modules" in real.parts and real.parent.name != ".bin"
-        if in_package or (os.path.isfile(real) and real.stat().st_size > _SMALLEST_AGENT):
+        if _in_agents_package(real) or (os.path.isfile(real) and real.stat().st_size > _SMALLEST_AGENT):
             return None
         words = _only_command(executable)
         words = words[1:] if words and os.path.basename(words[0]) == "node" else words

@@ -131,7 +131,7 @@ def lost_in(home: Path, root: Path) -> float | None:
         with contextlib.suppress(OSError, ValueError):
             mark = lost_mark(home, name)
             folder = os.fsdecode(mark.read_bytes())
-            if not folder or find_project(folder).root == root:
+            if not folder or Path(folder).is_relative_to(root) or find_project(folder).root == root:
                 moments.append(mark.stat().st_mtime)
     return max(moments, default=None)
 

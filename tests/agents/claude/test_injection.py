@@ -88,6 +88,13 @@ def test_a_script_gets_settings_only_if_it_adds_nothing(launch, sandbox, script,
     assert bool(given_settings(launch(executable=executable))) != wrapper
 
 
+@pytest.mark.parametrize(("name", "wrapper"), [("@anthropic-ai/claude-code", False), ("@corp/claude", True)])
+def test_another_npm_package_is_a_wrapper(launch, sandbox, name, wrapper):
+    executable = program(sandbox.folder / "node_modules/@any/folder/bin/claude", "echo 2.1.358")
+    (executable.parents[1] / "package.json").write_text(json.dumps({"name": name}))
+    assert bool(given_settings(launch(executable=executable))) != wrapper
+
+
 def test_the_users_status_line_gets_the_same_input_and_keeps_its_options(launch):
     own = {"type": "command", "command": "cat; exit 3 # it's mine", "padding": 2}
     line = given_settings(launch(user={"statusLine": own}))[0]["statusLine"]
