@@ -250,3 +250,8 @@ def test_the_harness_gaps_are_one_line_unless_asked_for_and_can_be_dismissed(san
     assert "harness" not in sandbox.cully("suggestions").stdout
     assert [item["dismissed"] for item in gaps()] == [True] * count
     assert f"{count}. " in sandbox.cully("suggestions", "--all").stdout
+
+
+def test_an_older_failure_does_not_hide_unchecked_work():
+    assert alarms(Story(fails("a"), edit(), TURN)) == {"turn-unchecked"}
+    assert alarms(Story(edit(), fails("a"), edit(), TURN)) == {"turn-failing"}

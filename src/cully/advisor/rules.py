@@ -160,14 +160,25 @@ _RUN_CHECKS = "Run this project's checks on the current changes, and tell me the
 
 def _ended_unchecked(facts: Facts) -> Iterator[Match]:
     verification = _at_turn_end(facts)
-    if not verification or verification.status != "unchecked" or not verification.real_change:
+    if (
+        not verification
+        or not verification.real_change
+        or not (verification.unchecked_edits or verification.stale)
+    ):
         return
     # With a habit, the workflow hint says it better.
     if not (facts.habit.established and verification.unchecked_edits):
+        cause = "failure" if verification.status == "failed" and verification.caused else None
         text = f"The turn ended with unchecked work: {_unchecked(verification)}."
         calm = not facts.tracker.verifier.blame.changed_this_turn
         yield Match(
-            _last_call(verification), text, _tally(facts.health), _RUN_CHECKS, "check-after-edits", calm
+            _last_call(verification),
+            text,
+            _tally(facts.health),
+            _RUN_CHECKS,
+            "check-after-edits",
+            calm,
+            cause,
         )
 
 
