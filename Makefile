@@ -13,7 +13,7 @@ demo: $(VENV)/.cully
 	@echo "This checkout's command is $(BIN)/cully. To put it on your PATH: pipx install . (or: uv tool install .)"
 
 test: $(VENV)/.tools
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -87,7 +87,9 @@ def _action(step: Event) -> tuple[str, str]:
         case "memory":
             return ("Saved", "a note to memory") if step.op == "save" else ("Recalled", "from memory")
         case "note" if step.note == "loop":
-            return "⚠ Loop", loop_line(noted_loop(step))
+            # The command comes first, since a narrow list cuts the end.
+            fact = loop_line(noted_loop(step)._replace(command=None))
+            return "⚠ Loop", ": ".join(filter(None, (step.command, fact)))
         case "note":
             return "Note", note_text(step)
         case "start":
