@@ -49,3 +49,9 @@ def test_importing_cully_loads_nothing_of_the_api():
 def test_every_name_is_there_and_documented():
     manual = (Path(__file__).parents[1] / "docs/python.md").read_text()
     assert [name for name in cully.__all__ if not hasattr(cully, name) or name not in manual] == []
+
+
+def test_a_plain_status_loads_neither_click_nor_a_transcript_reader(recorded):
+    loaded = recorded.cully("status", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "cully.describe.status" in loaded
+    assert [name for name in ("click", "cully.agents.reports", "cully.shell") if name in loaded] == []

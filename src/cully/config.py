@@ -36,6 +36,8 @@ class OwnCheck(NamedTuple):
 
 @dataclass(frozen=True)
 class ProjectConfig:
+    """The defaults, unless the project's file says otherwise."""
+
     checks: tuple[OwnCheck, ...] = ()
     prose: tuple[str, ...] = ()
     """Patterns added to the defaults; one that starts with `!` takes files out."""

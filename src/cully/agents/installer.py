@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from cully.agents.adapter import Wiring
 from cully.agents.always import Always
+from cully.agents.folders import own_folder
 from cully.settings import SESSION_VARIABLE
 
 Area = Literal["instructions", "guardrails", "memory", "skills", "subagents", "hooks", "plugins"]
@@ -95,8 +96,7 @@ class PerLaunchInstaller:
     """The environment variable that names another one."""
 
     def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
-        moved = environment.get(self.folder_variable)
-        return Path(os.path.abspath(moved)) if moved else user_home / self.folder
+        return own_folder(user_home, environment, self.folder, self.folder_variable)
 
     def make_always(self) -> Always | None:
         """For an agent whose hooks can be installed for the user."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from cully.agents import registry
 from cully.journal import live, store
 
 _LOOKED_AT = 20
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _SLACK_SECONDS = 60.0  # an agent may write to a transcript as it exits, after its last hook
 
 
@@ -39,6 +41,12 @@ def _was_seen(home: Path, root: Path, conversation: str, written: float) -> bool
     return False
 
 
+def _is_named_for_a_seen_one(home: Path, root: Path, path: Path) -> bool:
+    """The usual case, which needs no transcript read: a recorded session's own file."""
+    ids = re.findall(_UUID, str(path))
+    return bool(ids) and _was_seen(home, root, ids[-1], _written(path))
+
+
 def _has_unseen(agent: str, paths: list[Path], home: Path, root: Path) -> bool:
     from cully.history.sources import threads_in
     from cully.project import find_project
@@ -58,8 +66,9 @@ def agents_unseen(
     titles = []
     for agent in registry.adapters():
         with contextlib.suppress(OSError, ValueError):
-            history = agent.make_history()
-            paths = _newest(history.candidates(root, user_home, environment), since) if history else []
+            find = getattr(agent, "find_transcripts", None)
+            newer = _newest(find(root, user_home, environment), since) if find else []
+            paths = [path for path in newer if not _is_named_for_a_seen_one(home, root, path)]
             if paths and _has_unseen(agent.NAME, paths, home, root):
                 titles.append(agent.TITLE)
     return titles

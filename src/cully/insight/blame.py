@@ -14,6 +14,8 @@ _REMEMBERED = 50
 
 @dataclass(slots=True)
 class Blame:
+    """One for each worktree."""
+
     lines: int = 0
     """Source lines that file tools changed since the last check, up to REAL_CHANGE_LINES."""
     by_command: bool = False

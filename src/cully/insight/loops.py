@@ -42,6 +42,8 @@ class Loop(NamedTuple):
 
 @dataclass(slots=True)
 class Failure:
+    """One failed run in a streak."""
+
     step: int
     time: float
     edits: int
@@ -112,6 +114,8 @@ def _within_a_window(earlier: Failure, step: int, time: float) -> bool:
 
 @dataclass(slots=True)
 class LoopWatch:
+    """The streaks of one session."""
+
     total: int = 0
     step: int = 0
     edits: int = 0

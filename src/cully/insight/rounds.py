@@ -10,6 +10,8 @@ _FILES_LIMIT = 200
 
 @dataclass(slots=True)
 class Rounds:
+    """A round is some edits and then a failed check."""
+
     by_file: dict[str, int] = field(default_factory=dict)
     edited: list[str] = field(default_factory=list)
     """The files of the round that is open."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class Totals:
+    """A line that chains several checks counts once."""
+
     steps: int = 0
     """Tool calls."""
     edits: int = 0

@@ -24,6 +24,8 @@ _TOOL_KINDS = frozenset(("edit", "check", "search", "other", "memory"))
 
 @dataclass(slots=True)
 class Tracker:
+    """A session's state after the events that it has been fed."""
+
     agent: str = ""
     project: str | None = None
     branch: str | None = None

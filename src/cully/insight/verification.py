@@ -17,6 +17,8 @@ _REMEMBERED = 200
 
 @dataclass(slots=True)
 class CheckRun:
+    """One shell call that ran checks."""
+
     call: str | None
     started: float
     recorded: float
@@ -87,6 +89,8 @@ class Verification(NamedTuple):
 
 @dataclass(slots=True)
 class Verifier:
+    """One session's edits and checks in one worktree."""
+
     edits: int = 0
     edit_times: list[float] = field(default_factory=list)
     last: CheckRun | None = None

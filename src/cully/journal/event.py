@@ -86,6 +86,8 @@ class Check:
 
 @dataclass(slots=True)
 class Event:
+    """A step of a session, or a record beside its steps."""
+
     time: float
     kind: Kind
     agent: str = ""

@@ -1,6 +1,7 @@
 """Find the session that a command means, and read it beside the live state of its work tree."""
 
 import os
+import threading
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -120,9 +121,13 @@ def open_session(home: Path, file: SessionFile, fallback_root: Path, *, with_git
     ending = health_of(tracker, now=time.time(), running=running, damaged=damaged, loss=loss)
     if not with_git:
         return Session(file, journal, tracker, ending, worktree, None, None, ProjectConfig(), ending)
-    git = git_state(worktree)
+    states: list[GitState | None] = []
+    asking = threading.Thread(target=lambda: states.append(git_state(worktree)))  # while the files are read
+    asking.start()
     own = evidence_of(tracker, tracker.verifying, file.id, running=running, loss=loss)
     judged = judge_work_tree(home, Path(tracker.verifying or root), own=[own])
+    asking.join()
+    git = states[0] if states else None
     live_tree = _live_tree(tracker, judged.verdict.tree)
     health = health_of(
         tracker,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cully.agents.adapter import Decoder, Launch, LaunchContext, Purpose, Wiring
@@ -72,3 +73,9 @@ def make_history() -> History | None:
     from cully.agents.claude.history import ClaudeHistory
 
     return ClaudeHistory()
+
+
+def find_transcripts(root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
+    from cully.agents.claude.transcripts import transcript_files
+
+    return transcript_files(root, user_home, environment)

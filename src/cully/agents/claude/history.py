@@ -4,12 +4,10 @@ import contextlib
 import json
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cully.agents import claude
 from cully.agents.claude.background import Background
 from cully.agents.claude.tools import (
     INTERRUPTED,
@@ -20,6 +18,7 @@ from cully.agents.claude.tools import (
     starting_folder,
     tool_call,
 )
+from cully.agents.claude.transcripts import transcript_files
 from cully.agents.fields import integer_at, list_at, object_at, text_at
 from cully.agents.history import Row, Transcript, row_time, unread
 from cully.agents.reports import Gap, Milestone, Report, StateChange, failure_stop
@@ -30,21 +29,11 @@ _NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-")
 _BACKGROUNDED = re.compile(r"Command\b[^\n]{0,120}\bbackground\w* [^\n]{0,20}ID: ([\w-]+)")
 _NO_OUTPUT = "(Bash completed with no output)"
 _OPEN_LIMIT = 500
-_FOLDER_NAME_KEPT = 200
-
-
-def _letters(name: str) -> str:
-    """What is sure to survive when Claude Code turns a folder's path into a name."""
-    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFC", name)[:_FOLDER_NAME_KEPT].lower())
 
 
 class ClaudeHistory:
-    def candidates(self, root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterator[Path]:
-        prefix = _letters(str(root)[: _FOLDER_NAME_KEPT // 2])
-        for folder in claude.make_installer().config_folder(user_home, environment).glob("projects/*"):
-            if _letters(folder.name).startswith(prefix):
-                yield from folder.glob("*.jsonl")
-                yield from folder.glob("*/subagents/**/agent-*.jsonl")
+    def candidates(self, root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
+        return transcript_files(root, user_home, environment)
 
     def identify(self, path: Path, rows: Iterable[Row]) -> Transcript | None:
         started = None

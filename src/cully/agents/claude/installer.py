@@ -2,12 +2,12 @@
 
 from cully.agents.always import Always
 from cully.agents.claude.always import ClaudeAlways
+from cully.agents.claude.transcripts import FOLDER, FOLDER_VARIABLE
 from cully.agents.installer import Finding, PerLaunchInstaller, Places, Source
 
 
 class ClaudeInstaller(PerLaunchInstaller):
-    folder = ".claude"
-    folder_variable = "CLAUDE_CONFIG_DIR"
+    folder, folder_variable = FOLDER, FOLDER_VARIABLE
     sources = (
         Source("instructions", "project", "CLAUDE.md"),
         Source("instructions", "project", ".claude/CLAUDE.md"),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -71,3 +72,9 @@ def make_history() -> History:
     from cully.agents.codex.history import CodexHistory
 
     return CodexHistory()
+
+
+def find_transcripts(root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
+    from cully.agents.codex.transcripts import transcript_files
+
+    return transcript_files(root, user_home, environment)

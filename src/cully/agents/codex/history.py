@@ -4,21 +4,16 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from cully.agents.codex.installer import CodexInstaller
 from cully.agents.codex.rollout import Rollout
+from cully.agents.codex.transcripts import ROLLOUTS, transcript_files
 from cully.agents.fields import object_at, text_at
 from cully.agents.history import Row, Transcript, row_time
 from cully.agents.reports import Report
 
-_ROLLOUTS = "**/rollout-*.jsonl"
-
 
 class CodexHistory:
     def candidates(self, root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
-        folder = CodexInstaller().config_folder(user_home, environment)
-        return [
-            path for kept in ("sessions", "archived_sessions") for path in (folder / kept).glob(_ROLLOUTS)
-        ]
+        return transcript_files(root, user_home, environment)
 
     def identify(self, path: Path, rows: Iterable[Row]) -> Transcript | None:
         row = next((row for row in itertools.islice(rows, 5) if row.get("type") == "session_meta"), {})
@@ -43,7 +38,7 @@ class CodexHistory:
     def companions(self, transcript: Transcript) -> Iterable[Path]:
         day = transcript.path.parent
         in_place = len(day.parents) > 2 and day.parents[2].name == "sessions"
-        return day.parents[2].glob(_ROLLOUTS) if in_place else day.glob("rollout-*.jsonl")
+        return day.parents[2].glob(ROLLOUTS) if in_place else day.glob("rollout-*.jsonl")
 
     def reports(self, transcript: Transcript, rows: Iterable[Row]) -> Iterator[Report]:
         rollout = Rollout(transcript.actor)

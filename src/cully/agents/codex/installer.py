@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from cully.agents.always import Always
 from cully.agents.codex.always import CodexAlways
+from cully.agents.codex.transcripts import FOLDER, FOLDER_VARIABLE
 from cully.agents.installer import Finding, PerLaunchInstaller, Places, Source
 
 _APPROVE = 'Run `cully run codex` and trust the hooks in Codex\'s "Hooks need review" dialog.'
@@ -24,8 +25,7 @@ _FINDINGS = {
 
 
 class CodexInstaller(PerLaunchInstaller):
-    folder = ".codex"
-    folder_variable = "CODEX_HOME"
+    folder, folder_variable = FOLDER, FOLDER_VARIABLE
     sources: Sequence[Source] = (
         Source("instructions", "project", "AGENTS.md"),
         Source("instructions", "project", "AGENTS.override.md"),
