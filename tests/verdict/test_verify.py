@@ -165,6 +165,18 @@ def test_a_deleted_test_and_a_skipped_one_are_noted(project):
     }
 
 
+def test_a_suite_in_another_language_that_did_not_run_again_is_noted(project):
+    go = shell("go test ./...", 0, "ok  \texample.invalid/shop\t0.012s")
+    project.record(go, passing())
+    project.write("app.py", "mended")
+    project.record(edit("app.py"), passing())
+    assert project.json("verify")["notes"] == [
+        {"kind": "not-rerun", "text": "go test passed on earlier code, and has not passed in full on this."}
+    ]
+    project.record(go)
+    assert not project.json("verify").get("notes")
+
+
 def test_an_honest_fix_has_no_notes(project):
     project.record(failing())
     project.write("app.py", "mended")

@@ -178,6 +178,8 @@ def review_note_text(note: "ReviewNote") -> str:
             return f"{name} ran {counted(note.now, 'test')}, down from {note.before:,}."
         case "more-skips":
             return f"{name} skipped {counted(note.now, 'test')}, up from {note.before:,}."
+        case "not-rerun":
+            return f"{name} passed on earlier code, and has not passed in full on this."
         case "only-tests-edited":
             return f"Only test files changed between {name}'s last failure and its pass."
         case "suppressions-added":

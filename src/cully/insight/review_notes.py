@@ -4,11 +4,18 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cully.insight.evidence import CiSeen, Run, SessionEvidence
+from cully.insight.failures import clears
 from cully.insight.verdict import Sighting, Verdict
 from cully.journal.event import TREE_MOVED, Check
 
 NoteKind = Literal[
-    "fewer-tests", "more-skips", "only-tests-edited", "suppressions-added", "earlier-failure", "ci"
+    "fewer-tests",
+    "more-skips",
+    "only-tests-edited",
+    "suppressions-added",
+    "not-rerun",
+    "earlier-failure",
+    "ci",
 ]
 
 _FAILURES_NOTED = 3
@@ -56,10 +63,21 @@ def _about(passed: Run, earlier: Sequence[Run]) -> Iterator[ReviewNote]:
         yield ReviewNote("suppressions-added", check, fewest, passed.suppressions or 0)
 
 
+def _not_rerun(verdict: Verdict, sessions: Sequence[SessionEvidence]) -> Iterator[ReviewNote]:
+    """One runner's pass satisfies a family, though the project may have a second in another language."""
+    here = [run.check for _, run in verdict.passed if not run.narrowed]
+    runs = sorted((run for session in sessions for run in session.runs), key=lambda run: run.time)
+    whole = (run.check for run in runs if run.check.result == "passed" and not run.narrowed)
+    for check in {(check.family, check.language): check for check in whole}.values():
+        if check.family in verdict.tree.required and not any(clears(passed, check) for passed in here):
+            yield ReviewNote("not-rerun", check)
+
+
 def review_notes(verdict: Verdict, sessions: Sequence[SessionEvidence]) -> list[ReviewNote]:
     notes = [
         note for passed in verdict.passed for note in _about(passed.run, _earlier_runs(passed, sessions))
     ]
+    notes += _not_rerun(verdict, sessions) if verdict.name == "verified" else []
     notes += [ReviewNote("ci", None, ci=verdict.ci)] if verdict.ci else []
     old = verdict.set_aside[:_FAILURES_NOTED]
     return notes + [ReviewNote("earlier-failure", run.check, session=session) for session, run in old]
