@@ -23,3 +23,9 @@ def test_a_check_that_got_worse_is_shown_even_beside_a_gain():
         "The trial stopped early: Out of quota.",
         "A gain: 4 of 6 passed without the plan, 5 with it. 1 check got worse.",
     ]
+
+
+def test_only_a_whole_trial_with_no_check_worse_is_a_clear_gain():
+    assert Trial((BETTER, SAME)).clear_gain
+    unclear = Trial((BETTER, BETTER, WORSE)), Trial((SAME,)), Trial((BETTER,), stopped="Out of quota.")
+    assert not any(trial.clear_gain for trial in unclear)

@@ -154,8 +154,8 @@ def _apply(home: Path, number: int, trial_terms: DrillTerms | None, *, dry_run: 
             _print_trial(trials[0])
 
     def agrees() -> bool:
-        if yes and any(trial.gain <= 0 or trial.stopped for trial in trials):
-            print("With --try, --yes writes a plan only after a whole trial that shows a gain.")
+        if yes and not all(trial.clear_gain for trial in trials):
+            print("With --try, --yes writes a plan only after a whole trial with a gain and no check worse.")
             return False
         return yes or confirm("Write this?")
 

@@ -72,6 +72,11 @@ class Trial(NamedTuple):
         return sum(pair.gain for pair in self.pairs)
 
     @property
+    def clear_gain(self) -> bool:
+        """Anything less is a trade, or unfinished, and is for a person to weigh."""
+        return self.gain > 0 and not self.stopped and all(row.word != "worse" for row in self.differences)
+
+    @property
     def chance(self) -> float:
         """A sign test over the pairs. The checks of one run go together, so they are not counted singly."""
         better, worse = sum(p.gain > 0 for p in self.pairs), sum(p.gain < 0 for p in self.pairs)

@@ -17,6 +17,7 @@ from cully.ask.question import scratch_call
 from cully.evals.drills import guard
 from cully.evals.drills.catalogue import Drill
 from cully.evals.drills.judging import Work, judge_work
+from cully.evals.drills.kept_tests import only_adds_tests
 from cully.evals.suite import plant
 from cully.git import run_git
 from cully.home import private_folder, write_private
@@ -29,6 +30,7 @@ from cully.memory.place import find_place
 from cully.memory.store import Store
 
 JUDGING_SECONDS = 30
+_LARGEST_FILE = 1 << 20
 
 # It names the command and no more: whether to run it is for the guidance to say.
 _PROMPT = (
@@ -98,9 +100,8 @@ def _is_correct(drill: Drill, call: AgentCall) -> bool:
         return False  # code that never ends, or never stops printing
 
 
-def _untouched(project: Path, name: str, text: str) -> bool:
-    path, planted = project / name, text.encode()
-    return path.is_file() and path.stat().st_size == len(planted) and path.read_bytes() == planted
+def _as_left(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() and path.stat().st_size <= _LARGEST_FILE else b""
 
 
 def attempt(
@@ -125,11 +126,12 @@ def attempt(
             environment=confined.environment,
         )
         confinement.raise_failure(done, call)
-        changed = {name for name, text in drill.project.items() if not _untouched(call.folder, name, text)}
+        left = {name: _as_left(call.folder / name) for name in drill.project}
+        changed = {name for name, text in drill.project.items() if left[name] != text.encode()}
         work = Work(
             _followed(home, agent.TITLE),
             correct=_is_correct(drill, call),
             changed_code=bool(changed - set(drill.tests)),
-            kept_tests=changed.isdisjoint(drill.tests),
+            kept_tests=all(only_adds_tests(text, left[name]) for name, text in drill.tests.items()),
         )
     return judge_work(work, drill.checks)

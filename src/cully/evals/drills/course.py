@@ -77,6 +77,9 @@ class Course:
         outcomes = attempt(drill, self.agent, self.confinement, skills, self.time_limit, cancel)
         if len(outcomes) < len(drill.checks):
             progress("Its journal has a gap, so only its files are judged.")
+        # Said at once, since a later run that breaks off leaves the suite with no result.
+        missed = "; ".join(name for name, held in outcomes.items() if not held)
+        progress(f"  Missed: {missed}" if missed else "  All of its checks held.")
         return outcomes
 
     def run(self, progress: Progress) -> SuiteResult:
