@@ -6,7 +6,7 @@ The names in `__all__` are its only Python API; docs/python.md describes them. T
 from cully import moved
 from cully.errors import CullyError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CullyError",
     "SessionInfo",

@@ -8,6 +8,7 @@ import pytest
 from cully import guidance
 from cully.improve import history
 from tests.improve.planted import run, states
+from tests.released import kept
 
 
 @pytest.fixture
@@ -53,3 +54,14 @@ def test_its_approved_change_survives_setup_and_can_be_taken_back(home, sandbox)
     sandbox.cully("improve", "--revert", 1)
     assert "check-after-edits" not in guidance.rule_ids(guidance.rules_text(home))
     assert not (home / "skills" / "triage").exists()
+
+
+@pytest.mark.parametrize("path", kept.each("improve.json"), ids=kept.label)
+def test_its_drills_and_dropped_proposals_open(sandbox, path):
+    then = kept.load(path, sandbox)
+    kept.plant(sandbox.cully_home, then["files"])
+    assert kept.holds(sandbox.json("improve", "--list"), then["printed"])
+    sandbox.cully("improve", "--restore", 2)
+    sandbox.cully("improve", "--revert", 1)
+    assert states(sandbox.cully_home)[1] == "2 pending a"
+    assert not (sandbox.cully_home / "skills" / "triage").exists()

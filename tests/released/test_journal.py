@@ -1,4 +1,4 @@
-"""Journals that 0.1.0 wrote. Every later release must read all of them; never change the files."""
+"""Journals that each release wrote. Every later release must read all of them; never change the files."""
 
 import dataclasses
 import json
@@ -9,8 +9,11 @@ import pytest
 
 from cully.advisor.applied import applied_changes
 from cully.insight.tracker import track
+from cully.journal import store
 from cully.journal.format import encode
 from cully.journal.reader import read_journal
+from tests.released import kept
+from tests.released.kept import holds
 
 RELEASE = Path(__file__).with_name("0.1.0")
 
@@ -22,19 +25,10 @@ def stored(sandbox, name):
     return ["--session", "811d"]
 
 
-def holds(now, then):
-    """Whether all that was stored is still there. A later release may have added to it."""
-    if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
-
-
-@pytest.mark.parametrize("name", ["journal.jsonl", "journal-folded.jsonl"])
-def test_every_field_of_every_line_is_read(name):
-    events, damaged = read_journal(RELEASE / name)
-    lines = [json.loads(line) for line in (RELEASE / name).read_text().splitlines()[1:]]
+@pytest.mark.parametrize("path", kept.each("journal*.jsonl"), ids=kept.label)
+def test_every_field_of_every_line_is_read(path):
+    events, damaged = read_journal(path)
+    lines = [json.loads(line) for line in path.read_text().splitlines()[1:]]
     assert damaged == 0
     assert holds([json.loads(encode(event)) for event in events], lines)
 
@@ -60,6 +54,28 @@ def test_replay_has_every_step(sandbox):
     assert len([step for step in steps if step["kind"] not in ("start", "end", "note")]) == 16
 
 
-def test_the_record_of_applied_fixes_opens():
-    (change,) = applied_changes(RELEASE)
-    assert holds(change._asdict(), json.loads((RELEASE / "applied.json").read_text())["changes"][0])
+@pytest.mark.parametrize("path", kept.each("applied.json"), ids=kept.label)
+def test_the_record_of_applied_fixes_opens(path):
+    (change,) = applied_changes(path.parent)
+    assert holds(change._asdict(), json.loads(path.read_text())["changes"][0])
+
+
+@pytest.mark.parametrize("journal", ["journal.jsonl", "journal-folded.jsonl"])
+@pytest.mark.parametrize("path", kept.each("sessions.json"), ids=kept.label)
+def test_its_evidence_still_verifies_the_same_code(sandbox, path, journal):
+    then, home, project = kept.load(path, sandbox), sandbox.cully_home, sandbox.project
+    places = {
+        journal: store.project_folder(home, project) / then["names"]["journal"],
+        "journal-check.jsonl": store.checks_folder(home, project) / then["names"]["check"],
+    }
+    for name, place in places.items():
+        kept.plant(place.parent, {place.name: kept.local(path.with_name(name).read_text(), sandbox)})
+    (home / "key").write_bytes(bytes.fromhex(then["key"]))
+    kept.plant(project, kept.CODE)
+    sandbox.commit()
+    assert then["printed"]["verify"]["verdict"] == "verified"
+    assert holds(sandbox.json("verify"), then["printed"]["verify"])
+    replay = sandbox.json("replay")
+    assert replay["summary"]["headline"] == then["printed"]["replay"]["summary"]["headline"]
+    if journal == "journal.jsonl":
+        assert holds(replay["steps"], then["printed"]["replay"]["steps"])

@@ -1,0 +1,91 @@
+"""What `scripts.keep_release` and the tests of released files share."""
+
+import json
+import os
+from pathlib import Path
+
+import click
+
+import cully
+from cully import settings
+from cully.advisor.fixes import FIXES
+from cully.advisor.rules import RULES
+from cully.cli.root import root
+from cully.memory.tools import TOOLS
+
+FOLDER = Path(__file__).parent
+HOME, PROJECT = "/home/dev", "/home/dev/shop"
+"""Stand for the scratch folders in what is kept."""
+CODE = {"src/app.py": "PRICE = 2\n", "test_app.py": "def test_app():\n    assert True\n"}
+"""The project as the kept sessions left it."""
+
+
+def each(pattern):
+    return sorted(FOLDER.glob(f"*/{pattern}"))
+
+
+def label(path):
+    return path.relative_to(FOLDER).as_posix()
+
+
+def holds(now, then):
+    """Whether all that was stored is still there. A later release may have added to it."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def portable(text, sandbox):
+    return text.replace(str(sandbox.project), PROJECT).replace(str(sandbox.home), HOME)
+
+
+def local(text, sandbox):
+    return text.replace(PROJECT, str(sandbox.project)).replace(HOME, str(sandbox.home))
+
+
+def load(path, sandbox):
+    return json.loads(local(path.read_text(encoding="utf-8"), sandbox))
+
+
+def files_in(folder):
+    """By relative path, each file's text, or where a link leads."""
+    return {
+        str(path.relative_to(folder)): {"link": os.readlink(path)}
+        if path.is_symlink()
+        else path.read_bytes().decode()
+        for path in sorted(folder.rglob("*"))
+        if path.is_symlink() or path.is_file()
+    }
+
+
+def plant(folder, files):
+    for name, content in files.items():
+        (path := folder / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if isinstance(content, dict):
+            path.symlink_to(content["link"])
+        else:
+            path.write_bytes(content.encode())
+
+
+def _commands(command, context):
+    yield context.command_path
+    for option in command.params:
+        if isinstance(option, click.Option):
+            yield from (f"{context.command_path} {flag}" for flag in option.opts + option.secondary_opts)
+    for name in command.list_commands(context) if isinstance(command, click.Group) else ():
+        below = command.get_command(context, name)
+        yield from _commands(below, click.Context(below, context, name))
+
+
+def interface():
+    """The names that a program may rely on."""
+    return {
+        *_commands(root, click.Context(root, info_name="cully")),
+        *(f"variable {setting.name}" for setting in settings.ALL),
+        *(f"rule {rule.name}" for rule in RULES),
+        *(f"fix {name}" for name in FIXES),
+        *(f"tool {name} {field}" for name, tool in TOOLS.items() for field in tool.properties),
+        *(f"python {name}" for name in cully.__all__),
+    }
