@@ -2,11 +2,15 @@
 
 import contextlib
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from cully.insight.loops import Loop
 from cully.insight.tracker import Tracker, summarise
 from cully.journal.event import Event
 from cully.journal.writer import JournalWriter
+
+if TYPE_CHECKING:
+    from cully.insight.digest import Retrospect
 
 _CALLS_REMEMBERED = 10_000
 _BACKLOG_LIMIT = 5_000
@@ -29,10 +33,19 @@ def _loop_note(loop: Loop, cause: Event) -> Event:
 
 
 class Ledger:
-    """Without a writer it only admits, for callers that keep the events themselves."""
+    """Without a writer it only admits, for callers that keep the events themselves.
 
-    def __init__(self, writer: JournalWriter | None = None, past: Iterable[Event] = ()) -> None:
-        self.tracker = Tracker()
+    A `retrospect` is fed in the place of a bare tracker.
+    """
+
+    def __init__(
+        self,
+        writer: JournalWriter | None = None,
+        past: Iterable[Event] = (),
+        retrospect: "Retrospect | None" = None,
+    ) -> None:
+        self.tracker = retrospect.tracker if retrospect else Tracker()
+        self._feed = (retrospect or self.tracker).feed
         self._writer = writer
         # Two generations, so that forgetting old calls costs nothing for each new one.
         self._calls: set[str] = set()
@@ -44,7 +57,7 @@ class Ledger:
         self._lost_at = 0.0
         for event in past:
             self._remember(event)
-            self.tracker.feed(event)
+            self._feed(event)
 
     def _remember(self, event: Event) -> None:
         if event.kind == "conversation":
@@ -90,7 +103,7 @@ class Ledger:
             event.started = first.started or first.time
         self._remember(event)
         admitted = [event]
-        if loop := self.tracker.feed(event):
+        if loop := self._feed(event):
             admitted.append(_loop_note(loop, event))
         if self._writer:
             self._unwritten += admitted
@@ -112,13 +125,14 @@ class Ledger:
             del self._unwritten[_BACKLOG_LIMIT:]
             raise
         if self._lost:
-            self.tracker.feed(events[-1])
+            self._feed(events[-1])
         self._unwritten, self._lost = [], 0
 
-    def keep_bound(self) -> None:
-        """Fold a full journal. Separate from `write` so that no hook waits for it."""
-        if self._writer and self._writer.full:
-            with contextlib.suppress(
-                OSError
-            ):  # the journal is whole either way, and the next event tries again
-                self._writer.fold(summarise)
+    def keep_bound(self) -> bool:
+        """Fold the journal if it is full, and say so. Separate from `write` so that no hook waits for it."""
+        if not self._writer or not self._writer.full:
+            return False
+        # The journal is whole either way, and the next event tries again.
+        with contextlib.suppress(OSError):
+            self._writer.fold(summarise)
+        return True

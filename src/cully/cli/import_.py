@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 import sys
 import time
 from collections import Counter
@@ -43,6 +44,10 @@ class _Progress:
         if line != self._shown and sys.stderr.isatty():
             print(f"\r{line.ljust(len(self._shown))}\r", end="", file=sys.stderr, flush=True)
             self._shown = line
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _session_line(outcome: ImportResult) -> str:
@@ -124,8 +129,9 @@ def command(files: tuple[Path, ...], cwd: Path, as_json: bool) -> None:
     threads, refusals = named_threads(files) if files else (local_threads(project), [])
     outcomes = []
     progress = _Progress(sum(thread.size for thread in threads))
+    importing = import_threads(cully_home(), project, threads, progress.advance, cores=_usable_cores())
     try:
-        for outcome in import_threads(cully_home(), project, threads, progress.advance) if threads else ():
+        for outcome in importing if threads else ():
             outcomes.append(outcome)
             if outcome.problem:
                 name = printable(str(outcome.thread.main.path))
@@ -134,6 +140,7 @@ def command(files: tuple[Path, ...], cwd: Path, as_json: bool) -> None:
                 progress.clear()
                 print(_session_line(outcome), flush=True)
     finally:
+        importing.close()
         progress.clear()
 
     if as_json:

@@ -4,7 +4,7 @@ import contextlib
 import heapq
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
@@ -21,6 +21,15 @@ from cully.project import Project, find_project
 
 _HELD_LIMIT = 50
 _NAME_LIMIT = 255
+
+
+Timed = tuple[float, Report | None]
+"""None stands for a tool call that another journal holds."""
+MakeEvents = Callable[[EventMaker, Iterable[Timed]], Iterable[Event | None]]
+
+
+def make_events(maker: EventMaker, reports: Iterable[Timed]) -> Iterator[Event | None]:
+    return (maker.event(report, time) if report else None for time, report in reports)
 
 
 def _nothing(report: Report, time: float) -> bool:
@@ -59,29 +68,24 @@ class PastSession:
         self._maker = maker
         self._reader = reader
         self._recorded = recorded
+        self._gaps: Counter[GapReason] = Counter()
 
-    def events(self) -> Iterator[Event]:
+    def events(self, make: MakeEvents = make_events) -> Iterator[Event]:
         """From start to end; nothing at all if there is no tool call to keep."""
         held: list[Event] | None = []
-        gaps: Counter[GapReason] = Counter()
-        latest, damaged_before = 0.0, self._reader.damaged
-        for time, report in heapq.merge(*map(self._timed, self._thread.files), key=itemgetter(0)):
-            if report is None:
-                continue
-            if isinstance(report, Gap):
-                gaps[report.reason] += report.count
-            elif self._recorded(report, time):
-                if isinstance(report, ToolCall):
-                    self.left_out += 1
-                    held = held and []
-            elif held is not None and not isinstance(report, ToolCall):
-                held = [*held[-_HELD_LIMIT:], self._maker.event(report, time)]
+        gaps, latest, damaged_before = self._gaps, 0.0, self._reader.damaged
+        for event in make(self._maker, self._reports()):
+            if event is None:
+                self.left_out += 1
+                held = held and []
+            elif held is not None and not event.call:
+                held = [*held[-_HELD_LIMIT:], event]
             else:
-                event = self._maker.event(report, time)
                 if held is not None:
                     yield from self._opening(held, event)
                     held = None
-                latest = max(latest, event.time)
+                if event.time > latest:
+                    latest = event.time
                 yield event
         gaps["damaged-source"] += self._reader.damaged - damaged_before
         self.damaged, self.unread = gaps["damaged-source"], gaps["unreadable"]
@@ -89,6 +93,17 @@ class PastSession:
             for reason, count in (+gaps).items():
                 yield self._maker.event(Gap(reason=reason, count=count), latest)
             yield Event(latest, "end", self._thread.agent, count=self._thread.size)
+
+    def _reports(self) -> Iterator[Timed]:
+        for time, report in heapq.merge(*map(self._timed, self._thread.files), key=itemgetter(0)):
+            if report is None:
+                continue
+            if isinstance(report, Gap):
+                self._gaps[report.reason] += report.count
+            elif not self._recorded(report, time):
+                yield time, report
+            elif isinstance(report, ToolCall):
+                yield time, None
 
     def _timed(self, file: Transcript) -> Iterator[tuple[float, Report | None]]:
         time = file.started

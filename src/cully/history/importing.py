@@ -1,29 +1,31 @@
 """Turn past conversations into journals. Each appears whole or not at all."""
 
+from __future__ import annotations
+
 import contextlib
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
+from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cully.agents.history import Thread
-from cully.capture.ledger import Ledger
-from cully.history.events import PastSession, pipeline_for
-from cully.history.index import JournalIndex
-from cully.history.rows import RowReader
-from cully.home import installation_key, locked
+from cully.history.drafts import CALLS_KEPT, Draft, Drafter
+from cully.home import locked
+from cully.insight.digest import Digest
 from cully.insight.tracker import Tracker
 from cully.journal import store
-from cully.journal.event import Event
-from cully.journal.writer import JournalWriter
 from cully.project import Project
+from cully.session.digests import keep_digests
+
+if TYPE_CHECKING:
+    from cully.history.workers import Workers
 
 Status = Literal["imported", "updated", "unchanged", "live", "copy", "empty", "failed"]
 
-_BATCH = 500
-_CALLS_KEPT = 20_000  # about what a full journal holds
-_DRAFT = ".import.tmp"
+BYTES_PER_WORKER = 4_000_000
+"""With less to read, a worker costs more time than it saves."""
+_MOST_WORKERS = 8
 
 
 class ImportResult(NamedTuple):
@@ -42,70 +44,107 @@ def import_threads(
     project: Project,
     threads: Iterable[Thread],
     advance: Callable[[int], None] = lambda size: None,
-) -> Iterator[ImportResult]:
-    """`advance` hears how many more bytes of transcript are done."""
-    with locked(home / "import.lock"):
-        importer = _Importer(home, project, advance)
-        for thread in threads:
+    *,
+    cores: int = 1,
+) -> Generator[ImportResult, None, None]:
+    """`advance` hears how many more bytes of transcript are done.
+
+    With more `cores`, a large import starts processes. The journals are the same either way.
+    """
+    threads = list(threads)
+    with locked(home / "import.lock"), contextlib.closing(_Importer(home, project, advance)) as importer:
+        importer.share(threads, cores)
+        for number, thread in enumerate(threads):
             try:
-                yield importer.take(thread)
+                yield importer.take(number, thread)
             except OSError as error:
                 yield ImportResult(thread, "failed", problem=f"{error.strerror}: {error.filename or home}")
 
 
 class _Importer:
+    """Drafts may be written anywhere and in any order. They become journals here, oldest first."""
+
     def __init__(self, home: Path, project: Project, advance: Callable[[int], None]) -> None:
         self._home, self._project, self._advance = home, project, advance
-        self._key = installation_key(home)
-        self._index = JournalIndex(home, project.root)
-        self._draft = store.project_folder(home, project.root) / _DRAFT
-        self._draft.unlink(missing_ok=True)  # from an import that was killed
+        self._folder = store.project_folder(home, project.root)
+        self._drafter = Drafter(home, project)
+        self._index = self._drafter.index
+        self._workers: Workers[Drafter] | None = None
+        self._handed_out: dict[int, Callable[[], Draft]] = {}
+        self._digests: dict[Path, Digest] = {}
+        self._remove_drafts()  # from an import that was killed
 
-    def take(self, thread: Thread) -> ImportResult:
-        writer = JournalWriter(self._draft)
-        pipeline = pipeline_for(thread, self._project, self._key, writer)
-        maker = pipeline.maker
-        conversation = maker.keyed("conversation", thread.main.conversation)
-        session_id = maker.keyed("session", f"{self._project.root}\0{conversation}")[:12]
-        earlier = self._index.imports.get(session_id)
-        if earlier and earlier.source_size == thread.size:
+    def close(self) -> None:
+        if self._workers:
+            self._workers.close()
+        self._remove_drafts()
+        keep_digests(self._home, self._folder, self._digests)
+
+    def _draft_path(self, number: int) -> Path:
+        return self._folder / f".import{number or ''}.tmp"
+
+    def _remove_drafts(self) -> None:
+        for path in self._folder.glob(".import*.tmp"):
+            path.unlink(missing_ok=True)
+
+    def _is_unchanged(self, thread: Thread) -> bool:
+        earlier = self._index.imports.get(self._drafter.names(thread)[0])
+        return earlier is not None and earlier.source_size == thread.size
+
+    def share(self, threads: list[Thread], cores: int) -> None:
+        """Start the workers that are worth it, and hand them whole conversations."""
+        due = {number: thread for number, thread in enumerate(threads) if not self._is_unchanged(thread)}
+        total = sum(thread.size for thread in due.values())
+        if (count := min(cores, total // BYTES_PER_WORKER, _MOST_WORKERS)) < 2:
+            return
+        from cully.history.workers import Workers
+
+        self._workers = Workers(self._drafter)
+        self._workers.start(count)
+        for number, thread in due.items():
+            if thread.size <= total / count:  # a larger one would keep everyone waiting, so it is split up
+                self._handed_out[number] = self._workers.submit(
+                    Drafter.write, thread, self._draft_path(number)
+                )
+
+    def _draft(self, number: int, thread: Thread, session_id: str) -> Draft:
+        advance, path = self._advance, self._draft_path(number)
+        if not self._workers:
+            return self._drafter.write(thread, path, advance)
+        if result := self._handed_out.pop(number, None):
+            draft = result()
+            advance(thread.size)
+            # A worker does not know this import's other sessions, whose calls a fork may have copied.
+            if len(draft.calls) < CALLS_KEPT and not self._index.has_elsewhere(session_id, draft.calls):
+                return draft
+            return self._drafter.write(thread, path)
+        from cully.history.batches import make_events_in_batches
+
+        return self._drafter.write(
+            thread, path, advance, partial(make_events_in_batches, self._workers, thread)
+        )
+
+    def take(self, number: int, thread: Thread) -> ImportResult:
+        session_id, conversation = self._drafter.names(thread)
+        if self._is_unchanged(thread):
             self._advance(thread.size)
             return ImportResult(thread, "unchanged", session_id)
-
-        recorded = self._index.recorded(session_id, conversation, maker)
-        past = PastSession(thread, self._project, maker, RowReader(self._advance), recorded)
-        try:
-            with contextlib.closing(writer):
-                calls = _write(pipeline.ledger, past.events())
-            tracker = pipeline.tracker
-            steps = tracker.totals.steps
-            if earlier and steps < earlier.steps:  # an older copy of the transcript
-                return ImportResult(thread, "unchanged", session_id)
-            if not steps:
-                elsewhere: Status = "live" if self._index.was_watched(conversation) else "copy"
-                status: Status = elsewhere if past.left_out else "empty"
-                return ImportResult(thread, status, damaged=past.damaged, unread=past.unread)
-            fresh = store.session_file(self._home, self._project.root, session_id, tracker.started or 0)
-            os.replace(self._draft, (earlier.file if earlier else fresh).path)
-        finally:
-            self._draft.unlink(missing_ok=True)
-        self._index.add_calls(session_id, calls)
+        earlier = self._index.imports.get(session_id)
+        draft = self._draft(number, thread, session_id)
+        tracker, steps = draft.tracker, draft.tracker.totals.steps
+        if earlier and steps < earlier.steps:  # an older copy of the transcript
+            return ImportResult(thread, "unchanged", session_id)
+        if not steps:
+            elsewhere: Status = "live" if self._index.was_watched(conversation) else "copy"
+            status: Status = elsewhere if draft.left_out else "empty"
+            return ImportResult(thread, status, damaged=draft.damaged, unread=draft.unread)
+        fresh = store.session_file(self._home, self._project.root, session_id, tracker.started or 0)
+        path = (earlier.file if earlier else fresh).path
+        os.replace(self._draft_path(number), path)
+        self._index.add_calls(session_id, draft.calls)
+        if draft.digest:
+            self._digests[path] = draft.digest
         if earlier and steps == earlier.steps:
             return ImportResult(thread, "unchanged", session_id)
         status = "updated" if earlier else "imported"
-        return ImportResult(thread, status, session_id, tracker, past.damaged, unread=past.unread)
-
-
-def _write(ledger: Ledger, events: Iterable[Event]) -> Iterable[str]:
-    """Returns the calls among the events."""
-    calls: deque[str] = deque(maxlen=_CALLS_KEPT)
-    for number, event in enumerate(events, 1):
-        ledger.admit(event)
-        if event.call:
-            calls.append(event.call)
-        if number % _BATCH == 0:
-            ledger.write()
-            ledger.keep_bound()
-    ledger.write()
-    ledger.keep_bound()
-    return calls
+        return ImportResult(thread, status, session_id, tracker, draft.damaged, unread=draft.unread)

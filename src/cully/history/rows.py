@@ -4,12 +4,15 @@ import io
 import json
 import os
 from collections.abc import Callable, Generator
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from cully.agents.history import Row
 
 LINE_LIMIT = 64 << 20
 _STRIDE = 1 << 20
+_CR = ord("\r")
 _PADDING = " ,\t\r\n\0\x1a\ufeff"
 
 _decode = json.JSONDecoder(strict=False).raw_decode
@@ -25,30 +28,52 @@ class RowReader:
     def rows(self, path: Path, *, within: int | None = None) -> Generator[Row, None, None]:
         """`within` stops after that many characters."""
         with open(path, "rb", buffering=1 << 16) as raw:
-            text = io.TextIOWrapper(raw, json.detect_encoding(os.pread(raw.fileno(), 2, 0)), errors="replace")
-            characters = reported = 0
-            while (within is None or characters < within) and (line := text.readline(LINE_LIMIT)):
-                characters += len(line)
-                if characters - reported > _STRIDE:
-                    self._advance(characters - reported)
-                    reported = characters
-                if len(line) == LINE_LIMIT:
-                    self.damaged += 1
-                    while within is None and line and not line.endswith("\n"):
-                        line = text.readline(_STRIDE)
-                    continue
-                try:
-                    row, end = _decode(line)
-                except (ValueError, RecursionError):
-                    row, end = None, 0
-                if type(row) is dict and len(line) - end <= 1:
-                    yield row
-                else:
-                    yield from self._untidy(line)
-            self._advance(max(raw.tell() - reported, 0))
+            encoding = json.detect_encoding(os.pread(raw.fileno(), 2, 0))
+            if within is None and encoding == "utf-8":
+                yield from self._from_bytes(raw)
+            yield from self._from_text(raw, encoding, within)
+
+    def _from_bytes(self, raw: BinaryIO) -> Generator[Row, None, None]:
+        """The quick way. It stops before a line that is too long, or that a lone CR may break."""
+        import msgspec
+
+        decode, unreported = msgspec.json.Decoder().decode, 0
+        for line in iter(partial(raw.readline, LINE_LIMIT), b""):
+            size = len(line)
+            if size == LINE_LIMIT or (_CR in line and line.index(_CR) < len(line.removesuffix(b"\n")) - 1):
+                raw.seek(-size, os.SEEK_CUR)
+                break
+            if (unreported := unreported + size) > _STRIDE:
+                self._advance(unreported)
+                unreported = 0
+            try:
+                row = decode(line)
+            except (ValueError, msgspec.DecodeError, RecursionError):
+                row = None  # it is stricter than agents are: half a surrogate pair, NaN, a raw tab
+            if type(row) is dict:
+                yield row
+            else:
+                yield from self._untidy(line.decode(errors="replace"))
+        self._advance(unreported)
+
+    def _from_text(self, raw: BinaryIO, encoding: str, within: int | None) -> Generator[Row, None, None]:
+        start, characters, reported = raw.tell(), 0, 0
+        text = io.TextIOWrapper(raw, encoding, errors="replace")
+        while (within is None or characters < within) and (line := text.readline(LINE_LIMIT)):
+            characters += len(line)
+            if characters - reported > _STRIDE:
+                self._advance(characters - reported)
+                reported = characters
+            if len(line) < LINE_LIMIT:
+                yield from self._untidy(line)
+                continue
+            self.damaged += 1
+            while within is None and line and not line.endswith("\n"):
+                line = text.readline(_STRIDE)
+        self._advance(max(raw.tell() - start - reported, 0))
 
     def _untidy(self, line: str) -> Generator[Row, None, None]:
-        """A line that is blank, padded, damaged, or two rows that lost the break between them."""
+        """Any line: it may be blank, padded, damaged, or two rows that lost the break between them."""
         position = 0
         while True:
             while position < len(line) and line[position] in _PADDING:

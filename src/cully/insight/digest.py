@@ -8,6 +8,7 @@ from cully.file_kinds import is_test
 from cully.insight.clock import SessionClock
 from cully.insight.ending import verdict_at_end
 from cully.insight.evidence import Loss
+from cully.insight.loops import Loop
 from cully.insight.tracker import Tracker
 from cully.insight.verdict import Name
 from cully.journal.event import TREE_MOVED, Event, Result, Shipment
@@ -84,9 +85,9 @@ class Retrospect:
         self._broken: Counter[str] = Counter()
         self._pending: dict[str | None, str] = {}
         for event in events:
-            self._feed(event)
+            self.feed(event)
 
-    def _feed(self, event: Event) -> None:
+    def feed(self, event: Event) -> Loop | None:
         if event.kind == "check":
             self._see_check(event)
         self.clock.before()
@@ -96,6 +97,7 @@ class Retrospect:
         if not self._edited:
             self._edited = event.changed_file and not event.prose and not event.outside
             self.reads_before_edit += event.kind == "search" and not event.amends
+        return loop
 
     def _see_check(self, event: Event) -> None:
         if event.amends and event.call in self._pending:

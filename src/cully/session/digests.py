@@ -48,9 +48,23 @@ class _Cache:
                 write_private(self._path, self._seal(body) + b"\n" + body, durable=False)
 
 
+def _stamp(journal: Path) -> list[int]:
+    details = os.stat(journal)
+    return [details.st_size, details.st_ctime_ns]
+
+
+def keep_digests(home: Path, folder: Path, digests: dict[Path, Digest]) -> None:
+    """For journals that were just written whole, so that nobody has to read them again."""
+    if digests:
+        cache = _Cache(home, folder)
+        for journal, digest in digests.items():
+            with contextlib.suppress(OSError):
+                cache.entries[journal.name], cache.changed = [_stamp(journal), digest], True
+        cache.save()
+
+
 def _digest(home: Path, file: store.SessionFile, cache: _Cache) -> Digest:
-    details, name = os.stat(file.path), file.path.name
-    stamp = [details.st_size, details.st_ctime_ns]
+    stamp, name = _stamp(file.path), file.path.name
     if (entry := cache.entries.get(name)) and entry[0] == stamp:
         return Digest(*entry[1])
     alive = live.find_running(home, file.id)  # first, so that an ending session shows its end

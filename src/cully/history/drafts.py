@@ -1,0 +1,81 @@
+"""Write the journal of one past conversation to a draft file, in this process or in a worker."""
+
+import contextlib
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from cully.agents.history import Thread
+from cully.capture.events import EventMaker
+from cully.capture.ledger import Ledger
+from cully.history.events import MakeEvents, PastSession, make_events, pipeline_for
+from cully.history.index import JournalIndex
+from cully.history.rows import RowReader
+from cully.home import installation_key
+from cully.insight.digest import Digest, Retrospect
+from cully.insight.tracker import Tracker
+from cully.journal.writer import JournalWriter
+from cully.project import Project
+
+CALLS_KEPT = 20_000  # about what a full journal holds
+_BATCH = 500
+
+
+class Draft(NamedTuple):
+    tracker: Tracker
+    digest: Digest | None
+    """None if the journal was folded, and so no longer tells all of this."""
+    calls: deque[str]
+    """The last `CALLS_KEPT`."""
+    left_out: int
+    damaged: int
+    unread: int
+
+
+class Drafter:
+    def __init__(self, home: Path, project: Project) -> None:
+        self.index = JournalIndex(home, project.root)
+        self._project = project
+        self._key = installation_key(home)
+        self._makers: dict[tuple[str, str], EventMaker] = {}
+
+    def maker(self, thread: Thread) -> EventMaker:
+        """Conversations of one folder share one, and with it what it has found out about paths."""
+        place = thread.agent, thread.main.cwd
+        if place not in self._makers:
+            self._makers = {place: pipeline_for(thread, self._project, self._key).maker}
+        return self._makers[place]
+
+    def names(self, thread: Thread) -> tuple[str, str]:
+        """The id of its session, and the hash of its conversation."""
+        maker = self.maker(thread)
+        conversation = maker.keyed("conversation", thread.main.conversation)
+        return maker.keyed("session", f"{self._project.root}\0{conversation}")[:12], conversation
+
+    def write(
+        self,
+        thread: Thread,
+        path: Path,
+        advance: Callable[[int], None] = lambda size: None,
+        make: MakeEvents = make_events,
+    ) -> Draft:
+        maker, (session_id, conversation) = self.maker(thread), self.names(thread)
+        recorded = self.index.recorded(session_id, conversation, maker)
+        past = PastSession(thread, self._project, maker, RowReader(advance), recorded)
+        retrospect, folded = Retrospect(()), False
+        calls: deque[str] = deque(maxlen=CALLS_KEPT)
+        path.unlink(missing_ok=True)
+        with contextlib.closing(JournalWriter(path)) as writer:
+            ledger = Ledger(writer, retrospect=retrospect)
+            for number, event in enumerate(past.events(make), 1):
+                ledger.admit(event)
+                if event.call:
+                    calls.append(event.call)
+                if number % _BATCH == 0:
+                    ledger.write()
+                    folded |= ledger.keep_bound()
+            ledger.write()
+            folded |= ledger.keep_bound()
+        digest = None if folded else retrospect.digest(session_id)
+        return Draft(ledger.tracker, digest, calls, past.left_out, past.damaged, past.unread)
