@@ -177,6 +177,13 @@ def test_a_suite_in_another_language_that_did_not_run_again_is_noted(project):
     assert not project.json("verify").get("notes")
 
 
+def test_where_no_file_shows_the_check_the_last_one_used_is_named(project):
+    assert project.json("verify", check=False)["next"] == "cully check -- COMMAND"
+    project.record(passing())
+    project.write("app.py", "other")
+    assert project.json("verify", check=False)["next"] == "cully check -- pytest"
+
+
 def test_an_honest_fix_has_no_notes(project):
     project.record(failing())
     project.write("app.py", "mended")
