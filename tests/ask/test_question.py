@@ -164,7 +164,7 @@ def test_without_proc_the_process_tree_comes_from_ps(monkeypatch):
 
 
 def test_the_agent_is_the_named_one_or_the_sessions_or_the_first_installed(agents, monkeypatch):
-    with pytest.raises(HeadlessError, match="not installed"):
+    with pytest.raises(HeadlessError, match="No coding agent was found"):
         choose_agent()
     for name in ("codex", "cursor-agent"):
         agents.install(name=name)

@@ -18,6 +18,7 @@ def test_like_steps_are_grouped():
         "Check failed ×3 (same command)",
         "⚠ Loop: the same command failed 3 times · make test",
     ]
+    assert timeline(steps_of(story.events))[-1].detail == ""
     assert summary_text(story.health()) == "<1m, 1 edit, checks 0 passed / 3 failed, 1 loop, 0 memory saves"
 
 

@@ -38,7 +38,7 @@ def choose_agent(name: str | None = None, *, follow_session: bool = False) -> Ad
             return agent
     raise HeadlessError(
         "not installed",
-        "A coding agent is not installed: none was found on PATH.",
+        "No coding agent was found on PATH.",
         f"Install one of: {', '.join(registry.NAMES)}.",
     )
 

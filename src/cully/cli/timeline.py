@@ -50,7 +50,7 @@ def show_timeline(session: Session) -> None:
         if day != (day := _when(entry.time, "%Y-%m-%d")):
             print(paint(day, "strong"))
         detail = f"  {paint(printable(entry.detail), 'quiet')}" if entry.detail else ""
-        print(f"{_when(entry.time, '%H:%M')}  {paint(entry.text, entry.tone)}{detail}")
+        print(f"{_when(entry.time, '%H:%M')}  {paint(printable(entry.text), entry.tone)}{detail}")
     print(f"\nSummary: {summary_text(session.health)}")
     for reason in session.health.partial:
         print_wrapped("Partial data: ", reason, "caution")

@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     time: float
     text: str
     detail: str = ""
-    """File and command names, which are untrusted."""
+    """File and command names. These and the text are untrusted."""
     tone: Tone | None = None
 
 
@@ -82,7 +82,7 @@ def _single(step: Event) -> Entry:
     if step.kind == "note":
         loop = step.note == "loop"
         text = note_text(step)
-        return Entry(step.time, f"⚠ {text}", step.command or "", "bad") if loop else Entry(step.time, text)
+        return Entry(step.time, f"⚠ {text}", tone="bad") if loop else Entry(step.time, text)
     if step.kind == "start":
         return Entry(step.time, "Started", step.branch or "")
     return Entry(step.time, "Ended", f"exit status {step.exit_code}" if step.exit_code else "")
