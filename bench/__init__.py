@@ -3,6 +3,7 @@
 MODULES = (
     "terminal",
     "session",
+    "ending",
     "verify",
     "agent",
     "installed_hook",

@@ -77,6 +77,7 @@ def _on_a_terminal(box: Sandbox, *words: str) -> Iterator[tuple[subprocess.Popen
             while os.read(ours, 65536):
                 pass
         process.wait()
+        live.await_endings(box.cully_home)
         os.close(ours)
 
 

@@ -29,7 +29,7 @@ def _folder(cwd: Folder) -> Path:
 
 def list_sessions(cwd: Folder = ".", *, all_projects: bool = False) -> list[SessionInfo]:
     """The sessions of the project that holds `cwd`, or of every project, newest first."""
-    home = cully_home()
+    live.await_endings(home := cully_home())
     running = {session.id for session in live.running_sessions(home)}
     files = (
         store.all_sessions(home)
@@ -45,6 +45,7 @@ def session_status(session: str | None = None, *, cwd: Folder = ".") -> dict[str
     """What `cully status --json` prints: of the session with this id or prefix, else the project's newest."""
     from cully.session.current import current_session
 
+    live.await_endings(cully_home())
     return current_session(_folder(cwd), session).document()
 
 
@@ -54,6 +55,7 @@ def session_replay(session: str | None = None, *, cwd: Folder = ".") -> dict[str
     from cully.replay.model import replay_of
     from cully.session.current import current_session
 
+    live.await_endings(cully_home())
     return replay_document(replay_of(current_session(_folder(cwd), session)))
 
 

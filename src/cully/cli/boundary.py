@@ -8,6 +8,7 @@ import sys
 
 from cully.errors import CullyError
 from cully.home import cully_home
+from cully.journal.live import await_endings
 from cully.text import printable, printable_lines
 
 EXIT_DEFECT = 70
@@ -46,7 +47,10 @@ def _describe_defect(error: Exception) -> str:
 
 
 def _dispatch(arguments: list[str]) -> object:
-    if os.path.isdir((home := cully_home()) / "conversations"):
+    home = cully_home()
+    if arguments[:1] != ["run"]:
+        await_endings(home)
+    if os.path.isdir(home / "conversations"):
         from cully.session.conversations import join_conversation
 
         join_conversation(home)

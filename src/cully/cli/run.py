@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,7 @@ def exit_as(code: int) -> NoReturn:
         if -code != signal.SIGKILL:
             signal.signal(-code, signal.SIG_DFL)
         os.kill(os.getpid(), -code)
+    gc.freeze()  # the user waits, and a last search for garbage is most of the interpreter's shutdown
     sys.exit(code if code >= 0 else 128 - code)
 
 

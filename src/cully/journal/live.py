@@ -7,6 +7,9 @@ Two empty files beside it tell, by their times, of events that are not in the jo
 `pulse` for as long as it can record, so that whatever stops it shows. A hook that could not deliver touches
 `lost`, which the recorder removes once the journal has a gap for it.
 
+`cully run` leaves `ending` there when it gives the user the prompt back before the end is written. Commands
+wait for such a session, so none sees the difference.
+
 Under `cully setup --always`, `conversations/<name>` holds the id of a conversation's latest session, and its
 lock is held to start or end one. There may be no run folder when a hook fails, so it leaves `lost/<name>`,
 which holds the folder that the agent works in. A recorder keeps `at-rest` in its run folder while it knows
@@ -29,6 +32,7 @@ from cully.project import find_project
 CLAIM = "session.json"
 LOST = "lost"
 BEAT_SECONDS = 0.5
+ENDING_SECONDS = 10.0
 _STALLED_SECONDS = 2.0  # no agent gives up on a hook sooner
 
 
@@ -102,6 +106,19 @@ def _lost(home: Path, session_id: str) -> float | None:
     pulse, now = _touched(run_folder(home, session_id) / "pulse"), time.time()
     stalled = pulse is not None and now - pulse > _STALLED_SECONDS  # a recorder of 0.1.0 has none
     return now if stalled else marked_lost(home, session_id)
+
+
+def mark_ending(home: Path, session_id: str) -> bool:
+    _touch(mark := run_folder(home, session_id) / "ending", time.time())
+    return mark.exists()
+
+
+def await_endings(home: Path) -> None:
+    """Until the sessions whose agents have exited have their ends. One that takes too long has no pulse."""
+    for session_id in names_in(home / "run"):
+        if marked := _touched(run_folder(home, session_id) / "ending"):
+            while abs(time.time() - marked) < ENDING_SECONDS and find_running(home, session_id):
+                time.sleep(0.005)
 
 
 def set_at_rest(home: Path, session_id: str, at_rest: bool) -> None:

@@ -1,5 +1,6 @@
 """A session's clock. Edits and checks are ordered by time, so it never runs backwards."""
 
+import math
 import time
 
 _SET_BACK_SECONDS = 1.0
@@ -10,6 +11,11 @@ class Clock:
         self._offset = 0.0
         self._last = not_before
         self._last_tick = time.monotonic()
+        self._stop = math.inf
+
+    def stop_at(self, moment: float) -> None:
+        """`moment` is by the system's clock."""
+        self._stop = moment + self._offset
 
     def now(self) -> float:
         tick, wall = time.monotonic(), time.time() + self._offset
@@ -17,5 +23,5 @@ class Clock:
         if wall < expected - _SET_BACK_SECONDS:
             self._offset += expected - wall
             wall = expected
-        self._last, self._last_tick = max(wall, self._last), tick
+        self._last, self._last_tick = max(min(wall, self._stop), self._last), tick
         return self._last

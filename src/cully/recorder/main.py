@@ -4,10 +4,12 @@ import select
 import selectors
 import socket
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from cully.agents import registry
 from cully.agents.reports import Gap, StateChange
+from cully.capture.listener import Delivery
 from cully.journal.event import Event
 from cully.recorder.link import Link
 from cully.recorder.session import Recorder
@@ -28,8 +30,7 @@ class LaunchedRecorder(Recorder):
         super()._begin()
         self._selector.register(self._link.channel, selectors.EVENT_READ, self._hear_pump)
         self._intake.decoder(self._spec.agent if self._spec.agent in registry.NAMES else registry.GENERIC)
-        for order in self._orders:
-            self._obey(order)
+        self._obey(self._orders)
 
     def _hear_pump(self) -> None:
         messages = self._link.receive()
@@ -38,17 +39,25 @@ class LaunchedRecorder(Recorder):
             if not self._closing:  # it was killed, and the agent may work on
                 self._intake.report(Gap(reason="disconnected"))
             self._close()
-        for message in messages or ():
-            self._obey(message)
+        self._obey(messages or [])
 
-    def _obey(self, message: dict[str, Any]) -> None:
-        if "dismiss" in message:
-            self._intake.note(Event(0, "dismissal", hash=message["dismiss"]))
-        if "answered" in message and self._tracker.activity == "permission":
+    def _obey(self, messages: list[dict[str, Any]]) -> None:
+        orders = {name: value for message in messages for name, value in message.items()}
+        if (
+            "left" in orders
+        ):  # the user may edit from now on, and no check that is heard of late has seen that
+            self._intake.clock.stop_at(orders["left"])
+        for key in (message["dismiss"] for message in messages if "dismiss" in message):
+            self._intake.note(Event(0, "dismissal", hash=key))
+        if "answered" in orders and self._tracker.activity == "permission":
             self._intake.report(StateChange(state="working"))
-        if "exit_code" in message:
-            self._exit_code, self._prompted = message["exit_code"], message.get("prompted", False)
+        if "exit_code" in orders:
+            self._exit_code, self._prompted = orders["exit_code"], orders.get("prompted", False)
             self._close()
+
+    def _handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
+        self._obey(self._link.receive() or [])  # `cully run` may have left while this hook waited
+        return super()._handle(agent, deliveries)
 
     def _end(self) -> None:
         super()._end()

@@ -64,6 +64,7 @@ class Recording:
         self.view = View(program.title, self.project.name, round(time.time(), 3), self.project.branch())
         self.exit_code: int | None = None
         self._undo = undo
+        self._handed_over = False
 
     def record(self, arguments: Sequence[str], *, gate: bool, nudge: bool) -> tuple[Launch, Companion]:
         """Raises OSError if the Cully directory cannot be written."""
@@ -71,7 +72,7 @@ class Recording:
         wiring = prepare(self.home)
         installation_key(self.home)
         connected = adapter is None or offer_setup(adapter, wiring, has_terminal())
-        self._undo.callback(live.release, self.home, self.session)
+        self._undo.callback(self._clear_away)
         journal, claim = open_journal(
             self.home, self.session, self.program.name, self.project, self.view.started
         )
@@ -79,7 +80,6 @@ class Recording:
         live.beat(self.home, self.session)
         equip_session(self.home, self.session, compiled_client())
         shim = listen_for_shim(self.session)
-        self._undo.callback(remove_socket, self.session)
         http = listen_for_http() if adapter and adapter.POSTS_HOOKS else None
         launch = Launch(arguments)
         if adapter:
@@ -110,8 +110,17 @@ class Recording:
         view = self.view._replace(problem=SILENCED if spec.silenced else None)
         prompts = PromptWatch(starts_with_prompt(arguments, launch)) if adapter else None
         supervisor = Supervisor(spec, view, [shim, http] if http else [shim], prompts)
-        self._undo.callback(lambda: supervisor.finish(self.exit_code))
+        # Somebody waits for a prompt, unless this is a container's own command: all in it would end with us.
+        self._undo.callback(self._finish, supervisor, hurried=has_terminal() and os.getppid() > 1)
         return launch, supervisor
+
+    def _finish(self, supervisor: Supervisor, *, hurried: bool) -> None:
+        self._handed_over = supervisor.finish(self.exit_code, hurried=hurried)
+
+    def _clear_away(self) -> None:
+        if not self._handed_over:
+            remove_socket(self.session)
+            live.release(self.home, self.session)
 
     def host(self, launch: Launch, companion: Companion, options: Options | None) -> int:
         argv = [self.program.executable, *launch.arguments]

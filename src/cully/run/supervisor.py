@@ -17,10 +17,19 @@ from cully.terminal.view import View
 
 _CRASH_LIMIT = 3
 _CRASH_WINDOW = 10.0
-_FAREWELL_SECONDS = 10.0
+_UNFELT_SECONDS = 0.03
 # A recorder that ended well, or that somebody ended, is always replaced.
 _NO_CRASH = (0, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 _ANSWER = re.compile(rb"\A(?:%b|[1-9yn])\Z" % ENTER)  # or a menu's own key
+
+
+def _closes_within(link: Link, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        select.select([link.channel], [], [], left)
+        if link.receive() is None:
+            return True
+    return False
 
 
 class Unrecorded:
@@ -136,14 +145,16 @@ class Supervisor:
             self._asking = False
             self._link.send(answered=True)
 
-    def finish(self, exit_code: int | None) -> None:
-        """Have the end recorded, and wait until it is."""
+    def finish(self, exit_code: int | None, *, hurried: bool) -> bool:
+        """Have the end recorded. Returns whether the recorder is left to finish by itself, if `hurried`."""
         self.refresh()  # replaces a recorder that died just now
-        if self._link is None:
-            return
-        self._link.send(exit_code=exit_code, prompted=bool(self._prompts and self._prompts.seen))
-        deadline = time.monotonic() + _FAREWELL_SECONDS
-        while (left := deadline - time.monotonic()) > 0:
-            select.select([self._link.channel], [], [], left)
-            if self._link.receive() is None:
-                return
+        if (link := self._link) is None:
+            return False
+        link.send(exit_code=exit_code, prompted=bool(self._prompts and self._prompts.seen))
+        if hurried and _closes_within(link, _UNFELT_SECONDS):
+            return False
+        if hurried and live.mark_ending(Path(self._spec.home), self._spec.session):
+            link.send(left=time.time())
+            return True
+        _closes_within(link, live.ENDING_SECONDS)
+        return False
