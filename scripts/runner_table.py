@@ -1,20 +1,14 @@
-"""Write the tables of rules and runners into docs/checks.md. With --check, say if they are up to date."""
+"""Write the table of runners into docs/reference/runners.md. With --check, say if it is up to date."""
 
 import json
 import re
 import sys
 from pathlib import Path
 
-from cully.shell.judge.rules import RULES
 from cully.shell.runners import RUNNERS
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs/checks.md"
-
-
-def rules() -> list[str]:
-    rows = [f"| `{rule.name}` | {rule.result} | {rule.reason} |" for rule in RULES]
-    return ["| Rule | Result | Because |", "|---|---|---|", *rows]
+PAGE = ROOT / "docs/reference/runners.md"
 
 
 def runners() -> list[str]:
@@ -39,8 +33,8 @@ def with_table(page: str, rows: list[str]) -> str:
 
 if __name__ == "__main__":
     page = PAGE.read_text(encoding="utf-8")
-    fresh = with_table(with_table(page, rules()), runners())
+    fresh = with_table(page, runners())
     if "--check" not in sys.argv:
         PAGE.write_text(fresh, encoding="utf-8")
     elif fresh != page:
-        sys.exit("docs/checks.md is out of date. Run: python scripts/runner_table.py")
+        sys.exit("docs/reference/runners.md is out of date. Run: make docs")

@@ -1,4 +1,4 @@
-"""A project's own checks, required families and prose files, from `.cully.toml`: see docs/checks.md."""
+"""A project's own checks, required families and prose files, from `.cully.toml`: see docs/verify.md."""
 
 import json
 import os

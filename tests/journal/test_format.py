@@ -53,7 +53,7 @@ def test_every_field_survives_a_round_trip():
 
 
 def test_every_field_is_documented():
-    page = (REPOSITORY / "docs/formats.md").read_text()
+    page = (REPOSITORY / "docs/reference/formats.md").read_text()
     names = [field.name for kind in (Event, Check) for field in dataclasses.fields(kind)]
     assert [name for name in names if f"`{name}`" not in page] == []
 

@@ -1,4 +1,4 @@
-"""`cully hook generic`: the payloads by which any agent can report. See docs/generic-hook.md."""
+"""`cully hook generic`: the payloads by which any agent can report. See docs/reference/generic-hook.md."""
 
 from collections.abc import Iterable
 from typing import Any, get_args

@@ -8,12 +8,11 @@ import click
 from cully import __version__
 
 SECTIONS = {
-    "Start": ("demo", "run", "import"),
-    "Before you ship": ("verify", "check"),
-    "See what happened": ("status", "watch", "timeline", "replay", "report", "explain"),
-    "Move on": ("suggestions", "apply", "rescue", "handoff", "memory"),
-    "Set up": ("setup", "doctor", "harness", "uninstall", "completion"),
-    "Cully's own quality": ("eval", "improve", "daemon"),
+    "Main commands": ("run", "status", "watch", "replay", "check", "verify"),
+    "Get started": ("demo", "setup", "doctor", "completion", "uninstall"),
+    "Look back": ("timeline", "report", "import", "explain"),
+    "Get unstuck": ("suggestions", "rescue", "handoff", "memory"),
+    "Improve": ("apply", "harness", "improve", "eval", "daemon"),
     "For agents": ("hook", "mcp"),
 }
 _MODULES = {"import": "import_"}
@@ -59,5 +58,5 @@ class Commands(click.Group):
 def root() -> None:
     """See whether your coding agent is getting anywhere.
 
-    Try `cully demo`, then start your agent with `cully run AGENT`.
+    Try `cully demo`. Then start your agent with `cully run AGENT`, and run `cully verify` before you ship.
     """

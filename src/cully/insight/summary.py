@@ -1,4 +1,4 @@
-"""The stored form of a tracker, for the summary of a folded journal. docs/formats.md specifies it.
+"""The stored form of a tracker, for the summary of a folded journal. This table is its specification.
 
 These names are released: never change or reuse one. When an attribute is renamed, map the stored name to it.
 """

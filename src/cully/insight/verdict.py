@@ -1,4 +1,4 @@
-"""The verdict: is this code, as it is now, checked? docs/verify.md gives the rules.
+"""The verdict: is this code, as it is now, checked? docs/reference/verdict.md gives the rules.
 
 Every view, alert and score gets its answer from `judge`. It fails closed: `verified` needs a pass on exactly
 this content, so whatever goes missing can only take that away.

@@ -1,4 +1,4 @@
-"""One line of a journal. docs/formats.md is the specification; a field added here is added there."""
+"""One line of a journal. docs/reference/formats.md specifies it: add a new field there too."""
 
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple

@@ -1,4 +1,4 @@
-"""The export format: JSON Lines, a header and then a note a line. docs/memory.md describes it."""
+"""The export format: JSON Lines, a header and then a note a line. See docs/reference/formats.md."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The recorder that a conversation's own hook starts. docs/always.md says when it ends, and what is lost."""
+"""The recorder that a conversation's own hook starts. docs/always.md says when it ends."""
 
 import contextlib
 import json

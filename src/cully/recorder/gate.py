@@ -1,4 +1,4 @@
-"""`cully run --gate`: whether an agent that ends its turn is sent back. docs/gate.md gives the rules."""
+"""`cully run --gate`: whether an agent that ends its turn is sent back. docs/verify.md gives the rules."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Run the command that CULLY_NOTIFY_COMMAND names. docs/watch.md specifies what it is given."""
+"""Run the command that CULLY_NOTIFY_COMMAND names. docs/reference/json.md specifies its input."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""Read one shell call: what it ran, and how it ended. docs/checks.md gives the rules.
+"""Read one shell call: what it ran, and how it ended. docs/reference/checks.md gives the rules.
 
 parse/      the line as a tree
 roles/      its steps, what each is for, and where its output goes

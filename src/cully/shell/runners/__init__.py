@@ -1,4 +1,4 @@
-"""The table of runners. Each row's examples are in tests/shell/examples; docs/checks.md lists the rows."""
+"""The table of runners. Each row's examples are in tests/shell/examples; `make docs` lists the rows."""
 
 from cully.shell.runners import (
     c,
