@@ -16,7 +16,7 @@ VIEWS = (
 def test_in_every_view(sandbox, field):
     sandbox.record(*[edit(), shell("pytest | tail", 0, "1 failed in 0.1s")] * 3, TURN)
     (journal,) = sandbox.cully_home.glob("journals/*/*.jsonl")
-    journal.write_text(re.sub(f'"{field}":"', rf"\g<0>\\u001b]0;\\u009bMARK", journal.read_text()))
+    journal.write_text(re.sub(f'"{field}":"', r"\g<0>\\u001b]0;\\u009bMARK", journal.read_text()))
     printed = {view: sandbox.cully(*view.split(), check=False) for view in VIEWS}
     assert [view for view, done in printed.items() if done.returncode > 1] == []
     assert [
