@@ -69,3 +69,11 @@ def test_the_files_tell_which_tasks_are_silent_and_which_rewrite(project):
 def test_a_broken_file_leaves_the_task_to_its_name_and_output(sandbox, project, content):
     sandbox.write("package.json", content)
     assert (checks(project, "npm run gate"), checks(project, "npm test")[0].result) == ((), "passed")
+
+
+@pytest.mark.parametrize("recipe", ["@true", "@echo 'tests come later' && exit 0"])
+def test_a_task_that_only_prints_is_no_pass_unless_the_project_names_it(sandbox, recipe):
+    sandbox.write("Makefile", f"test:\n\t{recipe}\n")
+    assert [check.result for check in checks(sandbox.project, "make test")] == ["unknown"]
+    sandbox.write(".cully.toml", 'checks = ["make test"]')
+    assert [check.result for check in checks(sandbox.project, "make test")] == ["passed"]

@@ -177,7 +177,7 @@ def test_a_resumed_thread_records_only_what_is_new(lab, codex, sandbox):
 
 def test_without_a_rollout_a_command_is_unknown(lab, codex, sandbox):
     codex.script([steps.shell("make -s test")])
-    sandbox.write("Makefile", "test:\n\t@true\n")
+    sandbox.write("Makefile", "test:\n\t@sh -n /dev/null\n")
 
     lab.cully("run", "codex", *codex.print_mode("go", "--ephemeral"))
 

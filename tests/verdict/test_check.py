@@ -95,7 +95,7 @@ def test_it_counts_for_the_content_that_it_saw(project, script, verdict, inside)
 
 
 def test_it_runs_each_required_family_at_the_root(project):
-    project.write("Makefile", "test:\n\t@pytest -q\nlint:\n\t@echo linted\n")
+    project.write("Makefile", "test:\n\t@pytest -q\nlint:\n\t@python -m py_compile app.py && echo linted\n")
     project.write(".cully.toml", 'require = ["lint", "test"]')
     done = project.cully("check", cwd=project.write("sub/a.py", "").parent)
     assert ("1 passed" in done.stdout, "linted" in done.stdout, verify(project)["verdict"]) == (

@@ -42,7 +42,7 @@ def _covers_the_run(case: CheckCase, passes: list[RunnerLine]) -> bool:
         return share.alone and len(passes) == len(case.lines) and case.all_is_shown
     if case.step.rounds > 1 and not _every_round_is_shown(case, passes, case.step.rounds):
         return False
-    if share.beside_files and all(out.selects or case.cuts(out)[1] for out, _, _ in views):
+    if share.beside_files and all(_may_hide_its_end(case, out) for out, _, _ in views):
         return False
     own = [line for line in passes if not check.delegates or line.runner is check.runner]
     if all(out.selects for out, _, _ in views):
@@ -53,6 +53,10 @@ def _covers_the_run(case: CheckCase, passes: list[RunnerLine]) -> bool:
         return False
     latest = [line for line in passes if line.start == passes[-1].start or not check.delegates]
     return any(_failure_would_show(case, latest, out, errors) for out, errors, _ in views)
+
+
+def _may_hide_its_end(case: CheckCase, out: Route) -> bool:
+    return out.target != SCREEN or out.selects or case.cuts(out)[1]
 
 
 def _every_round_is_shown(case: CheckCase, passes: list[RunnerLine], rounds: int) -> bool:

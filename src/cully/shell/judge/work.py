@@ -3,6 +3,7 @@
 import re
 
 from cully.journal.event import TestCounts
+from cully.shell.judge.banners import announces_placeholder
 from cully.shell.judge.case import CheckCase
 from cully.shell.judge.failures import standing
 from cully.shell.judge.passes import summary_passed
@@ -18,7 +19,13 @@ def did_no_work(case: CheckCase) -> bool:
     said_so = not case.check.delegates and any(line.kind == "empty" for line in case.found)
     if False in (case.exited, case.echoed) and case.exit_code != NO_TESTS_EXIT_CODE and not said_so:
         return False
-    return (_nothing_ran(case) or _never_began(case)) and not standing(case)
+    return (_nothing_ran(case) or _never_began(case) or _only_printed(case)) and not standing(case)
+
+
+def _only_printed(case: CheckCase) -> bool:
+    if not case.check.delegates or case.check.declared or case.found:
+        return False
+    return case.check.placeholder or (case.start_is_shown and announces_placeholder(case.text))
 
 
 def _never_began(case: CheckCase) -> bool:

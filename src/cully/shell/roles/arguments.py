@@ -74,6 +74,8 @@ class CheckCall:
     """It is one of the project's own checks."""
     mends: bool = False
     """They say that it rewrites files."""
+    placeholder: bool = False
+    """They say that it only prints."""
 
     @property
     def delegates(self) -> bool:

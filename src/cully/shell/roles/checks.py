@@ -140,6 +140,8 @@ def _perhaps_a_check(call: Invocation, path: str, rest: Words) -> CheckCall | No
         "/bin/"
     ):
         return None
+    if _calls_a_runner(call):  # which the table has found to check nothing
+        return None
     words = " ".join([path[-200:], *(word[:80] for word in operands(rest)[:4])])
     hinted = bool(_HINT.search(words))
     own_script = _OWN_SCRIPT.search(path[-200:]) and not is_chore(base_name(path))
@@ -147,6 +149,13 @@ def _perhaps_a_check(call: Invocation, path: str, rest: Words) -> CheckCall | No
         return None
     label = label_of(call)
     return CheckCall(label, _SCRIPT, "test", narrowed=True, general=hinted, tentative=True) if label else None
+
+
+def _calls_a_runner(call: Invocation) -> bool:
+    return any(
+        runner.family and required and list(call.arguments[: len(required)]) == required
+        for required, runner in BY_PROGRAM.get(call.program, ())
+    )
 
 
 def script_and_arguments(call: Invocation) -> tuple[str, Words]:

@@ -16,6 +16,9 @@ SETUP = names(
     "local declare readonly ulimit umask trap break continue clear"
 )
 """They prepare or narrate, and are no part of what a line is."""
+_IDLE = r"""(?:true|:|exit 0|echo(?: +(?:"[^"$`]*"|'[^']*'|[^\s"'$`;&|<>]+))*)"""
+PLACEHOLDER = re.compile(rf"{_IDLE}(?: *(?:&&|;) *{_IDLE})*\s*")
+"""A task's command that only stands in for one, as `echo "no tests yet"` does."""
 SILENT = (SETUP - {"echo", "printf", "pushd", "popd"}) | names("mkdir rm cp mv touch chmod ln rmdir [ test")
 COMPLAINING = (SILENT | FILTERS | names("echo printf pushd popd pwd date")) - names("[ test false wait")
 """They succeed unless the output has a complaint that starts with their name."""

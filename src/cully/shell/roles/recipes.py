@@ -10,6 +10,7 @@ from cully.shell.roles.changes import may_change_files
 from cully.shell.roles.checks import script_and_arguments
 from cully.shell.roles.plan import LinePlan, Step
 from cully.shell.roles.planner import make_plan
+from cully.shell.roles.programs import PLACEHOLDER
 
 Recipes = Callable[[str, str, str], str | None]
 """From a runner's name, a task's name or a script's path, and a folder, to the commands that it runs."""
@@ -36,6 +37,8 @@ def _looked_up(step: Step, recipes: Recipes, depth: int) -> CheckCall | None:
     recipe = recipes(check.runner.name, name, step.folder) if name else None
     if not recipe or not (plan := _plan(recipe, step.folder)).understood:
         return check
+    if PLACEHOLDER.fullmatch(recipe):
+        return replace(check, placeholder=True)
     found = [_looked_up(each, recipes, depth + 1) for each in plan.steps if each.check]
     inner = [each for each in found if each and not each.tentative]
     check = replace(check, mends=any(each.rewrites for each in inner))

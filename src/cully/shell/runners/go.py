@@ -96,7 +96,7 @@ ROWS = (
         "lint",
         "golangci-lint run",
         summary=(r"0 issues\.$",),
-        failure=(r"[1-9]\d* issues:$",),
+        failure=(r"[1-9]\d* issues:$", r"level=error msg=.Timeout exceeded"),
         trouble=(r"\S+\.go:\d+(?::\d+)?: .* \(\w+\)$", r"\* [a-z]\w+: [1-9]\d*$(?=\n\* |\n*\Z)"),
         unstarted=(
             r"Error: (?:can't load config|parallel golangci-lint)",

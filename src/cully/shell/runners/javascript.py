@@ -146,7 +146,7 @@ ROWS = (
             r"(?<=\n\n  )(?P<skipped>\d+) skipped$(?!\n +\d)",
             r"(?P<failed>\d+) failed$(?=\n +\S.* › )",
         ),
-        failure=(r"[1-9]\d* failed$",),
+        failure=(r"[1-9]\d* failed$", r"[1-9]\d* interrupted$"),
         trouble=(r"\d+\) (?:\[.+\] › )?\S+:\d+:\d+ › ",),
         unstarted=(r"Error: No tests found",),
         alarm=("  1 failed",),

@@ -15,6 +15,8 @@ ROWS = (
             r"FAIL Required test coverage of ",
             r"ERROR: Coverage failure: ",
             r"!+ Interrupted: \d+ errors? during collection",
+            r"!+ KeyboardInterrupt !+$",
+            r"\(to show a full traceback on KeyboardInterrupt ",
             r"!+ stopping after \d+ failures",
             r"ImportError while loading conftest ",
             r"INTERNALERROR> ",

@@ -144,6 +144,7 @@ ROWS = (
             r"Failed: +\S+#\S",
             r"ERROR:? +command finished with error",
         ),
+        unless="--dry --graph",
         valued="--concurrency --output-logs --ui",
         narrowing="--filter -F --affected",
         empty=(r"(?:WARNING +)?No tasks were executed as part of this run",),
