@@ -62,10 +62,30 @@ AGENT_VARIABLE = "CULLY_AGENT"
 def users_environment() -> dict[str, str]:
     """Without the LC_CTYPE that Python sets for itself when it finds the C locale."""
     environment = dict(os.environ)
-    found_c_locale = sys.flags.utf8_mode and "PYTHONUTF8" not in environment and sys.version_info < (3, 15)
-    if found_c_locale and environment.get("LC_CTYPE") in ("C.UTF-8", "C.utf8", "UTF-8"):
-        del environment["LC_CTYPE"]
+    if environment.get("LC_CTYPE") in ("C.UTF-8", "C.utf8", "UTF-8"):
+        if (original := _original_ctype()) is None:
+            del environment["LC_CTYPE"]
+        else:
+            environment["LC_CTYPE"] = original
     return environment
+
+
+def _original_ctype() -> str | None:
+    try:
+        with open("/proc/self/environ", "rb") as file:  # as it was before Python started
+            entries = os.fsdecode(file.read()).split("\0")
+    except OSError:
+        return None if _python_set_ctype() else os.environ["LC_CTYPE"]
+    return next((entry.partition("=")[2] for entry in entries if entry.startswith("LC_CTYPE=")), None)
+
+
+def _python_set_ctype() -> bool:
+    if sys.version_info < (3, 15):  # until then, the C locale was what turned UTF-8 mode on
+        return bool(sys.flags.utf8_mode) and "PYTHONUTF8" not in os.environ
+    import ctypes
+
+    option = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_char_p)(("PyConfig_Get", ctypes.pythonapi))
+    return bool(option(b"coerce_c_locale"))
 
 
 def colour_allowed() -> bool:
