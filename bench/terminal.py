@@ -1,7 +1,7 @@
-"""Output throughput and keystroke echo through `cully run`, beside tmux.
+"""Output throughput and keystroke echo through `cully run`, beside tmux and a bare terminal.
 
 Each host runs the same program in a pseudo-terminal whose other end is this process, reading as
-fast as it can. The hosts take turns, so that a busy machine slows both.
+fast as it can. The hosts take turns, so that a busy machine slows them all.
 """
 
 import fcntl
@@ -21,6 +21,7 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from bench.figure import Figure
+from cully.terminal.guard import guarded
 
 CULLY = str(Path(sys.executable).with_name("cully"))
 RECORDINGS = Path(__file__).resolve().parents[1] / "tests/terminal/recordings"
@@ -68,20 +69,22 @@ def environment(scratch: Path) -> dict[str, str]:
 
 
 @contextmanager
-def hosts(scratch: Path, script: str) -> Iterator[tuple[Terminal, Terminal]]:
-    """Cully and tmux, each running the script in raw mode, as an agent runs."""
+def hosts(scratch: Path, script: str) -> Iterator[list[Terminal]]:
+    """Cully, tmux and no host at all, each running the script in raw mode, as an agent runs."""
     env = environment(scratch)
     program = ["sh", "-c", f"stty raw -echo; printf READY; {script}"]
     tmux = ["tmux", "-u", "-S", "tmux.socket", "-f", os.devnull]
     with ExitStack() as stack:
         # Without the status line's clock, tmux sends nothing that was not asked for.
-        commands = ([CULLY, "run", *program], [*tmux, "set", "-g", "status", "off", ";", "new", *program])
-        first, second = (stack.enter_context(closing(Terminal(argv, scratch, env))) for argv in commands)
+        starts = ([CULLY, "run"], [*tmux, "set", "-g", "status", "off", ";", "new"], [])
+        terminals = [
+            stack.enter_context(closing(Terminal([*start, *program], scratch, env))) for start in starts
+        ]
         stack.callback(subprocess.run, [*tmux, "kill-server"], cwd=scratch, capture_output=True)
-        for terminal in (first, second):
+        for terminal in terminals:
             terminal.wait_for(b"READY")
         time.sleep(1)
-        yield first, second
+        yield terminals
 
 
 def coloured_logs() -> bytes:
@@ -94,8 +97,18 @@ def recordings() -> bytes:
     return b"".join(path.read_bytes() for path in sorted(RECORDINGS.glob("*.raw")))
 
 
-def throughput(scratch: Path, name: str, sample: bytes) -> Figure:
-    payload = sample * (PAYLOAD_BYTES // len(sample))
+def clearing_frames() -> bytes:
+    """With the saved cursor taken, Cully must know the colours in force at every clear."""
+    line = "\x1b[38;5;{0}mrow {1} of frame {2} \x1b[48;2;{0};{1};9m{3}\x1b[49m\r\n"
+    frames = (
+        "\x1b[H\x1b[2J" + "".join(line.format((n + row) % 256, row, n, "#" * 40) for row in range(25))
+        for n in range(1500)
+    )
+    return b"\x1b7\x1b8" + "".join(frames).encode()
+
+
+def flood(scratch: Path, payload: bytes) -> list[float]:
+    """MB/s through each host."""
     (scratch / "payload").write_bytes(payload)
     # The recordings ask tmux questions, so its answers are skipped on the way to the next `go`.
     script = """while read -r line; do case $line in *go*) n=${line##*go}
@@ -105,8 +118,27 @@ def throughput(scratch: Path, name: str, sample: bytes) -> Figure:
             [terminal.seconds_until(b"go%d\n" % n, b"END%d" % n) for terminal in terminals]
             for n in range(FLOODS)
         ]
-    ours, theirs = (len(payload) / 1e6 / statistics.median(times) for times in zip(*rounds, strict=True))
-    return Figure(f"Output through the terminal, {name}", ours, "MB/s", theirs, "tmux", 3, "at least")
+    return [len(payload) / 1e6 / statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def throughput(scratch: Path, name: str, sample: bytes) -> Iterator[Figure]:
+    ours, tmux, bare = flood(scratch, sample * (PAYLOAD_BYTES // len(sample)))
+    what = f"Output through the terminal, {name}"
+    yield Figure(what, ours, "MB/s", tmux, "tmux", 3, "at least")
+    yield Figure(f"{what}: share of bare", ours, "MB/s", bare, "a bare terminal", None, "at least")
+
+
+def growth(frames: bytes) -> Figure:
+    """All at once, as output comes when the panel closes."""
+
+    def cost(output: bytes) -> float:
+        start = time.process_time()
+        guarded([output])
+        return (time.process_time() - start) * 1e6 / output.count(b"\x1b[2J")
+
+    rounds = [(cost(frames), cost(frames[: len(frames) // 10])) for _ in range(FLOODS)]
+    many, few = map(statistics.median, zip(*rounds, strict=True))
+    return Figure("A clearing frame, of 1,500 held behind the panel", many, "µs", few, "one of 150", 1.5)
 
 
 @contextmanager
@@ -133,7 +165,7 @@ def echo(scratch: Path, *, hooks: bool) -> Figure:
     ):
         for _ in range(KEYS):
             times = []
-            for terminal in terminals:
+            for terminal in terminals[:2]:
                 time.sleep(0.002)
                 times.append(terminal.seconds_until(b"~", b"~"))
             rounds.append(times)
@@ -144,7 +176,9 @@ def echo(scratch: Path, *, hooks: bool) -> Figure:
 def measure(scratch: Path) -> Iterable[Figure]:
     if not shutil.which("tmux"):
         raise RuntimeError("The terminal's benchmarks need tmux as their baseline.")
-    yield throughput(scratch, "coloured logs", coloured_logs())
-    yield throughput(scratch, "agents' recordings", recordings())
+    yield from throughput(scratch, "coloured logs", coloured_logs())
+    yield from throughput(scratch, "agents' recordings", recordings())
+    yield from throughput(scratch, "clearing frames", clearing_frames())
+    yield growth(clearing_frames())
     yield echo(scratch, hooks=False)
     yield echo(scratch, hooks=True)

@@ -1,7 +1,16 @@
+from contextlib import closing
+
 import pytest
 
 from tests.support.tmux import Tmux
 from tests.terminal.rig import HOSTED, Puppet, Wire
+from tests.terminal.xterm import Xterm
+
+
+@pytest.fixture(scope="module")
+def xterm():
+    with closing(Xterm()) as terminal:
+        yield terminal
 
 
 @pytest.fixture

@@ -4,15 +4,15 @@ import json
 import os
 import select
 import shlex
+import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-import pytest
-
+from cully.terminal.signals import FORWARDED
 from cully.terminal.window import Size
-from tests.support.programs import NODE_MODULES, require
+from tests.support.programs import require
 from tests.support.sandbox import eventually
 
 HERE = Path(__file__).parent
@@ -75,8 +75,13 @@ class Wire:
     def __init__(self, argv, env, cwd, rows=31, columns=100):
         self.fd, self.far_end = os.openpty()
         Size(rows, columns, columns * 10, rows * 20).apply(self.fd)
-        self.process = subprocess.Popen(argv, env=env, cwd=cwd, preexec_fn=lambda: os.login_tty(self.far_end))
+        self.process = subprocess.Popen(argv, env=env, cwd=cwd, preexec_fn=self._log_in)
         self.seen = b""
+
+    def _log_in(self):
+        os.login_tty(self.far_end)
+        for number in FORWARDED:  # the tests may run under `nohup` or `&`
+            signal.signal(number, signal.SIG_DFL)
 
     def __enter__(self):
         return self
@@ -117,23 +122,8 @@ class Wire:
         return self.process.returncode
 
 
-def at_a_prompt(tmux, cwd, argv, **size):
+def at_a_prompt(tmux, cwd, argv, then="", **size):
     """Start a command from an interactive shell, which has job control."""
     tmux.start(["env", "PS1=ready> ", require("bash"), "--norc", "--noediting"], cwd, **size)
     tmux.wait("ready>")
-    tmux.keys("-l", shlex.join(argv) + "\n")
-
-
-def in_xterm(screens):
-    """What @xterm/headless shows for each `(rows, output)`, 100 columns wide."""
-    if not (NODE_MODULES / "@xterm/headless").exists():
-        pytest.skip("needs @xterm/headless; .ci/run installs it")
-    done = subprocess.run(
-        [require("node"), HERE / "xterm.js"],
-        input=json.dumps([(rows, output.hex()) for rows, output in screens]),
-        env={**os.environ, "NODE_PATH": str(NODE_MODULES)},
-        capture_output=True,
-        encoding="utf-8",
-        check=True,
-    )
-    return json.loads(done.stdout)
+    tmux.keys("-l", shlex.join(argv) + then + "\n")

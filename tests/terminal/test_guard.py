@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cully.terminal.guard import Guard, guarded
-from tests.terminal.rig import RECORDINGS, in_xterm
+from cully.terminal.pen import Pen
+from tests.terminal.rig import RECORDINGS
 
 TEXT = [b"text", b"\r\n", b"\n", b"\r", "日本語".encode(), b"w" * 130, b"\x1b[31m", b"\x1b[1;44m", b"\x1b[m"]
 MOVES = [b"\x1b[%s" % move for move in b"H 30;5H 31;1H 999;9H 12;3f 99d 25d 99B 3B 4A 99E 2F".split()]
@@ -42,7 +43,17 @@ SCRAPS = [
     b"r",
     b" q",
 ]
-PIECES = TEXT + MOVES + SCROLLS + ERASES + STATE + SWITCHES + SAVES + SCRAPS
+PIECES = (
+    TEXT
+    + MOVES
+    + SCROLLS
+    + ERASES
+    + STATE
+    + SWITCHES
+    + SAVES
+    + SCRAPS
+    + [b"\x1b[1;9r\x1b[30;98H", b"w" * 100]
+)
 
 
 def cut(stream, places):
@@ -69,15 +80,37 @@ def test_nor_does_it_for_a_real_agent(recording):
     assert guarded(cut(stream, places)) == guarded([stream])
 
 
-def test_random_programs_look_the_same_above_the_bar():
-    choose = random.Random(2)
-    saved = [b"\x1b7" + inner + b"\x1b8" for inner in (b"\x1b[r", b"\x1b[9;1Hx\x1b[J", b"\x1b[H\x1b[2Jx")]
-    pieces = [*TEXT[:5], *TEXT[6:], *MOVES, *SCROLLS, *ERASES, *STATE, *saved, b"\x1b[?1049h\x1b[r"]
-    programs = [b"".join(choose.choices(pieces, k=14)) + b"\x1b7\x1b8" for _ in range(300)]
-    shown = in_xterm([screen for out in programs for screen in ((30, out), (31, guarded([out])))])
-    for program, bare, wrapped in zip(programs, shown[::2], shown[1::2], strict=True):
-        assert wrapped["lines"].pop() == "bar", program
-        assert wrapped == bare, program
+@pytest.mark.parametrize(
+    "output",
+    [
+        b"w" * 100 + b"\x1b[Jnext",
+        b"w" * 99 + b"\x1b[4mx\x1b[m\x1b[2Jnext",
+        "語".encode() * 50 + b"\x1b[!pnext",
+        b"\x1b[1;20r\x1b[29;95H" + b"wrapped " * 30,
+        b"\x1b7\x1b8\x1b[1m" + b"".join(b"\x1b[38;5;%dmx" % n for n in range(256)) + b"\x1b[H\x1b[2Jnext",
+    ],
+    ids=["erase below", "clear", "soft reset", "below the region", "colours at a clear"],
+)
+def test_wraps_and_colours_outlast_the_painting_of_the_bar(xterm, output):
+    bare, wrapped = xterm.play(output, 30), xterm.play(guarded([output]), 31)
+    assert wrapped["lines"].pop() == "bar"
+    assert wrapped == bare
+
+
+def test_a_stray_leaving_of_the_alternate_screen_does_not_move_the_cursor(xterm):
+    assert xterm.play(guarded([b"one\r\ntwo\x1b[?1049l!"]), 31)["lines"][:2] == ["one", "two!"]
+
+
+@pytest.mark.parametrize("size", [4096, 1 << 30], ids=["as it is read", "as it was held"])
+def test_clearing_frames_with_a_saved_cursor_are_each_read_once(monkeypatch, size):
+    frames = b"\x1b7\x1b8" + b"".join(
+        b"\x1b[H\x1b[2J" + b"\x1b[38;2;%d;%d;0mrow\r\n" % divmod(n, 256) * 60 for n in range(1500)
+    )
+    read, after = [], Pen.after
+    monkeypatch.setattr(Pen, "after", lambda pen, output: read.append(len(output)) or after(pen, output))
+    shown = guarded(cut(frames, range(0, len(frames), size)))
+    assert len(frames) / 2 < sum(read) < 2 * len(frames)
+    assert len(shown) < 1.2 * len(frames)
 
 
 @pytest.mark.parametrize(

@@ -208,3 +208,14 @@ def test_an_alert_rings_or_notifies_only_if_asked(puppet, sandbox, setting, expe
         puppet.view(alerts=["Loop\x07"], loop_count=3)
         wire.wait(b"Loop 3x")
         assert expected in wire.seen if expected else b"\x07" not in wire.seen
+
+
+def test_an_answer_to_cully_never_reaches_the_agent_however_late(wire, puppet):
+    puppet.prints("\x1b7near")
+    wire.wait(b"near")
+    puppet.view(loop_count=3)
+    wire.wait(b"\x1b[6n")
+    puppet.prints("\x1b[6n")
+    time.sleep(6)
+    wire.type(b"\x1b[1;5R\x1b[2;9R.")
+    assert eventually(lambda: puppet.received().endswith(b".") and puppet.received()) == b"\x1b[2;9R."

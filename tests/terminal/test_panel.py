@@ -172,3 +172,34 @@ def test_the_selection_stays_on_its_advice_when_more_arrives():
     panel, view = Panel(Options()), View("agent", "project", 0, advice=(second,))
     assert panel.selected(view) == second
     assert panel.selected(view._replace(advice=(first, second))) == second
+
+
+@pytest.mark.parametrize("screen", [b"", FULL_SCREEN.encode()], ids=["inline", "full screen"])
+@pytest.mark.parametrize("unended", [b"\xe9", b"\x1bPtmux;\x1b\x1b]9;", b"\x1b]2;title", b"\x1b_G"])
+def test_it_shows_though_the_output_stopped_in_the_middle_of_something(hosted, puppet, screen, unended):
+    puppet.prints(screen + b"caf" + unended)
+    hosted.wait("caf")
+    hosted.keys("C-]")
+    hosted.wait("Esc close", 4)  # tmux itself gives up on a string after five seconds
+    hosted.keys("Escape")
+    assert "caf" in hosted.wait("Esc close", gone=True)
+
+
+def test_it_shows_on_a_terminal_that_never_says_where_the_cursor_is(wire, puppet):
+    puppet.prints(FULL_SCREEN + "\x1b7saved")
+    wire.wait(b"saved")
+    wire.type(b"\x1d")
+    wire.wait(b"Cully advisor")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [b"[c", b"[>0c", b"[5n", b"[?u", b"[>q", b"[?2026$p", b"[18t", b"]11;?\x07", b"P+q544e\x1b\\", b"_Ga=q;"],
+)
+def test_no_question_to_the_terminal_waits_behind_it(wire, puppet, query):
+    wire.type(b"\x1d")
+    wire.wait(b"Cully advisor")
+    puppet.prints(b"\x1b" + query[:1])
+    time.sleep(0.05)
+    puppet.prints(query[1:])
+    wire.wait(b"\x1b" + query)

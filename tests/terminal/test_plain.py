@@ -32,7 +32,13 @@ def test_the_streams_are_left_alone(sandbox):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGHUP])
 def test_a_signal_arrives_once_whether_sent_to_cully_or_to_its_group(sandbox, number):
     argv = [*PLAIN, sys.executable, "-c", COUNTER]
-    with subprocess.Popen(argv, env=sandbox.env, stdout=subprocess.PIPE, start_new_session=True) as cully:
+    with subprocess.Popen(
+        argv,
+        env=sandbox.env,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # the tests may run under `nohup` or `&`
+    ) as cully:
         assert cully.stdout.readline() == b"up\n"
         for send in (os.kill, os.killpg, os.killpg, os.kill):
             send(cully.pid, number)

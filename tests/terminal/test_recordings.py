@@ -10,7 +10,7 @@ from cully.terminal.guard import guarded
 from tests.support.programs import CULLY
 from tests.support.sandbox import eventually
 from tests.support.tmux import Tmux
-from tests.terminal.rig import RECORDINGS, Puppet, in_xterm
+from tests.terminal.rig import RECORDINGS, Puppet
 
 each_recording = pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.stem)
 
@@ -51,10 +51,10 @@ def test_in_tmux(recording, sandbox):
 
 
 @each_recording
-def test_in_the_terminal_of_vs_code(recording):
+def test_in_the_terminal_of_vs_code(recording, xterm):
     output = recording.read_bytes()
     plays = [output[:end] for end in frame_ends(output, 15)]
-    shown = in_xterm([screen for play in plays for screen in ((30, play), (31, guarded([play])))])
-    for play, bare, wrapped in zip(plays, shown[::2], shown[1::2], strict=True):
+    for play in plays:
+        bare, wrapped = xterm.play(play, 30), xterm.play(guarded([play]), 31)
         assert wrapped["lines"].pop() == "bar", f"at byte {len(play)}"
         assert wrapped == bare, f"at byte {len(play)}"

@@ -129,6 +129,7 @@ def test_a_tiny_window_is_all_the_agents(hosted, puppet):
 
 def test_resize_suspend_resume_and_kill(tmux, puppet, sandbox):
     at_a_prompt(tmux, sandbox.project, [*HOSTED, *puppet.argv])
+    tmux.wait("project:main")
     puppet.prints(lines(500) + MANY_MODES)
     tmux.resize(90, 25)
     eventually(lambda: puppet.size() == (24, 90) and tmux.show(MODES) == "111111")

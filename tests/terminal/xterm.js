@@ -1,5 +1,9 @@
-// Reads [[rows, output as hex], ...] and prints each terminal's lines (scrollback first) and cursor.
+// One request a line: [rows, columns] starts a terminal, a hex string is output for it, and null asks what it
+// shows. Each gets a line of JSON: what the terminal answered, or its lines (scrollback first) and cursor.
 const { Terminal } = require("@xterm/headless");
+
+let terminal;
+let answers = "";
 
 function styled(line) {
   let text = "";
@@ -14,14 +18,24 @@ function styled(line) {
   return text.trimEnd();
 }
 
-async function show([rows, output]) {
-  const terminal = new Terminal({ rows, cols: 100, scrollback: 5000, allowProposedApi: true, logLevel: "off" });
-  await new Promise((done) => terminal.write(Buffer.from(output, "hex"), done));
-  const buffer = terminal.buffer.active;
-  const lines = Array.from({ length: buffer.length }, (_, row) => styled(buffer.getLine(row)));
-  return { lines, cursor: [buffer.cursorX, buffer.cursorY], screen: buffer.type, modes: terminal.modes };
+function serve(request) {
+  if (request === null) {
+    const buffer = terminal.buffer.active;
+    const lines = Array.from({ length: buffer.length }, (_, row) => styled(buffer.getLine(row)));
+    return { lines, cursor: [buffer.cursorX, buffer.cursorY], screen: buffer.type, modes: terminal.modes };
+  }
+  answers = "";
+  if (Array.isArray(request)) {
+    const [rows, cols] = request;
+    terminal?.dispose();
+    terminal = new Terminal({ rows, cols, scrollback: 5000, allowProposedApi: true, logLevel: "off" });
+    terminal.onData((answer) => (answers += answer));
+  } else {
+    terminal._core.writeSync(Buffer.from(request, "hex")); // `write` waits for a timer each time
+  }
+  return answers;
 }
 
-Promise.all(JSON.parse(require("fs").readFileSync(0, "utf8")).map(show)).then((shown) =>
-  console.log(JSON.stringify(shown)),
-);
+require("readline")
+  .createInterface({ input: process.stdin })
+  .on("line", (line) => console.log(JSON.stringify(serve(JSON.parse(line)))));

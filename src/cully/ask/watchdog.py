@@ -76,7 +76,9 @@ def _end_everything(program: subprocess.Popen[bytes]) -> None:
 
 
 def _abandoned(lifeline: int, seconds: float) -> bool:
-    return bool(select.select([lifeline], [], [], seconds)[0])
+    poll = select.poll()
+    poll.register(lifeline, select.POLLIN)
+    return bool(poll.poll(seconds * 1000))
 
 
 def main(lifeline: int, seconds: float, folder: str, command: list[str]) -> int:

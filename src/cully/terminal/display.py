@@ -10,7 +10,8 @@ from cully.terminal.feed import Feed
 from cully.terminal.modes import BRACKETED_PASTE, IN_BAND_RESIZE
 from cully.terminal.notify import announcement
 from cully.terminal.options import Options
-from cully.terminal.screen import POSITION_QUERY, Screen
+from cully.terminal.patterns import MAX_PARAMETER_BYTES, QUERY
+from cully.terminal.screen import Screen
 from cully.terminal.window import Size, Window
 
 if TYPE_CHECKING:
@@ -117,8 +118,9 @@ class Display:
         if self._shared_rows:
             in_the_way = self._screen.footer_rows <= 1 or not self._screen.modes.alternate_screen
         else:
-            in_the_way = len(self._screen.held) > MAX_HELD_BYTES or POSITION_QUERY in output
-            in_the_way |= bool(self._screen.modes.alternate_screen)
+            held = self._screen.held
+            asks = QUERY.search(held, max(len(held) - len(output) - MAX_PARAMETER_BYTES, 0))
+            in_the_way = bool(asks or len(held) > MAX_HELD_BYTES or self._screen.modes.alternate_screen)
         if in_the_way:
             self.close_panel()
 

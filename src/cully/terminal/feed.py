@@ -1,10 +1,10 @@
 """The companion, held at arm's length: it can neither crash the pump nor keep it busy."""
 
-import select
 import time
 from contextlib import suppress
 
 from cully.terminal.view import Companion, View
+from cully.terminal.waiting import ready
 
 _REST_SECONDS = 0.03
 """Between refreshes, so that a burst of events does not come between a key and its echo."""
@@ -35,13 +35,13 @@ class Feed:
         return [], self._rest_until
 
     def wait(self, readers: list[int], writers: list[int], until: float) -> tuple[list[int], list[int]]:
-        """A `select` that also ends when the companion has news. macOS cannot `poll` a terminal."""
+        """A wait that also ends when the companion has news."""
         news, rest_until = self.watched()
         seconds = (
             0 if self.has_news else min(min(until, rest_until) - time.monotonic(), _LONGEST_WAIT_SECONDS)
         )
         try:
-            readable, writable, _ = select.select(readers + news, writers, [], max(seconds, 0))
+            readable, writable = ready(readers + news, writers, seconds)
         except (OSError, ValueError):
             self._fault()
             return [], []

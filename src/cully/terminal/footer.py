@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from cully.terminal.modes import Modes
 
 SAVE, RESTORE = b"\x1b7", b"\x1b8"
+RESTORES = (RESTORE, b"\x1b[u")
+END_SEQUENCE = b"\x1b\\"
+"""Ends a string, a sequence or a character that was left open, and otherwise does nothing."""
 _WHOLE_WINDOW = SAVE + b"\x1b[r" + RESTORE
 # Down a row and back: this scrolls only if the cursor is on the last row.
 _OFF_THE_LAST_ROW = _WHOLE_WINDOW + b"\x1bD\x1b[A"

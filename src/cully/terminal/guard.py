@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterable, Sequence
 
 from cully.terminal import patterns
-from cully.terminal.footer import RESTORE, Footer, move
-from cully.terminal.modes import ALTERNATE_SCREENS, ORIGIN, Modes
+from cully.terminal.column import cells_by_first_byte
+from cully.terminal.footer import END_SEQUENCE, RESTORES, SAVE, Footer
+from cully.terminal.modes import ALTERNATE_SCREENS, AUTOWRAP, ORIGIN, Modes
 from cully.terminal.trail import Trail
 
 _FRAMES_UNTIL_ABANDONED = 8
 """OpenCode saves the cursor and never restores it. A program that draws in frames restores within one."""
-_RESTORES = (RESTORE, b"\x1b[u")
-_HOMES = (b"\x1b[H", b"\x1b[1;1H", b"\x1b[0;0H", b"\x1b[;H", b"\x1b[1H", b"\x1b[0f")
+_LAST_MOVE = re.compile(rb"\x1b\[([0-9]{0,9})(;[0-9]*)?[Hf]\Z")
 _SAVED_ONLY_TO_SET_REGION = re.compile(rb"\x1b(?:7|\[s)\x1b\[[0-9;]*r\Z")
 _ESCAPE, _LINE_FEED = 0x1B, 0x0A
 _COLUMN_MODE, _SAVE_MODE = 3, 1048
@@ -27,8 +27,9 @@ def guarded(pieces: Iterable[bytes], height: int = 31, bar: bytes = b"bar") -> b
 
 
 class Guard:
-    def __init__(self, height: int, lines: Sequence[bytes]) -> None:
+    def __init__(self, height: int, lines: Sequence[bytes], columns: int = 100) -> None:
         self.footer = Footer(height, lines)
+        self.columns = columns
         self.trail = Trail()
         self.unfinished = b""
         """The start of a sequence, kept until its end shows what it is."""
@@ -40,7 +41,8 @@ class Guard:
         self._row_below_region: int | None = None
         self._saved_row: int | None = None
         self._in_passthrough = self._escaped = False
-        self._place = 0
+        self._place = self._end = 0
+        """Where the sequence at hand lies in the trail."""
         self._choose_pattern()
 
     def lay_out(self, height: int, lines: Sequence[bytes]) -> None:
@@ -51,12 +53,21 @@ class Guard:
     def at_boundary(self) -> bool:
         return not self._in_passthrough and self.trail.at_boundary()
 
+    def break_off(self) -> bytes:
+        """What brings the terminal to a boundary, at the cost of whatever the agent left open."""
+        if self.at_boundary():
+            return b""
+        self._in_passthrough = self._escaped = False
+        self.trail.add(END_SEQUENCE)
+        return END_SEQUENCE
+
     def may_save_cursor(self, place: int | None = None) -> bool:
         """A terminal has one saved cursor. Straight after the agent restores it, saving changes nothing."""
-        return not self._frames_to_keep_save or self.trail.before(place).endswith(_RESTORES)
+        return not self._frames_to_keep_save or self.trail.before(place).endswith(RESTORES)
 
     def feed(self, output: bytes) -> bytes:
-        if _ESCAPE not in output and _LINE_FEED not in output and not (self.unfinished or self._escaped):
+        watchful = self.unfinished or self._escaped or self._row_below_region
+        if not (watchful or _ESCAPE in output or _LINE_FEED in output):
             self.trail.add(output)
             return output
         output = self._whole_sequences(self.unfinished + output)
@@ -68,12 +79,17 @@ class Guard:
             sequence, at = found[0], found.end()
             if sequence == patterns.PASSTHROUGH:
                 at = self._skip_passthrough(output, at)
-            elif len(sequence) <= patterns.MAX_PARAMETER_BYTES + 3:
-                self._place = start + found.start()
+                continue
+            self._place, self._end = start + found.start(), start + at
+            if found.lastgroup == "text":
+                replacement = self._text_below_region(sequence)
+            elif found.lastgroup or len(sequence) > patterns.MAX_PARAMETER_BYTES + 3:
+                continue
+            else:
                 replacement = self._control(sequence) if sequence[1:2] == b"[" else self._escape(sequence)
-                if replacement != sequence and self.footer.lines:
-                    pieces += (output[copied : found.start()], replacement)
-                    copied = at
+            if replacement != sequence and self.footer.lines:
+                pieces += (output[copied : found.start()], replacement)
+                copied = at
         return b"".join((*pieces, output[copied:])) if pieces else output
 
     def _whole_sequences(self, output: bytes) -> bytes:
@@ -101,16 +117,37 @@ class Guard:
             footer.rows,
             vertical_moves=footer.region[1] < footer.rows,
             frame_ends=self._frames_to_keep_save > 0,
+            text=self._row_below_region is not None,
         )
+
+    def _now_on_row(self, row: int | None) -> None:
+        """The cursor's row is followed only below the agent's own region, where nothing else stops it."""
+        earlier = self._row_below_region
+        self._row_below_region = row if row and row > self.footer.region[1] else None
+        if (earlier is None) != (self._row_below_region is None):
+            self._choose_pattern()
+
+    def _text_below_region(self, text: bytes) -> bytes:
+        """On the agent's last row, text wraps to the start of the same row."""
+        if self.trail.in_sequence(self._place) or not self.footer.modes.is_on(AUTOWRAP):
+            return text
+        shown, copied, at = b"", 0, 0
+        while at < len(text):
+            column = self._column(self._place + at) if (cells := cells_by_first_byte(text[at])) else None
+            if column is None:
+                at += len(text) if cells else 1
+                continue
+            if column + cells > self.columns and self._step(1) == 0:
+                shown, copied = shown + text[copied:at] + b" " * (self.columns - column) + b"\r", at
+            at += max(self.columns - column - 1, 1)  # no character has more cells than bytes
+        return shown + text[copied:]
 
     def _escape(self, sequence: bytes) -> bytes:
         modes = self.footer.modes
         match sequence[1:]:
             case b"7":
-                modes.save_cursor()
                 self._saved()
             case b"8":
-                modes.restore_cursor()
                 return sequence + self._restored()
             case b"c":
                 blank = self.footer.blank(b"\x1b[H")
@@ -168,8 +205,7 @@ class Guard:
         footer, count = self.footer, numbers[0] or 1
         if final in b"Hfd":
             row = min(count, footer.rows)
-            below = row > footer.region[1] and not footer.modes.is_on(ORIGIN)
-            self._row_below_region = row if below else None
+            self._now_on_row(None if footer.modes.is_on(ORIGIN) else row)
             return sequence if row == count else b"\x1b[%d" % row + sequence[2:].lstrip(b"0123456789")
         if final in b"AF":
             self._step(-count)
@@ -181,12 +217,12 @@ class Guard:
         return down + b"\r" * (final == b"E")
 
     def _step(self, count: int) -> int:
-        """How far the cursor may move. Only below the agent's own region does nothing else stop it."""
+        """How far the cursor may move."""
         row = self._row_below_region
         if row is None:
             return count
         count = min(count, self.footer.rows - row)
-        self._row_below_region = row + count if row + count > self.footer.region[1] else None
+        self._now_on_row(row + count)
         return count
 
     def _set_region(self, top: int, bottom: int) -> bytes:
@@ -206,9 +242,12 @@ class Guard:
             return sequence
         if self.may_save_cursor(self._place):
             return footer.blank() + sequence + self._paint()
+        if moved := _LAST_MOVE.search(self.trail.before(self._place)):
+            row = min(int(moved[1] or 1), footer.rows)
+            way_back = b"\x1b[%d%sH" % (row, moved[2] or b"") + self.trail.pen(self._place)
+            self.damaged = False
+            return footer.blank(way_back) + sequence + footer.paint(way_back)
         self.damaged = True
-        if self.trail.before(self._place).endswith(_HOMES):
-            return footer.blank(move(1) + self.trail.pen(self._place)) + sequence
         return b"\x1b[J" + sequence if extent == 2 else sequence
 
     def _private_modes(self, sequence: bytes, numbers: list[int]) -> bytes:
@@ -219,8 +258,12 @@ class Guard:
         before = after = b""
         for mode in numbers:
             self.footer.modes.note_private(mode, on)
+            if mode == ORIGIN:  # it sends the cursor home
+                self._now_on_row(None)
             if mode in ALTERNATE_SCREENS and on != bool(self.footer.modes.alternate_screen):
                 before, after = self._switch_screen(mode, on)
+            elif mode == 1049 and not on and self.may_save_cursor(self._place):
+                before = SAVE  # or the cursor would go back to where the bar was last painted from
             elif mode == _COLUMN_MODE:
                 before, after = self.footer.blank(), self._reset()
             elif mode == _SAVE_MODE:
@@ -246,13 +289,15 @@ class Guard:
         self._choose_pattern()
 
     def _saved(self) -> None:
+        self.footer.modes.save_cursor()
         self._saved_row = self._row_below_region
         self._keep_save(_FRAMES_UNTIL_ABANDONED)
 
     def _restored(self) -> bytes:
         """The agent may restore the same save again, unless it was only stepping over a region change."""
         spent = _SAVED_ONLY_TO_SET_REGION.search(self.trail.before(self._place))
-        self._row_below_region = self._saved_row if (self._saved_row or 0) > self.footer.region[1] else None
+        self.footer.modes.restore_cursor()
+        self._now_on_row(self._saved_row)
         self._keep_save(0 if spent else _FRAMES_UNTIL_ABANDONED)
         return self._paint() if self.damaged else b""
 
@@ -262,5 +307,12 @@ class Guard:
         return self._paint()
 
     def _paint(self) -> bytes:
+        """After the sequence at hand. Many terminals do not save a pending wrap with the cursor."""
         self.damaged = False
-        return self.footer.paint()
+        about_to_wrap = self._column(self._end) == self.columns
+        return self.footer.paint() + (
+            self.trail.wrap_again(self.columns, self._end) if about_to_wrap else b""
+        )
+
+    def _column(self, place: int) -> int | None:
+        return self.trail.column(place, self.columns, self.footer.modes.is_on(AUTOWRAP))

@@ -1,11 +1,11 @@
 """Run a program in the user's terminal, above the bar."""
 
 import signal
-import termios
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 
 from cully.terminal.child import Child
+from cully.terminal.job import in_foreground
 from cully.terminal.options import Options
 from cully.terminal.signals import FORWARDED, Signals
 from cully.terminal.view import Companion
@@ -17,8 +17,10 @@ def host(argv: Sequence[str], env: Mapping[str, str], companion: Companion, opti
 
     Standard input and output must be a terminal, and `argv[0]` a path.
     """
-    with suppress(termios.error):
-        termios.tcdrain(0)  # in the background this waits for `fg`, when the terminal's settings are ours
+    if not in_foreground():  # taking the terminal would stop the job, and under `timeout` no `fg` follows
+        from cully.terminal.plain import run_plain
+
+        return run_plain(argv, env, companion)
     with (
         Signals((*FORWARDED, signal.SIGWINCH, signal.SIGTSTP, signal.SIGCONT)) as signals,
         closing(Window()) as window,

@@ -12,6 +12,11 @@ UNFINISHED = re.compile(
 FRAME_END = b"\x1b[?2026l"
 PASSTHROUGH = b"\x1bPtmux;"
 """Wraps sequences for the terminal outside tmux. Escapes end any other string, but are doubled in this."""
+QUERY = re.compile(
+    rb"\x1b(?:\[[?>=]?[0-9;]*+(?:[cn]|\$p)|\[\?[0-9;]*+[umS]|\[>0?q|\[(?:1[1-9]|2[01])(?:;[0-9]++)?t"
+    rb"|\][0-9;cps]++\?|P[$+]q|_G[^;\x1b]*a=q)"
+)
+"""What a terminal answers: its kind, status, modes, keyboard, version, size, colours and graphics."""
 ANY_ESCAPE = re.compile(rb"\x1b.?", re.DOTALL)
 
 # Colours and relative moves are most of all sequences, so they are ruled out first.
@@ -23,17 +28,19 @@ _CONTROLS = (
     rb"[su]|6n|4[hl]|!p|[0-9]*+ q",  # save, restore, position query, insert, soft reset, cursor shape
 )
 _ESCAPES = rb"[78c=>]|[()][0-~]|#8|Ptmux;"
+_TEXT = rb"|(?P<other>\x1b(?:\[[0-?]*+)?[ -/]*+[0-~])|(?P<text>[^\x00-\x1f\x7f]++)"
 
 
 @lru_cache(maxsize=32)
-def watched(rows: int, *, vertical_moves: bool, frame_ends: bool) -> re.Pattern[bytes]:
-    """Absolute moves past `rows` always match; the flags add every vertical move and each frame's end."""
+def watched(rows: int, *, vertical_moves: bool, frame_ends: bool, text: bool) -> re.Pattern[bytes]:
+    """Absolute moves past `rows` always match; the flags add every vertical move, frame's end and text."""
     controls = [_above(rows) + rb"(?:;[0-9;]*+)?[Hfd]", *_CONTROLS]
     if frame_ends:
         controls.append(rb"\?2026l")
     if vertical_moves:
         controls.append(rb"[0-9;]*+[HfdABEF]")
-        return re.compile(rb"\n|\x1b(?:\[(?:%s)|%s|[DEM])" % (b"|".join(controls), _ESCAPES))
+        moves = rb"\n|\x1b(?:\[(?:%s)|%s|[DEM])" % (b"|".join(controls), _ESCAPES)
+        return re.compile(moves + _TEXT * text)
     return re.compile(rb"\x1b%s(?:\[(?:%s)|%s)" % (_COMMON, b"|".join(controls), _ESCAPES))
 
 

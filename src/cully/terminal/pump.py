@@ -1,18 +1,22 @@
 """The loop that carries bytes between the user's terminal and the agent's."""
 
 import signal
+import termios
+from contextlib import suppress
 from os import read, write
-from select import select
 from time import monotonic
 
 from cully.terminal.child import Child
 from cully.terminal.display import MAX_HELD_BYTES, Display
 from cully.terminal.feed import Feed
+from cully.terminal.footer import END_SEQUENCE
+from cully.terminal.job import in_foreground, stop_own_job
 from cully.terminal.keyboard import CUT_SEQUENCE_SECONDS, PLAIN_KEYS, TWICE_SECONDS, Keyboard, Kind
 from cully.terminal.options import Options
 from cully.terminal.screen import Screen
-from cully.terminal.signals import Signals, stop_own_job
+from cully.terminal.signals import FORWARDED, Signals
 from cully.terminal.view import Companion
+from cully.terminal.waiting import ready
 from cully.terminal.window import Window
 
 _MAX_UNSENT_INPUT = 16 * 1024 * 1024
@@ -22,6 +26,9 @@ _LAST_READS = 64
 _BACKGROUND_POLL_SECONDS = 0.2
 """A shell sends no signal when it brings a running job to the foreground."""
 _LAST_ANSWER_SECONDS = 0.3
+_STUCK_SECONDS = 1.0
+"""Once Cully has been told to end, a terminal that takes nothing for this long loses the rest."""
+_ENDING = frozenset((signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM))
 
 
 class Pump:
@@ -34,6 +41,7 @@ class Pump:
         self._display = Display(window, self._screen, child, self._feed, options)
         self._keyboard = Keyboard(options.panel_key)
         self._cut_until = self._twice_until = 0.0
+        self._told_to_end = False
 
     def run(self) -> int:
         try:
@@ -61,7 +69,7 @@ class Pump:
         readers = [0, agent, self._signals.fd, child.reports, *news]
         key = b""
         try:
-            while len(readable := select(readers, (), (), until - monotonic())[0]) == 1:
+            while (left := until - monotonic()) > 0 and len(readable := ready(readers, (), left)[0]) == 1:
                 if readable[0] == agent:
                     screen.output(child.read())
                     if window.unsent or not (screen.calm and child.connected):
@@ -75,7 +83,7 @@ class Pump:
                 else:
                     break
         except (OSError, ValueError):
-            pass  # the time is up, or there is trouble that a full turn will meet again
+            pass  # a full turn will meet the trouble again
         self._on_keys(key)
 
     def _on_keys(self, keys: bytes) -> None:
@@ -130,7 +138,7 @@ class Pump:
         now = monotonic()
         if self._window.gone:
             self._child.hang_up()
-        elif self._screen.away and self._child.exit_code is None and self._window.in_foreground():
+        elif self._screen.away and self._child.exit_code is None and in_foreground():
             self._return()
         if self._keyboard.cut and now >= self._cut_until:
             self._route(self._keyboard.give_up_on_cut(now))
@@ -159,6 +167,7 @@ class Pump:
                 self._feed.typed(received)
 
     def _on_signal(self, number: int) -> None:
+        self._told_to_end |= number in _ENDING
         earlier = self._window.size
         self._window.measure()
         if self._window.size[:2] != earlier[:2] and not self._screen.away:
@@ -166,7 +175,7 @@ class Pump:
         if number in (signal.SIGWINCH, signal.SIGCONT):
             self._screen.repaint()
             self._display.update()
-            if number == signal.SIGCONT and not self._screen.away and self._window.in_foreground():
+            if number == signal.SIGCONT and not self._screen.away and in_foreground():
                 self._window.make_raw()  # after a SIGSTOP, which gave no chance to leave
         elif number == signal.SIGTSTP:
             self._child.signal_job(number)
@@ -179,7 +188,7 @@ class Pump:
             self._leave()
             if not self._window.gone:
                 stop_own_job()
-            if self._window.in_foreground():
+            if in_foreground():
                 self._return()
             self._child.signal_job(signal.SIGCONT)
 
@@ -194,9 +203,8 @@ class Pump:
     def _leave(self) -> None:
         window, screen = self._window, self._screen
         # An answer that came after Cully had gone would be typed into the user's shell.
-        while screen.awaits_answer and not window.gone:
-            window.flush()
-            if not select([0], [], [], _LAST_ANSWER_SECONDS)[0]:
+        while screen.awaits_answer and self._flush() and not window.gone:
+            if not ready([0], [], _LAST_ANSWER_SECONDS)[0]:
                 break
             self._on_keys(window.read())
         self._display.drop_panel()
@@ -204,5 +212,26 @@ class Pump:
             if not (output := self._child.read()):
                 break
             screen.output(output)
-        screen.leave()
+        farewell = screen.leave()
+        if not self._flush():
+            with suppress(termios.error):  # room for the farewell, in case the terminal wakes
+                termios.tcflush(window.fd, termios.TCOFLUSH)
+            window.write(END_SEQUENCE + farewell)
+            window.unsent.clear()
         window.restore()
+
+    def _flush(self) -> bool:
+        """Wait for the terminal to take all output. False if that was dropped instead."""
+        window = self._window
+        while window.unsent:
+            patience = _STUCK_SECONDS if self._told_to_end else None
+            signalled, writable = ready([self._signals.fd], [window.fd], patience)
+            if not (signalled or writable):
+                window.unsent.clear()
+                return False
+            window.write()
+            for number in self._signals.take():
+                self._told_to_end |= number in _ENDING
+                if number in FORWARDED and self._child.exit_code is None:
+                    self._child.signal(number)
+        return True

@@ -8,18 +8,21 @@ from cully.terminal.guard import Guard
 from cully.terminal.modes import ORIGIN, Modes
 from cully.terminal.window import Window
 
-POSITION_QUERY = b"\x1b[6n"
+_POSITION_QUERY = b"\x1b[6n"
 _ANSWER_SECONDS = 0.3
 """How long the agent's output waits for the terminal to say where the cursor is."""
-_LATE_ANSWER_SECONDS = 5.0
 _BETWEEN_QUERIES_SECONDS = 0.05
+_SLOW_TERMINAL_REST_SECONDS = 3.0
+"""Between queries that hold the agent's output up and are answered too late to be of use."""
+_PANEL_WAIT_SECONDS = 0.4
+"""The panel has the keys, so after this long it is drawn whatever that interrupts."""
 _HIDE_CURSOR, _SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
 
 
 class Screen:
     def __init__(self, window: Window) -> None:
         self._window = window
-        self._guard = Guard(window.size.rows, [b""] * window.size.bar_rows)
+        self._guard = Guard(window.size.rows, [b""] * window.size.bar_rows, window.size.columns)
         self.held = bytearray()
         """The agent's output while the screen is covered, in the background or being measured."""
         self.wake_at: float | None = None
@@ -30,8 +33,9 @@ class Screen:
         self._signals = b""
         self._needs_room = self._needs_sweep = False
         self._asked_at: float | None = None
-        self._measuring = False
+        self._measuring = self._answer_outdated = False
         self._answers_ahead = 0
+        self._panel_due_at: float | None = None
         self._next_query_at = 0.0
 
     @property
@@ -55,6 +59,7 @@ class Screen:
         if self.away or self._measuring or self._page_shown:
             self.held += output
             return
+        self._answer_outdated = True
         self._needs_sweep = False  # what is below the cursor may now be the agent's new frame
         try:
             output = self._guard.feed(output)
@@ -71,6 +76,8 @@ class Screen:
     def show(self, lines: Sequence[bytes], page: Sequence[bytes] | None = None) -> None:
         """Set the footer, and a page that covers the agent's screen. `draw` puts them up."""
         footer = self._guard.footer
+        if len(lines) != len(footer.lines) or (page is not None and self._page is None):
+            self._panel_due_at = time.monotonic() + _PANEL_WAIT_SECONDS
         self._page = page
         if len(lines) != len(footer.lines):
             if len(lines) < len(footer.lines) and self._may_interrupt() and self._guard.may_save_cursor():
@@ -84,9 +91,10 @@ class Screen:
     def resized(self) -> None:
         size = self._window.size
         self._guard.lay_out(size.rows, [b""] * size.bar_rows)
+        self._guard.columns = size.columns
         self._guard.damaged = self._needs_room = True
         self._needs_sweep = self._page_shown is None
-        self._next_query_at = 0
+        self._next_query_at, self._answer_outdated = 0, True
 
     def repaint(self) -> None:
         self._guard.damaged = True
@@ -102,6 +110,7 @@ class Screen:
         """Bring the screen up to date, as far as that can be done without disturbing the agent."""
         self.wake_at = None
         if not (self._guard.damaged or self._signals or self._page is not self._page_shown):
+            self._panel_due_at = None
             return
         now = time.monotonic()
         if self._measuring and self._asked_at is not None:
@@ -109,8 +118,15 @@ class Screen:
                 self.wake_at = self._asked_at + _ANSWER_SECONDS
                 return
             self._measured(None)
-        if not self._may_interrupt():
-            return
+        overdue = self._panel_due_at is not None and now >= self._panel_due_at
+        if overdue and not self.away:
+            self._window.write(self._guard.break_off())
+        if self._may_interrupt():
+            self._catch_up(now, insist=overdue)
+        if self._panel_due_at is not None and not overdue and self.wake_at is None:
+            self.wake_at = self._panel_due_at
+
+    def _catch_up(self, now: float, *, insist: bool) -> None:
         if self._signals:
             self._window.write(self._signals)
             self._signals = b""
@@ -118,8 +134,12 @@ class Screen:
             self._cover(self._page)
         elif self._page_shown is not None:
             self._uncover()
-        if self._guard.damaged:
+        if self._guard.damaged and insist:
+            self._paint()
+        elif self._guard.damaged:
             self._paint_or_ask(now)
+        if not self._guard.damaged:
+            self._panel_due_at = None
         self._release()
 
     def _paint_or_ask(self, now: float) -> None:
@@ -127,26 +147,31 @@ class Screen:
         at_margin = guard.trail.may_be_about_to_wrap(self._window.size.columns) and not self._needs_room
         if not self.footer_rows or (guard.may_save_cursor() and not at_margin):
             self._paint()
-        elif self._asked_at is not None or self.modes.is_on(ORIGIN):  # no answer, or one of no use
+        elif self._asked_at is not None or not (guard.may_save_cursor() or self._rows_are_plain()):
             self._measured(None)
         elif now < self._next_query_at:
             self.wake_at = self._next_query_at
         else:
-            self._window.write(POSITION_QUERY)
-            self._asked_at, self._measuring = now, True
+            self._window.write(_POSITION_QUERY)
+            self._asked_at, self._measuring, self._answer_outdated = now, True, False
             self._answers_ahead = guard.position_queries
             self.wake_at = now + _ANSWER_SECONDS
+
+    def _rows_are_plain(self) -> bool:
+        """In origin mode some terminals report rows from the region's top, and others from the window's."""
+        return self._guard.footer.region[0] == 1 or not self.modes.is_on(ORIGIN)
 
     def take_position(self, row: int, column: int) -> bool:
         """Whether this report answers Cully's query. Terminals answer in order, so others are the agent's."""
         now = time.monotonic()
-        if self._asked_at is None or self._answers_ahead or now > self._asked_at + _LATE_ANSWER_SECONDS:
+        if self._asked_at is None or self._answers_ahead:
             self._answers_ahead = max(self._answers_ahead - 1, 0)
             self._guard.position_queries = max(self._guard.position_queries - 1, 0)
-            self._asked_at = self._asked_at if self._measuring or self._answers_ahead else None
             return False
-        self._asked_at, self._next_query_at = None, now + _BETWEEN_QUERIES_SECONDS
-        if self._measuring:
+        of_use = self._measuring or (self._guard.damaged and not (self._answer_outdated or self._page_shown))
+        rest = _BETWEEN_QUERIES_SECONDS if of_use else _SLOW_TERMINAL_REST_SECONDS
+        self._asked_at, self._next_query_at = None, now + rest
+        if of_use:
             self._measured((row, column))
         return True
 
@@ -154,13 +179,11 @@ class Screen:
         self._measuring, self.wake_at = False, None
         if self._guard.may_save_cursor():
             self._paint()
-        elif position:
+        elif position and self._rows_are_plain():
             self._paint_and_return_to(*position)
         if position and position[1] > self._window.size.columns:
             # The terminals that report a pending wrap this way forget it when the cursor moves.
-            character, cells = self._guard.trail.last_character()
-            if character:
-                self._window.write(b"\x1b[%dG" % (self._window.size.columns - cells + 1) + character)
+            self._window.write(self._guard.trail.wrap_again(self._window.size.columns))
         self._release()
 
     def _paint(self) -> None:
@@ -198,22 +221,25 @@ class Screen:
         size = self._window.size
         if size.rows != self._guard.footer.height or size.bar_rows != self.footer_rows:
             self._guard.lay_out(size.rows, [b""] * size.bar_rows)
+        self._guard.columns = size.columns
         cursor = _HIDE_CURSOR if self._guard.trail.cursor_hidden() else b""
         self._window.write(self._guard.footer.make_room() + self.modes.redo() + cursor)
         self.away = False
         self._paint()
         self._release()
 
-    def leave(self) -> None:
-        """Give the window back as it was found, whatever state the agent left it in."""
+    def leave(self) -> bytes:
+        """Give the window back as it was found, whatever state the agent left it in. Returns what did."""
         if self.away:
             if not self.held:
-                return
+                return b""
             self.enter()
-        self._measuring = False
+        self._measuring, self._asked_at = False, None
         if self._page_shown is not None:
             self._uncover()
         self._release()
-        end_string = b"" if self._guard.at_boundary() else b"\x1b\\"
-        self._window.write(end_string + self._guard.footer.remove())
+        farewell = self._guard.break_off() + self._guard.footer.remove()
+        self._window.write(farewell)
         self.away = True
+        self._guard.position_queries = 0  # the shell gets their answers
+        return farewell

@@ -34,10 +34,3 @@ class Signals:
             return list(os.read(self.fd, 4096))
         except BlockingIOError:
             return []
-
-
-def stop_own_job() -> None:
-    """Suspend to the user's shell. Returns on `fg` or `bg`, and at once if there is no such shell."""
-    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
-    os.kill(0, signal.SIGTSTP)
-    signal.signal(signal.SIGTSTP, handler)

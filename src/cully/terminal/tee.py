@@ -6,7 +6,6 @@ Cully: by a pseudo-terminal where it would have had a terminal, so that it keeps
 
 import contextlib
 import os
-import select
 import signal
 import termios
 import time
@@ -15,6 +14,7 @@ from typing import NamedTuple
 
 from cully.terminal.plain import IGNORED_BY_PYTHON, SignalRelay
 from cully.terminal.signals import Signals
+from cully.terminal.waiting import ready
 
 _KEPT = 4 << 20  # of each end of a long output
 _DRAIN_SECONDS = 0.2  # for output that is on its way; a process left in the background may never close it
@@ -45,7 +45,7 @@ def _write_all(descriptor: int, data: bytes) -> None:
         try:
             data = data[os.write(descriptor, data) :]
         except BlockingIOError:
-            select.select([], [descriptor], [])
+            ready([], [descriptor])
 
 
 class _Copier:
@@ -82,14 +82,14 @@ class _Copier:
         waited = 0.0
         while self.targets and waited < _DRAIN_SECONDS:
             began = time.monotonic()
-            ready = select.select(list(self.targets), [], [], _DRAIN_SECONDS - waited)[0]
+            readable = ready(list(self.targets), [], _DRAIN_SECONDS - waited)[0]
             waited += max(time.monotonic() - began, 0.001)
-            for source in ready:
+            for source in readable:
                 self.copy(source)
         if self.targets and not os.fork():  # what is left in the background would die of a closed pipe
             try:
                 while self.targets:
-                    for source in select.select(list(self.targets), [], [])[0]:
+                    for source in ready(list(self.targets))[0]:
                         self.copy(source)
             finally:
                 os._exit(0)
@@ -114,7 +114,7 @@ def run_copied(argv: Sequence[str], env: Mapping[str, str]) -> Ran:
                 os.close(end)
         with contextlib.closing(SignalRelay(signals, program)) as relay:
             while not (ended := os.waitpid(program, os.WNOHANG))[0]:
-                for source in select.select([signals.fd, *copier.targets], [], [])[0]:
+                for source in ready([signals.fd, *copier.targets])[0]:
                     if source != signals.fd:
                         copier.copy(source)
                 caught = relay.pass_on()

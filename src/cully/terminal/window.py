@@ -2,12 +2,13 @@
 
 import fcntl
 import os
-import select
 import struct
 import termios
 import tty
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+from cully.terminal.waiting import ready
 
 _WRITES_AT_ONCE, _MOMENT_SECONDS = 4, 0.001
 
@@ -55,19 +56,12 @@ class Window:
         except OSError:
             self.gone = True
 
-    def in_foreground(self) -> bool:
-        try:
-            return os.tcgetpgrp(0) == os.getpgrp()
-        except OSError:  # not the controlling terminal, so there is no job control
-            return True
-
     def make_raw(self) -> None:
         with suppress(termios.error):
             self._cooked = self._cooked or termios.tcgetattr(0)
             tty.setraw(0, termios.TCSANOW)  # the default would throw away what was typed ahead
 
     def restore(self) -> None:
-        self.flush()
         if self._cooked is not None:
             with suppress(termios.error):
                 termios.tcsetattr(0, termios.TCSANOW, self._cooked)
@@ -97,7 +91,7 @@ class Window:
         """A terminal takes a few KiB at a time. Waiting here is cheaper than a turn of the pump."""
         try:
             for _ in range(_WRITES_AT_ONCE):
-                if not (self.unsent and select.select((), (self.fd,), (), _MOMENT_SECONDS)[1]):
+                if not (self.unsent and ready((), (self.fd,), _MOMENT_SECONDS)[1]):
                     break
                 del self.unsent[: os.write(self.fd, self.unsent)]
         except BlockingIOError:
@@ -105,11 +99,6 @@ class Window:
         except OSError:
             self.unsent.clear()
             self.gone = True
-
-    def flush(self) -> None:
-        while self.unsent:
-            select.select([], [self.fd], [])
-            self.write()
 
     def close(self) -> None:
         self.restore()
