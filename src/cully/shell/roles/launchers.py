@@ -216,7 +216,7 @@ def _step_through_interpreter(call: Invocation) -> bool:
     else:
         return False
     call.launchers += (program,)
-    call.move_to((arguments[start].removesuffix(".js"), *arguments[start + 1 :]))
+    call.move_to((re.sub(r"\.[cm]?js$", "", arguments[start]), *arguments[start + 1 :]))
     call.certain = False
     return True
 
