@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 
 from cully.memory.database import Row, Unavailable, pending_migrations
+from cully.memory.postgres_url import checked_timeout
 from cully.settings import MEMORY_URL
 from cully.text import clip, printable
 
@@ -45,13 +45,7 @@ class Postgres:
     def __init__(self, url: str) -> None:
         self._url = url
         self._open: psycopg.Connection[Row] | None = None
-        try:
-            self._options = conninfo_to_dict(url)
-        except (psycopg.Error, ValueError):  # their words quote the URL, password and all
-            raise Unavailable(
-                f"{MEMORY_URL.name} is not a valid PostgreSQL URL.",
-                "Write postgresql://HOST/DATABASE, with special characters percent-encoded.",
-            ) from None
+        self._timeout = checked_timeout(url, CONNECT_SECONDS)
 
     def reading(self) -> AbstractContextManager[None]:
         return self._transaction(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_SETTINGS}")
@@ -114,12 +108,11 @@ class Postgres:
                 return
             except psycopg.Error:
                 self.close()
-        timeout = int(self._options.get("connect_timeout") or CONNECT_SECONDS)
         self._open = psycopg.connect(
             self._url,
             autocommit=True,
             prepare_threshold=None,
-            connect_timeout=timeout,
+            connect_timeout=self._timeout,
             client_encoding="utf8",
         )
         self._migrate()

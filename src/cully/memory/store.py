@@ -17,7 +17,7 @@ from cully.memory.note import PART_LIMIT, Note, checked_parts, new_id, storable
 from cully.memory.place import Place, is_local
 from cully.memory.sqlite import SQLite
 from cully.settings import MEMORY_URL
-from cully.text import clip, printable
+from cully.text import as_typed, clip, printable
 
 FILE_NAME = "memory.db"
 
@@ -25,6 +25,7 @@ _COLUMNS = [field.name for field in dataclasses.fields(Note) if field.name != "p
 _NEWEST_FIRST = "ORDER BY time DESC, notes.number DESC"
 _BATCH = 500
 _SHORTEST_PREFIX = 4
+_SCHEME = re.compile(r"(?i)postgres(?:ql)?(?:\+\w+)?://")  # SQLAlchemy adds its driver's name
 
 
 class Matches(NamedTuple):
@@ -34,7 +35,7 @@ class Matches(NamedTuple):
 
 
 def _shared_database(url: str) -> Database:
-    if not url.startswith(("postgresql://", "postgres://")):
+    if not (scheme := _SCHEME.match(url := as_typed(url))):
         raise Unavailable(f"{MEMORY_URL.name} must start with postgresql://.", "Unset it to use SQLite.")
     try:
         from cully.memory.postgres import Postgres
@@ -43,7 +44,7 @@ def _shared_database(url: str) -> Database:
             f"{MEMORY_URL.name} is set, but PostgreSQL support is not installed.",
             "Install Cully again with its `postgres` extra.",
         ) from None
-    return Postgres(url)
+    return Postgres(f"postgresql://{url[scheme.end() :]}")
 
 
 class Store:
