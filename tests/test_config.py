@@ -55,3 +55,70 @@ def test_a_pipe_or_a_huge_file_is_refused_at_once(tmp_path):
     (tmp_path / FILE_NAME).unlink()
     os.mkfifo(tmp_path / FILE_NAME)
     assert "not a regular file" in load_config(tmp_path).problem
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "make\xa0audit",
+        "make\u202faudit\u200b",
+        "\ufeff make \u3000audit\n",
+        "make \\\n  au\xaddit",
+        "make\taudit",
+    ],
+)
+def test_a_command_that_was_copied_from_a_page_reads_as_if_typed(tmp_path, command):
+    text = f"require = ['Lint\u200b']\n[[checks]]\ncommand = '''{command}'''\nfamily = '\xa0lint '"
+    assert load(tmp_path, text) == ProjectConfig((OwnCheck(("make", "audit"), "lint"),), require=("lint",))
+
+
+def test_what_is_quoted_in_a_command_is_its_own_affair(tmp_path):
+    config = load(tmp_path, """checks = ["CI=1 ./ci -k 'a #1 – “b”' x#y"]""")
+    assert config.checks == (OwnCheck(("CI=1", "./ci", "-k", "a #1 – “b”", "x#y")),)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "prose", "code"),
+    [
+        ("my\xa0docs/\u200b", "my docs/a.txt", "docs/a.txt"),
+        ("! prompts/", "a.md", "prompts/a.md"),
+        ("*.[tT]ex", "a/b.Tex", "a/b.hex"),
+        ("v[0-9][!a].txt", "v1b.txt", "v1/.txt"),
+        ("[z-a]/[id]/", "[z-a]/[id]/a.txt", "b/i/a.txt"),
+        ("Notes, old/", "Notes, old/a.txt", "old/a.txt"),
+    ],
+)
+def test_patterns_read_as_in_gitignore(tmp_path, pattern, prose, code):
+    config = load(tmp_path, f"prose = ['{pattern}']")
+    assert (config.problem, config.is_prose(prose), config.is_prose(code)) == (None, True, False)
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("checks = ['pytest –x']", "long dash"),
+        ("checks = ['pytest -k “a b”']", "curly quotes"),
+        ("checks = ['''make lint\nmake test''']", "one line"),
+        (r"checks = ['scripts\ci']", "path with /"),
+        ("checks = ['$ make test']", "prompt"),
+        ("checks = ['`make test`']", "backquotes"),
+        ("checks = ['make test  # all of it']", "comment"),
+        ("checks = ['CI=1']", "names no command"),
+        ("checks = ['\u200b']", "needs a command"),
+        ("checks = ['make ci', {command = 'make  ci', family = 'lint'}]", "a test check already"),
+        (r"prose = ['docs\*.txt']", "path with /"),
+        (r'prose = ["docs\notes"]', "path with /"),
+        ("prose = ['*.{tex,txt}']", "each pattern by itself"),
+        ("prose = ['*.tex, *.txt']", "each pattern by itself"),
+        ("prose = ['*.tex *.txt']", "each pattern by itself"),
+        ("prose = ['docs/, site/']", "each pattern by itself"),
+        ("prose = ['../docs']", "inside the project"),
+        ("prose = ['!~/docs']", "inside the project"),
+        ("prose\xa0= []", "at a no-break space"),
+        ("prose = [“docs”]", "at a left double quotation mark"),
+    ],
+)
+def test_a_value_that_could_never_match_is_a_mistake(tmp_path, setting, cause):
+    problem = load(tmp_path, f"# Settings\n{setting}\n").problem
+    assert problem.startswith(".cully.toml, line 2: ")
+    assert cause in problem

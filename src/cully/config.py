@@ -4,12 +4,13 @@ import json
 import os
 import re
 import stat
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from cully.text import clip, printable
+from cully.text import as_typed, clip, printable
 
 FILE_NAME = ".cully.toml"
 MAX_BYTES = 64 * 1024
@@ -26,6 +27,23 @@ _DEFAULT_PROSE = (
     r"|(?:.*/)?(?:README|LICEN[CS]E(?:-(?:MIT|APACHE))?|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGELOG|TODO)"
 )
 _GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_WILDCARD = r"(\*\*/|\*\*|\*|\?|\[[!^]?[\w-]+\])"
+
+# Each of these would be read without complaint, and then never match. First match wins.
+_NO_COMMAND = (
+    (r"[\r\n]", "a check is one command, on one line"),
+    (r"[‘’“”„]", "this command has curly quotes; type \" or ' instead"),
+    (r"(?:^| )-?[‐-―−]", "this command has a long dash; type - or -- instead"),
+    (r"^\S*\\\w", "write a path with /, not \\"),
+    (r"^[$%] ", "leave the shell's prompt out of the command"),
+    (r"`|\s#", "a check is the command alone, with no backquotes or comment"),
+    (r"^(?:\w+=\S*\s*)+$", "this sets a variable, but names no command"),
+)
+_NO_PATTERN = (
+    (r"[\\\x00-\x1f]", "write a path with /, not \\"),
+    (r"\{[^}]*,|[,;] ?\*|\.\w+[,;]? \S*\*|/[,;]", 'give each pattern by itself, such as "*.tex", "*.txt"'),
+    (r"^~/|(?:^|/)\.\.(?:/|$)|/\./|//|^\./?$", "a pattern is a path inside the project, from its root"),
+)
 
 
 class OwnCheck(NamedTuple):
@@ -58,8 +76,17 @@ class ProjectConfig:
 def _translate(glob: str) -> str:
     """As in .gitignore: a name with no inner slash matches at any depth, and a folder covers its files."""
     anywhere = "" if "/" in glob.rstrip("/") else "(?:.*/)?"
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", glob.removeprefix("./").strip("/"))
-    return anywhere + "".join(_GLOB.get(part) or re.escape(part) for part in parts) + "(?:/.*)?"
+    parts = re.split(_WILDCARD, glob.removeprefix("./").strip("/"))
+    return anywhere + "".join(map(_translate_part, parts)) + "(?:/.*)?"
+
+
+def _translate_part(part: str) -> str:
+    if part in _GLOB or not re.fullmatch(_WILDCARD, part):
+        return _GLOB.get(part) or re.escape(part)
+    import fnmatch
+
+    one_of = fnmatch.translate(part.replace("^", "!"))[:-2]  # without its anchor
+    return f"(?:(?!/){one_of}|{re.escape(part)})"  # `[id]` is also a folder's name in many web projects
 
 
 class _Mistake(Exception):
@@ -114,16 +141,21 @@ def _parse(text: str) -> ProjectConfig:
     try:
         table = tomllib.loads(text)
         _only(table, ("checks", "prose", "require"))
-        checks = tuple(_own_check(entry, index) for index, entry in enumerate(_list(table, "checks")))
-        return ProjectConfig(checks, tuple(map(_glob, _list(table, "prose"))), require=_required(table))
+        return ProjectConfig(
+            _own_checks(table), tuple(map(_glob, _list(table, "prose"))), require=_required(table)
+        )
     except _Mistake as mistake:
         return _problem(str(mistake), mistake.line_in(text))
     except RecursionError:
         return _problem("it is nested too deeply")
     except ValueError as error:
         what, _, place = str(error).partition(" (at ")
-        line = re.match(r"line (\d+)", place)
-        return _problem(what[:1].lower() + what[1:], int(line[1]) if line else text.rstrip().count("\n") + 1)
+        if not (found := re.match(r"line (\d+), column (\d+)", place)):
+            return _problem(what[:1].lower() + what[1:], text.rstrip().count("\n") + 1)
+        line, column = map(int, found.groups())
+        if not (there := text.split("\n")[line - 1][column - 1 : column]).isascii():
+            what += f", at a {unicodedata.name(there, 'strange character').lower()}"  # it may look right
+        return _problem(what[:1].lower() + what[1:], line)
 
 
 def _only(table: dict[str, Any], keys: tuple[str, ...], *trail: str, skip: int = 0) -> None:
@@ -144,41 +176,68 @@ def _list(table: dict[str, Any], key: str) -> list[object]:
     return value
 
 
-def _own_check(entry: object, index: int) -> OwnCheck:
+def _first_fault(text: str, faults: tuple[tuple[str, str], ...]) -> str | None:
+    return next((message for pattern, message in faults if re.search(pattern, text)), None)
+
+
+def _words(command: str) -> tuple[str, ...]:
+    """Raises ValueError, which says why no shell line could start so."""
     import shlex
 
-    table = entry if isinstance(entry, dict) else {"command": entry}
-    _only(table, ("command", "family"), "checks", skip=index)
-    command, family = table.get("command"), str(table.get("family", "test"))
-    if family.lower() not in FAMILIES:
-        raise _Mistake("`family` must be test, lint, types or build", "checks", "family", family, skip=index)
-    if not isinstance(command, str) or not command.strip():
-        raise _Mistake('a check needs a command, such as "./scripts/ci"', "checks", str(command), skip=index)
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    line = as_typed(re.sub(r"\\\r?\n", "", command))
+    if fault := _first_fault(re.sub(r"""'[^']*'|"[^"]*\"""", "''", line), _NO_COMMAND):
+        raise ValueError(fault)
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
         words = tuple(lexer)
     except ValueError:
-        raise _Mistake("this command has an unclosed quote", "checks", command, skip=index) from None
+        raise ValueError("this command has an unclosed quote") from None
     if any(not word.strip("|&;<>()") for word in words):
-        raise _Mistake(
-            "a check is one command, with no |, &&, ; or redirection", "checks", command, skip=index
-        )
-    return OwnCheck(words, family.lower())  # type: ignore[arg-type]
+        raise ValueError("a check is one command, with no |, &&, ; or redirection")
+    if not words:
+        raise ValueError('a check needs a command, such as "./scripts/ci"')
+    return words
+
+
+def _own_check(entry: object, index: int) -> OwnCheck:
+    table = entry if isinstance(entry, dict) else {"command": entry}
+    _only(table, ("command", "family"), "checks", skip=index)
+    command, given = table.get("command"), str(table.get("family", "test"))
+    if (family := as_typed(given).lower()) not in FAMILIES:
+        raise _Mistake("`family` must be test, lint, types or build", "checks", "family", given, skip=index)
+    try:
+        return OwnCheck(_words(command if isinstance(command, str) else ""), family)
+    except ValueError as error:
+        raise _Mistake(str(error), "checks", str(command), skip=index) from None
+
+
+def _own_checks(table: dict[str, Any]) -> tuple[OwnCheck, ...]:
+    checks = tuple(_own_check(entry, index) for index, entry in enumerate(_list(table, "checks")))
+    families: dict[tuple[str, ...], Family] = {}
+    for index, check in enumerate(checks):
+        if (first := families.setdefault(check.words, check.family)) != check.family:
+            message = f"this command is a {first} check already, and can be of one family only"
+            raise _Mistake(message, "checks", check.family, skip=index)
+    return checks
 
 
 def _required(table: dict[str, Any]) -> tuple[Family, ...]:
     if "require" not in table:
         return DEFAULT_REQUIRED
-    named = {str(entry).strip().lower() for entry in _list(table, "require")}
+    named = {as_typed(str(entry)).lower() for entry in _list(table, "require")}
     if not named or not named <= set(FAMILIES):
         raise _Mistake("`require` holds one or more of test, lint, types and build", "require")
     return tuple(family for family in FAMILIES if family in named)
 
 
 def _glob(entry: object) -> str:
-    if not isinstance(entry, str) or not entry.strip("!/ "):
+    glob = as_typed(entry) if isinstance(entry, str) else ""
+    if not glob.strip("!/ "):
         raise _Mistake('`prose` holds patterns, such as "docs/**"', "prose", str(entry))
-    if len(re.findall(r"\*\*?", entry)) > MAX_STARS:
-        raise _Mistake(f"a pattern may have at most {MAX_STARS} wildcards", "prose", entry)
-    return entry.strip()
+    sign, path = ("!", glob[1:].lstrip()) if glob.startswith("!") else ("", glob)
+    if len(re.findall(r"\*\*?", path)) > MAX_STARS:
+        raise _Mistake(f"a pattern may have at most {MAX_STARS} wildcards", "prose", str(entry))
+    if fault := _first_fault(path, _NO_PATTERN):
+        raise _Mistake(fault, "prose", str(entry))
+    return sign + path

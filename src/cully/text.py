@@ -25,6 +25,14 @@ def printable_lines(text: str) -> str:
     return "\n".join(printable(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n"))
 
 
+def as_typed(text: str) -> str:
+    """Without padding, and without what copying from a page adds unseen, such as no-break spaces."""
+    if not text.isascii():
+        text = re.sub("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]", "", text)
+        text = re.sub("[\xa0\u2000-\u200a\u202f\u205f\u3000]", " ", text)
+    return text.strip()
+
+
 def _cells(character: str) -> int:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0

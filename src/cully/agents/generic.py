@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, get_args
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd
-from cully.agents.fields import list_at, number_at, text_at, texts_at
+from cully.agents.generic_fields import Fields
 from cully.agents.reports import (
     ContextUse,
     FileCall,
@@ -25,90 +25,97 @@ _STOPS: dict[str, Stop] = {stop: stop for stop in get_args(Stop)}
 _LIMITS_KEPT = 4
 
 
-def _name(payload: Payload, field: str) -> str | None:
-    value = payload.get(field)
-    return str(value) if isinstance(value, str | int) and value != "" else None
+def _shell_call(fields: Fields, common: dict[str, Any]) -> ShellCall | None:
+    command, output = fields.command("command"), fields.lines("output")
+    if command is None:
+        return None
+    return ShellCall(
+        command=command,
+        exit_code=fields.integer("exit_code"),
+        output=output or "",
+        truncated=output is None,  # output that was not sent is not silence
+        pending=bool(fields.flag("pending")),
+        **common,
+    )
 
 
-def _exit_code(payload: Payload) -> int | None:
-    code = payload.get("exit_code")
-    if isinstance(code, str):  # as a shell script that quotes everything sends it
-        return int(code) if code.isascii() and code.isdigit() and len(code) < 4 else None
-    number = number_at(payload, "exit_code")
-    return int(number) if number is not None and number == int(number) else None
+def _file_call(fields: Fields, common: dict[str, Any]) -> FileCall | None:
+    path, op = fields.text("path"), _FILE_OPS.get(fields.word("op"))
+    if not path or not op:
+        return None
+    to = fields.text("to") or None if op == "move" else None
+    old, new = fields.lines("old"), fields.lines("new")
+    change = None if old is None or new is None else (old, new)
+    return FileCall(op=op, path=path, to=to, change=change, **common)
 
 
-def _tool_call(tool: str, payload: Payload) -> Report | None:
-    call, actor = _name(payload, "id"), _name(payload, "actor")
+def _tool_call(tool: str, fields: Fields) -> Report | None:
+    call, actor = fields.label("id"), fields.label("actor")
     common: dict[str, Any] = {
         "id": call and f"{actor or ''}/{call}",  # each actor may number its own calls
         "actor": actor,
-        "cwd": text_at(payload, "cwd") or None,
-        "seconds": number_at(payload, "seconds"),
+        "cwd": fields.text("cwd") or None,
+        "seconds": fields.number("seconds", "s"),
     }
-    ok, op = payload.get("ok") is not False, text_at(payload, "op").lower()
     if tool == "shell":
-        command, output = payload.get("command"), payload.get("output")
-        if not isinstance(command, str):
-            return None
-        return ShellCall(
-            command=command,
-            exit_code=_exit_code(payload),
-            output=text_at(payload, "output"),
-            truncated=not isinstance(output, str),  # output that was not sent is not silence
-            pending=payload.get("pending") is True,
-            **common,
-        )
+        return _shell_call(fields, common)
+    common["ok"] = fields.flag("ok") is not False
     if tool == "file":
-        path, to = text_at(payload, "path"), text_at(payload, "to") or None
-        if not path or op not in _FILE_OPS:
-            return None
-        to, change = to if op == "move" else None, texts_at(payload, "old", "new")
-        return FileCall(op=_FILE_OPS[op], path=path, to=to, ok=ok, change=change, **common)
+        return _file_call(fields, common)
     if tool == "memory":
-        return MemoryCall(op=_MEMORY_OPS[op], ok=ok, **common) if op in _MEMORY_OPS else None
-    return OtherCall(kind="search" if tool == "search" else "other", ok=ok, **common) if tool else None
+        return MemoryCall(op=op, **common) if (op := _MEMORY_OPS.get(fields.word("op"))) else None
+    return OtherCall(kind="search" if tool == "search" else "other", **common) if tool else None
 
 
-def _stop(payload: Payload) -> Stop | None:
-    return "interrupted" if payload.get("interrupted") else _STOPS.get(text_at(payload, "stop").lower())
+def _step(tool: str, fields: Fields) -> list[Report]:
+    """What can be read of a step is kept. The gap comes after it, so that a doubtful pass proves nothing."""
+    call = _tool_call(tool, fields)
+    if call is None:
+        return [Gap(reason="unreadable")]
+    return [call, Gap(reason="unreadable")] if fields.unread else [call]
 
 
-def _state(state: Activity, payload: Payload, actor: str | None) -> StateChange:
+def _stop(fields: Fields) -> Stop | None:
+    return "interrupted" if fields.flag("interrupted") else _STOPS.get(fields.word("stop"))
+
+
+def _state(state: Activity, fields: Fields, actor: str | None) -> StateChange:
     if state == "waiting":
-        return StateChange(
-            state=state, stop=_stop(payload), awaits="prompt" if payload.get("first") is True else None
-        )
-    asks = state == "permission" and payload.get("question") is True
+        return StateChange(state=state, stop=_stop(fields), awaits="prompt" if fields.flag("first") else None)
+    asks = state == "permission" and fields.flag("question")
     return StateChange(state=state, actor=actor, awaits="answer" if asks else None)
 
 
-def _context(payload: Payload) -> ContextUse:
+def _context(fields: Fields) -> ContextUse:
     limits = tuple(
         limit
-        for given in list_at(payload, "limits")[:_LIMITS_KEPT]
-        for limit in usage_limit(*(number_at(given, key) for key in ("percent", "minutes", "resets")))
+        for given in fields.each("limits", _LIMITS_KEPT)
+        for limit in usage_limit(
+            given.number("percent", "%"), given.number("minutes"), given.number("resets")
+        )
     )
-    return ContextUse(percent=number_at(payload, "percent"), limits=limits)
+    return ContextUse(percent=fields.number("percent", "%"), limits=limits)
 
 
 class GenericDecoder(Decoder):
     def decode(self, payload: Payload) -> Iterable[Report]:
-        tool, actor = text_at(payload, "tool").lower(), _name(payload, "actor")
+        fields = Fields(payload)
+        tool, actor = fields.word("tool"), fields.label("actor")
         if actor and tool in ("turn", "working", "context"):
             return ()  # these are about the main agent
         if tool in _STATES:
-            return [_state(_STATES[tool], payload, actor)]
+            return [_state(_STATES[tool], fields, actor)]
         if tool == "context":
-            return [_context(payload)]
-        return [_tool_call(tool, payload) or Gap(reason="unreadable")]
+            return [_context(fields)]
+        return _step(tool, fields)
 
     def can_nudge(self, payload: Payload) -> bool:
         return True
 
     def turn_end(self, payload: Payload) -> TurnEnd | None:
-        ended = text_at(payload, "tool").lower() == "turn" and not _name(payload, "actor")
-        return TurnEnd() if ended and not _stop(payload) and payload.get("first") is not True else None
+        fields = Fields(payload)
+        ended = fields.word("tool") == "turn" and not fields.label("actor")
+        return TurnEnd() if ended and not _stop(fields) and not fields.flag("first") else None
 
     def send_back(self, line: str) -> Payload:
         return {"gate": line}
