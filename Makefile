@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint bench stress fuzz docs agents
+.PHONY: demo test lint bench stress fuzz docs agents lowest
 
 demo: $(VENV)/.cully
 	@$(BIN)/cully demo
@@ -34,6 +34,12 @@ fuzz: $(VENV)/.tools
 docs: $(VENV)/.tools
 	$(BIN)/python -m scripts.reference
 	$(BIN)/python -m scripts.runner_table
+
+# Take an environment down to the lowest versions that pyproject.toml allows: make lowest test VENV=.venv-lowest
+lowest: $(VENV)/.tools
+	$(BIN)/uv pip compile pyproject.toml --all-extras --resolution lowest-direct --only-binary :all: \
+		--python $(BIN)/python --quiet >$(VENV)/lowest.txt
+	$(BIN)/uv pip install --python $(BIN)/python --requirement $(VENV)/lowest.txt
 
 # The real agents that the tests drive. This one needs npm. Two versions of one install the same name.
 agents:
