@@ -223,6 +223,12 @@ def test_a_projects_own_check_is_known_however_it_is_called():
     assert read("cat scripts/ci", own_checks=own).kind == "search"
 
 
+def test_the_longest_of_a_projects_own_checks_that_fits_gives_the_family():
+    own = (OwnCheck(("./ci",)), OwnCheck(("./ci", "style"), "lint"))
+    families = [read(line, 1, own_checks=own).checks[0].family for line in ("./ci style", "./ci unit")]
+    assert families == ["lint", "test"]
+
+
 def test_no_match_and_a_probe_are_not_failures():
     assert [read(line, 1).result for line in ("rg x", "cd a && grep x b", "test -f a", "diff a b")] == [
         "passed"

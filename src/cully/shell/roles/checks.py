@@ -164,7 +164,7 @@ def script_and_arguments(call: Invocation) -> tuple[str, Words]:
 
 
 def _own_check(call: Invocation, folder: str, root: str, own_checks: Sequence[OwnCheck]) -> CheckCall | None:
-    for own in own_checks:
+    for own in sorted(own_checks, key=lambda own: -len(own.words)):  # `make` must not hide `make lint`
         named = unwrap(own.words)
         if not named.words:
             continue
