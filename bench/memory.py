@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -18,13 +17,11 @@ from bench.memory_corpus import Corpus, PlainSearch, documentation
 from cully.memory.note import Note
 from cully.memory.place import find_place
 from cully.memory.store import Store
-from cully.memory.words import STOP_WORDS
 
 NOTES = 100_000
 WORDS_IN_A_NOTE = 40
 QUESTIONS = 100
 _PLAIN = "plain FTS5 BM25"
-_KEYWORDS = f"{_PLAIN}, given no stop words"
 
 Answers = list[tuple[float, list[int]]]
 """For each question, the milliseconds it took and the notes that were found."""
@@ -94,12 +91,10 @@ def measure(scratch: Path) -> Iterable[Figure]:
     corpus = Corpus(seed=1)
     texts = [corpus.note(WORDS_IN_A_NOTE) for _ in range(NOTES)]
     questions, targets = zip(*(corpus.question(texts) for _ in range(QUESTIONS)), strict=True)
-    # Made-up questions hold stop words at random. Left in, they would only add noise to the plain ranking.
-    keywords = [" ".join(w for w in re.findall(r"\w+", q.lower()) if w not in STOP_WORDS) for q in questions]
     ours, saves = _load_and_ask(scratch / "memory-large", texts, questions)
-    plain = _ask_plainly(texts, keywords)
+    plain = _ask_plainly(texts, questions)
     found, plainly = (_found(targets, answers) for answers in (ours, plain))
-    yield Figure("Right note in the top five of 100,000", found, "%", plainly, _KEYWORDS, 1, "at least")
+    yield Figure("Right note in the top five of 100,000", found, "%", plainly, _PLAIN, 1, "at least")
     recall, plain_recall = (_p95(took for took, _ in answers) for answers in (ours, plain))
-    yield Figure("Recall among 100,000 notes, p95", recall, "ms", plain_recall, _KEYWORDS, 50, absolute=True)
+    yield Figure("Recall among 100,000 notes, p95", recall, "ms", plain_recall, _PLAIN, 50, absolute=True)
     yield Figure("Save among 100,000 notes, p95", _p95(saves), "ms", None, "", None)

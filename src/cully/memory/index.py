@@ -1,4 +1,8 @@
-"""BM25 over one project's notes, in two passes so that common words cannot make it slow.
+"""Rank one project's notes, in two passes so that common words cannot make it slow.
+
+A note's score is how likely the question is if some of its words come from that note and the rest from the
+project at large: query likelihood, with Jelinek-Mercer smoothing. Agents ask in sentences, and this lets
+the words that are beside the point count for less than BM25 does.
 
 The first pass reads postings, rarest term first, and adds up rough scores. The second scores the best of
 those exactly. FTS5's own `bm25()` would score every note that holds any word, and would let other
@@ -14,31 +18,34 @@ from typing import NamedTuple
 from cully.memory.database import Database, marks
 from cully.memory.words import terms
 
-# FTS5's constants.
-K1 = 1.2
-B = 0.75
+FROM_THE_NOTE = 0.3
+"""The share of a question's words that is taken to come from the note: the usual one for long queries."""
 
 QUERY_TERMS = 64
 POSTINGS_BUDGET = 20_000
 SHORTLIST = 200
 
-# A posting's key holds its term's weight in the note, rounded down to one of these steps.
+# A posting's key holds its term's BM25 weight in the note, rounded down to one of six steps. Keys are
+# stored, so these cannot change.
 _LEVELS = 6
-_STEP = (K1 + 1) / _LEVELS
+_K1 = 1.2
+_B = 0.75
 
 
 class Totals(NamedTuple):
     notes: int
     words: int
 
-    def weight(self, count: int, length: int) -> float:
-        """How much `count` uses of a term say in a note of this length: above 0 and below K1 + 1."""
-        return count * (K1 + 1) / (count + K1 * (1 - B + B * length * self.notes / max(self.words, 1)))
+    def level(self, count: int, length: int) -> int:
+        return int(_LEVELS * count / (count + _K1 * (1 - _B + _B * length * self.notes / max(self.words, 1))))
 
-    def rarity(self, holders: int) -> float:
-        odds = (self.notes - holders + 0.5) / (holders + 0.5)
-        # The floor keeps rarer words ahead among those that half of the notes hold, as in a new project.
-        return max(math.log(odds), 0.01 * math.log1p(odds))
+    def share_at(self, level: int) -> float:
+        """About how much of a note a term makes up, if its posting has this level."""
+        return _K1 * (level + 0.5) / (_LEVELS - level - 0.5) * self.notes / self.words
+
+    def gain(self, share: float, holders: int) -> float:
+        """What a term adds to a note of which it makes up `share`, when `holders` notes have it."""
+        return math.log1p(FROM_THE_NOTE * share / ((1 - FROM_THE_NOTE) * holders / self.words))
 
 
 def _key(project: int, level: int, term: str) -> str:
@@ -66,7 +73,7 @@ class Index:
         holders: Counter[str] = Counter()
         postings, rows = {}, []
         for note, (counts, length) in analysed.items():
-            levels = {count: int(totals.weight(count, length) / _STEP) for count in set(counts.values())}
+            levels = {count: totals.level(count, length) for count in set(counts.values())}
             postings[note] = [_key(self._project, levels[count], term) for term, count in counts.items()]
             rows.append((note, length, "".join(f" {term}:{count}" for term, count in counts.items()) + " "))
             holders.update(counts.keys())
@@ -90,33 +97,36 @@ class Index:
 
     def search(self, query: str, limit: int) -> tuple[list[int], dict[str, float]]:
         """The best notes, the later of two equals first, and the rarity of each term that was used."""
-        if not (wanted := list(terms(query).counts)):
+        if not (asked := terms(query).counts):
             return [], {}
         known = self._database.run(
-            f"SELECT term, notes FROM vocabulary WHERE project = ? AND term IN ({marks(wanted)})",
-            (self._project, *wanted),
+            f"SELECT term, notes FROM vocabulary WHERE project = ? AND term IN ({marks(list(asked))})",
+            (self._project, *asked),
         )
         if not known:
             return [], {}
         holders: dict[str, int] = dict(sorted(known, key=lambda row: row[::-1])[:QUERY_TERMS])
         totals = self._totals()
-        rarities = {term: totals.rarity(count) for term, count in holders.items()}
-        shortlist = self._shortlist(holders, rarities, max(SHORTLIST, limit))
+        shortlist = self._shortlist(holders, asked, totals, max(SHORTLIST, limit))
         rows = self._database.run(f"SELECT * FROM counts WHERE note IN ({marks(shortlist)})", shortlist)
         scores = [
             (
                 sum(
-                    rarity * totals.weight(count, length)
-                    for term, rarity in rarities.items()
+                    asked[term] * totals.gain(count / length, holding)
+                    for term, holding in holders.items()
                     if (count := _count(stored, term))
                 ),
                 note,
             )
             for note, length, stored in rows
         ]
+        once = totals.notes / totals.words  # in a note of the usual length
+        rarities = {term: totals.gain(once, holding) for term, holding in holders.items()}
         return [note for _, note in heapq.nlargest(limit, scores)], rarities
 
-    def _shortlist(self, holders: Mapping[str, int], rarities: Mapping[str, float], size: int) -> list[int]:
+    def _shortlist(
+        self, holders: Mapping[str, int], asked: Counter[str], totals: Totals, size: int
+    ) -> list[int]:
         gains: dict[str, float] = {}
         spent = 0
         for term, count in holders.items():
@@ -124,7 +134,9 @@ class Index:
                 break
             spent += count
             for level in range(_LEVELS):
-                gains[_key(self._project, level, term)] = rarities[term] * (level + 0.5)
+                gains[_key(self._project, level, term)] = asked[term] * totals.gain(
+                    totals.share_at(level), count
+                )
         rough: dict[int, float] = {}
         for gain, notes in zip(gains.values(), self._database.postings(list(gains)), strict=True):
             added = dict.fromkeys(notes, gain)
