@@ -26,6 +26,18 @@ def private_folder(path: Path) -> Path:
     return path
 
 
+def how_to_regain(path: Path) -> str:
+    """The next step when a path cannot be used. `sudo -E` leaves root's files in the Cully directory."""
+    import shlex
+
+    for part in (path, *path.parents):
+        with contextlib.suppress(OSError):
+            if part.is_relative_to(cully_home()) and part.lstat().st_uid != os.geteuid():
+                command = f"sudo chown -R {os.geteuid()} {shlex.quote(str(part))}"
+                return f"It belongs to another user, as after sudo. To take it back: {command}"
+    return "Check its permissions and free space."
+
+
 def open_private(path: Path, flags: int) -> int:
     return os.open(path, flags | os.O_CREAT, 0o600)
 

@@ -41,7 +41,7 @@ class Change(NamedTuple):
 class Finding(NamedTuple):
     """One line of `cully doctor`."""
 
-    topic: Literal["found", "connected", "trusted", "always", "events"]
+    topic: Literal["found", "connected", "trusted", "always", "events", "access"]
     ok: bool | None
     """None when Cully cannot tell, or there is nothing to judge yet."""
     detail: str

@@ -5,9 +5,10 @@ import io
 import os
 import signal
 import sys
+from pathlib import Path
 
 from cully.errors import CullyError
-from cully.home import cully_home
+from cully.home import cully_home, how_to_regain
 from cully.journal.live import await_endings
 from cully.text import printable, printable_lines
 
@@ -91,12 +92,9 @@ def run(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nothing left to flush at exit
         return 128 + signal.SIGPIPE
     except OSError as error:
-        place = (
-            f": {printable(os.fsdecode(error.filename))}" if isinstance(error.filename, str | bytes) else ""
-        )
-        _complain(
-            f"{error.strerror or 'a system call failed'}{place}", "Check its permissions and free space."
-        )
+        name = os.fsdecode(error.filename) if isinstance(error.filename, str | bytes) else ""
+        place = f": {printable(name)}" if name else ""
+        _complain(f"{error.strerror or 'a system call failed'}{place}", how_to_regain(Path(name)))
         return 1
     except Exception as error:
         _complain(

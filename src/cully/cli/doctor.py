@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,6 +9,10 @@ from cully.home import cully_home
 from cully.project import find_project
 from cully.text import counted
 
+if TYPE_CHECKING:
+    from cully.agents.installer import Finding
+
+_CLOSED_SHOWN = 5
 _MARKS: dict[bool | None, tuple[str, Tone | None]] = {
     True: ("✓", None),
     False: ("✕", "bad"),
@@ -22,6 +27,23 @@ def _print_finding(ok: bool | None, topic: str, detail: str, fix: str = "") -> N
         print_wrapped(" " * 15, fix)
 
 
+def _entries(findings: "list[Finding]") -> list[dict[str, object]]:
+    return [
+        {key: value for key, value in finding._asdict().items() if value not in (None, "")}
+        for finding in findings
+    ]
+
+
+def _print_closed(findings: "list[Finding]", user_home: Path) -> None:
+    from cully.install.wording import shorten
+
+    print(paint("The Cully directory", "strong"))
+    for finding in sorted(findings, key=lambda finding: finding.ok is not False)[:_CLOSED_SHOWN]:
+        _print_finding(finding.ok, finding.topic, shorten(finding.detail, user_home), finding.fix)
+    if len(findings) > _CLOSED_SHOWN:
+        print(f"  And {len(findings) - _CLOSED_SHOWN:,} more, which --json lists.")
+
+
 @click.command("doctor")
 @cwd_option
 @json_option
@@ -29,7 +51,7 @@ def command(cwd: Path, as_json: bool) -> int:
     """Check that each agent is connected and reporting.
 
     For each agent: whether it is found, connected and trusted, and whether its last session delivered
-    events. Exits 1 if an installed agent, or the project's .cully.toml, has a problem.
+    events. Exits 1 if an installed agent, the Cully directory or the project's .cully.toml has a problem.
     """
     from cully import guidance
     from cully.agents.installer import Places
@@ -38,23 +60,24 @@ def command(cwd: Path, as_json: bool) -> int:
     from cully.install.wording import shorten
 
     user_home, home, root = Path.home(), cully_home(), find_project(cwd).root
-    checkups = doctor.examine(Places(user_home, wiring.locate(home), os.environ, root))
+    closed = doctor.access(home, root)
+    blocking = sum(finding.ok is False for finding in closed)
+    try:
+        checkups = doctor.examine(Places(user_home, wiring.locate(home), os.environ, root))
+    except PermissionError:
+        if not blocking:
+            raise
+        checkups = []  # nothing can be said of the agents until that is mended
     mistake = load_config(root).problem
-    problems = sum(len(checkup.problems) for checkup in checkups) + bool(mistake)
+    problems = sum(len(checkup.problems) for checkup in checkups) + bool(mistake) + blocking
     missing = doctor.missing_rules(home)
     if as_json:
         agents = [
-            {
-                "name": checkup.agent,
-                "found": checkup.found,
-                "findings": [
-                    {key: value for key, value in finding._asdict().items() if value not in (None, "")}
-                    for finding in checkup.findings
-                ],
-            }
+            {"name": checkup.agent, "found": checkup.found, "findings": _entries(checkup.findings)}
             for checkup in checkups
         ]
         report = {"version": 1, "problems": problems, "agents": agents, "missing_rules": missing}
+        report |= {"directory": _entries(closed)} if closed else {}
         print_json(report | ({"project_problem": mistake} if mistake else {}))
         return int(problems > 0)
 
@@ -63,6 +86,8 @@ def command(cwd: Path, as_json: bool) -> int:
         for finding in checkup.findings:
             ok, topic = (finding.ok, finding.topic) if checkup.found else (None, "not found")
             _print_finding(ok, topic, shorten(finding.detail, user_home), shorten(finding.fix, user_home))
+    if closed:
+        _print_closed(closed, user_home)
     if mistake:
         print(paint("This project", "strong"))
         _print_finding(False, "settings", mistake)
@@ -72,7 +97,8 @@ def command(cwd: Path, as_json: bool) -> int:
             f"Rules missing from {shorten(str(guidance.skill_path(home)), user_home)}: {', '.join(missing)}"
         )
         print_wrapped("", f"{rules}. `cully improve --run` proposes them again.")
-    if not (any_found := any(checkup.found for checkup in checkups)):
+    any_found = any(checkup.found for checkup in checkups)
+    if checkups and not any_found:
         print("No coding agent was found on PATH.")
     if problems or any_found:
         print(f"{counted(problems, 'problem')}." if problems else "No problems.")

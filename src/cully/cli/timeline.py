@@ -101,6 +101,8 @@ def _entry(session: Session) -> dict[str, Any]:
 def _list_sessions(cwd: Path, period: Period, limit: int, as_json: bool) -> None:
     home, project = cully_home(), find_project(cwd)
     scope = repository_scope(home, project)
+    for folder in scope.closed():
+        click.echo(f"cully: {printable(str(folder))} cannot be read, and is left out.", err=True)
     found = recent_sessions(home, scope, period.start)
     sessions, more = list(islice(found, min(limit, sys.maxsize) or None)), next(found, None) is not None
     if as_json:

@@ -1,6 +1,7 @@
 """Whether each agent is found, connected and trusted, and whether its events arrive."""
 
 import itertools
+import os
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -11,14 +12,19 @@ from cully.agents.adapter import Adapter
 from cully.agents.always import always_of
 from cully.agents.installer import Finding, Places, holds
 from cully.errors import CullyError
+from cully.home import how_to_regain
 from cully.insight.tracker import track
+from cully.install.access import closed_under
 from cully.install.setup import always_agents, plan_always_shim
+from cully.install.uninstall import OWN_ENTRIES
 from cully.journal.live import find_running, lost_in
 from cully.journal.reader import read_backwards, read_journal
-from cully.journal.store import SessionFile, all_sessions
+from cully.journal.store import SessionFile, all_sessions, project_folder
 from cully.text import counted, duration
 
 SESSIONS_SEARCHED = 200
+# Each entry in these is one project's or one session's.
+_COLLECTIONS = ("journals", "checks", "run", "cache", "checkpoints", "conversations", "lost")
 
 
 class Checkup(NamedTuple):
@@ -121,8 +127,28 @@ def examine(places: Places) -> list[Checkup]:
     return checkups
 
 
+def _closed(home: Path) -> list[Path]:
+    if os.path.isdir(home) and not os.access(home, os.R_OK | os.W_OK | os.X_OK):
+        return [home]
+    own = {path for pattern in (*OWN_ENTRIES, "bin", "skills", "rules.md") for path in home.glob(pattern)}
+    return [path for entry in sorted(own) for path in closed_under(entry)]
+
+
+def access(home: Path, root: Path) -> list[Finding]:
+    """What cannot be read or removed. It is a problem only if work in this project needs it."""
+    findings = []
+    for path in _closed(home):
+        apart = any(home / name in path.parents for name in _COLLECTIONS)
+        if apart and path.name != project_folder(home, root).name:
+            finding = Finding("access", None, f"{path} cannot be used, and is left out")
+        else:
+            finding = Finding("access", False, f"{path} cannot be used")
+        findings.append(finding._replace(fix=how_to_regain(path)))
+    return findings
+
+
 def missing_rules(home: Path) -> list[str]:
     """Stock rules that the user's guidance no longer has. Without a file, the next launch writes them all."""
     path = guidance.skill_path(home)
     present = guidance.rule_ids(guidance.read_text(path))
-    return [rule for rule in guidance.REQUIRED_RULES if path.exists() and rule not in present]
+    return [rule for rule in guidance.REQUIRED_RULES if os.path.exists(path) and rule not in present]

@@ -10,7 +10,10 @@ from cully import guidance
 from cully.agents import registry
 from cully.agents.adapter import Adapter
 from cully.agents.installer import Change, Places
+from cully.errors import CullyError
+from cully.home import how_to_regain
 from cully.install import wiring
+from cully.install.access import closed_under
 from cully.install.changes import Action, carry_out, needed
 from cully.install.setup import (
     always_agents,
@@ -20,9 +23,10 @@ from cully.install.setup import (
     recorded_folders,
     remove_emptied_folders,
 )
+from cully.text import printable
 
 # What Cully keeps in its directory. Only these are purged from a directory that may hold other things.
-_OWN_ENTRIES = (
+OWN_ENTRIES = (
     "applied.json", "applied.lock", "checkpoints", "daemon", "eval-history.jsonl", "import.lock", "improve",
     "installed", "journals", "key", "key.lock", "listed", "memory.db*", "memory.lock", "run",
     "stock-guidance.md", "conversations", "lost", "agent-versions", "opencode-plugin", "claude-plugins",
@@ -75,12 +79,18 @@ def purge(user_home: Path, home: Path) -> list[str]:
     if not home.is_dir():
         return []
     dedicated = _is_dedicated(home, user_home)
-    own = {path for pattern in _OWN_ENTRIES for path in home.glob(pattern)}
-    for path in list(home.iterdir()) if dedicated else [*own, home / "skills" / guidance.SKILL_NAME]:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+    own = {path for pattern in OWN_ENTRIES for path in home.glob(pattern)}
+    doomed = list(home.iterdir()) if dedicated else [*own, home / "skills" / guidance.SKILL_NAME]
+    for path in doomed:
+        with contextlib.suppress(OSError):  # what is another user's must not keep the rest
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink()
+    if left := sorted(filter(os.path.lexists, doomed)):
+        path = next(closed_under(left[0]), left[0])
+        message = f"Cannot delete {printable(str(path))}. All that could be deleted is gone."
+        raise CullyError(message, how_to_regain(path))
     for folder in (home / "skills", home):
         with contextlib.suppress(OSError):
             folder.rmdir()

@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.home import open_private, private_folder, write_private
-from cully.journal.store import names_in
+from cully.journal.store import names_in, readable_names_in
 from cully.project import find_project
 
 CLAIM = "session.json"
@@ -115,7 +115,7 @@ def mark_ending(home: Path, session_id: str) -> bool:
 
 def await_endings(home: Path) -> None:
     """Until the sessions whose agents have exited have their ends. One that takes too long has no pulse."""
-    for session_id in names_in(home / "run"):
+    for session_id in readable_names_in(home / "run"):
         if marked := _touched(run_folder(home, session_id) / "ending"):
             while abs(time.time() - marked) < ENDING_SECONDS and find_running(home, session_id):
                 time.sleep(0.005)
@@ -191,4 +191,4 @@ def claimed_before(home: Path, session_id: str) -> tuple[Path, Path] | None:
 
 
 def running_sessions(home: Path) -> list[Running]:
-    return [found for name in sorted(names_in(home / "run")) if (found := find_running(home, name))]
+    return [found for name in sorted(readable_names_in(home / "run")) if (found := find_running(home, name))]

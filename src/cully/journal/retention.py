@@ -23,7 +23,7 @@ def _expired(path: Path, running: set[str], now: float) -> bool:
 
 
 def _prune_folder(folder: Path, running: set[str], now: float) -> None:
-    for name in store.names_in(folder):
+    for name in store.readable_names_in(folder):
         with contextlib.suppress(OSError):  # another session may be pruning too
             if _expired(folder / name, running, now):
                 (folder / name).unlink()
@@ -40,15 +40,17 @@ def prune(home: Path, now: float) -> list[str]:
     tops = (store.journals_folder(home), home / "checks")
     for folder in (
         *(home / name for name in _AGING),
-        *(top / name for top in tops for name in store.names_in(top)),
+        *(top / name for top in tops for name in store.readable_names_in(top)),
     ):
         _prune_folder(folder, running, now)
-    checkpoints = set(store.names_in(home / "checkpoints"))  # first: a journal is older than its checkpoint
+    checkpoints = set(
+        store.readable_names_in(home / "checkpoints")
+    )  # first: a journal is older than its checkpoint
     for name in checkpoints - {session.id for session in store.all_sessions(home)}:
         with contextlib.suppress(OSError):
             store.checkpoint_path(home, name).unlink()
     dead = []
-    for session_id in set(store.names_in(home / "run")) - running:
+    for session_id in set(store.readable_names_in(home / "run")) - running:
         with contextlib.suppress(OSError):
             kept = KEPT_SECONDS if live.is_at_rest(home, session_id) else _LEFTOVER_SECONDS
             if now - live.run_folder(home, session_id).stat().st_mtime > kept:

@@ -54,9 +54,18 @@ def cache_path(home: Path, root: Path, purpose: str) -> Path:
 
 
 def names_in(folder: Path) -> list[str]:
+    """Raises if the folder is there and cannot be read: it must not pass for an empty one."""
     try:
         return os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def readable_names_in(folder: Path) -> list[str]:
+    """For a walk over many folders, in which one that is another user's costs only what it holds."""
+    try:
+        return os.listdir(folder)
+    except OSError:
         return []
 
 
@@ -84,7 +93,7 @@ def project_sessions(home: Path, root: Path) -> Iterator[SessionFile]:
 def all_sessions(home: Path) -> Iterator[SessionFile]:
     """The sessions of every project, newest first."""
     top = journals_folder(home)
-    found = [(name, folder) for folder in names_in(top) for name in names_in(top / folder)]
+    found = [(name, folder) for folder in readable_names_in(top) for name in readable_names_in(top / folder)]
     paths = (top / folder / name for name, folder in sorted(found, reverse=True) if name.endswith(".jsonl"))
     return filter(None, map(describe, paths))
 

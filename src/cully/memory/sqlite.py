@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from cully.home import locked, open_private, private_folder
+from cully.home import how_to_regain, locked, open_private, private_folder
 from cully.memory.database import Row, Unavailable, pending_migrations
 from cully.text import printable
 
@@ -129,5 +129,5 @@ class SQLite:
             case _ if "fts5" in str(cause):
                 next_step = "Install Cully with a Python whose SQLite has FTS5, such as Homebrew's or uv's."
             case _:
-                next_step = "Check its permissions and free space."
+                next_step = how_to_regain(self._path)
         return Unavailable(f"Cannot use {printable(str(self._path))}: {cause}.", next_step)

@@ -91,7 +91,11 @@ def run_agent(
             launch, companion = run.record(arguments, gate=gate, nudge=nudge)
         except Exception as error:  # no fault of Cully's may keep the agent from starting
             launch, companion = Launch(arguments), Unrecorded(run.view)
-            why = f"{run.home}: {error.strerror}" if isinstance(error, OSError) else type(error).__name__
+            why = (
+                f"{error.filename or run.home}: {error.strerror}"
+                if isinstance(error, OSError)
+                else type(error).__name__
+            )
             say(f"not recording: {why}")
         marked = trail.through(program.executable, launch.arguments) if program.adapter else {}
         return run.host(launch._replace(environment={**launch.environment, **marked}), companion, options)

@@ -20,7 +20,7 @@ class Digests(NamedTuple):
     found: list[Digest]
     """Newest first."""
     unreadable: dict[str, str]
-    """Why, by session."""
+    """Why, by session, or by the name of a whole folder."""
 
 
 class _Cache:
@@ -41,7 +41,7 @@ class _Cache:
         return b"%d" % zlib.crc32(body, rules_stamp())
 
     def save(self) -> None:
-        kept = self.entries.keys() & store.names_in(self._folder)
+        kept = self.entries.keys() & store.readable_names_in(self._folder)
         if self.changed or len(kept) < len(self.entries):
             body = json.dumps({name: self.entries[name] for name in kept}, separators=(",", ":")).encode()
             with contextlib.suppress(OSError):  # it is only a cache
@@ -82,7 +82,7 @@ def read_digests(home: Path, scope: Scope, since: float = 0) -> Digests:
     """Of the sessions that were active at any time from `since` on."""
     # Also of folders with no session to show, so that a journal's names do not outlast it.
     caches = {str(folder): _Cache(home, folder) for folder in scope.folders}
-    digests = Digests([], {})
+    digests = Digests([], {folder.name: f"{folder} cannot be read" for folder in scope.closed()})
     for file in scope.sessions(since):
         try:
             digest = _digest(home, file, caches[os.path.dirname(file.path)])

@@ -33,7 +33,7 @@ def _listed_worktrees(project: Project) -> Iterator[Path]:
 
 def _recorded_repository(folder: Path) -> Path | None:
     """That of this folder's sessions. A removed folder is part of the project around it."""
-    for name in sorted(store.names_in(folder), reverse=True):
+    for name in sorted(store.readable_names_in(folder), reverse=True):
         with contextlib.suppress(OSError, ValueError), (folder / name).open("rb") as file:
             for line in islice(file.read(_START_BYTES).split(b"\n"), 3):
                 if (start := event_from(parse_line(line))) and start.project:
@@ -51,15 +51,19 @@ class Scope(NamedTuple):
 
     def sessions(self, since: float = 0) -> Iterator[store.SessionFile]:
         """Newest first, without those that were last written before `since`."""
-        found = ((name, folder) for folder in self.folders for name in store.names_in(folder))
+        found = ((name, folder) for folder in self.folders for name in store.readable_names_in(folder))
         seen = set()
         for name, folder in sorted(found, key=lambda entry: entry[0], reverse=True):
             file = store.describe(folder / name)
             if file and file.id not in seen:
                 seen.add(file.id)
-                with contextlib.suppress(FileNotFoundError):
+                with contextlib.suppress(OSError):  # pruned just now, or in a closed folder
                     if file.started >= since or file.path.stat().st_mtime >= since:
                         yield file
+
+    def closed(self) -> list[Path]:
+        """The folders that this user may not read, whose sessions are missing from `sessions`."""
+        return [each for each in self.folders if not os.access(each, os.R_OK | os.X_OK) and each.is_dir()]
 
 
 def whole_machine(home: Path) -> Scope:

@@ -48,7 +48,7 @@ class Roster:
         return True
 
     def _find_running(self) -> set[str]:
-        names = set(store.names_in(self._run))
+        names = set(store.readable_names_in(self._run))
         self._dropped &= names
         self.unreadable = {name: why for name, why in self.unreadable.items() if name in names}
         unknown = names.difference(self.sessions, self.unreadable, self._dropped)
