@@ -179,3 +179,13 @@ def test_the_saved_cursor_is_the_agents_until_it_is_spent_or_abandoned():
     assert not free_after(b"\x1b7one\x1b8")
     assert free_after(b"\x1b7\x1b[r\x1b8")
     assert free_after(b"\x1b[s" + b"\x1b[?2026hframe\x1b[?2026l" * 8)
+
+
+def test_the_pen_is_the_terminals_own_after_any_changes(xterm):
+    changes = (
+        b"m 0m 1m 22m 4m 24m 31m 39m 92m 44m 49m 103m 38;5;9m 48;2;1;2;3m 38:5:7m 1;38;5;3m 0;7m".split()
+    )
+    changes = [*(b"\x1b[" + change for change in changes), b"\x1b7", b"\x1b8", b"\x1b(0", b"\x1b(B"]
+    for seed in range(200):
+        output = b"\x1b7" + b"".join(random.Random(seed).choices(changes, k=12))
+        assert xterm.play(bytes(Pen().after(output)) + b"q", 1, 5) == xterm.play(output + b"q", 1, 5), output

@@ -1,6 +1,7 @@
 """The rows at the bottom of the window that are Cully's, and the sequences that draw them."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from cully.terminal.modes import Modes
 
@@ -19,6 +20,11 @@ def move(row: int, column: int = 1) -> bytes:
 
 def draw(lines: Sequence[bytes], first_row: int) -> bytes:
     return b"".join(move(row) + b"\x1b[2K" + line for row, line in enumerate(lines, first_row))
+
+
+@cache
+def _blank(first_row: int, count: int) -> bytes:
+    return draw([b""] * count, first_row)
 
 
 class Footer:
@@ -49,7 +55,7 @@ class Footer:
         return self._visit(draw(self.lines, self.rows + 1), way_back)
 
     def blank(self, way_back: bytes = b"") -> bytes:
-        return self._visit(draw([b""] * len(self.lines), self.rows + 1), way_back)
+        return self._visit(_blank(self.rows + 1, len(self.lines)), way_back)
 
     def make_room(self) -> bytes:
         return _OFF_THE_LAST_ROW if self.lines else b""

@@ -14,6 +14,7 @@ from cully.terminal.trail import Trail
 
 _FRAMES_UNTIL_ABANDONED = 8
 """OpenCode saves the cursor and never restores it. A program that draws in frames restores within one."""
+_JUST_MOVED = re.compile(rb"(?:[\r\n]|\x1b\[[0-9;]*+[A-Hdf])(?:\x1b\[[0-9;]*+[mJK])*+\Z")
 _LAST_MOVE = re.compile(rb"\x1b\[([0-9]{0,9})(;[0-9]*)?[Hf]\Z")
 _SAVED_ONLY_TO_SET_REGION = re.compile(rb"\x1b(?:7|\[s)\x1b\[[0-9;]*r\Z")
 _ESCAPE, _LINE_FEED = 0x1B, 0x0A
@@ -112,13 +113,8 @@ class Guard:
         return len(output)
 
     def _choose_pattern(self) -> None:
-        footer = self.footer
-        self._pattern = patterns.watched(
-            footer.rows,
-            vertical_moves=footer.region[1] < footer.rows,
-            frame_ends=self._frames_to_keep_save > 0,
-            text=self._row_below_region is not None,
-        )
+        last_row = None if self._row_below_region else self.footer.region[1]
+        self._pattern = patterns.watched(last_row, frame_ends=self._frames_to_keep_save > 0)
 
     def _now_on_row(self, row: int | None) -> None:
         """The cursor's row is followed only below the agent's own region, where nothing else stops it."""
@@ -166,9 +162,7 @@ class Guard:
         return sequence
 
     def _control(self, sequence: bytes) -> bytes:
-        prefix = sequence[2:3] if sequence[2] in b"<=>?!" else b""
-        final = sequence[-1:]
-        numbers = [int(number or 0) for number in sequence[2 + len(prefix) : -1].rstrip().split(b";")]
+        prefix, numbers, final = patterns.parts(sequence)
         if final == b"J":
             return self._erase(sequence, numbers[0])
         if prefix == b"?":
@@ -185,7 +179,7 @@ class Guard:
         self._note(sequence, prefix, numbers)
         return sequence
 
-    def _note(self, sequence: bytes, prefix: bytes, numbers: list[int]) -> None:
+    def _note(self, sequence: bytes, prefix: bytes, numbers: Sequence[int]) -> None:
         modes = self.footer.modes
         match sequence[-1:]:
             case b"s":
@@ -201,7 +195,7 @@ class Guard:
             case b"h" | b"l":
                 modes.note(sequence, b"\x1b[4l")
 
-    def _move(self, sequence: bytes, final: bytes, numbers: list[int]) -> bytes:
+    def _move(self, sequence: bytes, final: bytes, numbers: Sequence[int]) -> bytes:
         footer, count = self.footer, numbers[0] or 1
         if final in b"Hfd":
             row = min(count, footer.rows)
@@ -250,7 +244,7 @@ class Guard:
         self.damaged = True
         return b"\x1b[J" + sequence if extent == 2 else sequence
 
-    def _private_modes(self, sequence: bytes, numbers: list[int]) -> bytes:
+    def _private_modes(self, sequence: bytes, numbers: Sequence[int]) -> bytes:
         if sequence == patterns.FRAME_END:
             self._keep_save(self._frames_to_keep_save - 1)
             return sequence
@@ -309,7 +303,8 @@ class Guard:
     def _paint(self) -> bytes:
         """After the sequence at hand. Many terminals do not save a pending wrap with the cursor."""
         self.damaged = False
-        about_to_wrap = self._column(self._end) == self.columns
+        moved = _JUST_MOVED.search(self.trail.before(self._place, 16))
+        about_to_wrap = not moved and self._column(self._end) == self.columns
         return self.footer.paint() + (
             self.trail.wrap_again(self.columns, self._end) if about_to_wrap else b""
         )

@@ -1,5 +1,7 @@
 """The terminal modes that the agent has changed, and the sequences that undo and redo them."""
 
+from collections.abc import Sequence
+
 ORIGIN, AUTOWRAP, BRACKETED_PASTE, IN_BAND_RESIZE = 6, 7, 2004, 2048
 ALTERNATE_SCREENS = (47, 1047, 1049)
 
@@ -10,6 +12,10 @@ _SWITCHES = (1, 5, 12, 45, 66, 69, 1004, 2027, 2031, 9001, ORIGIN, BRACKETED_PAS
 _FOLLOWED = frozenset((*_ON_BY_DEFAULT, *_MOUSE, *_SWITCHES))
 _KEYBOARD_STACK_LIMIT = 64
 _G0, _G1 = b"\x1b(B", b"\x1b)B"
+_CURSOR_STATE = (b"\x1b[?6l", _G0, _G1)
+"""A saved cursor includes the origin mode and the character sets."""
+_WRAP, _FOR_DRAWING = b"\x1b[?7h", b"\x1b[?7l\x1b[0m"
+_AFFECT_DRAWING = (*_CURSOR_STATE, _WRAP)
 
 
 class Modes:
@@ -36,7 +42,7 @@ class Modes:
         default = mode in _ON_BY_DEFAULT
         return (_private(mode, default) in self._changed) != default
 
-    def note_keyboard(self, operation: bytes, numbers: list[int]) -> None:
+    def note_keyboard(self, operation: bytes, numbers: Sequence[int]) -> None:
         stack = self._keyboard[bool(self.alternate_screen)]
         flags, how, *_ = *numbers, 0
         if operation == b">":
@@ -50,23 +56,24 @@ class Modes:
             stack[-1] = {2: stack[-1] | flags, 3: stack[-1] & ~flags}.get(how, flags)
 
     def save_cursor(self) -> None:
-        """A saved cursor includes the origin mode and the character sets."""
         self._saved = self._changed.copy()
 
     def restore_cursor(self) -> None:
-        for default in (_private(ORIGIN, False), _G0, _G1):
+        for default in _CURSOR_STATE:
             self.note(self._saved.get(default, default), default)
 
     def soft_reset(self) -> None:
-        for default in (_private(ORIGIN, False), _private(AUTOWRAP, True), _G0, _G1):
+        for default in _AFFECT_DRAWING:
             self.note(default, default)
 
     def around_drawing(self) -> tuple[bytes, bytes]:
         """What makes the terminal fit to draw on, and what gives it back. Both may move the cursor."""
-        in_the_way = [default for default in (_private(ORIGIN, False), _G0, _G1) if default in self._changed]
-        before = b"".join(in_the_way) + b"\x1b[?7l\x1b[0m"
+        if self._changed.keys().isdisjoint(_AFFECT_DRAWING):
+            return _FOR_DRAWING, _WRAP
+        in_the_way = [default for default in _CURSOR_STATE if default in self._changed]
+        before = b"".join(in_the_way) + _FOR_DRAWING
         after = b"".join(self._changed[default] for default in in_the_way)
-        return before, after + (b"\x1b[?7h" if self.is_on(AUTOWRAP) else b"")
+        return before, after + (_WRAP if self.is_on(AUTOWRAP) else b"")
 
     def undo(self) -> bytes:
         main, alternate = self._keyboard

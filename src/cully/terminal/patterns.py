@@ -28,20 +28,26 @@ _CONTROLS = (
     rb"[su]|6n|4[hl]|!p|[0-9]*+ q",  # save, restore, position query, insert, soft reset, cursor shape
 )
 _ESCAPES = rb"[78c=>]|[()][0-~]|#8|Ptmux;"
-_TEXT = rb"|(?P<other>\x1b(?:\[[0-?]*+)?[ -/]*+[0-~])|(?P<text>[^\x00-\x1f\x7f]++)"
+_TEXT = rb"(?P<other>\x1b(?:\[[0-?]*+)?[ -/]*+[0-~])|(?P<text>[^\x00-\x1f\x7f]++)"
 
 
-@lru_cache(maxsize=32)
-def watched(rows: int, *, vertical_moves: bool, frame_ends: bool, text: bool) -> re.Pattern[bytes]:
-    """Absolute moves past `rows` always match; the flags add every vertical move, frame's end and text."""
-    controls = [_above(rows) + rb"(?:;[0-9;]*+)?[Hfd]", *_CONTROLS]
-    if frame_ends:
-        controls.append(rb"\?2026l")
-    if vertical_moves:
+@lru_cache(maxsize=256)
+def watched(last_row: int | None, *, frame_ends: bool) -> re.Pattern[bytes]:
+    """Moves to below `last_row` match. Without it, so does all that moves the cursor up or down, and text."""
+    controls = [*_CONTROLS, rb"\?2026l"] if frame_ends else [*_CONTROLS]
+    if last_row is None:
         controls.append(rb"[0-9;]*+[HfdABEF]")
-        moves = rb"\n|\x1b(?:\[(?:%s)|%s|[DEM])" % (b"|".join(controls), _ESCAPES)
-        return re.compile(moves + _TEXT * text)
+        return re.compile(rb"\n|\x1b(?:\[(?:%s)|%s|[DEM])|%s" % (b"|".join(controls), _ESCAPES, _TEXT))
+    controls.append(_above(last_row) + rb"(?:;[0-9;]*+)?[Hfd]")
     return re.compile(rb"\x1b%s(?:\[(?:%s)|%s)" % (_COMMON, b"|".join(controls), _ESCAPES))
+
+
+@lru_cache(maxsize=256)
+def parts(control: bytes) -> tuple[bytes, tuple[int, ...], bytes]:
+    """The private marker, if any, the numbers and the final byte of a control sequence that was matched."""
+    marker = control[2:3] if control[2] in b"<=>?!" else b""
+    numbers = control[2 + len(marker) : -1].rstrip().split(b";")
+    return marker, tuple(int(number or 0) for number in numbers), control[-1:]
 
 
 def _above(limit: int) -> bytes:

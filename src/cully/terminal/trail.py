@@ -100,12 +100,13 @@ class Trail:
         return b"\x1b[%dG" % (columns - width(character) + 1) + pen + character.encode() + since
 
     def pen(self, place: int | None = None) -> bytes:
-        """Sequences that set the pen. Output is read once, so `place` may lie only just before the last."""
-        place = len(self._bytes) if place is None else place
-        settled = self._bytes.rfind(b"\x1b", self._pen_at, max(place - _JUST_NOW, 0))
-        if settled > self._pen_at:
-            self._pen, self._pen_at = self._pen.after(self._bytes[self._pen_at : settled]), settled
-        return bytes(self._pen.after(self._bytes[self._pen_at : place]))
+        """Sequences that set the pen. Output is read once, so no place may lie before an earlier one."""
+        if place is None:  # `wrap_again` may still ask about the last character
+            self.pen(self._bytes.rfind(b"\x1b", self._pen_at, max(len(self._bytes) - _JUST_NOW, 0)))
+            return bytes(self._pen.after(bytes(self._bytes[self._pen_at :])))
+        if place > self._pen_at:
+            self._pen, self._pen_at = self._pen.after(bytes(self._bytes[self._pen_at : place])), place
+        return bytes(self._pen)
 
     def cursor_hidden(self) -> bool:
         hidden = self._bytes.rfind(b"\x1b[?25l")
