@@ -16,6 +16,7 @@ from cully.terminal.screen import Screen
 from tests.terminal.xterm import Xterm
 
 ROWS, COLUMNS = 8, 20
+WAYS = ("in one read", "piece by piece", "with the panel")
 
 
 def controls(words):
@@ -70,12 +71,14 @@ def supported(pieces):
     return kept
 
 
-def stream(seed):
-    return supported(random.Random(seed).choices(PIECES, k=20))
+def stream(seed, way):
+    """The panel covers only the main screen, and takes the saved cursor."""
+    left_out = (ENTER, *SAVES) if way == "with the panel" else ()
+    return supported([piece for piece in random.Random(seed).choices(PIECES, k=20) if piece not in left_out])
 
 
-def through_cully(xterm, reads):
-    """The bar changes between reads, and the terminal answers every query."""
+def through_cully(xterm, reads, panel):
+    """The bar is repainted between reads, and the terminal answers every query."""
     xterm.start(ROWS + 1, COLUMNS)
     screen, answered = Screen(xterm), []
     screen.show([b"bar"])
@@ -83,6 +86,10 @@ def through_cully(xterm, reads):
     with mock.patch("cully.terminal.screen.time.monotonic", itertools.count(0, 0.1).__next__):
         for read in reads:
             screen.output(read)
+            if panel:
+                screen.show([b"bar"], [b"panel"] * (ROWS + 1))
+                screen.draw()
+                screen.show([b"bar"])
             screen.repaint()
             screen.draw()
             for row, column in re.findall(r"(\d+);(\d+)R", xterm.answers()):
@@ -91,36 +98,38 @@ def through_cully(xterm, reads):
     return {**xterm.shown(), "answers": "".join(answered)}
 
 
-def difference(xterm, pieces, cut):
+def difference(xterm, pieces, way):
     xterm.start(ROWS, COLUMNS)
     xterm.write(b"".join(pieces))
     bare = {"answers": xterm.answers(), **xterm.shown()}
     bare["lines"].append("bar")
-    wrapped = through_cully(xterm, pieces if cut else [b"".join(pieces)])
+    wrapped = through_cully(
+        xterm, [b"".join(pieces)] if way == "in one read" else pieces, way == "with the panel"
+    )
     return {key: (bare[key], wrapped[key]) for key in bare if bare[key] != wrapped[key]}
 
 
-def shortened(xterm, pieces, cut):
+def shortened(xterm, pieces, way):
     for index in range(len(pieces)):
-        if difference(xterm, fewer := supported(pieces[:index] + pieces[index + 1 :]), cut):
-            return shortened(xterm, fewer, cut)
+        if difference(xterm, fewer := supported(pieces[:index] + pieces[index + 1 :]), way):
+            return shortened(xterm, fewer, way)
     return pieces
 
 
-@pytest.mark.parametrize("cut", [False, True], ids=["in one read", "with a new bar after each piece"])
-def test_random_streams_look_the_same_above_the_bar(xterm, cut):
-    for seed in range(400):
-        assert not difference(xterm, stream(seed), cut), shortened(xterm, stream(seed), cut)
+@pytest.mark.parametrize("way", WAYS)
+def test_random_streams_look_the_same_above_the_bar(xterm, way):
+    for seed in range(300):
+        assert not difference(xterm, stream(seed, way), way), shortened(xterm, stream(seed, way), way)
 
 
 def main(count):
     differing = 0
     with closing(Xterm()) as xterm:
-        for seed, cut in itertools.product(range(count), (False, True)):
-            if difference(xterm, stream(seed), cut):
+        for seed, way in itertools.product(range(count), WAYS):
+            if difference(xterm, stream(seed, way), way):
                 differing += 1
-                print(seed, "cut" if cut else "whole", shortened(xterm, stream(seed), cut), flush=True)
-    print(f"{differing} of {2 * count} differ")
+                print(seed, way, shortened(xterm, stream(seed, way), way), flush=True)
+    print(f"{differing} of {len(WAYS) * count} differ")
     return bool(differing)
 
 

@@ -203,3 +203,21 @@ def test_no_question_to_the_terminal_waits_behind_it(wire, puppet, query):
     time.sleep(0.05)
     puppet.prints(query[1:])
     wire.wait(b"\x1b" + query)
+
+
+def test_it_ends_the_frame_that_it_interrupts(wire, puppet):
+    puppet.prints("\x1b[?2026hhalf a frame\r\n")
+    wire.wait(b"half a frame")
+    wire.type(b"\x1d")
+    wire.wait(b"Cully advisor")
+    assert wire.seen.index(b"\x1b[?2026l") < wire.seen.index(b"Cully advisor")
+
+
+def test_many_clearing_frames_held_behind_it_end_in_the_right_colours(hosted, puppet):
+    open_panel(hosted, puppet, "\x1b7\x1b8\x1b[1minline")
+    rows = "".join(f"\x1b[38;5;{row}mrow\r\n" for row in range(20, 40))
+    puppet.prints(f"\x1b[H\x1b[2J{rows}" * 1500 + "\x1b[H\x1b[2Jthe end")
+    hosted.keys("Escape")
+    hosted.wait("the end")
+    assert hosted.screen(colour=True).startswith("\x1b[1m\x1b[38;5;39mthe end")
+    eventually(lambda: hosted.screen(history=True).count("project:main") == 1)

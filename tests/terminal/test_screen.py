@@ -211,3 +211,18 @@ def test_nor_does_a_view_that_cannot_be_drawn(hosted, puppet):
     hosted.wait("still here")
     puppet.view(last_check="passed")
     hosted.wait("check passed")
+
+
+@pytest.mark.parametrize(
+    ("ending", "kept"),
+    [
+        (r"printf 'Error:\n  \033[31mbroke\033[m\n\033[?25h'; exit 1", ["Error:", "  broke", "EXIT=1"]),
+        (r"printf '\033[2;1Hmore\nof it\033[9;1Hstatus'; kill -KILL $$", ["EXIT=137"]),
+        (r"printf 'all\nwell\n'", ["EXIT=0"]),
+    ],
+    ids=["a message", "only a frame", "no crash"],
+)
+def test_what_an_agent_says_as_it_crashes_in_the_alternate_screen_stays(tmux, sandbox, ending, kept):
+    script = rf"echo before; printf '\033[?1049hframe\033[5;1H'; {ending}"
+    tmux.start([*HOSTED, "sh", "-c", script], sandbox.project)
+    assert tmux.wait("EXIT=").rstrip().splitlines() == ["before", *kept]

@@ -301,13 +301,14 @@ class Guard:
         return self._paint()
 
     def _paint(self) -> bytes:
-        """After the sequence at hand. Many terminals do not save a pending wrap with the cursor."""
+        """After the sequence at hand."""
         self.damaged = False
         moved = _JUST_MOVED.search(self.trail.before(self._place, 16))
-        about_to_wrap = not moved and self._column(self._end) == self.columns
-        return self.footer.paint() + (
-            self.trail.wrap_again(self.columns, self._end) if about_to_wrap else b""
-        )
+        return self.footer.paint() + (b"" if moved else self.pending_wrap(self._end))
 
-    def _column(self, place: int) -> int | None:
+    def pending_wrap(self, place: int | None = None) -> bytes:
+        """What must follow a restoring of the cursor: many terminals do not save a pending wrap with it."""
+        return self.trail.wrap_again(self.columns, place) if self._column(place) == self.columns else b""
+
+    def _column(self, place: int | None) -> int | None:
         return self.trail.column(place, self.columns, self.footer.modes.is_on(AUTOWRAP))

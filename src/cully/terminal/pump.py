@@ -213,6 +213,8 @@ class Pump:
                 break
             screen.output(output)
         farewell = screen.leave()
+        if self._child.exit_code:
+            window.write(screen.last_words())
         if not self._flush():
             with suppress(termios.error):  # room for the farewell, in case the terminal wakes
                 termios.tcflush(window.fd, termios.TCOFLUSH)

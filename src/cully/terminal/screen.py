@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cully.terminal.footer import draw, move
 from cully.terminal.guard import Guard
 from cully.terminal.modes import ORIGIN, Modes
+from cully.terminal.patterns import FRAME_END
 from cully.terminal.window import Window
 
 _POSITION_QUERY = b"\x1b[6n"
@@ -206,13 +207,16 @@ class Screen:
     def _cover(self, page: Sequence[bytes]) -> None:
         if self._page_shown is None:
             blank = self._guard.footer.blank() if self._guard.may_save_cursor() else b""
-            self._window.write(blank + b"\x1b[?1049h" + _HIDE_CURSOR + self.modes.around_drawing()[0])
+            # In the middle of one of the agent's frames, the terminal would show nothing new.
+            self._window.write(blank + FRAME_END + b"\x1b[?1049h" + _HIDE_CURSOR)
+            self._window.write(self.modes.around_drawing()[0])
         self._window.write(draw(page, 1))
         self._page_shown, self._guard.damaged = page, False
 
     def _uncover(self) -> None:
         cursor = b"" if self._guard.trail.cursor_hidden() else _SHOW_CURSOR
         self._window.write(self.modes.around_drawing()[1] + b"\x1b[?1049l" + cursor)
+        self._window.write(self._guard.pending_wrap())
         self._page = self._page_shown = None
         self._guard.damaged = True
 
@@ -227,6 +231,10 @@ class Screen:
         self.away = False
         self._paint()
         self._release()
+
+    def last_words(self) -> bytes:
+        """What an agent that crashed printed in the alternate screen, which vanishes when that is left."""
+        return self._guard.trail.last_lines() if self.modes.alternate_screen else b""
 
     def leave(self) -> bytes:
         """Give the window back as it was found, whatever state the agent left it in. Returns what did."""

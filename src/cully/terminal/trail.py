@@ -8,7 +8,7 @@ import re
 from cully.terminal.column import column_after
 from cully.terminal.modes import ALTERNATE_SCREENS
 from cully.terminal.pen import Pen
-from cully.text import width
+from cully.text import printable, width
 
 _KEEP = 32 * 1024
 _TRIM_AT = 8 * _KEEP
@@ -25,6 +25,10 @@ _KEEPS_WRAP = re.compile(_MOVES_NOTHING.pattern + rb"|\t|\x1b\[[0-9;]*r")
 _IN_SEQUENCE = re.compile(r"\x1b(\[[0-?]*)?[ -/]*\Z")
 _ENDS_IN_MOVE = re.compile(rb"(?:[\n\b]|\x1b\[[0-9;]*[A-Hdf])\Z")
 _PEN_OR_ERASE = re.compile(rb"\x1b(?:\[(?:[0-9;:]*m|[012]?[JK]|!p|\?(?:47|104[79])h)|\([0-~])")
+_LAST_DRAWING = re.compile(rb".*\x1b\[(?:[0-9;]*+[A-FHJdfr]|\?(?:2026l|47h|104[79]h))", re.DOTALL)
+_ANY_SEQUENCE = re.compile(
+    rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|[\]PX^_][^\x07\x1b]*+|[ -/]*+[0-~])?|[\x07\x0e\x0f]"
+)
 _ON_ONE_ROW = {
     b"\x1b[!p": bytes(Pen()),
     **{b"\x1b[%sJ" % extent: b"\x1b[%sK" % extent for extent in (b"", b"0", b"1", b"2")},
@@ -77,7 +81,7 @@ class Trail:
             return False
         return not _ENDS_IN_MOVE.search(line[-16:])
 
-    def column(self, place: int, columns: int, wraps: bool) -> int | None:
+    def column(self, place: int | None, columns: int, wraps: bool) -> int | None:
         return column_after(self.before(place, _RECENT), columns, wraps)
 
     def wrap_again(self, columns: int, place: int | None = None) -> bytes:
@@ -107,6 +111,16 @@ class Trail:
         if place > self._pen_at:
             self._pen, self._pen_at = self._pen.after(bytes(self._bytes[self._pen_at : place])), place
         return bytes(self._pen)
+
+    def last_lines(self) -> bytes:
+        """The lines printed since the screen was last drawn on, as plain text."""
+        recent = self.before(count=_KEEP)
+        drawn = _LAST_DRAWING.match(recent)
+        text = _ANY_SEQUENCE.sub(b"", recent[drawn.end() if drawn else 0 :]).decode(errors="replace")
+        if "\n" not in text or not text.strip():
+            return b""
+        lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.strip("\r\n").split("\n")]
+        return "".join(printable(line.expandtabs()) + "\r\n" for line in lines).encode()
 
     def cursor_hidden(self) -> bool:
         hidden = self._bytes.rfind(b"\x1b[?25l")
