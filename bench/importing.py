@@ -3,28 +3,36 @@
 The transcripts are composed to be as dense as public ones: a tool call every 7 kB or so, of which
 half (Claude Code) or most (Codex) are shell commands, a quarter of those checks. Nearly every command
 line differs from the others, so that no cache flatters the result.
+
+CULLY_BENCH_TRANSCRIPTS names a folder of real transcripts to measure as well.
 """
 
 import json
+import os
 import random
 import shutil
 import subprocess
 import sys
+import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from bench.figure import Figure
+from cully.history.sources import named_threads
 
 CULLY = str(Path(sys.executable).with_name("cully"))
 MEGABYTES = 100
-BARE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
-# A child's peak memory starts from its parent's, so a small interpreter stands between.
-TIMER = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss)"""
+TURNS = 5
+TARGET = 1.5
+BARE = """import json, sys
+for path in sys.argv[1:]:
+    for line in open(path, 'rb'):
+        try: json.loads(line)
+        except ValueError: pass"""
 FOLDER = "/home/dev/project"
 
 Row = dict[str, Any]
@@ -129,27 +137,62 @@ def compose(path: Path, rows: Callable[[random.Random, int], Iterator[Row]], meg
     return path
 
 
-def _cost(argv: list[str], scratch: Path) -> tuple[float, float]:
-    """Processor seconds, which a busy machine disturbs least, and peak megabytes."""
-    shutil.rmtree(scratch / "home", ignore_errors=True)
+def _start(argv: list[str], scratch: Path) -> subprocess.Popen[bytes]:
     environment = {"HOME": str(scratch), "CULLY_HOME": str(scratch / "home"), "CULLY_EVAL_INTERVAL": "off"}
-    timed = [sys.executable, "-IS", "-c", TIMER, *argv]
-    seconds, peak = subprocess.check_output(timed, cwd=scratch, env=environment).split()
-    return float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
+    return subprocess.Popen(argv, cwd=scratch, env=environment, stdout=subprocess.DEVNULL, process_group=0)
+
+
+def _finish(process: subprocess.Popen[bytes]) -> None:
+    if process.wait():
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+
+
+def _seconds(argv: list[str], scratch: Path) -> float:
+    shutil.rmtree(scratch / "home", ignore_errors=True)
+    began = time.perf_counter()
+    _finish(_start(argv, scratch))
+    return time.perf_counter() - began
+
+
+def _speed(title: str, files: list[Path], scratch: Path) -> Figure:
+    bare, cully = [sys.executable, "-c", BARE], [CULLY, "import"]
+    turns = [[_seconds([*argv, *map(str, files)], scratch) for argv in (bare, cully)] for _ in range(TURNS)]
+    baseline, seconds = map(median, zip(*turns, strict=True))
+    megabytes = sum(file.stat().st_size for file in files) / 1e6
+    return Figure(f"import {megabytes:.0f} MB, {title}", seconds, "s", baseline, "json.loads", TARGET)
+
+
+def _peak_megabytes(file: Path, scratch: Path) -> float:
+    """The peaks of the command and of its workers, added up. Pages that they share count in each."""
+    shutil.rmtree(scratch / "home", ignore_errors=True)
+    process, peaks = _start([CULLY, "import", str(file)], scratch), Counter[int]()
+    while process.poll() is None:
+        for line in subprocess.check_output(["ps", "-A", "-o", "pgid=,pid=,rss="]).splitlines():
+            group, pid, kilobytes = map(int, line.split())
+            if group == process.pid:
+                peaks[pid] = max(peaks[pid], kilobytes)
+        time.sleep(0.01)
+    _finish(process)
+    return peaks.total() / 1e3
 
 
 def measure(scratch: Path) -> Iterable[Figure]:
     file = scratch / "transcript.jsonl"
-    bare, cully = [sys.executable, "-c", BARE, str(file)], [CULLY, "import", str(file)]
     for title, rows in (("Claude Code", _claude_rows), ("Codex", _codex_rows)):
-        compose(file, rows, MEGABYTES)
-        before, (seconds, _), after = (_cost(argv, scratch) for argv in (bare, cully, bare))
-        yield Figure(f"import {MEGABYTES} MB, {title}", seconds, "s", min(before, after)[0], "json.loads", 3)
+        yield _speed(title, [compose(file, rows, MEGABYTES)], scratch)
+    if folder := os.environ.get("CULLY_BENCH_TRANSCRIPTS"):
+        threads, _ = named_threads(Path(folder).resolve().rglob("*.jsonl"))
+        if not (files := [transcript.path for thread in threads for transcript in thread.files]):
+            raise SystemExit(f"CULLY_BENCH_TRANSCRIPTS: there is no transcript in {folder}.")
+        yield _speed(f"{len(files)} real transcripts", files, scratch)
 
-    # Folding a full journal sets the peak, so both files hold enough calls to fill one.
-    peaks = []
-    for megabytes in (MEGABYTES // 4, MEGABYTES):
-        compose(file, _dense_rows, megabytes)
-        peaks.append(_cost(cully, scratch)[1])
-    yield Figure(f"import's peak memory, {MEGABYTES} MB", peaks[1], "MB", peaks[0], "a quarter of it", 1.2)
+    # Folding a full journal sets one peak, so both files of edits hold enough to fill one.
+    # Shell calls on their way to the workers set another.
+    for title, rows in (("edits", _dense_rows), ("shell calls", _codex_rows)):
+        small, large = (
+            _peak_megabytes(compose(file, rows, size), scratch) for size in (MEGABYTES // 4, MEGABYTES)
+        )
+        yield Figure(
+            f"import's peak memory, {MEGABYTES} MB of {title}", large, "MB", small, "a quarter of it", 1.2
+        )
     file.unlink()

@@ -30,7 +30,10 @@ def integer_at(data: object, *keys: str) -> int | None:
 
 
 def number_at(data: object, *keys: str) -> float | None:
-    return value if type(value := at(data, *keys)) in (int, float) and abs(value) < _LARGEST else None
+    value: Any = data
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if type(value) in (int, float) and abs(value) < _LARGEST else None
 
 
 def texts_at(data: object, first: str, second: str) -> tuple[str, str] | None:

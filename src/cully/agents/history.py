@@ -28,14 +28,17 @@ class Transcript(NamedTuple):
 
 
 class History(Protocol):
+    row_shape: type
+    """`dict`, or a `TypedDict` of the fields that `reports` reads, so that the rest need not be decoded."""
+
     def candidates(self, root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
         """The files that may hold conversations begun in this project, subagents' included."""
 
     def identify(self, path: Path, rows: Iterable[Row]) -> Transcript | None:
         """Read no more rows than needed. None if the file is not this agent's."""
 
-    def companions(self, transcript: Transcript) -> Iterable[Path]:
-        """The files that may hold the subagents of a transcript that the user named."""
+    def companions(self, *transcripts: Transcript) -> Iterable[Path]:
+        """The files that may hold the subagents of the transcripts that the user named."""
 
     def reports(self, transcript: Transcript, rows: Iterable[Row]) -> Iterator[Report]:
         """What the live decoder would have reported, each with its time."""

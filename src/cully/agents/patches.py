@@ -9,7 +9,7 @@ from cully.journal.event import FileOp
 _HEADER = re.compile(
     r"^\*\*\* (Add|Update|Delete) File: ([^\r\n]+)(?:\r?\n\*\*\* Move to: ([^\r\n]+))?", re.MULTILINE
 )
-_GONE, _CAME = re.compile(r"(?m)^-(.*)"), re.compile(r"(?m)^\+(.*)")
+_GONE, _CAME = re.compile(r"\n-(.*)"), re.compile(r"\n\+(.*)")  # many times quicker than `^`
 _OPS: dict[str, FileOp] = {"add": "create", "update": "edit", "delete": "delete"}
 
 
@@ -40,7 +40,7 @@ def from_changes(changes: dict[str, Any]) -> Iterator[PatchedFile]:
 def _file(kind: str, path: str, to: str | None, diff: object) -> PatchedFile:
     if to:
         return PatchedFile("move", path, str(to))
-    op, text = _OPS.get(kind, "edit"), diff if isinstance(diff, str) else ""
+    op, text = _OPS.get(kind, "edit"), "\n" + diff if isinstance(diff, str) else ""
     gone, came = _GONE.findall(text), _CAME.findall(text)
     known = op != "delete" and (gone or came)  # a heading alone says nothing of the size
     return PatchedFile(op, path, change=("\n".join(gone), "\n".join(came)) if known else None)

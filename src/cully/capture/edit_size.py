@@ -13,9 +13,21 @@ _LINE_COMMENT = re.compile(
 )
 
 
-def _code_lines(text: str) -> Counter[str]:
-    lines = map(str.strip, _BLOCK_COMMENT.sub("", text).split("\n"))
-    return Counter(line for line in lines if line and not _LINE_COMMENT.match(line))
+def _lines(text: str) -> Counter[str]:
+    if "/*" in text or '"""' in text or "<!--" in text:
+        text = _BLOCK_COMMENT.sub("", text)
+    return Counter(map(str.strip, text.split("\n")))
+
+
+def _code_only_in(lines: Counter[str], other: Counter[str]) -> int:
+    """It stops counting at a real change."""
+    total = 0
+    for line, count in lines.items():
+        if (more := count - other.get(line, 0)) > 0 and line and not _LINE_COMMENT.match(line):
+            total += more
+            if total >= REAL_CHANGE_LINES:
+                return REAL_CHANGE_LINES
+    return total
 
 
 def changed_lines(path: str, change: tuple[str, str] | None) -> int | None:
@@ -24,5 +36,5 @@ def changed_lines(path: str, change: tuple[str, str] | None) -> int | None:
         return 0
     if change is None or sum(map(len, change)) > _TEXT_LIMIT:
         return None
-    old, new = map(_code_lines, change)
-    return min(max((old - new).total(), (new - old).total()), REAL_CHANGE_LINES)
+    old, new = map(_lines, change)
+    return max(_code_only_in(old, new), _code_only_in(new, old))

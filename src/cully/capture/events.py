@@ -1,7 +1,8 @@
 """The privacy boundary: a report holds content, and the event made from it holds none."""
 
 import os
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 from pathlib import Path
 
 from cully.agents import reports
@@ -25,6 +26,9 @@ def _outcome(ok: bool) -> Result:
     return "passed" if ok else "failed"
 
 
+_path_of = lru_cache(16)(Path)
+
+
 class EventMaker:
     """Makes the events of one session. With `names` off, it leaves out file and command names."""
 
@@ -37,10 +41,15 @@ class EventMaker:
         self._places = Locator(project)
         self._agent = agent
         self._names = names
+        self._find_recipe: Callable[[Path, str, str, str], str | None] = find_recipe
+
+    def remember_recipes(self) -> None:
+        """For past calls, which cannot change the project's files between two looks."""
+        self._find_recipe = lru_cache(256)(find_recipe)
 
     def keyed(self, purpose: str, text: str) -> str:
         """A hash that only this installation can make, so that a guess cannot be confirmed from a journal."""
-        return short_hash(f"{purpose}\0{text}".encode(errors="surrogatepass"), self._key)
+        return short_hash(f"{purpose}\0{text}".encode("utf-8", "surrogatepass"), self._key)
 
     def event(self, report: Report, now: float) -> Event:
         time = round(report.time if report.time and 0 < report.time < LATEST_TIME else now, 3)
@@ -118,7 +127,7 @@ class EventMaker:
             own_checks=self.config.checks,
             failure_hint=call.failure_hint,
             truncated=call.truncated,
-            recipes=partial(find_recipe, Path(worktree)),
+            recipes=partial(self._find_recipe, _path_of(worktree)),
         )
         event.kind, event.pending = reading.kind, call.pending
         event.result = "unknown" if call.pending else reading.result
@@ -128,15 +137,16 @@ class EventMaker:
         event.hidden, event.ships = reading.hidden, None if call.pending else reading.ships
         event.hooked = bool(event.ships and not reading.checks and hook_ran_checks(call.output))
         event.ci = None if call.pending else ci_state(call.command, call.output)
-        checks = reading.checks
+        if not (checks := reading.checks) and not reading.ships:
+            return worktree
         if len(checks) > CHECKS_PER_LINE:
             checks = tuple(sorted(checks, key=lambda check: check.result != "failed")[:CHECKS_PER_LINE])
         event.checks = tuple(map(self._check, checks))
-        folders = [check.folder for check in checks] or ([reading.folder] if reading.ships else [])
+        folders = [check.folder for check in checks] or [reading.folder]
         place = next(filter(None, map(self._places.command_folder, folders)), None)
         # A check's folder may be a container's, but a commit is made where it says.
         is_elsewhere = self._places.is_elsewhere if checks else os.path.isabs
-        event.outside = bool(folders) and not place and all(map(is_elsewhere, folders))
+        event.outside = not place and all(map(is_elsewhere, folders))
         return place.worktree if place else worktree
 
     def _check(self, check: CheckReading) -> Check:

@@ -1,69 +1,70 @@
-"""Share one long conversation: this process reads its rows, and workers read its shell calls."""
+"""Make events of a conversation's reports a batch at a time, with its shell calls read here or elsewhere.
 
-import copyreg
-import dataclasses
-import operator
+Batches are quicker even in one process, because each stage's code stays in the processor's caches.
+"""
+
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
-from cully.agents.history import Thread
-from cully.agents.reports import ShellCall
+from cully.agents.reports import FileCall, Report, ShellCall
 from cully.capture.events import EventMaker
-from cully.history.drafts import Drafter
-from cully.history.events import Timed
-from cully.history.workers import Workers
 from cully.journal.event import Event
 
+Timed = tuple[float, Report | None]
+"""None stands for a tool call that another journal holds."""
+ShellCalls = dict[int, tuple[ShellCall, float]]
+"""By their places in a batch, like the events that are made of them."""
+Awaited = Callable[[], dict[int, Event]]
+HandOver = Callable[[ShellCalls], Awaited]
+
 # A batch is full by its reports or by its text, so that memory stays flat whatever the calls hold.
-_REPORTS, _CHARACTERS = 400, 200_000
+_REPORTS, _CHARACTERS = 400, 300_000
 _BATCHES_AHEAD = 8
 
-_Slots = list[Event | type[ShellCall] | None]
-"""A batch's events, with the class itself in the place of each shell call."""
 
-# The usual way names each of an event's fifty fields, and takes several times as long.
-_values = operator.attrgetter(*(field.name for field in dataclasses.fields(Event)))
-copyreg.pickle(Event, lambda event: (Event, _values(event)))
+def shell_events(maker: EventMaker, calls: ShellCalls) -> dict[int, Event]:
+    alike_together = sorted(calls, key=lambda place: calls[place][0].command)
+    return {place: maker.event(*calls[place]) for place in alike_together}
 
 
-def _shell_events(drafter: Drafter, thread: Thread, calls: list[tuple[ShellCall, float]]) -> list[Event]:
-    maker = drafter.maker(thread)
-    return [maker.event(call, time) for call, time in calls]
-
-
-def _batches(
-    maker: EventMaker, reports: Iterable[Timed]
-) -> Iterator[tuple[_Slots, list[tuple[ShellCall, float]]]]:
-    slots: _Slots = []
-    calls: list[tuple[ShellCall, float]] = []
+def _batches(reports: Iterable[Timed]) -> Iterator[tuple[list[Timed], ShellCalls]]:
+    """Each batch without its shell calls, and those."""
+    batch: list[Timed] = []
+    calls: ShellCalls = {}
     size = 0
     for time, report in reports:
         if isinstance(report, ShellCall):
-            slots.append(ShellCall)
-            calls.append((report, time))
+            calls[len(batch)] = report, time
             size += len(report.command) + len(report.output)
-        else:
-            slots.append(maker.event(report, time) if report else None)
-        if len(slots) == _REPORTS or size > _CHARACTERS:
-            yield slots, calls
-            slots, calls, size = [], [], 0
-    yield slots, calls
+            report = None
+        elif isinstance(report, FileCall) and report.change:
+            size += sum(map(len, report.change))
+        batch.append((time, report))
+        if len(batch) == _REPORTS or size > _CHARACTERS:
+            yield batch, calls
+            batch, calls, size = [], {}, 0
+    yield batch, calls
 
 
-def _filled(slots: _Slots, result: Callable[[], list[Event]]) -> list[Event | None]:
-    made = iter(result())
-    return [next(made) if isinstance(slot, type) else slot for slot in slots]
+def _filled(events: list[Event | None], made: dict[int, Event]) -> list[Event | None]:
+    for place, event in made.items():
+        events[place] = event
+    return events
 
 
-def make_events_in_batches(
-    workers: Workers[Drafter], thread: Thread, maker: EventMaker, reports: Iterable[Timed]
+def make_events(
+    maker: EventMaker, reports: Iterable[Timed], hand_over: HandOver | None = None
 ) -> Iterator[Event | None]:
-    """Gives just what `make_events` does."""
-    head = thread._replace(files=[thread.main])
-    ahead: deque[tuple[_Slots, Callable[[], list[Event]]]] = deque()
-    for slots, calls in _batches(maker, reports):
-        ahead.append((slots, workers.submit(_shell_events, head, calls) if calls else list))
+    """One for each report, in their order."""
+    ahead: deque[tuple[list[Event | None], Awaited]] = deque()
+    for batch, calls in _batches(reports):
+        events = [maker.event(report, time) if report else None for time, report in batch]
+        if not hand_over:
+            yield from _filled(events, shell_events(maker, calls))
+            continue
+        ahead.append((events, hand_over(calls) if calls else dict))
         if len(ahead) > _BATCHES_AHEAD:
-            yield from _filled(*ahead.popleft())
-    while ahead:
-        yield from _filled(*ahead.popleft())
+            events, result = ahead.popleft()
+            yield from _filled(events, result())
+    for events, result in ahead:
+        yield from _filled(events, result())

@@ -1,25 +1,36 @@
 """Write the journal of one past conversation to a draft file, in this process or in a worker."""
 
 import contextlib
+import copyreg
+import dataclasses
+import operator
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from cully.agents.history import Thread
+from cully.bounded import remember
 from cully.capture.events import EventMaker
 from cully.capture.ledger import Ledger
-from cully.history.events import MakeEvents, PastSession, make_events, pipeline_for
+from cully.history.batches import HandOver, ShellCalls, shell_events
+from cully.history.events import PastSession, pipeline_for
 from cully.history.index import JournalIndex
 from cully.history.rows import RowReader
 from cully.home import installation_key
 from cully.insight.digest import Digest, Retrospect
 from cully.insight.tracker import Tracker
+from cully.journal.event import Event
 from cully.journal.writer import JournalWriter
 from cully.project import Project
 
 CALLS_KEPT = 20_000  # about what a full journal holds
 _BATCH = 500
+_MAKERS_KEPT = 32
+
+# Events come back from workers. The usual pickle names each of their fifty fields, which is slow.
+_values = operator.attrgetter(*(field.name for field in dataclasses.fields(Event)))
+copyreg.pickle(Event, lambda event: (Event, _values(event)))
 
 
 class Draft(NamedTuple):
@@ -44,7 +55,7 @@ class Drafter:
         """Conversations of one folder share one, and with it what it has found out about paths."""
         place = thread.agent, thread.main.cwd
         if place not in self._makers:
-            self._makers = {place: pipeline_for(thread, self._project, self._key).maker}
+            remember(self._makers, place, pipeline_for(thread, self._project, self._key).maker, _MAKERS_KEPT)
         return self._makers[place]
 
     def names(self, thread: Thread) -> tuple[str, str]:
@@ -53,12 +64,15 @@ class Drafter:
         conversation = maker.keyed("conversation", thread.main.conversation)
         return maker.keyed("session", f"{self._project.root}\0{conversation}")[:12], conversation
 
+    def read_shell_calls(self, thread: Thread, calls: ShellCalls) -> dict[int, Event]:
+        return shell_events(self.maker(thread), calls)
+
     def write(
         self,
         thread: Thread,
         path: Path,
         advance: Callable[[int], None] = lambda size: None,
-        make: MakeEvents = make_events,
+        hand_over: HandOver | None = None,
     ) -> Draft:
         maker, (session_id, conversation) = self.maker(thread), self.names(thread)
         recorded = self.index.recorded(session_id, conversation, maker)
@@ -68,7 +82,7 @@ class Drafter:
         path.unlink(missing_ok=True)
         with contextlib.closing(JournalWriter(path)) as writer:
             ledger = Ledger(writer, retrospect=retrospect)
-            for number, event in enumerate(past.events(make), 1):
+            for number, event in enumerate(past.events(hand_over), 1):
                 ledger.admit(event)
                 if event.call:
                     calls.append(event.call)

@@ -4,7 +4,7 @@ import contextlib
 import heapq
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from cully.agents.reports import Conversation, Gap, Report, ToolCall
 from cully.capture.events import EventMaker
 from cully.capture.pipeline import Pipeline
 from cully.config import DEFAULT_REQUIRED, load_config
+from cully.history.batches import HandOver, Timed, make_events
 from cully.history.rows import RowReader
 from cully.journal.event import Event, GapReason
 from cully.journal.writer import JournalWriter
@@ -21,15 +22,6 @@ from cully.project import Project, find_project
 
 _HELD_LIMIT = 50
 _NAME_LIMIT = 255
-
-
-Timed = tuple[float, Report | None]
-"""None stands for a tool call that another journal holds."""
-MakeEvents = Callable[[EventMaker, Iterable[Timed]], Iterable[Event | None]]
-
-
-def make_events(maker: EventMaker, reports: Iterable[Timed]) -> Iterator[Event | None]:
-    return (maker.event(report, time) if report else None for time, report in reports)
 
 
 def _nothing(report: Report, time: float) -> bool:
@@ -44,7 +36,9 @@ def pipeline_for(
     with contextlib.suppress(OSError, ValueError):  # no folder can have this name
         if os.path.isabs(folder) and find_project(folder).root != project.root:
             source = Project(Path(os.path.realpath(folder)))
-    return Pipeline(source, thread.agent, key, writer=writer, config=load_config(project.root))
+    pipeline = Pipeline(source, thread.agent, key, writer=writer, config=load_config(project.root))
+    pipeline.maker.remember_recipes()
+    return pipeline
 
 
 class PastSession:
@@ -70,11 +64,11 @@ class PastSession:
         self._recorded = recorded
         self._gaps: Counter[GapReason] = Counter()
 
-    def events(self, make: MakeEvents = make_events) -> Iterator[Event]:
+    def events(self, hand_over: HandOver | None = None) -> Iterator[Event]:
         """From start to end; nothing at all if there is no tool call to keep."""
         held: list[Event] | None = []
         gaps, latest, damaged_before = self._gaps, 0.0, self._reader.damaged
-        for event in make(self._maker, self._reports()):
+        for event in make_events(self._maker, self._reports(), hand_over):
             if event is None:
                 self.left_out += 1
                 held = held and []
@@ -108,7 +102,8 @@ class PastSession:
     def _timed(self, file: Transcript) -> Iterator[tuple[float, Report | None]]:
         time = file.started
         yield time, None  # so that a subagent's file is not opened before its time comes
-        for report in self._thread.history.reports(file, self._reader.rows(file.path)):
+        history = self._thread.history
+        for report in history.reports(file, self._reader.rows(file.path, shape=history.row_shape)):
             time = report.time or time
             yield time, report
 

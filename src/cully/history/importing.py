@@ -118,11 +118,10 @@ class _Importer:
             if len(draft.calls) < CALLS_KEPT and not self._index.has_elsewhere(session_id, draft.calls):
                 return draft
             return self._drafter.write(thread, path)
-        from cully.history.batches import make_events_in_batches
-
-        return self._drafter.write(
-            thread, path, advance, partial(make_events_in_batches, self._workers, thread)
+        hand_over = partial(
+            self._workers.submit, Drafter.read_shell_calls, thread._replace(files=[thread.main])
         )
+        return self._drafter.write(thread, path, advance, hand_over)
 
     def take(self, number: int, thread: Thread) -> ImportResult:
         session_id, conversation = self._drafter.names(thread)

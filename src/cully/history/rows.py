@@ -12,6 +12,7 @@ from cully.agents.history import Row
 
 LINE_LIMIT = 64 << 20
 _STRIDE = 1 << 20
+_BATCH_BYTES = 1 << 18
 _CR = ord("\r")
 _PADDING = " ,\t\r\n\0\x1a\ufeff"
 
@@ -25,36 +26,38 @@ class RowReader:
         self.damaged = 0
         self._advance = advance
 
-    def rows(self, path: Path, *, within: int | None = None) -> Generator[Row, None, None]:
-        """`within` stops after that many characters."""
+    def rows(
+        self, path: Path, *, within: int | None = None, shape: type = dict
+    ) -> Generator[Row, None, None]:
+        """`within` stops after that many characters. A row may lack the fields that `shape` leaves out."""
         with open(path, "rb", buffering=1 << 16) as raw:
             encoding = json.detect_encoding(os.pread(raw.fileno(), 2, 0))
             if within is None and encoding == "utf-8":
-                yield from self._from_bytes(raw)
+                yield from self._from_bytes(raw, shape)
             yield from self._from_text(raw, encoding, within)
 
-    def _from_bytes(self, raw: BinaryIO) -> Generator[Row, None, None]:
+    def _from_bytes(self, raw: BinaryIO, shape: type) -> Generator[Row, None, None]:
         """The quick way. It stops before a line that is too long, or that a lone CR may break."""
         import msgspec
 
-        decode, unreported = msgspec.json.Decoder().decode, 0
+        decode: Callable[[bytes], Row] = msgspec.json.Decoder(shape).decode
+        rows: list[Row] = []
+        size = 0
         for line in iter(partial(raw.readline, LINE_LIMIT), b""):
-            size = len(line)
-            if size == LINE_LIMIT or (_CR in line and line.index(_CR) < len(line.removesuffix(b"\n")) - 1):
-                raw.seek(-size, os.SEEK_CUR)
+            if len(line) == LINE_LIMIT or (_CR in line and _CR in line.removesuffix(b"\n")[:-1]):
+                raw.seek(-len(line), os.SEEK_CUR)
                 break
-            if (unreported := unreported + size) > _STRIDE:
-                self._advance(unreported)
-                unreported = 0
             try:
-                row = decode(line)
+                rows.append(decode(line))
             except (ValueError, msgspec.DecodeError, RecursionError):
-                row = None  # it is stricter than agents are: half a surrogate pair, NaN, a raw tab
-            if type(row) is dict:
-                yield row
-            else:
-                yield from self._untidy(line.decode(errors="replace"))
-        self._advance(unreported)
+                # It is stricter than agents are: half a surrogate pair, NaN, a raw tab, another shape.
+                rows += self._untidy(line.decode(errors="replace"))
+            if (size := size + len(line)) > _BATCH_BYTES:
+                self._advance(size)
+                yield from rows
+                rows, size = [], 0
+        self._advance(size)
+        yield from rows
 
     def _from_text(self, raw: BinaryIO, encoding: str, within: int | None) -> Generator[Row, None, None]:
         start, characters, reported = raw.tell(), 0, 0

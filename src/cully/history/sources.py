@@ -57,7 +57,7 @@ def named_threads(paths: Iterable[Path]) -> tuple[list[Thread], list[CullyError]
     found = []
     for agent, transcripts in named.items():
         history = readers[agent]
-        nearby = {path for main in transcripts if not main.actor for path in history.companions(main)}
+        nearby = set(history.companions(*(main for main in transcripts if not main.actor)))
         subagents = [file for file in _identify_all(history, nearby) if file.actor]
         wanted = {transcript.path for transcript in transcripts}
         threads = _threads(agent, history, [*transcripts, *subagents])

@@ -6,7 +6,8 @@ from typing import Literal
 from cully.journal.event import Family, Result, Shipment, TestCounts
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which makes each several times as slow to build.
+@dataclass(slots=True, unsafe_hash=True)
 class CheckReading:
     label: str
     identity: str
@@ -32,7 +33,7 @@ class CheckReading:
     """A later command of the line may have changed files."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Reading:
     kind: Literal["check", "search", "other"]
     label: str | None

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cully.agents.claude.background import Background
+from cully.agents.claude.rows import ClaudeRow
 from cully.agents.claude.tools import (
     INTERRUPTED,
     QUESTION_TOOLS,
@@ -32,6 +33,8 @@ _OPEN_LIMIT = 500
 
 
 class ClaudeHistory:
+    row_shape: type = ClaudeRow
+
     def candidates(self, root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
         return transcript_files(root, user_home, environment)
 
@@ -51,9 +54,11 @@ class ClaudeHistory:
                 return Transcript(path, conversation, started, text_at(row, "cwd"), actor, branch or None)
         return None
 
-    def companions(self, transcript: Transcript) -> Iterator[Path]:
-        yield from (transcript.path.parent / transcript.path.stem).glob("subagents/**/agent-*.jsonl")
-        yield from transcript.path.parent.glob("agent-*.jsonl")
+    def companions(self, *transcripts: Transcript) -> Iterator[Path]:
+        for transcript in transcripts:
+            yield from (transcript.path.parent / transcript.path.stem).glob("subagents/**/agent-*.jsonl")
+        for folder in {transcript.path.parent for transcript in transcripts}:
+            yield from folder.glob("agent-*.jsonl")
 
     def reports(self, transcript: Transcript, rows: Iterable[Row]) -> Iterator[Report]:
         reader = _Reader(transcript)

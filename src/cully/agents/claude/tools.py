@@ -56,7 +56,9 @@ def _without_notes(output: str) -> str:
 
 def starting_folder(tool_input: Any, before: str | None, after: str | None) -> str | None:
     """Claude Code reports the folder that a command ended in."""
-    return (before or after) if _CHANGES_FOLDER.search(text_at(tool_input, "command")) else after
+    if not before or before == after:
+        return after
+    return before if _CHANGES_FOLDER.search(text_at(tool_input, "command")) else after
 
 
 def _finished_shell(call: ShellCall, response: Any, read_files: bool) -> ShellCall:

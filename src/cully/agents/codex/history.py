@@ -12,6 +12,8 @@ from cully.agents.reports import Report
 
 
 class CodexHistory:
+    row_shape: type = dict
+
     def candidates(self, root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
         return transcript_files(root, user_home, environment)
 
@@ -35,10 +37,13 @@ class CodexHistory:
             head=text_at(git, "commit_hash") or None,
         )
 
-    def companions(self, transcript: Transcript) -> Iterable[Path]:
-        day = transcript.path.parent
-        in_place = len(day.parents) > 2 and day.parents[2].name == "sessions"
-        return day.parents[2].glob(ROLLOUTS) if in_place else day.glob("rollout-*.jsonl")
+    def companions(self, *transcripts: Transcript) -> Iterator[Path]:
+        searches = set()
+        for day in {transcript.path.parent for transcript in transcripts}:
+            in_place = len(day.parents) > 2 and day.parents[2].name == "sessions"
+            searches.add((day.parents[2], ROLLOUTS) if in_place else (day, "rollout-*.jsonl"))
+        for folder, pattern in searches:
+            yield from folder.glob(pattern)
 
     def reports(self, transcript: Transcript, rows: Iterable[Row]) -> Iterator[Report]:
         rollout = Rollout(transcript.actor)

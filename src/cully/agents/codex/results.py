@@ -92,4 +92,4 @@ def exit_code(record: dict[str, Any]) -> int | None:
 
 def patch_rejection(texts: list[str]) -> str | None:
     """Codex's complaint about a patch that does not fit. It leaves no other trace of one."""
-    return next((text for text in texts if _PATCH_REJECTED.match(text)), None)
+    return next(filter(_PATCH_REJECTED.match, texts), None)

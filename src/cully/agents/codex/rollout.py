@@ -5,6 +5,7 @@ here. What the model asked and was told fills in for a call that has no such rec
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -117,7 +118,7 @@ class Rollout:
         return StateChange(state=_STATES[kind], stop=stop, time=row_time(row))
 
     def _usage(self, event: dict[str, Any], time: float | None) -> Iterator[Report]:
-        limits = _limits(event.get("rate_limits"), time)
+        limits = _limits(windows, time) if (windows := event.get("rate_limits")) else ()
         if event.get("info"):
             self._percent = _context_percent(event["info"])
         if event.get("info") or limits:
@@ -126,7 +127,7 @@ class Rollout:
     def _origin(self, record: dict[str, Any], id_field: str, row: Row, seconds: float | None) -> Origin:
         folder = text_at(record, "cwd") or self._exchanges.cwd
         if folder and folder.startswith("file://"):
-            folder = unquote(urlsplit(folder).path, errors="surrogateescape")
+            folder = _path_in(folder)
         call_id = text_at(record, id_field) or None
         return Origin(id=call_id, actor=self._actor, cwd=folder, time=row_time(row), seconds=seconds)
 
@@ -171,6 +172,11 @@ class Rollout:
             yield unread(origin["time"])
 
 
+@lru_cache(16)
+def _path_in(url: str) -> str:
+    return unquote(urlsplit(url).path, errors="surrogateescape")
+
+
 def _failure(error: object) -> Stop:
     """Its kind is a name, or an object whose one key is the name."""
     kind = at(error, "codex_error_info")
@@ -188,7 +194,7 @@ def _limits(windows: object, time: float | None) -> tuple[UsageLimit, ...]:
 
 
 def _context_percent(info: dict[str, Any]) -> float | None:
-    used = number_at(object_at(info, "last_token_usage"), "total_tokens")
+    used = number_at(info, "last_token_usage", "total_tokens")
     window = number_at(info, "model_context_window")
     if used is None or window is None or window <= _BASELINE_TOKENS or used > window:
         return None

@@ -56,5 +56,7 @@ def lines_with(cue: str, text: str) -> Iterator[int]:
         if found < 0:
             return
         start = end = text.rfind("\n", 0, found) + 1
-        lead = text[start : start + LINE_CHARS]
-        yield start + len(lead) - len(lead.lstrip(" \t"))
+        if text[start : start + 1] in " \t":
+            lead = text[start : start + LINE_CHARS]
+            start += len(lead) - len(lead.lstrip(" \t"))
+        yield start

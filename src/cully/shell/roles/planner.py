@@ -64,6 +64,12 @@ class _Place(NamedTuple):
     piped: bool = False
     depth: int = 0
 
+    # These two are `_replace`, at a third of its cost.
+    def within(self, tested: bool, background: bool) -> "_Place":
+        return _Place(
+            self.out, self.errors, self.rounds, self.looping, tested, background, self.piped, self.depth
+        )
+
     def stage(self, out: Route, errors: Route, piped: bool) -> "_Place":
         return _Place(
             out, errors, self.rounds, self.looping, self.tested, self.background, piped, self.depth + 1
@@ -134,7 +140,7 @@ class _Planner:
             tested = place.tested or followed or pipeline.negated
             inner = place
             if tested or pipeline.background:
-                inner = place._replace(tested=tested, background=place.background or pipeline.background)
+                inner = place.within(tested, place.background or pipeline.background)
             first = len(self.steps)
             link = PlannedPipeline([], pipeline.after, pipeline.negated, pipeline.background, shell.pipefail)
             link.errexit = False if tested else shell.errexit

@@ -20,7 +20,12 @@ MAX_DEPTH = 3
 def with_recipes(plan: LinePlan, recipes: Recipes) -> LinePlan:
     if not any(step.check and step.check.delegates for step in plan.steps):
         return plan
-    steps = [replace(step, check=_looked_up(step, recipes, 0)) if step.check else step for step in plan.steps]
+    checks = [_looked_up(step, recipes, 0) for step in plan.steps]
+    if all(check is step.check for check, step in zip(checks, plan.steps, strict=True)):
+        return plan
+    steps = [
+        replace(step, check=check) if check else step for check, step in zip(checks, plan.steps, strict=True)
+    ]
     return replace(plan, steps=steps)
 
 
