@@ -51,6 +51,10 @@ class Drafter:
         self._key = installation_key(home)
         self._makers: dict[tuple[str, str], EventMaker] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        """A worker that is not a fork makes its own makers, whose caches cannot be sent."""
+        return vars(self) | {"_makers": {}}
+
     def maker(self, thread: Thread) -> EventMaker:
         """Conversations of one folder share one, and with it what it has found out about paths."""
         place = thread.agent, thread.main.cwd
