@@ -19,8 +19,7 @@ from tests.support.programs import CULLY
 from tests.support.sandbox import Sandbox
 
 CALLS_PER_SESSION = 50
-ALLOWED_MILLISECONDS = 3
-ALLOWED_SHARE = 0.2
+TARGET = 3
 # What the figure is called, how the agent is started, and the calls of each tool.
 WAYS = (("", [CULLY, "run"], (1000, 200)), (" by always-on hooks", [], (200, 200)))
 
@@ -88,6 +87,5 @@ def measure(scratch: Path) -> Iterator[Figure]:
                 pairs = [pair for session in sessions for pair in session]
                 added = statistics.median(ours - theirs for theirs, ours in pairs)
                 baseline = statistics.median(theirs for theirs, _ in pairs)
-                target = round(max(ALLOWED_MILLISECONDS, ALLOWED_SHARE * baseline), 1)
                 what = f"Added to a Claude Code {tool} call{way}, {calls:,} pairs"
-                yield Figure(what, added, "ms", baseline, "a call without Cully", target, absolute=True)
+                yield Figure(what, added, "ms", baseline, "a call without Cully", TARGET, absolute=True)

@@ -1,7 +1,6 @@
 """A scheduled evaluation, and what the daemon adds to a launch."""
 
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -10,17 +9,19 @@ from pathlib import Path
 from unittest import mock
 
 from bench.figure import Figure
+from bench.session import medians
 from cully.daemon import control
 from cully.improve import history
 
 
-def _median_seconds(act: Callable[[], object], times: int) -> float:
-    samples = []
-    for _ in range(times):
+def _seconds(act: Callable[[], object], times: int = 1) -> Callable[[], float]:
+    def run() -> float:
         began = time.perf_counter()
-        act()
-        samples.append(time.perf_counter() - began)
-    return statistics.median(samples)
+        for _ in range(times):
+            act()
+        return (time.perf_counter() - began) / times
+
+    return run
 
 
 def measure(scratch: Path) -> Iterable[Figure]:
@@ -31,9 +32,9 @@ def measure(scratch: Path) -> Iterable[Figure]:
     def python(*arguments: str) -> None:
         subprocess.run([sys.executable, *arguments], env=environment, check=True, stdout=subprocess.DEVNULL)
 
-    start = _median_seconds(lambda: python("-I", "-S", "-c", "pass"), 20)
+    bare = _seconds(lambda: python("-I", "-S", "-c", "pass"))
     baseline = "python -I -S -c pass"
-    evaluation = _median_seconds(lambda: python("-m", "cully", "improve", "--run"), 3)
+    evaluation, start = medians(_seconds(lambda: python("-m", "cully", "improve", "--run")), bare, rounds=3)
     if any(suite.status != "passed" for run in history.read(home) for suite in run.suites):
         raise RuntimeError("A suite did not pass, so its time says nothing.")
     yield Figure("All scheduled suites, twice", evaluation, "s", start, baseline, 15, absolute=True)
@@ -41,7 +42,7 @@ def measure(scratch: Path) -> Iterable[Figure]:
     with mock.patch.dict(os.environ, environment, clear=True):
         try:
             control.ensure_running(home)
-            look = _median_seconds(lambda: control.ensure_running(home), 1000)
+            look, start = medians(_seconds(lambda: control.ensure_running(home), 50), bare, rounds=20)
         finally:
             control.stop(home)
     yield Figure(

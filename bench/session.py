@@ -24,6 +24,7 @@ from tests.support.story import failing, passing
 
 ROUNDS = 60
 IDLE_SECONDS = 65
+HOOK_TARGET = 0.6
 PAYLOADS = REPOSITORY / "tests/agents/claude/payloads"
 
 
@@ -112,10 +113,14 @@ def _shim(box: Sandbox, python: str) -> Iterator[Figure]:
     with RunningSession(box) as session:
         hook = [box.cully_home / "bin/hook", "claude"]
         for what, name in (
-            ("a tool event", "post-bash-pytest-tail-masked"),
+            ("a file that was read", "post-read"),
+            ("an edit", "post-edit"),
+            ("a command", "post-bash-grep-no-match"),
+            ("a check, with its fingerprint of 300 files", "post-bash-pytest-tail-masked"),
             ("the status line", "statusline"),
         ):
-            payload = {**json.loads((PAYLOADS / f"{name}.json").read_text()), "cwd": str(box.project)}
+            text = (PAYLOADS / f"{name}.json").read_text()
+            payload = json.loads(text.replace("/home/dev/project", str(box.project)))
             payload.pop("tool_use_id", None)  # or every call after the first would be dropped as a repeat
             shim = timed(hook, box, json.dumps(payload).encode(), CULLY_SESSION=session.id)
             bare = timed([python, "-I", "-S", "-c", "pass"], box)
@@ -125,8 +130,10 @@ def _shim(box: Sandbox, python: str) -> Iterator[Figure]:
                     time.sleep(0.05) or contender()
                 )  # a check's fingerprint would slow the next turn
 
-            ours, theirs = medians(when_quiet(shim), when_quiet(bare), rounds=100)
-            yield Figure(f"The hook shim, for {what}", ours, "ms", theirs, "`python -I -S -c pass`", 1.5)
+            ours, theirs = medians(when_quiet(shim), when_quiet(bare))
+            yield Figure(
+                f"The hook shim, for {what}", ours, "ms", theirs, "`python -I -S -c pass`", HOOK_TARGET
+            )
 
 
 def _event_cost(box: Sandbox) -> Iterator[Figure]:
@@ -267,7 +274,9 @@ def _always(box: Sandbox, python: str) -> Iterator[Figure]:
         "PostToolUse", tool_name="Read", tool_input={"file_path": str(box.project / "src/module_1.py")}
     )
     ours, theirs = medians(read_file, bare)
-    yield Figure("An always-on hook, for a tool event", ours, "ms", theirs, "`python -I -S -c pass`", 1.5)
+    yield Figure(
+        "An always-on hook, for a tool event", ours, "ms", theirs, "`python -I -S -c pass`", HOOK_TARGET
+    )
     claude.passes()
     lines = [
         timed([CULLY, "status", "--line"], box),

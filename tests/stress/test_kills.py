@@ -62,12 +62,17 @@ def killed_commands(sandbox, *commands, longest=0.1):
     )
 
 
-def test_a_recorder_killed_while_appending_loses_and_repeats_no_event(sandbox):
+CLAUDE_READ = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": "%s.py"}}
+
+
+@pytest.mark.parametrize(("agent", "step"), [("generic", edit("%s.py")), ("claude", CLAUDE_READ)])
+def test_a_recorder_killed_while_appending_loses_and_repeats_no_event(sandbox, agent, step):
+    """The generic hook comes by the socket, and the others by a slot."""
     chance = random.Random(9)
-    send = 'printf "$0" $n | "$CULLY_HOME/bin/hook" generic'
+    send = f'printf "$0" $n | "$CULLY_HOME/bin/hook" {agent}'
     sender = f"n=0; while [ ! -e ../stop ]; do n=$((n+1)); {send}; done; echo $n"
     with RunningSession(sandbox) as session:
-        payload = json.dumps(edit("%s.py"))
+        payload = json.dumps(step)
         environment = {**sandbox.env, "CULLY_SESSION": session.id}
         hooks = subprocess.Popen(
             ["sh", "-c", sender, payload], cwd=sandbox.project, env=environment, stdout=subprocess.PIPE

@@ -16,7 +16,8 @@ from cully.capture.hook_client import PAYLOAD_LIMIT, PULSE_SECONDS, Route, addre
 END = "end-"
 """Begins the name of the request that ends a conversation."""
 
-_LONGEST_WAIT = 25.0  # for a recorder that is starting, or slow but alive. Agents are told to wait for 30
+# For a recorder that is starting, or slow but alive. The shim may have waited 4, and agents wait for 30.
+_LONGEST_WAIT = 21.0
 _STARTS = 2
 _BACKLOG = 1024
 _PRIME = 0xC90FDAA22168C234C4C662AB
@@ -211,7 +212,7 @@ def deliver(home: str, python: str, process: str, agent: str, *words: str) -> No
         # -E, because a project may set PYTHONPATH or PYTHONHOME for a Python of its own.
         recorder = [python, "-E", "-P", "-m", "cully.recorder.conversation", agent, folder, watched]
         route = _Conversation(home, agent, name, recorder, ending=ending)
-        print_reply(route.exchange(data, route.is_alive, END if ending else ""))
+        print_reply(route.exchange(data, route.is_alive, END if ending else "", terms.get("request", "")))
     except OSError:
         if not ending:
             folder = folder or (posix.getcwd() if "here" in terms else "")

@@ -1,8 +1,8 @@
 """Send a hook's payloads to the session's recorder and print its replies, or leave a mark that it could not.
 
-The shim runs this file by itself under `python -I -S` while the agent waits. So it imports only modules
-that are already loaded or compiled in, and nothing of Cully's. `journal/live.py` explains the files
-that it uses in the session's run folder.
+The shim runs this file by itself under `python -I -S`, for whatever `slots.py` does not take, while the agent
+waits. So it imports only modules that are already loaded or compiled in, and nothing of Cully's.
+`journal/live.py` explains the files that it uses in the session's run folder.
 """
 
 import _socket
@@ -89,10 +89,12 @@ class Route:
                 raise ConnectionError
             time.sleep(0.01)
 
-    def exchange(self, payloads: bytes, wait_on: "Callable[[], bool]" = bool, prefix: str = "") -> bytes:
+    def exchange(
+        self, payloads: bytes, wait_on: "Callable[[], bool]" = bool, prefix: str = "", name: str = ""
+    ) -> bytes:
         """Returns the reply. If the recorder dies without answering, the next one is sent it all again."""
         # The request's own name lets that one tell which of its events are in the journal already.
-        request = f"{self._agent} {prefix}{posix.urandom(8).hex()}\n".encode() + payloads
+        request = f"{self._agent} {prefix}{name or posix.urandom(8).hex()}\n".encode() + payloads
         for _ in range(_ATTEMPTS):
             channel = self._connect()
             try:
@@ -128,8 +130,9 @@ def _converse(channel: "_socket.socket", unsent: memoryview, wait_on: "Callable[
 class _Input:
     """Standard input, in batches of whole payloads. Each is a request, so a pipe outlives any of them."""
 
-    def __init__(self, session: Route) -> None:
-        self._session = session
+    def __init__(self, session: Route, request: str) -> None:
+        """`request` is the name under which the shim has offered it already, if it has."""
+        self._session, self._request = session, request
         self._held = bytearray()
         self._ended = self._skipping = self._late = False
 
@@ -179,8 +182,9 @@ class _Input:
             if batch.isspace() or not batch:
                 continue
             late, self._late = self._late, False
+            name, self._request = self._request, ""
             try:
-                print_reply(self._session.exchange(batch, self._wait_on))
+                print_reply(self._session.exchange(batch, self._wait_on, name=name))
             except OSError:
                 late = True
             if late:  # a check that is recorded late could be credited to newer code
@@ -206,18 +210,18 @@ def send(agent: str, payload: bytes) -> bool:
     return True
 
 
-def deliver(agent: str, home: str = "") -> None:
+def deliver(agent: str, home: str = "", request: str = "") -> None:
     name = posix.environ.get(b"CULLY_SESSION", b"").decode(errors="replace")
     if not name.isalnum():
         return
     # A name that could not be sent is still an event that nobody can read.
     session = Route(name, agent if agent.isalnum() else "unknown", home)
     try:
-        _Input(session).deliver()
+        _Input(session, request).deliver()
     except (Exception, KeyboardInterrupt):
         session.mark_lost()
 
 
 if __name__ == "__main__":
-    deliver(*sys.argv[1:3] or [""])
+    deliver(*sys.argv[1:4] or [""])
     posix._exit(0)  # the interpreter's own shutdown takes longer than all of the above

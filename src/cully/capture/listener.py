@@ -40,7 +40,7 @@ Handler = Callable[[str, Iterable[Delivery]], bytes]
 
 _HEAD_LIMIT = 16 << 10
 _STRANGER_LIMIT = 64  # connections that have not shown the secret yet
-_SEND_SECONDS = 0.5
+SEND_SECONDS = 0.5
 
 
 class ShimRequest:
@@ -198,7 +198,7 @@ class Listener:
             self.last_heard = time.monotonic()
         with contextlib.suppress(OSError):
             if response:
-                connection.settimeout(_SEND_SECONDS)
+                connection.settimeout(SEND_SECONDS)
                 connection.sendall(response)
             elif response is None and isinstance(request, ShimRequest) and len(data) > 4096:
                 connection.send(b" ")  # a sign of life during a long batch

@@ -13,7 +13,8 @@ wait for such a session, so none sees the difference.
 Under `cully setup --always`, `conversations/<name>` holds the id of a conversation's latest session, and its
 lock is held to start or end one. There may be no run folder when a hook fails, so it leaves `lost/<name>`,
 which holds the folder that the agent works in. A recorder keeps `at-rest` in its run folder while it knows
-nothing that the journal does not: if it dies then, the next hook replaces it and nothing is lost.
+nothing that the journal does not: if it dies then, the next hook replaces it and nothing is lost. Its
+`hint` holds the agent's name and the end of the conversation's id, by which a shell finds the session.
 """
 
 import contextlib
@@ -33,6 +34,7 @@ CLAIM = "session.json"
 LOST = "lost"
 BEAT_SECONDS = 0.5
 ENDING_SECONDS = 10.0
+_HINT_LENGTH = 8
 _STALLED_SECONDS = 2.0  # no agent gives up on a hook sooner
 
 
@@ -131,6 +133,11 @@ def set_at_rest(home: Path, session_id: str, at_rest: bool) -> None:
 
 def is_at_rest(home: Path, session_id: str) -> bool:
     return _touched(run_folder(home, session_id) / "at-rest") is not None
+
+
+def leave_hint(home: Path, session_id: str, agent: str, conversation: str) -> None:
+    hint = f"{agent} {conversation[-_HINT_LENGTH:]}\n".encode(errors="replace")
+    write_private(run_folder(home, session_id) / "hint", hint, durable=False)
 
 
 def conversation_record(home: Path, name: str) -> Path:

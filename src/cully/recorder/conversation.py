@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 from cully import settings
 from cully.agents import registry
+from cully.agents.adapter import Payload
 from cully.agents.always import Always, always_of, always_shim
 from cully.agents.reports import Conversation, Gap, Report, ToolCall
-from cully.capture.conversation_client import field
+from cully.capture.conversation_client import conversation_name, field
 from cully.capture.listener import Delivery
 from cully.fingerprint.clock import file_clock, file_moment
 from cully.home import cully_home, locked
@@ -62,7 +63,7 @@ class ConversationRecorder(Recorder):
         self._known = summons.known == "1"
         self._idle_limit, self._last_hook = _idle_limit(), time.monotonic()
         self._at_rest = live.is_at_rest(self._home, spec.session)
-        self._signalled = self._heard = False
+        self._signalled = self._heard = self._named = False
         self._ending = contextlib.ExitStack()
         self._rest(self._at_rest and self._holds_nothing())
         self._intake.amend = self._with_true_beginning
@@ -84,6 +85,11 @@ class ConversationRecorder(Recorder):
             if report != late or not self._known:
                 yield report
 
+    def _takes(self, agent: str, payload: Payload) -> bool:
+        name = conversation_name(agent, field(payload, self._always.id_fields))
+        foreign = self._always.foreign_field
+        return name == self._name and not (foreign and foreign in payload)
+
     def _handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
         taken = list(deliveries)
         if any(delivery.ends_conversation for delivery in taken):
@@ -93,12 +99,19 @@ class ConversationRecorder(Recorder):
             return b""
         if not taken[0].own:
             self._last_hook = time.monotonic()
-        if not (self._heard or taken[0].own or isinstance(payload := taken[0].payload, Gap)):
-            # Some decoders name it only at its start, which an earlier session may have had.
-            self._intake.report(Conversation(id=field(payload, self._always.id_fields)))
+        if not (self._named or taken[0].own or isinstance(payload := taken[0].payload, Gap)):
+            self._name_conversation(field(payload, self._always.id_fields))
         reply = super()._handle(agent, taken) or self._briefing(taken[0])
         self._rest(self._holds_nothing())
         return reply
+
+    def _name_conversation(self, conversation: str) -> None:
+        """Some decoders name it only at its start, which an earlier session may have had."""
+        self._named = bool(conversation)
+        if conversation:
+            self._intake.report(Conversation(id=conversation))
+            with contextlib.suppress(OSError):
+                live.leave_hint(self._home, self._spec.session, self._spec.agent, conversation)
 
     def _briefing(self, delivery: Delivery) -> bytes:
         if delivery.own or isinstance(delivery.payload, Gap):
@@ -152,6 +165,7 @@ class ConversationRecorder(Recorder):
                 self._ending.enter_context(locked(record := live.conversation_record(self._home, self._name)))
                 os.utime(record)
             self._upkeep.stop_listening()
+            self._slots.close()
         super()._close()
 
     def _end(self) -> None:

@@ -15,10 +15,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
+from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
 from cully.capture.channel import remove_socket
 from cully.capture.listener import Delivery, HttpRequest, Listener, ShimRequest
 from cully.capture.pipeline import Pipeline
+from cully.capture.slots import Slots
 from cully.errors import CullyError
 from cully.home import installation_key
 from cully.install.wiring import locate
@@ -87,6 +89,9 @@ class Recorder:
         self._notifier = Notifier(spec, self._tracker, self._git, self._background, os.environ)
         self._intake.gate = Gate(self._git, past) if spec.gate else None
         self._listener = Listener(self._selector)
+        self._slots = Slots(
+            self._selector, live.run_folder(self._home, spec.session), self._handle, self._takes
+        )
         self._upkeep = Upkeep(spec, self._intake, writer, self._serve_shim)
         self._worktree = self._tracker.worktree
         self._next_poll = 0.0
@@ -119,6 +124,10 @@ class Recorder:
 
     def _serve_shim(self, listener: socket.socket) -> None:
         self._listener.serve(listener, lambda: ShimRequest(self._handle))
+
+    def _takes(self, agent: str, payload: Payload) -> bool:
+        """Whether a payload that came by a slot is this session's."""
+        return True
 
     def _handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
         self._upkeep.tell_losses()
@@ -160,6 +169,10 @@ class Recorder:
     def _closing(self) -> bool:
         return self._closing_at < math.inf
 
+    @property
+    def _busy(self) -> bool:
+        return self._listener.busy or self._slots.busy
+
     def _close(self) -> None:
         if not self._closing:
             self._closing_at = time.monotonic() + _CLOSING_SECONDS
@@ -179,6 +192,8 @@ class Recorder:
             self._next_poll = now + _POLL_SECONDS
             if intake.polling:
                 intake.poll()
+        if now >= self._upkeep.due:
+            self._slots.tend()
         self._upkeep.beat_if_due()
         intake.write()
         self._pipeline.ledger.keep_bound()
@@ -200,20 +215,20 @@ class Recorder:
         while time.monotonic() < self._closing_at:
             wake = self._catch_up()
             done = self._closing and self._git.settled and not self._opening
-            if done and not self._listener.busy:
+            if done and not self._busy:
                 wake = self._listener.last_heard + _QUIET_SECONDS
             ready = self._selector.select(max(wake - time.monotonic(), 0))
             for key, _ in ready:
                 key.data()
             quiet = time.monotonic() >= self._listener.last_heard + _QUIET_SECONDS
-            if done and quiet and not ready and not self._listener.busy:
+            if done and quiet and not ready and not self._busy:
                 break
         self._end()
 
     def _end(self) -> None:
         intake = self._intake
         self._upkeep.tell_losses()
-        if self._listener.busy or self._listener.queued:
+        if self._busy or self._listener.queued:
             intake.report(Gap(reason="undelivered"))
         if self._prompted and intake.silence.unbroken:
             intake.report(Gap(reason="silenced"))
@@ -221,4 +236,5 @@ class Recorder:
         self._notifier.flush(intake.clock, stopped=intake.stopped)
         intake.note(Event(0, "end", exit_code=self._exit_code))
         intake.write()
+        self._slots.close()
         self._upkeep.close()
