@@ -245,7 +245,7 @@ def test_an_agent_that_outlives_cully_run_leaves_no_clean_end(sandbox):
 
 
 GARBLED = {
-    "generic": [{"tool": "shell"}, {"tool": "shell", "command": ["pytest"]}],
+    "generic": [{"tool": "shell"}, {"tool": "shell", "command": {"run": "pytest"}}],
     "claude": [{"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": "pytest"}],
     "codex": [{"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": 1}}],
     "cursor": [{"hook_event_name": "postToolUseFailure", "tool_name": "Shell"}],
