@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import signal
 import socket
 import subprocess
@@ -13,9 +12,15 @@ from cully.journal import live
 from cully.journal.reader import read_journal
 from tests.support.programs import CULLY
 from tests.support.running import recorder_of
-from tests.support.sandbox import edit, eventually
+from tests.support.sandbox import eventually
 from tests.support.story import failing, passing
 from tests.support.tmux import Tmux
+
+# So the recorder does everything after the prompt is back, and reads its clock before it has heard an order.
+STOP_AT_START = """import os, signal, sys
+if "cully.recorder.main" in sys.orig_argv:
+    os.kill(os.getpid(), signal.SIGSTOP)
+"""
 
 
 @pytest.mark.parametrize(
@@ -26,13 +31,15 @@ def test_a_check_that_is_heard_of_after_the_prompt_counts_for_the_code_that_the_
     sandbox, check, edited, verdict
 ):
     sandbox.write("app.py", "one")
-    agent = f"echo {shlex.quote(json.dumps(edit('app.py')))} | cully hook generic; echo ready; read line"
-    line = f"sh -c 'echo $$ >../pump; exec \"$@\"' - cully run sh -c {shlex.quote(agent)}"
-    with Tmux(sandbox.env) as tmux, socket.socket(socket.AF_UNIX) as hook:
+    (sandbox.folder / "sitecustomize.py").write_text(STOP_AT_START)
+    line = "sh -c 'echo $$ >../pump; exec \"$@\"' - cully run sh -c 'echo ready; read line'"
+    environment = {**sandbox.env, "PYTHONPATH": str(sandbox.folder)}
+    with Tmux(environment) as tmux, socket.socket(socket.AF_UNIX) as hook:
         tmux.start(line, sandbox.project).wait("ready")
         (session,) = live.running_sessions(sandbox.cully_home)
-        os.kill(recorder := recorder_of(int((sandbox.folder / "pump").read_text())), signal.SIGSTOP)
+        recorder = recorder_of(int((sandbox.folder / "pump").read_text()))
         try:
+            eventually(lambda: b"T" in subprocess.check_output(["ps", "-o", "state=", "-p", str(recorder)]))
             hook.connect(f"/tmp/cully-{session.id}.sock")
             hook.sendall(b"generic name\n" + json.dumps(check).encode())
             hook.shutdown(socket.SHUT_WR)

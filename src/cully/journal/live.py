@@ -8,7 +8,7 @@ Two empty files beside it tell, by their times, of events that are not in the jo
 `lost`, which the recorder removes once the journal has a gap for it.
 
 `cully run` leaves `ending` there when it gives the user the prompt back before the end is written. Commands
-wait for such a session, so none sees the difference.
+wait for such a session, so none sees the difference, and the recorder's clock stops at that file's time.
 
 Under `cully setup --always`, `conversations/<name>` holds the id of a conversation's latest session, and its
 lock is held to start or end one. There may be no run folder when a hook fails, so it leaves `lost/<name>`,
@@ -32,6 +32,7 @@ from cully.project import find_project
 
 CLAIM = "session.json"
 LOST = "lost"
+_ENDING = "ending"
 BEAT_SECONDS = 0.5
 ENDING_SECONDS = 10.0
 _HINT_LENGTH = 8
@@ -111,14 +112,18 @@ def _lost(home: Path, session_id: str) -> float | None:
 
 
 def mark_ending(home: Path, session_id: str) -> bool:
-    _touch(mark := run_folder(home, session_id) / "ending", time.time())
+    _touch(mark := run_folder(home, session_id) / _ENDING, time.time())
     return mark.exists()
+
+
+def marked_ending(home: Path, session_id: str) -> float | None:
+    return _touched(run_folder(home, session_id) / _ENDING)
 
 
 def await_endings(home: Path) -> None:
     """Until the sessions whose agents have exited have their ends. One that takes too long has no pulse."""
     for session_id in readable_names_in(home / "run"):
-        if marked := _touched(run_folder(home, session_id) / "ending"):
+        if marked := marked_ending(home, session_id):
             while abs(time.time() - marked) < ENDING_SECONDS and find_running(home, session_id):
                 time.sleep(0.005)
 

@@ -22,11 +22,12 @@ class Intake:
         self,
         pipeline: Pipeline,
         wiring: Wiring,
+        clock: Clock,
         *,
         nudging: bool,
         on_event: Callable[[Event], None],
     ) -> None:
-        self.clock = Clock(pipeline.tracker.latest or 0)
+        self.clock = clock
         self.stopped = False
         """The last write failed."""
         self.gate: Gate | None = None

@@ -4,12 +4,10 @@ import select
 import selectors
 import socket
 import sys
-from collections.abc import Iterable
 from typing import Any
 
 from cully.agents import registry
 from cully.agents.reports import Gap, StateChange
-from cully.capture.listener import Delivery
 from cully.journal.event import Event
 from cully.recorder.link import Link
 from cully.recorder.session import Recorder
@@ -43,10 +41,6 @@ class LaunchedRecorder(Recorder):
 
     def _obey(self, messages: list[dict[str, Any]]) -> None:
         orders = {name: value for message in messages for name, value in message.items()}
-        if (
-            "left" in orders
-        ):  # the user may edit from now on, and no check that is heard of late has seen that
-            self._intake.clock.stop_at(orders["left"])
         for key in (message["dismiss"] for message in messages if "dismiss" in message):
             self._intake.note(Event(0, "dismissal", hash=key))
         if "answered" in orders and self._tracker.activity == "permission":
@@ -54,10 +48,6 @@ class LaunchedRecorder(Recorder):
         if "exit_code" in orders:
             self._exit_code, self._prompted = orders["exit_code"], orders.get("prompted", False)
             self._close()
-
-    def _handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
-        self._obey(self._link.receive() or [])  # `cully run` may have left while this hook waited
-        return super()._handle(agent, deliveries)
 
     def _end(self) -> None:
         super()._end()

@@ -44,7 +44,7 @@ from cully.session.pane import note_pane
 
 _DESCRIPTORS = 4096
 _POLL_SECONDS = 1.0
-_CLOSING_SECONDS = 2.0  # the longest that a slow Git may hold up the user's prompt
+_CLOSING_SECONDS = 2.0  # the longest that a slow Git may hold up a session's end
 _QUIET_SECONDS = 0.05  # a pipe sends its next lines sooner than this
 
 
@@ -83,7 +83,10 @@ class Recorder:
         writer = JournalWriter(journal)
         self._pipeline = Pipeline(find_project(root), spec.agent, key, writer=writer, past=past)
         self._tracker = self._pipeline.tracker
-        self._intake = Intake(self._pipeline, locate(self._home), nudging=spec.nudge, on_event=self._see)
+        clock = Clock(self._tracker.latest or 0, lambda: live.marked_ending(self._home, spec.session))
+        self._intake = Intake(
+            self._pipeline, locate(self._home), clock, nudging=spec.nudge, on_event=self._see
+        )
         self._git = GitWatch(spec, key, self._pipeline, self._background, self._looked)
         self._bar: Subscriber | None = None
         self._notifier = Notifier(spec, self._tracker, self._git, self._background, os.environ)

@@ -154,7 +154,6 @@ class Supervisor:
         if hurried and _closes_within(link, _UNFELT_SECONDS):
             return False
         if hurried and live.mark_ending(Path(self._spec.home), self._spec.session):
-            link.send(left=time.time())
             return True
         _closes_within(link, live.ENDING_SECONDS)
         return False
