@@ -2,6 +2,7 @@ import fcntl
 import json
 import os
 import re
+import resource
 import signal
 import subprocess
 import time
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 from cully.history import rows as import_rows
 from cully.history.events import events_in_memory
+from cully.history.importing import import_threads
 from cully.history.sources import local_threads, named_threads
 from cully.journal import store
 from cully.journal.format import encode
@@ -201,7 +203,7 @@ def test_an_import_that_is_killed_leaves_no_session_and_the_next_one_is_whole(sa
         conversation.edit("a/long/way/down/to/app.py")
     conversation.save()
     with subprocess.Popen([CULLY, "import"], cwd=sandbox.project, env=sandbox.env) as process:
-        eventually(lambda: list(sandbox.cully_home.glob("journals/*/.import.tmp")))
+        eventually(lambda: list(sandbox.cully_home.glob("journals/*/.import*.tmp")))
         process.send_signal(signal.SIGKILL)
     assert journals(sandbox) == []
 
@@ -209,6 +211,40 @@ def test_an_import_that_is_killed_leaves_no_session_and_the_next_one_is_whole(sa
     [file] = sandbox.cully_home.glob("journals/*/*")
     assert file.stat().st_size <= 4 << 20
     assert statuses(sandbox) == ["unchanged"]
+
+
+def test_a_draft_that_is_pruned_midway_does_not_become_half_a_journal(sandbox):
+    conversation = Conversation(sandbox)
+    for _ in range(2000):
+        conversation.edit()
+    threads, _ = named_threads([conversation.save()])
+
+    def sleep_for_hours(size):
+        prune(sandbox.cully_home, time.time() + 7200)
+
+    [result] = import_threads(sandbox.cully_home, find_project(sandbox.project), threads, sleep_for_hours)
+
+    assert (result.status, journals(sandbox)) == ("failed", [])
+    assert result.problem.startswith("Its draft was removed")
+
+
+def test_a_conversation_that_does_not_fit_gives_its_room_to_the_next(sandbox):
+    large = Conversation(sandbox, "large")
+    for _ in range(600):
+        large.edit()
+    threads, _ = named_threads([large.save(), Conversation(sandbox, "small", at=large.at).edit().save()])
+    results = import_threads(sandbox.cully_home, find_project(sandbox.project), threads)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        failed = next(results)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    assert failed.problem.startswith("File too large")
+    assert not list(sandbox.cully_home.glob("journals/*/*"))
+    assert [result.status for result in results] == ["imported"]
 
 
 def test_two_imports_at_once_make_one_session(sandbox):

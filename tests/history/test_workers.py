@@ -17,6 +17,7 @@ START_METHODS = ["fork", "spawn", "forkserver"]
 # The command, as on a machine with so many cores. Each process runs `patch`.
 PROGRAM = """
 import multiprocessing, os, time
+from cully import home
 from cully.__main__ import main
 from cully.cli import import_
 from cully.history import batches, drafts, importing
@@ -29,11 +30,14 @@ if __name__ == "__main__":
     multiprocessing.set_start_method({method!r})
     main()
 """
-# A worker says that it is one, leaves half a draft, and never finishes.
+# A worker says that it is one, is halfway through folding a draft, and never finishes.
 STALL = """
 def write(self, thread, path, *more):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("half")
+    os.fsync = stall
+    home.write_atomic(path, b"folded")
+def stall(descriptor):
     open(os.path.expanduser(f"~/worker-{os.getpid()}"), "w").close()
     time.sleep(60)
 write.__qualname__, write.__module__ = "Drafter.write", drafts.__name__
@@ -123,6 +127,18 @@ def test_a_small_import_starts_no_process(sandbox):
     several(sandbox)
     patch = "multiprocessing.Process.start = None"
     assert "Imported 4" in imported(sandbox, worth="importing.BYTES_PER_WORKER", patch=patch)[0]
+
+
+def test_an_import_goes_on_alone_when_the_system_refuses_a_worker(sandbox):
+    several(sandbox)
+    patch = """
+def fork(real=os.fork):
+    if multiprocessing.active_children():
+        raise BlockingIOError(11, "Resource temporarily unavailable")
+    return real()
+os.fork = fork
+"""
+    assert imported(sandbox, patch=patch) == imported(sandbox, cores=1)
 
 
 @pytest.mark.parametrize("method", START_METHODS)

@@ -135,7 +135,8 @@ def command(files: tuple[Path, ...], cwd: Path, as_json: bool) -> None:
             outcomes.append(outcome)
             if outcome.problem:
                 name = printable(str(outcome.thread.main.path))
-                refusals.append(CullyError(f"{name} was not imported. {printable(outcome.problem)}"))
+                problem = f"{name} was not imported. {printable(outcome.problem)}"
+                refusals.append(CullyError(problem, "When that is put right, import again for the rest."))
             elif outcome.tracker and not as_json:
                 progress.clear()
                 print(_session_line(outcome), flush=True)

@@ -3,6 +3,7 @@
 import contextlib
 import copyreg
 import dataclasses
+import errno
 import operator
 from collections import deque
 from collections.abc import Callable
@@ -95,5 +96,7 @@ class Drafter:
                     folded |= ledger.keep_bound()
             ledger.write()
             folded |= ledger.keep_bound()
+            if writer.was_disturbed():  # an import that sleeps for an hour looks like one that was killed
+                raise OSError(errno.ENOENT, "Its draft was removed meanwhile", str(path))
         digest = None if folded else retrospect.digest(session_id)
         return Draft(ledger.tracker, digest, calls, past.left_out, past.damaged, past.unread)

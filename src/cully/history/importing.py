@@ -56,9 +56,11 @@ def import_threads(
         importer.share(threads, cores)
         for number, thread in enumerate(threads):
             try:
-                yield importer.take(number, thread)
+                result = importer.take(number, thread)
             except OSError as error:
-                yield ImportResult(thread, "failed", problem=f"{error.strerror}: {error.filename or home}")
+                result = ImportResult(thread, "failed", problem=f"{error.strerror}: {error.filename or home}")
+            importer.discard(number)
+            yield result
 
 
 class _Importer:
@@ -81,10 +83,15 @@ class _Importer:
         keep_digests(self._home, self._folder, self._digests)
 
     def _draft_path(self, number: int) -> Path:
-        return self._folder / f".import{number or ''}.tmp"
+        return self._folder / f".import{number}.tmp"
+
+    def discard(self, number: int) -> None:
+        """On a full disk, a draft that was not kept has the room that the next one needs."""
+        with contextlib.suppress(OSError):
+            self._draft_path(number).unlink()
 
     def _remove_drafts(self) -> None:
-        for path in self._folder.glob(".import*.tmp"):
+        for path in self._folder.glob("*.import*.tmp"):  # a draft that is being folded has its own
             path.unlink(missing_ok=True)
 
     def _is_unchanged(self, thread: Thread) -> bool:
@@ -100,7 +107,12 @@ class _Importer:
         from cully.history.workers import Workers
 
         self._workers = Workers(self._drafter)
-        self._workers.start(count)
+        try:
+            self._workers.start(count)
+        except OSError:  # a limit on processes or files, or a sandbox
+            self._workers.close()
+            self._workers = None
+            return
         for number, thread in due.items():
             if thread.size <= total / count:  # a larger one would keep everyone waiting, so it is split up
                 self._handed_out[number] = self._workers.submit(
