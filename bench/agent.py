@@ -1,10 +1,11 @@
 """What Cully adds to a tool call of the real Claude Code.
 
 Two agents, one under `cully run` or after `cully setup --always`, take turns call by call against scripted
-models. A call lasts from the model's reply to its next request. Sessions are short, so
-that a growing conversation does not pad the baseline.
+models. A call lasts from the model's reply to its next request. Sessions are short, so that a growing
+conversation does not pad the baseline. A hook that does nothing shows what Claude Code itself spends.
 """
 
+import json
 import statistics
 import subprocess
 import threading
@@ -20,8 +21,7 @@ from tests.support.sandbox import Sandbox
 
 CALLS_PER_SESSION = 50
 TARGET = 3
-# What the figure is called, how the agent is started, and the calls of each tool.
-WAYS = (("", [CULLY, "run"], (1000, 200)), (" by always-on hooks", [], (200, 200)))
+EMPTY_HOOK = {"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}}
 
 
 class Gate:
@@ -48,20 +48,41 @@ class Gate:
 
 def _session(labs: list[Lab], step: Callable[..., steps.Step], start: list[str]) -> list[list[float]]:
     gates, agents = [Gate(), Gate()], []
-    for lab, gate, prefix in zip(labs, gates, ([], start), strict=True):
+    for lab, gate, command in zip(labs, gates, (["claude"], start), strict=True):
         claude = lab.agent("claude")
         claude.script(
             [*(step(n, until=gate) for n in range(CALLS_PER_SESSION)), steps.say("Done", until=gate)]
         )
-        agents.append(lab.start([*prefix, "claude", *claude.print_mode()], stdout=subprocess.DEVNULL))
+        agents.append(lab.start([*command, *claude.print_mode()], stdout=subprocess.DEVNULL))
         assert gate.asked.acquire(timeout=60)
     time.sleep(1)  # the memory server is still starting
     pairs = [[gate.time_call() for gate in gates] for _ in range(CALLS_PER_SESSION)]
     for gate, agent in zip(gates, agents, strict=True):
         gate.release()
         agent.wait(60)
-    assert len(labs[1].sandbox.steps()) == CALLS_PER_SESSION
     return pairs
+
+
+def _read(number: int, **options: object) -> steps.Step:
+    return steps.read(f"file{number}.py", **options)
+
+
+def _bash(number: int, **options: object) -> steps.Step:
+    return steps.shell(f"wc -l file{number}.py", **options)
+
+
+def _added(
+    labs: list[Lab], tool: str, calls: int, way: str, start: list[str], *, recorded: bool = True
+) -> Figure:
+    pairs = []
+    for _ in range(calls // CALLS_PER_SESSION):
+        pairs += _session(labs, {"Read": _read, "Bash": _bash}[tool], start)
+        assert not recorded or len(labs[1].sandbox.steps()) == CALLS_PER_SESSION
+    added = statistics.median(ours - theirs for theirs, ours in pairs)
+    baseline = statistics.median(theirs for theirs, _ in pairs)
+    what = f"Added to a Claude Code {tool} call {way}, {calls:,} pairs"
+    target = TARGET if recorded else None
+    return Figure(what, added, "ms", baseline, "a call with no hook", target, absolute=True)
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
@@ -72,20 +93,12 @@ def measure(scratch: Path) -> Iterator[Figure]:
         for number in range(CALLS_PER_SESSION):
             boxes[-1].write(f"file{number}.py", f"value = {number}\n" * 40)
         boxes[-1].commit()
-    kinds = (
-        ("Read", lambda n, **options: steps.read(f"file{n}.py", **options)),
-        ("Bash", lambda n, **options: steps.shell(f"wc -l file{n}.py", **options)),
-    )
-    with Lab(boxes[0]) as bare, Lab(boxes[1]) as recorded:
-        for way, start, counts in WAYS:
-            if not start:
-                recorded.cully("setup", "--always", "--agent", "claude")
-            for (tool, step), calls in zip(kinds, counts, strict=True):
-                sessions = (
-                    _session([bare, recorded], step, start) for _ in range(calls // CALLS_PER_SESSION)
-                )
-                pairs = [pair for session in sessions for pair in session]
-                added = statistics.median(ours - theirs for theirs, ours in pairs)
-                baseline = statistics.median(theirs for theirs, _ in pairs)
-                what = f"Added to a Claude Code {tool} call{way}, {calls:,} pairs"
-                yield Figure(what, added, "ms", baseline, "a call without Cully", TARGET, absolute=True)
+    with Lab(boxes[0]) as bare, Lab(boxes[1]) as hooked:
+        labs = [bare, hooked]
+        empty = ["claude", f"--settings={json.dumps(EMPTY_HOOK)}"]
+        yield _added(labs, "Read", 200, "by a hook that does nothing", empty, recorded=False)
+        for tool, calls in (("Read", 1000), ("Bash", 200)):
+            yield _added(labs, tool, calls, "under `cully run`", [CULLY, "run", "claude"])
+        hooked.cully("setup", "--always", "--agent", "claude")
+        for tool in ("Read", "Bash"):
+            yield _added(labs, tool, 200, "by always-on hooks", ["claude"])
