@@ -120,3 +120,9 @@ def test_a_failure_left_in_another_worktree_is_not_called_cleared(sandbox):
 def test_edits_outside_the_project_are_accounted_for(sandbox, inside, said):
     Scripted(sandbox).report(*inside, *[edit("/elsewhere/plan.py")] * 7)
     assert texts(overview_of(replay_of(sandbox)))["Did"][0] == said
+
+
+def test_a_command_keeps_its_spelling_at_the_start_of_a_fact(sandbox):
+    Scripted(sandbox).report(edit(), shell("pytest", None, pending=True))
+    unverified = texts(overview_of(replay_of(sandbox)))["Unverified"]
+    assert unverified[0] == "The last check (pytest) has not reported back"

@@ -48,6 +48,18 @@ def test_the_plot_and_the_summary_end_in_a_pass_that_printed_no_counts(tab, sand
     assert "Failing tests 3 → 2 → 0" in tab.texts("[aria-label=Broke]")[0]
 
 
+def test_the_plot_keeps_a_peak_beside_a_pass_and_draws_no_zero_through_a_failure(tab, sandbox):
+    reads = [read()] * 100
+    Scripted(sandbox).report(run_of_tests(2, 1), run_of_tests(0, 3), *reads, shell("pytest -q", 1), *reads)
+    assert tab.open(page_of(sandbox), 360).texts("#plot .value")[::-1] == ["2", "0", "?"]
+    assert "Failing tests 2 → 0 → ?" in tab.texts("[aria-label=Broke]")[0]
+
+
+def test_there_is_no_plot_of_zeros(tab, sandbox):
+    Scripted(sandbox).report(run_of_tests(0, 3), shell("pytest", 1), run_of_tests(0, 3))
+    assert tab.open(page_of(sandbox)).texts("#plot") == []
+
+
 @pytest.mark.parametrize("width", [360, 390])
 def test_a_phone_shows_the_whole_current_step_and_long_names(tab, sandbox, width):
     name = "internal/strategy/bootstrap.go"

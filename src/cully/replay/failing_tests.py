@@ -10,11 +10,12 @@ from cully.journal.event import Check, Event
 class FailingCount(NamedTuple):
     step: int
     check: Check
-    failing: int
+    failing: int | None
+    """None if tests failed, and the runner did not say how many."""
 
 
 def failing_counts(steps: Sequence[Event]) -> Iterator[FailingCount]:
-    """A pass that printed no counts is a zero if it clears a failure that had some."""
+    """A pass that printed no counts is a zero if it clears a failure of tests."""
     standing: dict[str, Check] = {}
     for index, step in enumerate(steps):
         for check in step.checks:
@@ -25,7 +26,10 @@ def failing_counts(steps: Sequence[Event]) -> Iterator[FailingCount]:
             )
             for key in cleared:
                 del standing[key]
-            if check.tests and check.tests.failed:
+            failing = check.tests.failed if check.tests else 0
+            failed = check.result == "failed" and check.family == "test" and not check.unstarted
+            if failing or failed:
                 standing[check.hash] = check
-            if check.tests or cleared:
-                yield FailingCount(index, check, check.tests.failed if check.tests else 0)
+                yield FailingCount(index, check, failing or None)
+            elif check.tests or cleared:
+                yield FailingCount(index, check, 0)

@@ -127,9 +127,8 @@ def _failing_trail(replay: Replay) -> Fact | None:
         cleared = step > worst.step and check.result == "passed" and clears(check, worst.check)
         return cleared or check.hash == name
 
-    trail = [
-        str(failed) for failed, _ in groupby(run.failing for run in runs if about_it(run.step, run.check))
-    ]
+    counts = groupby(run.failing for run in runs if about_it(run.step, run.check))
+    trail = ["?" if failed is None else str(failed) for failed, _ in counts]
     if len(trail) > _COUNTS_SHOWN:
         trail = [trail[0], "…", *trail[2 - _COUNTS_SHOWN :]]
     return Fact(f"Failing tests {' → '.join(trail)}") if len(trail) > 1 else None
@@ -200,7 +199,10 @@ def _doubts(replay: Replay) -> Iterator[Fact]:
         if verification.unchecked_edits or verification.stale:
             yield _unchecked(replay, worktree, verification)
         elif verification.status == "unknown":
-            yield Fact(_placed(replay, worktree, verification_detail(verification)), "caution")
+            text, last = verification_detail(verification), verification.last
+            if last and last.pending and last.command:  # a command's name takes no capital
+                text = f"the last check ({last.command}) has not reported back"
+            yield Fact(_placed(replay, worktree, text), "caution")
         elif verification.settled and (verification.narrowed or "test" not in verification.passed):
             yield Fact(
                 _placed(replay, worktree, "no full test run has passed since the last change"), "caution"

@@ -44,11 +44,16 @@ def has_names(replay: Replay) -> bool:
     )
 
 
-def _plotted(replay: Replay) -> Iterator[tuple[int, int, bool]]:
-    """For a step: its failing tests, and whether it ran only some."""
-    for step, group in groupby(failing_counts(replay.steps), lambda count: count.step):
+def _plotted(replay: Replay) -> Iterator[tuple[int, int | None, bool]]:
+    """For a step: its failing tests, and whether it ran only some. Nothing if no failure had a count."""
+    runs = list(failing_counts(replay.steps))
+    if not any(run.failing for run in runs):
+        return
+    for step, group in groupby(runs, lambda run: run.step):
         counts = list(group)
-        yield step, sum(count.failing for count in counts), any(count.check.narrowed for count in counts)
+        failing = sum(count.failing or 0 for count in counts)
+        uncounted = not failing and any(count.failing is None for count in counts)
+        yield step, None if uncounted else failing, any(count.check.narrowed for count in counts)
 
 
 def _data(replay: Replay) -> dict[str, Any]:

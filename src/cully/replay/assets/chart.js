@@ -5,12 +5,13 @@ const AXIS = { left: 60, right: 12 };
 const cross = (x, y) => `M${x - 3.5} ${y - 3.5}l7 7m0 -7l-7 7`;
 const dot = (x, y, radius = 4) => `M${x - radius} ${y}a${radius} ${radius} 0 1 0 0 -.01z`;
 // Each has its own shape, so that colour is never the only sign. `room` is the least distance in pixels.
+// Where two kinds share a lane, the first has the room.
 const MARKS = [
   { mark: "edit", lane: 0, room: 5, paint: "mark", path: (x, y) => `M${x - 1.5} ${y - 6}h3v12h-3z` },
   { mark: "passed", lane: 1, room: 10, paint: "mark", path: dot },
   { mark: "unknown", lane: 2, room: 10, paint: "hollow", path: (x, y) => `M${x} ${y - 5}l5 5l-5 5l-5 -5z` },
-  { mark: "error", lane: 3, room: 10, paint: "stroke", path: cross },
   { mark: "failed", lane: 3, room: 10, paint: "stroke", path: cross },
+  { mark: "error", lane: 3, room: 10, paint: "stroke", path: cross },
   { mark: "loop", lane: 4, room: 14, paint: "mark", path: (x, y) => `M${x} ${y - 6}l6.5 12h-13z` },
 ];
 const LANES = ["Edits", "Passed", "Unknown", "Failed", "Loops"];
@@ -34,7 +35,9 @@ function lanes(steps, xOf, top, right) {
   ]);
   const drawn = [];
   for (const { mark, lane, room, paint, path } of MARKS) {
-    const places = spaced(found.get(mark), xOf, room).map((index) => ({ index, x: xOf(index), y: yOf(lane) }));
+    const taken = drawn.filter(({ y }) => y === yOf(lane));
+    const free = found.get(mark).filter((index) => taken.every(({ x }) => Math.abs(x - xOf(index)) >= room));
+    const places = spaced(free, xOf, room).map((index) => ({ index, x: xOf(index), y: yOf(lane) }));
     const d = places.map(({ x, y }) => path(x, y));
     drawn.push(...places);
     if (d.length) nodes.push(shape("path", { class: `${paint} ${mark}`, "data-mark": mark, d: d.join("") }));
@@ -42,48 +45,63 @@ function lanes(steps, xOf, top, right) {
   return { nodes, drawn, bottom: top + used.length * LANE_HEIGHT };
 }
 
+// The runs of all the tests, in stretches that end where a failure had no count.
 // Of runs that share a pixel or two, the worst stands for all. The last is always kept.
-function thinned(runs, xOf) {
-  const worst = new Map();
-  for (const run of runs.slice(0, -1)) {
+function stretches(tests, xOf) {
+  const found = [];
+  let open = null;
+  for (const run of tests.filter((run) => !run.narrowed)) {
+    if (run.failed !== null && !open) found.push((open = { worst: new Map() }));
+    if (open) open.end = run;
     const column = Math.floor(xOf(run.index) / 3);
-    if (!(worst.get(column)?.failed > run.failed)) worst.set(column, run);
+    if (run.failed === null) open = null;
+    else if (!(open.worst.get(column)?.failed > run.failed)) open.worst.set(column, run);
   }
-  return [...worst.values(), ...runs.slice(-1)];
+  return found.map(({ worst, end }) => ({ runs: [...worst.values()], end }));
+}
+
+// Those that cover no earlier one.
+function apart(points, across, down) {
+  const kept = [];
+  for (const point of points) {
+    if (kept.every(({ x, y }) => Math.abs(x - point.x) >= across || Math.abs(y - point.y) >= down)) kept.push(point);
+  }
+  return kept;
 }
 
 // A narrowed run says nothing of the other tests, so it is a hollow point off the line.
 function testPlot(tests, xOf, top, height, right) {
   const peak = tests.reduce((worst, run) => (run.failed > worst.failed ? run : worst));
   const base = top + height;
-  const yOf = (failed) => base - (failed / Math.max(peak.failed, 1)) * (height - 20);
-  const whole = thinned(tests.filter((run) => !run.narrowed), xOf);
-  const plot = shape("g", { id: "plot" }, shape("title", {}, "A hollow point is a run of only some tests."));
+  const yOf = (failed) => base - (failed / peak.failed) * (height - 20);
+  const hint = "A hollow point is a run of only some tests, and ? is a failure with no count.";
+  const plot = shape("g", { id: "plot" }, shape("title", {}, hint));
   plot.append(
     shape("text", { x: 0, y: base - height / 2 }, "Failing"),
     shape("text", { x: 0, y: base - height / 2 + 13 }, "tests"),
     shape("path", { class: "rule", d: `M${AXIS.left} ${base}H${right}` }),
   );
-  if (whole.length) {
-    const turns = whole.map((run) => `H${xOf(run.index)}V${yOf(run.failed)}`).join("");
-    const line = `M${xOf(whole[0].index)} ${base}${turns}`;
+  for (const { runs, end } of stretches(tests, xOf)) {
+    const turns = [...runs, end].map((run) => `H${xOf(run.index)}${run.failed === null ? "" : `V${yOf(run.failed)}`}`);
+    const line = `M${xOf(runs[0].index)} ${base}${turns.join("")}`;
     plot.append(
       shape("path", { class: "area bad", d: `${line}V${base}z` }),
       shape("path", { class: "stroke bad", d: line }),
     );
   }
-  // From the end, so that the last count is always among those that fit.
-  const fitting = (runs, room) => spaced([...runs].reverse(), (run) => -xOf(run.index), room);
+  // Where there is no room for all, the last and the worst come first.
   const crowded = tests.length > (right - AXIS.left) / 16;
-  const notable = crowded ? [peak, tests.at(-1)] : tests;
-  for (const run of fitting(crowded ? tests.filter((run) => run.narrowed || notable.includes(run)) : tests, 6)) {
-    const paint = `${run.narrowed ? "hollow" : "mark"} ${run.failed ? "bad" : "good"}`;
-    plot.append(shape("path", { class: paint, d: dot(xOf(run.index), yOf(run.failed), 3.5) }));
+  const notable = [tests.at(-1), peak];
+  const placed = (wanted) =>
+    [...notable, ...tests.filter(wanted).reverse()].map((run) => ({ ...run, x: xOf(run.index), y: yOf(run.failed ?? peak.failed / 2) }));
+  for (const { x, y, failed, narrowed } of apart(placed((run) => run.narrowed || !crowded), 6, 6)) {
+    const paint = `${narrowed ? "hollow" : "mark"} ${failed ? "bad" : "good"}`;
+    if (failed !== null) plot.append(shape("path", { class: paint, d: dot(x, y, 3.5) }));
   }
   const labelWidth = 8 * String(peak.failed).length;
-  for (const run of fitting(notable, labelWidth + 8)) {
-    const x = Math.min(xOf(run.index) + 4, right - labelWidth - 8);
-    plot.append(shape("text", { class: "value", x, y: yOf(run.failed) - 6 }, run.failed));
+  const labels = placed((run) => run.failed === null || !crowded).map((run) => ({ ...run, x: Math.min(run.x + 4, right - labelWidth - 8) }));
+  for (const { x, y, failed } of apart(labels, labelWidth + 8, 14).sort((one, other) => other.index - one.index)) {
+    plot.append(shape("text", { class: "value", x, y: y - 6 }, failed ?? "?"));
   }
   return plot;
 }
@@ -110,8 +128,8 @@ function drawChart(chart, steps, tests) {
   if (tests.length) nodes.push(testPlot(tests, xOf, 4, plotHeight, right));
   chart.replaceChildren(...nodes, ...ticks(steps, xOf, width, bottom + 15));
   chart.setAttribute("height", bottom + 20);
-  const counts = tests.slice(-12).map((run) => run.failed);
-  const plotted = counts.length ? `Failing tests in the last runs: ${counts.join(", ")}.` : "No runner gave counts.";
+  const counts = tests.slice(-12).map((run) => run.failed ?? "unknown");
+  const plotted = counts.length ? `Failing tests in the last runs: ${counts.join(", ")}.` : "No runner counted a failing test.";
   chart.setAttribute("aria-label", `Edits, checks, failures and loops over the session. ${plotted}`);
   return { xOf, width, marks: drawn };
 }
