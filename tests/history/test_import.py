@@ -255,10 +255,12 @@ def test_two_imports_at_once_make_one_session(sandbox):
         "cwd": sandbox.project,
         "env": sandbox.env,
         "stdout": subprocess.PIPE,
+        "stderr": subprocess.PIPE,
     }
     with (sandbox.cully_home / "import.lock").open("w") as gate:
         fcntl.flock(gate, fcntl.LOCK_EX)
         both = [subprocess.Popen(**command, text=True) for _ in range(2)]
+        assert all(process.stderr.readline().startswith("Waiting for another") for process in both)
     assert sorted("Imported 1" in process.communicate()[0] for process in both) == [False, True]
     assert len(journals(sandbox)) == 1
 

@@ -129,6 +129,16 @@ def test_a_small_import_starts_no_process(sandbox):
     assert "Imported 4" in imported(sandbox, worth="importing.BYTES_PER_WORKER", patch=patch)[0]
 
 
+@pytest.mark.parametrize("arguments", [["--help"], ["status"], ["hook", "claude"]], ids=" ".join)
+def test_other_commands_do_not_load_the_imports_libraries(sandbox, arguments):
+    several(sandbox)  # `status` looks into transcripts that no journal holds
+    argv = [sys.executable, "-X", "importtime", "-m", "cully", *arguments]
+    done = subprocess.run(argv, cwd=sandbox.project, env=sandbox.env, input=b"{}", capture_output=True)
+    loaded = set(done.stderr.split())
+    assert b"cully" in loaded
+    assert loaded.isdisjoint((b"msgspec", b"multiprocessing"))
+
+
 def test_an_import_goes_on_alone_when_the_system_refuses_a_worker(sandbox):
     several(sandbox)
     patch = """

@@ -122,11 +122,13 @@ def command(files: tuple[Path, ...], cwd: Path, as_json: bool) -> None:
     It reads the history that your agents kept, or each FILE that you name, and keeps no more than a
     live session does: no prompts, contents, arguments or output. Running it again adds only what is new.
     """
-    from cully.history.importing import import_threads
+    from cully.history.importing import import_threads, is_importing
     from cully.history.sources import history_titles, local_threads, named_threads
 
     project = find_project(cwd)
     threads, refusals = named_threads(files) if files else (local_threads(project), [])
+    if threads and is_importing(cully_home()):
+        print("Waiting for another `cully import` to finish.", file=sys.stderr)
     outcomes = []
     progress = _Progress(sum(thread.size for thread in threads))
     importing = import_threads(cully_home(), project, threads, progress.advance, cores=_usable_cores())

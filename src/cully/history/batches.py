@@ -5,6 +5,7 @@ Batches are quicker even in one process, because each stage's code stays in the 
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from cully.agents.reports import FileCall, Report, ShellCall
 from cully.capture.events import EventMaker
@@ -46,8 +47,8 @@ def _batches(reports: Iterable[Timed]) -> Iterator[tuple[list[Timed], ShellCalls
     yield batch, calls
 
 
-def _filled(events: list[Event | None], made: dict[int, Event]) -> list[Event | None]:
-    for place, event in made.items():
+def _filled(events: list[Event | None], awaited: Awaited) -> list[Event | None]:
+    for place, event in awaited().items():
         events[place] = event
     return events
 
@@ -59,12 +60,9 @@ def make_events(
     ahead: deque[tuple[list[Event | None], Awaited]] = deque()
     for batch, calls in _batches(reports):
         events = [maker.event(report, time) if report else None for time, report in batch]
-        if not hand_over:
-            yield from _filled(events, shell_events(maker, calls))
-            continue
-        ahead.append((events, hand_over(calls) if calls else dict))
-        if len(ahead) > _BATCHES_AHEAD:
-            events, result = ahead.popleft()
-            yield from _filled(events, result())
-    for events, result in ahead:
-        yield from _filled(events, result())
+        awaited = hand_over(calls) if hand_over and calls else partial(shell_events, maker, calls)
+        ahead.append((events, awaited))
+        if not hand_over or len(ahead) > _BATCHES_AHEAD:
+            yield from _filled(*ahead.popleft())
+    while ahead:
+        yield from _filled(*ahead.popleft())

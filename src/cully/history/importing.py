@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
 from collections.abc import Callable, Generator, Iterable
 from functools import partial
@@ -26,6 +27,7 @@ Status = Literal["imported", "updated", "unchanged", "live", "copy", "empty", "f
 BYTES_PER_WORKER = 4_000_000
 """With less to read, a worker costs more time than it saves."""
 _MOST_WORKERS = 8
+_LOCK = "import.lock"
 
 
 class ImportResult(NamedTuple):
@@ -37,6 +39,16 @@ class ImportResult(NamedTuple):
     damaged: int = 0
     problem: str = ""
     unread: int = 0
+
+
+def is_importing(home: Path) -> bool:
+    """Whether `import_threads` would have to wait for another import."""
+    try:
+        with open(home / _LOCK, "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def import_threads(
@@ -52,7 +64,7 @@ def import_threads(
     With more `cores`, a large import starts processes. The journals are the same either way.
     """
     threads = list(threads)
-    with locked(home / "import.lock"), contextlib.closing(_Importer(home, project, advance)) as importer:
+    with locked(home / _LOCK), contextlib.closing(_Importer(home, project, advance)) as importer:
         importer.share(threads, cores)
         for number, thread in enumerate(threads):
             try:
