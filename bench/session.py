@@ -112,16 +112,18 @@ def _start_up(box: Sandbox, python: str) -> Figure:
 def _shim(box: Sandbox, python: str) -> Iterator[Figure]:
     with RunningSession(box) as session:
         hook = [box.cully_home / "bin/hook", "claude"]
-        for what, name in (
-            ("a file that was read", "post-read"),
-            ("an edit", "post-edit"),
-            ("a command", "post-bash-grep-no-match"),
-            ("a check, with its fingerprint of 300 files", "post-bash-pytest-tail-masked"),
-            ("the status line", "statusline"),
+        for what, name, padding in (
+            ("a file that was read", "post-read", 0),
+            ("an edit", "post-edit", 0),
+            ("a command", "post-bash-grep-no-match", 0),
+            ("a check, with its fingerprint of 300 files", "post-bash-pytest-tail-masked", 0),
+            ("the status line", "statusline", 0),
+            ("a picture of 1 MB that was read", "post-read", 1_000_000),
         ):
             text = (PAYLOADS / f"{name}.json").read_text()
             payload = json.loads(text.replace("/home/dev/project", str(box.project)))
             payload.pop("tool_use_id", None)  # or every call after the first would be dropped as a repeat
+            payload |= {"base64": "A" * padding} if padding else {}
             shim = timed(hook, box, json.dumps(payload).encode(), CULLY_SESSION=session.id)
             bare = timed([python, "-I", "-S", "-c", "pass"], box)
 
@@ -131,9 +133,8 @@ def _shim(box: Sandbox, python: str) -> Iterator[Figure]:
                 )  # a check's fingerprint would slow the next turn
 
             ours, theirs = medians(when_quiet(shim), when_quiet(bare))
-            yield Figure(
-                f"The hook shim, for {what}", ours, "ms", theirs, "`python -I -S -c pass`", HOOK_TARGET
-            )
+            target = None if padding else HOOK_TARGET
+            yield Figure(f"The hook shim, for {what}", ours, "ms", theirs, "`python -I -S -c pass`", target)
 
 
 def _event_cost(box: Sandbox) -> Iterator[Figure]:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -38,7 +39,8 @@ class Hooks:
         self.run = live.run_folder(sandbox.cully_home, session.id)
         program, *options = SHELLS[shell]
         self._command = [require(program), *options, sandbox.cully_home / "bin/hook", "claude"]
-        self._env = {"CULLY_SESSION": session.id}
+        # A script that exports SHELLOPTS passes its options to each bash below it.
+        self._env = {"CULLY_SESSION": session.id, "SHELLOPTS": "allexport:errexit:noglob:nounset"}
         self.await_free_slots()
 
     def slots(self, suffix):
@@ -76,6 +78,13 @@ def finished(hook):
     reply, complaint = hook.communicate(timeout=60)
     assert (hook.returncode, complaint) == (0, b"")
     return reply
+
+
+def arguments_and_environments(hooks):
+    """Of these and all that they have started."""
+    rows = map(bytes.split, subprocess.check_output([require("ps"), "-Ao", "pid=,pgid="]).splitlines())
+    ours = b",".join(pid for pid, group in rows if int(group) in {hook.pid for hook in hooks})
+    return subprocess.check_output(["ps", "eww", "-o", "args=", "-p", ours])
 
 
 def paths(session):
@@ -131,7 +140,8 @@ def test_hooks_give_up_on_a_stopped_recorder_and_keep_their_payloads_to_themselv
             payloads = (payload(**PASS, padding=SECRET), reading("large.py", SECRET * 20_000))
             waiting = [hooks.start(data) for hooks in each for data in payloads]
             eventually(lambda: len(each[0].slots(".taken")) == len(waiting))
-            processes = subprocess.run([require("ps"), "-Awwe", "-o", "args"], capture_output=True).stdout
+            processes = arguments_and_environments(waiting)
+            assert b"CULLY_SESSION" in processes
             files = [path.read_bytes() for path in sandbox.folder.rglob("*") if path.is_file()]
             assert SECRET.encode() not in b"".join([processes, *files])
             assert [finished(hook) for hook in waiting] == [b""] * len(waiting)
@@ -159,6 +169,30 @@ def test_a_killed_hook_leaves_a_gap_and_its_slot_comes_back(sandbox, data, words
             hook.communicate()
         hooks.await_free_slots()
     assert story(session.journal) == [*told, "end"]
+
+
+def test_a_pass_is_void_if_the_agent_stopped_waiting_by_killing_only_the_script(sandbox):
+    with RunningSession(sandbox) as session:
+        hooks = Hooks(sandbox, session)
+        with stalled(session):
+            hook = hooks.start_waiting(payload(**PASS))
+            hook.kill()
+            hook.wait()
+            sandbox.write("app.py", "what the agent wrote next")
+        hook.communicate()
+    assert story(session.journal) == ["passed", "undelivered", "end"]
+
+
+def test_an_optional_payload_that_python_cannot_deliver_is_no_loss(sandbox):
+    with RunningSession(sandbox) as session:
+        hooks = Hooks(sandbox, session)
+        with stalled(session):
+            for path in (*hooks.slots(""), hooks.run / "pulse", Path(f"/tmp/cully-{session.id}.sock")):
+                path.unlink()
+            (hooks.run / "sock").unlink(missing_ok=True)
+            for words, lost in ((["optional"], False), ([], True)):
+                finished(hooks.start(payload("Status"), *words))
+                assert (hooks.run / "lost").exists() == lost
 
 
 def test_a_hook_leaves_no_process_behind(sandbox):

@@ -19,6 +19,8 @@ RECEIPT = b"\x06"
 """Ends a reply: everything was recorded."""
 OWN = "own-"
 """Begins the name of a request that is Cully's, not the agent's."""
+OPTIONAL = "optional"
+"""Follows the agent's name where a payload that is not delivered is no loss, as a status line's."""
 PAYLOAD_LIMIT = 32 << 20
 OPEN_ENDINGS = (b"{", b"[", b",")
 """A first line that ends so begins an indented document."""
@@ -42,15 +44,17 @@ def addresses(session: str, home: str = "") -> list[str]:
 class Route:
     """The way to one session's recorder."""
 
-    def __init__(self, session: str, agent: str, home: str = "") -> None:
+    def __init__(self, session: str, agent: str, home: str = "", *, optional: bool = False) -> None:
         if not (session.isalnum() and agent.isalnum()):
             raise ConnectionError
-        self._agent = agent
+        self._agent, self._optional = agent, optional
         self._addresses = addresses(session, home)
         self._folder = _run_folder(session, home)
 
     def mark_lost(self) -> None:
         """After the session's end there is no folder, and nothing to mark."""
+        if self._optional:
+            return
         try:
             mark = posix.open(f"{self._folder}/lost", posix.O_WRONLY | posix.O_CREAT, 0o600)
             posix.utime(mark)
@@ -210,12 +214,12 @@ def send(agent: str, payload: bytes) -> bool:
     return True
 
 
-def deliver(agent: str, home: str = "", request: str = "") -> None:
+def deliver(agent: str, home: str = "", request: str = "", terms: str = "") -> None:
     name = posix.environ.get(b"CULLY_SESSION", b"").decode(errors="replace")
     if not name.isalnum():
         return
     # A name that could not be sent is still an event that nobody can read.
-    session = Route(name, agent if agent.isalnum() else "unknown", home)
+    session = Route(name, agent if agent.isalnum() else "unknown", home, optional=terms == OPTIONAL)
     try:
         _Input(session, request).deliver()
     except (Exception, KeyboardInterrupt):
@@ -223,5 +227,5 @@ def deliver(agent: str, home: str = "", request: str = "") -> None:
 
 
 if __name__ == "__main__":
-    deliver(*sys.argv[1:4] or [""])
+    deliver(*sys.argv[1:5] or [""])
     posix._exit(0)  # the interpreter's own shutdown takes longer than all of the above

@@ -1,11 +1,15 @@
 """The quick way into a recorder: FIFOs, which a shell can use without starting Python.
 
-A slot is `NAME.in` and `NAME.out` in the run folder's `slots/`, and serves one hook, ever. The hook claims it
-by creating `NAME.taken`, and writes a line with its agent, then one payload and a NUL. The reply is one line.
-A slot that is closed without that line sends the hook to the socket, with NAME as its request's name. So
-whatever is unusual is simply refused here. `install/shims.py` has the shell's half.
+A slot is `NAME.in` and `NAME.out` in the run folder's `slots/`. It serves one hook, ever, so nothing that a
+killed hook leaves in it can reach another. `install/shims.py` has the shell's half.
 
-The end of a request is a byte, because kqueue does not report that a FIFO's writer has gone.
+1. The hook claims the slot by creating `NAME.taken`.
+2. To `.in` it writes a line with its agent, then one payload, then a NUL. That marks the end because kqueue
+   does not report that a FIFO's writer has gone.
+3. The recorder records the payload, writes one line to `.out`, and replaces the slot.
+
+A slot that closes without that line sends the hook to the socket, so whatever is unusual is simply refused
+here. NAME is its request's name there too, which keeps a call from being recorded twice.
 """
 
 import contextlib
@@ -17,7 +21,7 @@ from pathlib import Path
 
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
-from cully.capture.hook_client import PAYLOAD_LIMIT
+from cully.capture.hook_client import OPTIONAL, PAYLOAD_LIMIT
 from cully.capture.listener import SEND_SECONDS, Delivery, Handler
 from cully.capture.payloads import parse_payload
 
@@ -45,13 +49,28 @@ class _Slot:
             finally:
                 os.close(reader)
             os.mkfifo(requests, 0o600)
-            self.requests = opened(requests, os.O_RDWR)
+            self.requests = opened(requests, os.O_RDWR)  # with a writer of our own it never reads as ended
             self.close = undo.pop_all().close
 
     def _remove(self) -> None:
         for path in self._paths:
             with contextlib.suppress(OSError):
                 os.unlink(path)
+
+    def is_free(self, listing: dict[str, bool]) -> bool:
+        """Both FIFOs are there, and no claim."""
+        requests, replies, claim = (listing.get(self.name + suffix) for suffix in _FILES)
+        return bool(requests and replies) and claim is None
+
+    def head(self) -> tuple[str, bool]:
+        """The hook's agent, and whether its payload is optional."""
+        line = self.received.partition(b"\n")[0]
+        agent, _, terms = line.decode(errors="replace").lower().partition(" ")
+        return agent, terms == OPTIONAL
+
+    def payload(self) -> Payload | Gap:
+        body = self.received.partition(b"\n")[2]
+        return parse_payload(body[:-1]) if body.endswith(b"\0") else Gap(reason="oversized")
 
     def read(self) -> bool:
         """Returns whether there is nothing more to wait for."""
@@ -62,6 +81,7 @@ class _Slot:
         return False
 
     def is_awaited(self) -> bool:
+        """A write fails once the hook has closed its end. The shell's `read` drops the space."""
         try:
             os.write(self._replies, b" ")
         except OSError as error:
@@ -88,6 +108,7 @@ class Slots:
         handle: Handler,
         takes: Callable[[str, Payload], bool],
     ) -> None:
+        """A payload is refused unless the session `takes` it."""
         self._selector, self._folder = selector, run_folder / "slots"
         self._handle, self._takes = handle, takes
         self._slots: set[_Slot] = set()
@@ -96,27 +117,23 @@ class Slots:
     @property
     def busy(self) -> bool:
         """A hook has claimed a slot and is not answered yet."""
-        names = self._names()
-        return any(f"{slot.name}.taken" in names for slot in self._slots)
+        listing = self._listing()
+        return any(f"{slot.name}.taken" in listing for slot in self._slots)
 
-    def _names(self) -> dict[str, bool]:
-        """What is in the folder, and whether it is an ordinary file."""
+    def _listing(self) -> dict[str, bool]:
+        """What is in the folder, and whether it may be a FIFO. A shell can only make an ordinary file."""
         with contextlib.suppress(OSError), os.scandir(self._folder) as entries:
-            return {entry.name: entry.is_file() for entry in entries}
+            return {entry.name: not entry.is_file() for entry in entries}
         return {}
 
     def tend(self) -> None:
         """Replace the slots that were removed or whose hooks died, and clear away a dead recorder's."""
-        names = self._names()
+        listing = self._listing()
         for slot in list(self._slots):
-            if [names.get(slot.name + suffix) for suffix in _FILES] != [
-                False,
-                False,
-                None,
-            ]:  # not as it was made
+            if not slot.is_free(listing):
                 self._drop_if_deserted(slot)
         ours = {slot.name for slot in self._slots}
-        for name in sorted(names):
+        for name in sorted(listing):  # `.taken` last, as in `_FILES`
             if name.partition(".")[0] not in ours:
                 with contextlib.suppress(OSError):
                     os.unlink(self._folder / name)
@@ -149,20 +166,22 @@ class Slots:
         self._read(slot)
         if slot in self._slots and not slot.is_awaited():
             self._drop(slot)
-            agent, _, terms = slot.received.partition(b"\n")[0].decode(errors="replace").partition(" ")
-            if slot.received and terms != "optional":
-                self._handle(agent, [Delivery(Gap(reason="undelivered"))])
+            self._tell_loss(slot)
+
+    def _tell_loss(self, slot: _Slot) -> None:
+        """Its hook is gone, so nobody will send the payload again."""
+        agent, optional = slot.head()
+        if slot.received and not optional:
+            self._handle(agent, [Delivery(Gap(reason="undelivered"))])
 
     def _read(self, slot: _Slot) -> None:
         if slot not in self._slots or not slot.read():
             return
-        head, _, body = slot.received.partition(b"\n")
-        agent = head.decode(errors="replace").lower().partition(" ")[0]
-        payload = parse_payload(body[:-1]) if body.endswith(b"\0") else Gap(reason="oversized")
+        (agent, _), payload = slot.head(), slot.payload()
         if not isinstance(payload, Gap) and self._takes(agent, payload):
             reply = self._handle(agent, [Delivery(payload, f"{slot.name}/0", slot.is_awaited)])
             slot.answer(reply.rstrip() + b"\n")
-        elif not slot.is_awaited():  # nobody will send it again
-            self._handle(agent, [Delivery(Gap(reason="undelivered"))])
+        elif not slot.is_awaited():
+            self._tell_loss(slot)
         self._drop(slot)
         self._fill()

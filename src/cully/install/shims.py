@@ -1,77 +1,92 @@
 """The shell scripts that agents call. They are POSIX sh, for dash, bash 3.2 and BusyBox alike.
 
-A payload stays in a variable and in pipes: a here-document can be a file, and a program's arguments are
-public. A hook always exits 0, because agents take 127 or 2 for "block this tool". Its work is done in a
-subshell, which outlives an agent's signal to the script and so can still leave the mark of a loss.
+A hook has two ways to its recorder. `offer` is the quick one, by a slot (`capture/slots.py`). `send` starts
+Python, which uses the socket and can wait for a recorder to start. If both fail, the hook marks a loss.
+
+A payload stays in a variable and in pipes: a here-document can be a file, and a program's arguments and
+environment are public. A hook always exits 0, because agents take 127 or 2 for "block this tool". Its work
+is done in a subshell, which outlives an agent's signal to the script and so can still mark a loss.
 """
 
 import shlex
 
-# The shell's half of `capture/slots.py`. `offer RUN_FOLDER HEAD` returns 0 once the payload is recorded, 2 if
-# the recorder is silent, and 1 if it is not taken. sh has no time limits, so a `sleep` runs beside the
-# exchange and the first to end stops the other. A FIFO that is first opened both ways never blocks in `open`.
 _OFFER = r"""
-unset payload request
+unset payload request  # so that neither is exported
+
+# A printf that is not built in would get the payload as an argument.
 can_offer() { [ -x /bin/cat ] && [ -x /bin/sleep ] && PATH=/dev/null printf ''; }
-offer() {
+
+# claim RUN_FOLDER: sets $slot to a free one, and $request to its name. With -C only one hook creates a file.
+claim() {
     set -C
     for slot in "$1"/slots/*.in; do
         slot=${slot%.in}
         [ -p "$slot.in" ] && true >"$slot.taken" && [ -p "$slot.in" ] && request=${slot##*/} && break
     done
     set +C
-    [ -n "$request" ] || return 1
+    [ -n "$request" ]
+}
+
+# exchange HEAD: writes the request and prints the reply. It waits for as long as the recorder lives.
+exchange() {
+    LC_ALL=C  # or bash decodes the payload
+    trap '' PIPE
+    # A FIFO that is first opened both ways, on 3, never blocks in `open`.
+    exec 3<>"$slot.out" 4<"$slot.out" 3<>"$slot.in" 5>"$slot.in" 3<&-
+    # If the slot has just been removed, that made ordinary files.
+    [ -p "$slot.in" ] && [ -p "$slot.out" ] || return
+    printf '%s\n%s\000' "$1" "$payload" >&5 && read -r reply <&4 || return
+    [ -z "$reply" ] || printf '%s\n' "$reply"
+    return 0
+}
+
+# offer RUN_FOLDER HEAD: 0 once $payload is recorded, 1 if it is not taken, 2 if the recorder is silent.
+# sh has no time limits, so a sleep runs beside the exchange, and the first to end stops the other.
+offer() {
+    claim "$1" || return 1
     /bin/sleep 4 >/dev/null &
     timer=$!
-    (
-        trap 'kill -9 $timer' EXIT
-        trap '' PIPE
-        exec 3<>"$slot.out" 4<"$slot.out" 3<>"$slot.in" 5>"$slot.in" 3<&-
-        [ -p "$slot.in" ] && [ -p "$slot.out" ] && printf '%s\n%s\000' "$2" "$payload" >&5 || exit 1
-        read -r reply <&4 || exit 1
-        [ -z "$reply" ] || printf '%s\n' "$reply"
-        exit 0
-    ) &
+    (trap 'kill -9 $timer' EXIT; exchange "$2") &
     wait $timer && kill -9 $! && return 2
     wait $! || return 1
 }
 """
 
 USES_SESSION_FILES = '&& [ -x "$python" ] && client=$run/client.pyc && [ -s "$client" ] ||'
+"""By this `wiring.mend_hook` knows a shim that reaches sessions of every installation."""
 
-# Each session brings its own interpreter and client, so no installation's shim is better than another's.
-# The generic hook may be a pipe that stays open, which only that client can follow.
-# An `optional` payload is no loss.
-HOOK = f"""# Passes an agent's hook to its session, and does nothing outside one.
+HOOK = f"""# hook AGENT [optional]: passes an agent's hook to its session, and does nothing outside one.
 case $CULLY_SESSION in "" | */*) exit 0 ;; esac
 exec 2>/dev/null
 run=$home/run/$CULLY_SESSION
 {_OFFER}
+# Each session brings its own interpreter and client, so no installation's shim is better than another's.
 send() {{
     IFS= read -r python <"$run/python" {USES_SESSION_FILES}
         python=$interpreter client=$package/cully/capture/hook_client.py
-    exec "$python" -I -S "$client" "$1" "$home" "$request"
+    exec "$python" -I -S "$client" "$1" "$home" "$request" "$2"
 }}
+
+mark_lost() {{ umask 077; [ "$2" = optional ] || true >"$run/lost"; }}
+
 (
-    [ "$1" != generic ] && [ -d "$run/slots" ] && can_offer || send "$1"
+    # The generic hook may be a pipe that stays open, which only Python can follow.
+    [ "$1" != generic ] && [ -d "$run/slots" ] && can_offer || send "$@"
     payload=$(/bin/cat) || exit
     offer "$run" "$1 $2"
     case $? in
-        0) exit 0 ;;
-        1) printf %s "$payload" | send "$1" ;;
-        *) umask 077; [ "$2" = optional ] || true >"$run/lost" ;;
-    esac
-) && exit
-umask 077
-[ "$2" = optional ] || true >"$run/lost"
+        0) ;;
+        1) printf %s "$payload" | send "$@" ;;
+        *) false ;;
+    # An agent that has killed the script has moved on, so a check was recorded too late to be trusted.
+    esac && kill -0 $$ || mark_lost "$@"
+) || mark_lost "$@"
 exit 0
 """
 
-# For `cully setup --always`. Inside a running session it stands down, or relays to that session's hook.
-# A shared server may have inherited the id of one that is over.
-# A shell cannot read JSON, so it guesses the session by its `hint`, and a recorder refuses a wrong guess.
-ALWAYS = f"""# Passes an agent's hook to its conversation's recorder, which it starts if need be.
+ALWAYS = f"""# always AGENT WORD...: passes a hook to its conversation's recorder, which it starts if need be.
 exec 2>/dev/null
+# Under `cully run` it stands down, or relays. A shared server may have the id of a session that is over.
 if [ -n "$CULLY_SESSION" ] && [ -d "$home/run/$CULLY_SESSION" -o -d "$CULLY_HOME/run/$CULLY_SESSION" ]; then
     case " $* " in *" shadowed "*) ;; *" relay "*) "$home/bin/hook" "$1"; exit 0 ;; *) exit 0 ;; esac
 fi
@@ -82,10 +97,12 @@ send() {{
 from cully.capture.conversation_client import main; main()' \\
         "$package" "$home" "$installed" "$PPID" "$@" "request=$request"
 }}
+
 (
     case " $* " in *" end "*) send "$@" ;; esac
     can_offer || send "$@"
     payload=$(/bin/cat) || exit
+    # A shell cannot read JSON, so it guesses the session by its hint. A recorder refuses a wrong guess.
     for file in "$home"/run/*/hint; do
         read -r agent hint <"$file" && [ "$agent" = "$1" ] || continue
         case $payload in *"$hint\\""*) offer "${{file%/hint}}" "$1" && exit; break ;; esac
@@ -103,7 +120,13 @@ CULLY_HOME=$home exec "$installed" -P -m cully mcp
 """
 
 
+_OPENING = """#!/bin/sh
+# Written by Cully.
+set +aefuvx  # bash inherits these through SHELLOPTS
+"""
+
+
 def script(body: str, **places: str) -> bytes:
     """`places` become its variables."""
     variables = "".join(f"{name}={shlex.quote(place)}\n" for name, place in places.items())
-    return f"#!/bin/sh\n# Written by Cully.\n{variables}{body}".encode(errors="surrogateescape")
+    return f"{_OPENING}{variables}{body}".encode(errors="surrogateescape")
