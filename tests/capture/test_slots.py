@@ -243,3 +243,19 @@ def test_an_always_on_hook_needs_no_python_and_a_wrong_guess_crosses_nothing(san
         claude.hook("SessionEnd")
     assert [story(journal) for journal in ended(sandbox)] == [["passed", "failed", "end"], ["failed", "end"]]
     assert not (sandbox.cully_home / "lost").exists()
+
+
+def test_an_always_on_hook_that_waits_for_a_slow_recorder_is_recorded_once_and_is_no_loss(sandbox):
+    set_up(sandbox.home, sandbox.cully_home, registry.adapters(), always=True)
+    (claude := Claude(sandbox)).begin()
+    (recorder,) = recorders(sandbox)
+    with ThreadPoolExecutor(1) as pool:
+        os.kill(recorder, signal.SIGSTOP)
+        try:
+            hook = pool.submit(claude.passes)
+            eventually(lambda: any(map(Path.read_bytes, sandbox.cully_home.glob("run/*/slots/*.taken"))))
+        finally:
+            os.kill(recorder, signal.SIGCONT)
+        hook.result()
+    claude.hook("SessionEnd")
+    assert [story(journal) for journal in ended(sandbox)] == [["passed", "end"]]

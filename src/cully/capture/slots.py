@@ -9,7 +9,8 @@ killed hook leaves in it can reach another. `install/shims.py` has the shell's h
 3. The recorder records the payload, writes one line to `.out`, and replaces the slot.
 
 A slot that closes without that line sends the hook to the socket, so whatever is unusual is simply refused
-here. NAME is its request's name there too, which keeps a call from being recorded twice.
+here. NAME is its request's name there too, which keeps a call from being recorded twice. A hook that
+tires of waiting and goes to the socket by itself withdraws its request, by writing into `.taken`.
 """
 
 import contextlib
@@ -61,6 +62,11 @@ class _Slot:
         """Both FIFOs are there, and no claim."""
         requests, replies, claim = (listing.get(self.name + suffix) for suffix in _FILES)
         return bool(requests and replies) and claim is None
+
+    def is_withdrawn(self) -> bool:
+        with contextlib.suppress(OSError):
+            return os.stat(self._paths[-1]).st_size > 0
+        return False
 
     def head(self) -> tuple[str, bool]:
         """The hook's agent, and whether its payload is optional."""
@@ -165,20 +171,20 @@ class Slots:
             return
         self._read(slot)
         if slot in self._slots and not slot.is_awaited():
-            self._drop(slot)
             self._tell_loss(slot)
+            self._drop(slot)
 
     def _tell_loss(self, slot: _Slot) -> None:
-        """Its hook is gone, so nobody will send the payload again."""
+        """For a slot whose hook no longer waits at it."""
         agent, optional = slot.head()
-        if slot.received and not optional:
+        if slot.received and not optional and not slot.is_withdrawn():
             self._handle(agent, [Delivery(Gap(reason="undelivered"))])
 
     def _read(self, slot: _Slot) -> None:
         if slot not in self._slots or not slot.read():
             return
         (agent, _), payload = slot.head(), slot.payload()
-        if not isinstance(payload, Gap) and self._takes(agent, payload):
+        if not isinstance(payload, Gap) and self._takes(agent, payload) and not slot.is_withdrawn():
             reply = self._handle(agent, [Delivery(payload, f"{slot.name}/0", slot.is_awaited)])
             slot.answer(reply.rstrip() + b"\n")
         elif not slot.is_awaited():

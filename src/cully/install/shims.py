@@ -105,7 +105,13 @@ from cully.capture.conversation_client import main; main()' \\
     # A shell cannot read JSON, so it guesses the session by its hint. A recorder refuses a wrong guess.
     for file in "$home"/run/*/hint; do
         read -r agent hint <"$file" && [ "$agent" = "$1" ] || continue
-        case $payload in *"$hint\\""*) offer "${{file%/hint}}" "$1" && exit; break ;; esac
+        case $payload in *"$hint\\""*) ;; *) continue ;; esac
+        offer "${{file%/hint}}" "$1"
+        case $? in
+            0) exit 0 ;;
+            2) printf withdrawn >"$slot.taken" ;;  # Python waits longer, and its copy is the one that counts
+        esac
+        break
     done
     printf %s "$payload" | send "$@"
 ) && exit
