@@ -1,6 +1,7 @@
 """A random stream must leave the same screen, scrollback and cursor under the bar as on a bare terminal.
 
-`python -m tests.terminal.test_differential 20000` runs more streams, and prints each difference cut short.
+`python -m tests.terminal.test_differential COUNT [FIRST]` tries other seeds, and prints each difference
+cut short.
 """
 
 import itertools
@@ -122,10 +123,10 @@ def test_random_streams_look_the_same_above_the_bar(xterm, way):
         assert not difference(xterm, stream(seed, way), way), shortened(xterm, stream(seed, way), way)
 
 
-def main(count):
+def main(count, first=0):
     differing = 0
     with closing(Xterm()) as xterm:
-        for seed, way in itertools.product(range(count), WAYS):
+        for seed, way in itertools.product(range(first, first + count), WAYS):
             if difference(xterm, stream(seed, way), way):
                 differing += 1
                 print(seed, way, shortened(xterm, stream(seed, way), way), flush=True)
@@ -134,4 +135,4 @@ def main(count):
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1])))
+    sys.exit(main(*map(int, sys.argv[1:])))

@@ -34,6 +34,10 @@ def test_it_is_known_when_a_read_cuts_it():
     assert sort(b"\x1b[93", b";5u") == [("panel key", b"\x1b[93;5u")]
 
 
+def test_so_is_a_report():
+    assert sort(b"\x1b[", b"1;5R") == [("report", b"\x1b[1;5R")]
+
+
 def test_a_lone_escape_is_never_held_back():
     assert sort(b"\x1b") == [("keys", b"\x1b")]
 

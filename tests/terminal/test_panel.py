@@ -175,7 +175,7 @@ def test_the_selection_stays_on_its_advice_when_more_arrives():
 
 
 @pytest.mark.parametrize("screen", [b"", FULL_SCREEN.encode()], ids=["inline", "full screen"])
-@pytest.mark.parametrize("unended", [b"\xe9", b"\x1bPtmux;\x1b\x1b]9;", b"\x1b]2;title", b"\x1b_G"])
+@pytest.mark.parametrize("unended", [b"\xe9", b"\x1bPtmux;\x1b\x1b", b"\x1b]2;title", b"\x1bPq\x1b[31mred"])
 def test_it_shows_though_the_output_stopped_in_the_middle_of_something(hosted, puppet, screen, unended):
     puppet.prints(screen + b"caf" + unended)
     hosted.wait("caf")

@@ -8,8 +8,13 @@ import re
 from cully.terminal.footer import RESTORES
 from cully.text import width
 
-_LAST_FIXED_COLUMN = re.compile(rb".*(?=\r|\x1b\[[0-9;]*+[HfGEF`u]|\x1b[cE8]|\x1b\[\?6[hl])", re.DOTALL)
+_LAST_FIXED_COLUMN = re.compile(
+    rb".*(?=\r|\x1b\[[0-9;]*+[HfGEF`u]|\x1b[cE8]|\x1b\[\?(?:6[hl]|1049l))", re.DOTALL
+)
 _LAST_SAVE = re.compile(rb".*(?=\x1b7|\x1b\[s)", re.DOTALL)
+_LAST_SWITCH = re.compile(rb".*(?=\x1b\[\?1049[hl])", re.DOTALL)
+_ENTERING, _LEAVING = b"\x1b[?1049h", b"\x1b[?1049l"
+"""The alternate screen. They save and restore the cursor too."""
 _LAST_WRAP_SETTING = re.compile(rb".*\x1b(?:\[\?7([hl])|c|\[!p)", re.DOTALL)
 _TOKEN = re.compile(
     rb"(?P<text>[^\x00-\x1f\x7f]++)|\x1b\[(?P<numbers>[0-9;]*+)(?P<final>[@-~])"
@@ -29,7 +34,13 @@ def column_after(output: bytes, columns: int, wraps: bool) -> int | None:
     start = fixed.end() if fixed else 0
     if b"?7" in output:
         wraps = not ((setting := _LAST_WRAP_SETTING.match(output, 0, start)) and setting[1] == b"l")
-    column = _saved(output[:start], columns, wraps) if output.startswith(RESTORES, start) else None
+    column = None
+    if output.startswith(RESTORES, start):
+        column = _saved(output[:start], _LAST_SAVE, columns, wraps)
+    elif output.startswith(_LEAVING, start):
+        if output.count(_ENTERING, max(output.rfind(_LEAVING, 0, start), 0), start) == 1:
+            column = _saved(output[:start], _LAST_SWITCH, columns, wraps)
+        start += len(_LEAVING)
     for token in _TOKEN.finditer(output, start):
         if token["final"]:
             column = _after_control(column, token["numbers"], token["final"], columns)
@@ -42,8 +53,8 @@ def column_after(output: bytes, columns: int, wraps: bool) -> int | None:
     return column
 
 
-def _saved(output: bytes, columns: int, wraps: bool) -> int | None:
-    save = _LAST_SAVE.match(output)
+def _saved(output: bytes, last_save: re.Pattern[bytes], columns: int, wraps: bool) -> int | None:
+    save = last_save.match(output)
     # Half as far back each time, so that a long chain of saves and restores ends soon.
     before = output[: save.end()][-max(len(output) // 2, _NEAR) :] if save else b""
     column = column_after(before, columns, wraps) if before else None

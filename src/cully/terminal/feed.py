@@ -60,7 +60,7 @@ class Feed:
             alerts = list(self._companion.refresh())
         except Exception:
             self._fault()
-            self.has_news = False
+            self.has_news = False  # the caller is about to draw the fault
             return []
         self._faulty = False
         self._rest_until = time.monotonic() + _REST_SECONDS

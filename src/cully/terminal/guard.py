@@ -56,11 +56,12 @@ class Guard:
 
     def break_off(self) -> bytes:
         """What brings the terminal to a boundary, at the cost of whatever the agent left open."""
-        if self.at_boundary():
-            return b""
-        self._in_passthrough = self._escaped = False
-        self.trail.add(END_SEQUENCE)
-        return END_SEQUENCE
+        if not self.at_boundary():
+            self._in_passthrough = self._escaped = False
+            self.trail.add(END_SEQUENCE)
+        # Always, because tmux stays in a string past the escapes that end it in other terminals.
+        # Twice, because there an escape that came last would pair with the first.
+        return END_SEQUENCE * 2
 
     def may_save_cursor(self, place: int | None = None) -> bool:
         """A terminal has one saved cursor. Straight after the agent restores it, saving changes nothing."""
@@ -271,6 +272,8 @@ class Guard:
             self._keep_save(0)
         may_draw = self.may_save_cursor(self._place)
         blank = footer.blank() if may_draw else b""
+        if mode == 1049:
+            footer.modes.switch_with_cursor(entering)
         if len(footer.lines) > 1:  # the panel shares only the alternate screen
             self.lay_out(footer.height, footer.lines[-1:])
         if not may_draw:

@@ -16,7 +16,7 @@ _PASTE_GAP_SECONDS = 0.05
 _UNENDED_PASTE_SECONDS = 10.0
 
 _SEQUENCE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|O.|[\]P_][^\x07\x1b]*\x07?|\\)")
-_CUT = re.compile(rb"\x1b\[[0-9][0-9;:]{0,31}\Z")
+_CUT = re.compile(rb"\x1b\[(?:[0-9][0-9;:]{0,31})?\Z")
 _NOTABLE = (
     rb"\x1b\[(?:200~|(?P<report>\d{1,5};\d{1,5}R|(?:4|8|48)(?:;\d{1,5}(?::[\d:]*)?){2,4}t)"
     rb"|(?P<key>[\d:]{1,24};[\d:;]{1,24}u|27;\d{1,3};\d{1,7}~))"

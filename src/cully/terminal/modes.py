@@ -27,6 +27,7 @@ class Modes:
         self._keyboard: tuple[list[int], list[int]] = ([0], [0])
         """The kitty keyboard flags of the main and the alternate screen: the base, then each push."""
         self._saved: dict[bytes, bytes] = {}
+        self._saved_on_main: dict[bytes, bytes] = {}
 
     def note(self, sequence: bytes, default: bytes) -> None:
         """Record a setting, given the sequence that would put it back."""
@@ -59,8 +60,18 @@ class Modes:
         self._saved = self._changed.copy()
 
     def restore_cursor(self) -> None:
+        self._restore(self._saved)
+
+    def switch_with_cursor(self, entering: bool) -> None:
+        """Mode 1049 saves the main screen's cursor, out of reach of saves on the alternate screen."""
+        if entering:
+            self._saved_on_main = self._changed.copy()
+        else:
+            self._restore(self._saved_on_main)
+
+    def _restore(self, saved: dict[bytes, bytes]) -> None:
         for default in _CURSOR_STATE:
-            self.note(self._saved.get(default, default), default)
+            self.note(saved.get(default, default), default)
 
     def soft_reset(self) -> None:
         for default in _AFFECT_DRAWING:

@@ -14,7 +14,7 @@ PASSTHROUGH = b"\x1bPtmux;"
 """Wraps sequences for the terminal outside tmux. Escapes end any other string, but are doubled in this."""
 QUERY = re.compile(
     rb"\x1b(?:\[[?>=]?[0-9;]*+(?:[cn]|\$p)|\[\?[0-9;]*+[umS]|\[>0?q|\[(?:1[1-9]|2[01])(?:;[0-9]++)?t"
-    rb"|\][0-9;cps]++\?|P[$+]q|_G[^;\x1b]*a=q)"
+    rb"|\][0-9;cps]++\?|Z|P[$+]q|_G[^;\x1b]*a=q)"
 )
 """What a terminal answers: its kind, status, modes, keyboard, version, size, colours and graphics."""
 ANY_ESCAPE = re.compile(rb"\x1b.?", re.DOTALL)

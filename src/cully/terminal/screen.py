@@ -79,6 +79,8 @@ class Screen:
         footer = self._guard.footer
         if len(lines) != len(footer.lines) or (page is not None and self._page is None):
             self._panel_due_at = time.monotonic() + _PANEL_WAIT_SECONDS
+            if self._may_interrupt():  # tmux may still be in a string
+                self._window.write(self._guard.break_off())
         self._page = page
         if len(lines) != len(footer.lines):
             if len(lines) < len(footer.lines) and self._may_interrupt() and self._guard.may_save_cursor():
