@@ -1,7 +1,7 @@
 """The rows at the bottom of the window that are Cully's, and the sequences that draw them."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 from cully.terminal.modes import Modes
 
@@ -22,9 +22,8 @@ def draw(lines: Sequence[bytes], first_row: int) -> bytes:
     return b"".join(move(row) + b"\x1b[2K" + line for row, line in enumerate(lines, first_row))
 
 
-@cache
-def _blank(first_row: int, count: int) -> bytes:
-    return draw([b""] * count, first_row)
+_drawn = lru_cache(maxsize=8)(draw)
+"""An agent may clear the screen, and with it the footer, for every frame."""
 
 
 class Footer:
@@ -52,10 +51,10 @@ class Footer:
 
     def paint(self, way_back: bytes = b"") -> bytes:
         """The cursor returns by `way_back`, or else through the terminal's one saved cursor."""
-        return self._visit(draw(self.lines, self.rows + 1), way_back)
+        return self._visit(_drawn(tuple(self.lines), self.rows + 1), way_back)
 
     def blank(self, way_back: bytes = b"") -> bytes:
-        return self._visit(_blank(self.rows + 1, len(self.lines)), way_back)
+        return self._visit(_drawn((b"",) * len(self.lines), self.rows + 1), way_back)
 
     def make_room(self) -> bytes:
         return _OFF_THE_LAST_ROW if self.lines else b""

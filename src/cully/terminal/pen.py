@@ -3,13 +3,16 @@
 import re
 from typing import NamedTuple
 
-_SHADE = rb"8(?:;5;[0-9]++|;2;[0-9]++;[0-9]++;[0-9]++|:[0-9:]++)"
+_SHADE = rb"(?:8(?:;5;[0-9]++|;2;[0-9]++;[0-9]++;[0-9]++|:[0-9:]++)|[0-79])"
+# With the escape outside the group, `re` skips back from one escape to the next.
 _LAST_COLOURS = {
-    b"foreground": re.compile(rb".*(\x1b\[(?:3%b|3[0-79]|9[0-7])m)" % _SHADE, re.DOTALL),
-    b"background": re.compile(rb".*(\x1b\[(?:4%b|4[0-79]|10[0-7])m)" % _SHADE, re.DOTALL),
+    b"foreground": re.compile(rb".*\x1b(\[(?:3%b|9[0-7])m)" % _SHADE, re.DOTALL),
+    b"background": re.compile(rb".*\x1b(\[(?:4%b|10[0-7])m)" % _SHADE, re.DOTALL),
 }
-_ATTRIBUTES = re.compile(rb"\x1b\[(?![34]%bm|[349][0-79]m|10[0-7]m)[0-9;:]*+m" % _SHADE)
-"""Every change that is not of one colour alone."""
+_NO_COLOUR = rb"\x1b(?!\[(?:[34]%b|9[0-7]|10[0-7])m)" % _SHADE
+"""The start of any sequence but a change of one colour alone."""
+_ATTRIBUTES = re.compile(_NO_COLOUR + rb"\[[0-9;:]*+m")
+_MORE_THAN_COLOUR = re.compile(_NO_COLOUR + rb"(?:[78c(]|\[(?:[0-9;:]*+m|[su]|!p|\?1049))")
 _CHARACTER_SET = re.compile(rb"\x1b\([0-~]")
 _SAVE_RESTORE_OR_RESET = re.compile(rb"\x1b(?:[78c]|\[(?:[su]|!p|\?1049[hl]))")
 _SAVES = (b"\x1b7", b"\x1b[s", b"\x1b[?1049h")
@@ -29,6 +32,8 @@ class Pen(NamedTuple):
         return b"\x1b[0m" + self.character_set + b"".join([sequence for _, sequence in self.changes])
 
     def after(self, output: bytes) -> "Pen":
+        if not _MORE_THAN_COLOUR.search(output):  # one scan, where the rest takes several
+            return self._with_last_uses(output, [])
         pen, at = self, 0
         for found in _SAVE_RESTORE_OR_RESET.finditer(output):
             pen, at = pen._changed_by(output[at : found.start()]), found.end()
@@ -41,18 +46,22 @@ class Pen(NamedTuple):
         return pen._changed_by(output[at:])
 
     def _changed_by(self, output: bytes) -> "Pen":
-        """Most changes are undone by a reset or by the next colour, and those are never looked at."""
-        reset = max(map(output.rfind, _PLAIN))
-        start = max(reset, 0)
-        latest = list(dict.fromkeys(reversed(_ATTRIBUTES.findall(output, start))))[:_MOST_CHANGES]
-        last_uses = [(output.rfind(change), change, change) for change in latest if change not in _PLAIN]
+        """Most changes are undone by a reset or by the next of their kind, and those are never looked at."""
+        pen = self
+        if chosen := _CHARACTER_SET.match(output, max(output.rfind(b"\x1b("), 0)):
+            pen = pen._replace(character_set=chosen[0])
+        if (plain := max(map(output.rfind, _PLAIN))) >= 0:
+            pen, output = pen._replace(changes=()), output[plain + 1 :]
+        latest = list(dict.fromkeys(reversed(_ATTRIBUTES.findall(output))))[:_MOST_CHANGES]
+        return pen._with_last_uses(output, [(output.rfind(change), change, change) for change in latest])
+
+    def _with_last_uses(self, output: bytes, uses: list[tuple[int, bytes, bytes]]) -> "Pen":
+        """`uses` are the attributes in `output`, each as its place, what it sets and its sequence."""
         for setting, pattern in _LAST_COLOURS.items():
-            if colour := pattern.match(output, start):
-                last_uses.append((colour.start(1), setting, colour[1]))
-        changes = dict(self.changes if reset < 0 else ())
-        for _, setting, sequence in sorted(last_uses):
+            if colour := pattern.match(output):
+                uses.append((colour.start(1), setting, b"\x1b" + colour[1]))
+        changes = dict(self.changes)
+        for _, setting, sequence in sorted(uses):
             changes.pop(setting, None)
             changes[setting] = sequence
-        chosen = _CHARACTER_SET.match(output, max(output.rfind(b"\x1b("), 0))
-        character_set = chosen[0] if chosen else self.character_set
-        return Pen(tuple(changes.items())[-_MOST_CHANGES:], character_set, self.saved)
+        return Pen(tuple(changes.items())[-_MOST_CHANGES:], self.character_set, self.saved)
