@@ -90,8 +90,9 @@ def test_nor_does_it_for_a_real_agent(recording):
         b"\x1b7\x1b8\x1b[1m" + b"".join(b"\x1b[38;5;%dmx" % n for n in range(256)) + b"\x1b[H\x1b[2Jnext",
         b"\x1b(0\x1b[?1049h\x1b(B\x1b7\x1b[?1049lqqq",
         b"ab\x1b[?1049h\x1b[5;5H\x1b[?1049l" + b"w" * 98 + b"\x1b[Jnext",
+        b"\x1b[?1049h\x1b[?6h\x1b[?1049l",
     ],
-    ids=["erase", "clear", "soft reset", "below the region", "colours", "set restored", "column restored"],
+    ids=["erase", "clear", "soft reset", "below the region", "colours", "character set", "column", "origin"],
 )
 def test_wraps_and_colours_outlast_the_painting_of_the_bar(xterm, output):
     bare, wrapped = xterm.play(output, 30), xterm.play(guarded([output]), 31)

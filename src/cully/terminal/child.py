@@ -36,11 +36,12 @@ class Child:
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             os.close(write_end)
-        word, self._pid = self._report()
+        word, number = self._report()
         if word != b"started":
             self.exit_code = 127
             self.close()
-            raise OSError(self._pid, os.strerror(self._pid), argv[0])
+            raise OSError(number, os.strerror(number), argv[0])
+        self._pid = number
 
     def _report(self) -> tuple[bytes, int]:
         line = b""

@@ -78,7 +78,7 @@ class Display:
 
     def refresh(self) -> None:
         if alerts := self._feed.refresh():
-            self._screen.signal(announcement([str(alert) for alert in alerts], self._options, os.environ))
+            self._screen.announce(announcement([str(alert) for alert in alerts], self._options, os.environ))
         self.update()
 
     def toggle_panel(self) -> None:

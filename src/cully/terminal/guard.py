@@ -1,6 +1,14 @@
 """Pass the agent's output on, changing only what would reach the footer.
 
 What `feed` returns depends on the stream alone, never on where reads cut it.
+
+Moves and scroll regions are clamped to the agent's rows. What wipes the footer all the same, such as a
+clear or a switch of screens, is followed by a fresh painting. The cursor then needs a way back, and the
+guard takes the first that works:
+
+1. The terminal's one saved cursor, unless the agent may still restore it (`may_save_cursor`).
+2. The agent's own last move, with the pen worked out from the trail.
+3. None: the footer is marked `damaged`, and `Screen` asks the terminal where the cursor is.
 """
 
 import re
@@ -18,7 +26,7 @@ _JUST_MOVED = re.compile(rb"(?:[\r\n]|\x1b\[[0-9;]*+[A-Hdf])(?:\x1b\[[0-9;]*+[mJ
 _LAST_MOVE = re.compile(rb"\x1b\[([0-9]{0,9})(;[0-9]*)?[Hf]\Z")
 _SAVED_ONLY_TO_SET_REGION = re.compile(rb"\x1b(?:7|\[s)\x1b\[[0-9;]*r\Z")
 _ESCAPE, _LINE_FEED = 0x1B, 0x0A
-_COLUMN_MODE, _SAVE_MODE = 3, 1048
+_COLUMN_MODE, _SAVE_MODE, _SCREEN_WITH_CURSOR = 3, 1048, 1049
 
 
 def guarded(pieces: Iterable[bytes], height: int = 31, bar: bytes = b"bar") -> bytes:
@@ -39,9 +47,12 @@ class Guard:
         self.position_queries = 0
         """How many the agent has sent that the terminal has yet to answer."""
         self._frames_to_keep_save = 0
+        """Above 0, the saved cursor is the agent's."""
         self._row_below_region: int | None = None
         self._saved_row: int | None = None
-        self._in_passthrough = self._escaped = False
+        self._in_passthrough = False
+        self._escaped = False
+        """In a passthrough, the last read ended between two doubled escapes."""
         self._place = self._end = 0
         """Where the sequence at hand lies in the trail."""
         self._choose_pattern()
@@ -104,7 +115,7 @@ class Guard:
 
     def _skip_passthrough(self, output: bytes, at: int) -> int:
         self._in_passthrough = True
-        if self._escaped and at < len(output):  # the last read ended between two doubled escapes
+        if self._escaped and at < len(output):
             self._escaped, at = False, at + 1
         for escape in patterns.ANY_ESCAPE.finditer(output, at):
             self._escaped = escape[0] == b"\x1b"
@@ -257,7 +268,7 @@ class Guard:
                 self._now_on_row(None)
             if mode in ALTERNATE_SCREENS and on != bool(self.footer.modes.alternate_screen):
                 before, after = self._switch_screen(mode, on)
-            elif mode == 1049 and not on and self.may_save_cursor(self._place):
+            elif mode == _SCREEN_WITH_CURSOR and not on and self.may_save_cursor(self._place):
                 before = SAVE  # or the cursor would go back to where the bar was last painted from
             elif mode == _COLUMN_MODE:
                 before, after = self.footer.blank(), self._reset()
@@ -268,11 +279,11 @@ class Guard:
     def _switch_screen(self, mode: int, entering: bool) -> tuple[bytes, bytes]:
         footer = self.footer
         footer.modes.alternate_screen = mode if entering else 0
-        if mode == 1049:  # it saves the cursor itself, over the agent's
+        if mode == _SCREEN_WITH_CURSOR:  # it saves the cursor itself, over the agent's
             self._keep_save(0)
         may_draw = self.may_save_cursor(self._place)
         blank = footer.blank() if may_draw else b""
-        if mode == 1049:
+        if mode == _SCREEN_WITH_CURSOR:  # after the blanking, which is done in the modes from before
             footer.modes.switch_with_cursor(entering)
         if len(footer.lines) > 1:  # the panel shares only the alternate screen
             self.lay_out(footer.height, footer.lines[-1:])

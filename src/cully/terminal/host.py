@@ -15,7 +15,8 @@ from cully.terminal.window import Window
 def host(argv: Sequence[str], env: Mapping[str, str], companion: Companion, options: Options) -> int:
     """The program's exit code, negative for a signal. Raises OSError if it cannot be started.
 
-    Standard input and output must be a terminal, and `argv[0]` a path.
+    Standard input and output must be a terminal, and `argv[0]` a path. A job that starts in the
+    background has no bar, even after `fg`.
     """
     if not in_foreground():  # taking the terminal would stop the job, and under `timeout` no `fg` follows
         from cully.terminal.plain import run_plain

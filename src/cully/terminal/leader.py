@@ -12,6 +12,7 @@ import signal
 import termios
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from errno import EINVAL
 from typing import NoReturn
 
 
@@ -60,7 +61,7 @@ def _start(argv: Sequence[str], env: Mapping[str, str]) -> int:
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         os.execve(argv[0], list(argv), env)
     except (OSError, ValueError) as error:
-        os.write(failure_write_end, b"%d" % getattr(error, "errno", 22))
+        os.write(failure_write_end, b"%d" % getattr(error, "errno", EINVAL))
     finally:
         os._exit(127)
 

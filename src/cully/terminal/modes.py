@@ -60,17 +60,17 @@ class Modes:
         self._saved = self._changed.copy()
 
     def restore_cursor(self) -> None:
-        self._restore(self._saved)
+        self._restore(self._saved, _CURSOR_STATE)
 
     def switch_with_cursor(self, entering: bool) -> None:
         """Mode 1049 saves the main screen's cursor, out of reach of saves on the alternate screen."""
         if entering:
             self._saved_on_main = self._changed.copy()
         else:
-            self._restore(self._saved_on_main)
+            self._restore(self._saved_on_main, (_G0, _G1))  # not every terminal restores origin mode here
 
-    def _restore(self, saved: dict[bytes, bytes]) -> None:
-        for default in _CURSOR_STATE:
+    def _restore(self, saved: dict[bytes, bytes], defaults: Sequence[bytes]) -> None:
+        for default in defaults:
             self.note(saved.get(default, default), default)
 
     def soft_reset(self) -> None:

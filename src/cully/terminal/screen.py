@@ -29,14 +29,21 @@ class Screen:
         self.wake_at: float | None = None
         """When `draw` should be called even if nothing happens."""
         self.away = True
+        """The window is the shell's: before the start, and while suspended or in the background."""
         self._page: Sequence[bytes] | None = None
         self._page_shown: Sequence[bytes] | None = None
-        self._signals = b""
-        self._needs_room = self._needs_sweep = False
-        self._asked_at: float | None = None
-        self._measuring = self._answer_outdated = False
-        self._answers_ahead = 0
         self._panel_due_at: float | None = None
+        self._announcement = b""
+        self._needs_room = self._needs_sweep = False
+        """After a resize, the cursor may be on the bar's row, and the old bar somewhere below it."""
+        self._asked_at: float | None = None
+        """Of Cully's query for the cursor's position. It stays set until the answer comes, however late."""
+        self._measuring = False
+        """The agent's output waits for that answer."""
+        self._answer_outdated = False
+        """The cursor may have moved since the query."""
+        self._answers_ahead = 0
+        """To the agent's own queries, which were sent before Cully's."""
         self._next_query_at = 0.0
 
     @property
@@ -54,10 +61,14 @@ class Screen:
     @property
     def calm(self) -> bool:
         """On show, with nothing waiting to be drawn."""
-        return not (self._guard.damaged or self._signals or self.away or self._page_shown)
+        return not (self._guard.damaged or self._announcement or self.away or self._page_shown)
+
+    @property
+    def _holding(self) -> bool:
+        return self.away or self._measuring or self._page_shown is not None
 
     def output(self, output: bytes) -> None:
-        if self.away or self._measuring or self._page_shown:
+        if self._holding:
             self.held += output
             return
         self._answer_outdated = True
@@ -69,7 +80,7 @@ class Screen:
         self._window.write(output)
 
     def _release(self) -> None:
-        if self.held and not (self.away or self._measuring or self._page_shown):
+        if self.held and not self._holding:
             held, self.held = bytes(self.held), bytearray()
             self.output(held)
             self.wake_at = 0  # that may have damaged the footer
@@ -102,9 +113,9 @@ class Screen:
     def repaint(self) -> None:
         self._guard.damaged = True
 
-    def signal(self, sequence: bytes) -> None:
+    def announce(self, sequence: bytes) -> None:
         """Send something that draws nothing, such as a bell. Only the latest waits for its turn."""
-        self._signals = sequence
+        self._announcement = sequence
 
     def _may_interrupt(self) -> bool:
         return not self.away and not self._measuring and self._guard.at_boundary()
@@ -112,7 +123,7 @@ class Screen:
     def draw(self) -> None:
         """Bring the screen up to date, as far as that can be done without disturbing the agent."""
         self.wake_at = None
-        if not (self._guard.damaged or self._signals or self._page is not self._page_shown):
+        if not (self._guard.damaged or self._announcement or self._page is not self._page_shown):
             self._panel_due_at = None
             return
         now = time.monotonic()
@@ -130,9 +141,9 @@ class Screen:
             self.wake_at = self._panel_due_at
 
     def _catch_up(self, now: float, *, insist: bool) -> None:
-        if self._signals:
-            self._window.write(self._signals)
-            self._signals = b""
+        if self._announcement:
+            self._window.write(self._announcement)
+            self._announcement = b""
         if self._page is not None:
             self._cover(self._page)
         elif self._page_shown is not None:
