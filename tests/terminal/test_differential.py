@@ -78,20 +78,22 @@ def stream(seed, way):
     return supported([piece for piece in random.Random(seed).choices(PIECES, k=20) if piece not in left_out])
 
 
-def through_cully(xterm, reads, panel):
-    """The bar is repainted between reads, and the terminal answers every query."""
+def through_cully(xterm, pieces, way):
+    """The terminal answers every query. In one read, no fresh bar hides what the guard let through."""
+    whole = way == "in one read"
     xterm.start(ROWS + 1, COLUMNS)
     screen, answered = Screen(xterm), []
     screen.show([b"bar"])
     screen.enter()
     with mock.patch("cully.terminal.screen.time.monotonic", itertools.count(0, 0.1).__next__):
-        for read in reads:
+        for read in [b"".join(pieces)] if whole else pieces:
             screen.output(read)
-            if panel:
+            if way == "with the panel":
                 screen.show([b"bar"], [b"panel"] * (ROWS + 1))
                 screen.draw()
                 screen.show([b"bar"])
-            screen.repaint()
+            if not whole:
+                screen.repaint()
             screen.draw()
             for row, column in re.findall(r"(\d+);(\d+)R", xterm.answers()):
                 if not screen.take_position(int(row), int(column)):
@@ -104,9 +106,7 @@ def difference(xterm, pieces, way):
     xterm.write(b"".join(pieces))
     bare = {"answers": xterm.answers(), **xterm.shown()}
     bare["lines"].append("bar")
-    wrapped = through_cully(
-        xterm, [b"".join(pieces)] if way == "in one read" else pieces, way == "with the panel"
-    )
+    wrapped = through_cully(xterm, pieces, way)
     return {key: (bare[key], wrapped[key]) for key in bare if bare[key] != wrapped[key]}
 
 
