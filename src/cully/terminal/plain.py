@@ -30,6 +30,8 @@ class _Witness:
                 ["sh", "-c", "ulimit -c 0; exec cat >/dev/null 2>&1"],
                 {"PATH": os.defpath + os.pathsep + os.environ.get("PATH", "")},
                 file_actions=[(os.POSIX_SPAWN_DUP2, read_end, 0)],
+                # If the job were stopped just before the exec, Cully would wait here and seem to run on.
+                setsigmask=(signal.SIGTTIN, signal.SIGTTOU, signal.SIGTSTP),
             )
         except OSError:
             self._pid = None
