@@ -66,6 +66,14 @@ def test_the_four_verdicts(project, payloads, verdict, level):
     assert (agreed_verdict(project), status(project)["risk"]["level"]) == (verdict, level)
 
 
+def test_a_narrowed_pass_of_a_family_that_is_not_required_is_never_called_whole(project):
+    project.record(passing("ruff check app.py"))
+    assert verify(project)["reason"] == (
+        "lint (ruff check) passed, but on only some files or tests; tests did not run in full"
+    )
+    assert "only part of lint" in project.cully("status").stdout
+
+
 def test_required_families_add_up_across_sessions_on_one_content(project):
     project.write(".cully.toml", b'\xef\xbb\xbfrequire = ["Test", "lint"]\r\n')
     project.record(passing())

@@ -30,11 +30,13 @@ class StatusRow(NamedTuple):
 
 
 def what_passed(verification: Verification) -> str:
-    """`tests, lint`, `some tests` or `only lint`."""
-    names = [name for family, name in FAMILY_NAMES.items() if family in verification.passed]
-    if "test" not in verification.passed:
-        return f"only {', '.join(names)}" if names else ""
-    return ("some " if verification.narrowed else "") + ", ".join(names)
+    """`tests, lint`, `some tests, part of lint` or `only lint`."""
+    names = ", ".join(
+        f"{'some' if family == 'test' else 'part of'} {name}" if family in verification.in_part else name
+        for family, name in FAMILY_NAMES.items()
+        if family in verification.passed
+    )
+    return f"only {names}" if names and "test" not in verification.passed else names
 
 
 def verification_detail(verification: Verification) -> str:

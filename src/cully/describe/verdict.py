@@ -90,12 +90,13 @@ def _whole(verdict: Verdict) -> list[Family]:
 
 def _partial(verdict: Verdict) -> str:
     runs = [run for _, run in verdict.passed]
-    narrowed = [run for run in runs if run.check.family in verdict.missing]
+    wanted = [run for run in runs if run.check.family in verdict.missing]
     missing = f"{_listed(verdict.missing)} did not run in full"
-    if not narrowed:
-        return f"only {_listed(_whole(verdict))} passed on this code; {missing}"
-    how = "in a subfolder" if narrowed[0].partly else "on only some files or tests"
-    return f"{check_name(narrowed[0].check)} passed, but {how}; {missing}"
+    if not wanted and (whole := _whole(verdict)):
+        return f"only {_listed(whole)} passed on this code; {missing}"
+    narrowed = (wanted or runs)[0]
+    how = "in a subfolder" if narrowed.partly else "on only some files or tests"
+    return f"{check_name(narrowed.check)} passed, but {how}; {missing}"
 
 
 def _unverified(verdict: Verdict, session: str | None) -> str:

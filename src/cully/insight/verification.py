@@ -71,6 +71,8 @@ class Verification(NamedTuple):
     """The failures that a like check's pass speaks against, though it does not clear them."""
     worked: bool = False
     """The session has changed something."""
+    in_part: frozenset[Family] = frozenset()
+    """The families in `passed` that have had only narrowed passes."""
 
     @property
     def caused(self) -> tuple[Check, ...]:
@@ -244,4 +246,5 @@ class Verifier:
             rerun=frozenset(self.failing.keys() & self.blame.unseen),
             mended=frozenset(self.failing.keys() - self.blame.failed_at.keys()),
             worked=bool(self.edits or self.changed),
+            in_part=frozenset(check.family for check in self.passed.values() if check.narrowed),
         )
