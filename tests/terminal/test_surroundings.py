@@ -1,7 +1,9 @@
 """Started in odd places, and on terminals that are slow or stuck."""
 
+import json
 import os
 import resource
+import shlex
 import signal
 import subprocess
 import sys
@@ -10,7 +12,7 @@ import time
 import pytest
 
 from tests.support.programs import CULLY, require
-from tests.support.sandbox import eventually
+from tests.support.sandbox import edit, eventually
 from tests.terminal.rig import HOSTED, Wire, at_a_prompt
 
 CROWD = """
@@ -83,6 +85,14 @@ def test_many_inherited_descriptors_change_nothing(sandbox, crowded, command):
     assert b"30000\r\n/dev/fd/1099\r\n" in wire.seen
     assert b"not updating" not in wire.seen
     assert b"stopped" not in wire.seen
+
+
+def test_many_inherited_descriptors_lose_no_event(sandbox, crowded):
+    script = f"echo {shlex.quote(json.dumps(edit('app.py')))} | cully hook generic"
+    with Wire([*crowded, CULLY, "run", "sh", "-c", script], sandbox.env, sandbox.project) as wire:
+        assert wire.finish() == 0
+    assert sandbox.json("status")["partial"] == []
+    assert len(sandbox.steps()) == 1
 
 
 @pytest.mark.parametrize(("redirection", "kept"), [("", b"[second]"), ("</dev/null", b"[first]")])

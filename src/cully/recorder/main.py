@@ -1,6 +1,5 @@
 """The recorder of a `cully run`, which gives it one end of a socket pair and replaces it if it dies."""
 
-import select
 import selectors
 import socket
 import sys
@@ -12,6 +11,7 @@ from cully.journal.event import Event
 from cully.recorder.link import Link
 from cully.recorder.session import Recorder
 from cully.recorder.spec import SessionSpec
+from cully.waiting import ready
 
 
 class LaunchedRecorder(Recorder):
@@ -58,7 +58,7 @@ def main() -> None:
     link = Link(socket.socket(fileno=int(sys.argv[1])))
     messages: list[dict[str, Any]] | None = []
     while messages == []:
-        select.select([link.channel], [], [])
+        ready([link.channel.fileno()])
         messages = link.receive()
     if messages:
         LaunchedRecorder(SessionSpec(*messages[0]["plan"]), link, messages[1:]).run()

@@ -1,7 +1,6 @@
 """The pump's side of the recorder: start it, hear from it, and start another when it dies."""
 
 import re
-import select
 import signal
 import socket
 import subprocess
@@ -14,6 +13,7 @@ from cully.recorder.link import Link, view_from
 from cully.recorder.spec import STOPPED, SessionSpec
 from cully.run.prompts import ENTER, PromptWatch
 from cully.terminal.view import View
+from cully.waiting import ready
 
 _CRASH_LIMIT = 3
 _CRASH_WINDOW = 10.0
@@ -26,7 +26,7 @@ _ANSWER = re.compile(rb"\A(?:%b|[1-9yn])\Z" % ENTER)  # or a menu's own key
 def _closes_within(link: Link, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
-        select.select([link.channel], [], [], left)
+        ready([link.channel.fileno()], seconds=left)
         if link.receive() is None:
             return True
     return False

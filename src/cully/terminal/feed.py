@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from cully.terminal.view import Companion, View
-from cully.terminal.waiting import ready
+from cully.waiting import ready
 
 _REST_SECONDS = 0.03
 """Between refreshes, so that a burst of events does not come between a key and its echo."""

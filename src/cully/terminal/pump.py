@@ -16,8 +16,8 @@ from cully.terminal.options import Options
 from cully.terminal.screen import Screen
 from cully.terminal.signals import FORWARDED, Signals
 from cully.terminal.view import Companion
-from cully.terminal.waiting import ready
 from cully.terminal.window import Window
+from cully.waiting import ready
 
 _MAX_UNSENT_INPUT = 16 * 1024 * 1024
 """Past this the terminal is left to hold the rest of a paste."""

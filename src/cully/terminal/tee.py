@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from cully.terminal.plain import IGNORED_BY_PYTHON, SignalRelay
 from cully.terminal.signals import Signals
-from cully.terminal.waiting import ready
+from cully.waiting import ready
 
 _KEPT = 4 << 20  # of each end of a long output
 _DRAIN_SECONDS = 0.2  # for output that is on its way; a process left in the background may never close it

@@ -8,7 +8,7 @@ import tty
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from cully.terminal.waiting import ready
+from cully.waiting import ready
 
 _WRITES_AT_ONCE, _MOMENT_SECONDS = 4, 0.001
 

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import select
 import shutil
 import signal
 import subprocess
@@ -15,6 +14,7 @@ from typing import Any, Literal
 from cully import __version__
 from cully.agents.adapter import Wiring
 from cully.agents.codex import hooks
+from cully.waiting import ready
 
 Trust = Literal["trusted", "untrusted", "modified", "off", "unknown"]
 
@@ -89,7 +89,7 @@ def _list_hooks(command: list[str], environment: Mapping[str, str], cwd: Path) -
 def _lines(descriptor: int) -> Iterator[bytes]:
     deadline = time.monotonic() + TIME_LIMIT
     rest = b""
-    while (left := deadline - time.monotonic()) > 0 and select.select([descriptor], [], [], left)[0]:
+    while (left := deadline - time.monotonic()) > 0 and ready([descriptor], seconds=left)[0]:
         if not (chunk := os.read(descriptor, 65536)):
             return
         *lines, rest = (rest + chunk).split(b"\n")
