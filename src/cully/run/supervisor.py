@@ -66,6 +66,8 @@ class Supervisor:
         self._process: subprocess.Popen[bytes] | None = None
         self._crashes: list[float] = []
         self._asking = False
+        self._starting = spec.drawing
+        """The recorder has yet to send its first view."""
         self._start()
 
     def _start(self) -> None:
@@ -126,7 +128,7 @@ class Supervisor:
             self._restart()
         if not messages:
             return []
-        self.view = view_from(messages[-1])
+        self.view, self._starting = view_from(messages[-1]), False
         self._asking = messages[-1]["asking"]
         return [alert for message in messages for alert in message["alerts"]]
 
@@ -151,7 +153,7 @@ class Supervisor:
         if (link := self._link) is None:
             return False
         link.send(exit_code=exit_code, prompted=bool(self._prompts and self._prompts.seen))
-        if hurried and _closes_within(link, _UNFELT_SECONDS):
+        if hurried and not self._starting and _closes_within(link, _UNFELT_SECONDS):
             return False
         if hurried and live.mark_ending(Path(self._spec.home), self._spec.session):
             return True
