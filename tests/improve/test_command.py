@@ -55,7 +55,7 @@ def test_revert_makes_an_applied_proposal_pending_again(home, sandbox):
         ("--apply 9", 1, "There is no proposal 9"),
         ("--dismiss 0", 1, "There is no proposal 0"),
         ("--revert 1", 1, "no change to take back"),
-        ("--apply 1 --yes", 1, "not installed"),
+        ("--apply 1 --yes", 1, "No coding agent was found"),
         ("--restore 1", 1, "no drop to undo"),
         ("--drills", 2, "goes with --run"),
         ("--try", 2, "go with --apply"),
