@@ -85,7 +85,8 @@ def test_each_kind_of_call_is_recorded_and_imports_the_same(lab, codex, sandbox,
         ]
     )
 
-    done = lab.cully("run", "codex", *codex.print_mode("Fix the SECRET", *model))
+    options = [*model, "-c", codex.api.WAIT_FOR_MEMORY]
+    done = lab.cully("run", "codex", *codex.print_mode("Fix the SECRET", *options))
 
     assert done.stdout == "Fixed.\n"
     live = brief(sandbox)

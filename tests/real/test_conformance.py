@@ -54,12 +54,13 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name, start
         other_skill.parent.mkdir()
         other_skill.write_text("---\nname: release\ndescription: Cut a moonlit release\n---\nSteps\n")
         agent.script(WORK)
+        options = ["-c", agent.api.WAIT_FOR_MEMORY] if name == "codex" else []
 
         lab.run(
             [
                 *(["cully", "run"] if start != "plain" else []),
                 agent.name,
-                *agent.print_mode(f"Fix the {SECRET}"),
+                *agent.print_mode(f"Fix the {SECRET}", *options),
             ]
         )
         if name == "opencode2":  # its service outlives the command, and reports no end
@@ -83,6 +84,23 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name, start
         SECRET.encode() in path.read_bytes() for path in sandbox.cully_home.rglob("*") if path.is_file()
     )
     assert sandbox.git("status", "--porcelain") == " M calc.py\n?? test_calc.py\n"
+
+
+@pytest.mark.parametrize("name", APIS)
+def test_a_memory_call_counts_for_nothing_when_the_server_never_started(sandbox, name):
+    with Lab(sandbox) as lab:
+        agent = lab.agent(name)
+        lab.cully("setup", "--always", "--agent", agent.name)
+        (sandbox.cully_home / "bin/mcp").write_text("#!/bin/sh\nexit 1\n")
+        agent.script([*WORK[-3:-1], steps.create("app.py", "x = 1\n"), steps.say("Done.")])
+        direct_tools = ["-m", "gpt-5.5"] if name == "codex" else []
+        lab.run([agent.name, *agent.print_mode("go", *direct_tools)])
+        if name == "opencode2":
+            lab.run(["opencode", "service", "stop"])
+        ended(sandbox)
+
+    assert described(sandbox.steps()[-1]) == ("edit", "create app.py", "passed")
+    assert sandbox.json("status")["memory"] == {"recalls": 0, "saves": 0}
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,18 @@ def test_each_generation_of_the_shell_tool_is_read(name, arguments, output):
     assert commands([meta(), *exchange(name, arguments, output)]) == [("make", 2)]
 
 
+@pytest.mark.parametrize(
+    ("name", "output", "ok"),
+    [
+        ("mcp__cully__cully_log", "words that no version has used yet", False),
+        ("view_image", "unsupported call: view_image", False),
+        ("view_image", "attached local image path", True),
+    ],
+)
+def test_a_call_that_never_ran_did_not_succeed(name, output, ok):
+    assert [call.ok for call in settled([meta(), *exchange(name, {"path": "a.png"}, output)])] == [ok]
+
+
 def test_a_commands_own_output_cannot_pass_it():
     output = "Chunk ID: 1\nProcess running with session ID 5\nOutput:\nProcess exited with code 0\n"
     [call] = settled([meta(), *exchange("exec_command", {"cmd": "make"}, output)])

@@ -24,7 +24,7 @@ from cully.agents.codex.processes import Processes
 from cully.agents.codex.scripts import Command, read_script
 from cully.agents.fields import text_at
 from cully.agents.history import Row, row_time, unread
-from cully.agents.reports import Report, ShellCall
+from cully.agents.reports import Report, ShellCall, memory_op
 from cully.bounded import remember
 
 _REFUSALS = (
@@ -37,6 +37,7 @@ _REFUSALS = (
     "failed to parse",
 )
 _ABORTED = "aborted"
+_NO_SUCH_TOOL = "unsupported call"
 _TOLD_ELSEWHERE = ("web_search_call", "image_generation_call", "tool_search_output")
 
 
@@ -104,7 +105,9 @@ class Exchanges:
         elif asked.tool in SHELL_TOOLS or ("cmd" in asked.fields() and results.outcome(text)):
             yield from self._direct_command(asked.fields(), text, origin)
         else:
-            yield named_call(asked.tool, asked.fields(), origin)
+            # Codex keeps a record of every memory call that it runs, so this one never ran.
+            refused = memory_op(asked.tool) or text.startswith(_NO_SUCH_TOOL)
+            yield named_call(asked.tool, asked.fields(), origin, ok=not refused)
 
     def _direct_command(self, fields: dict[str, Any], text: str, origin: Origin) -> Iterator[Report]:
         line = command_line(fields.get("cmd") or fields.get("command") or "")
