@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from cully.agents.codex import WAIT_FOR_MEMORY
 from cully.journal.reader import read_journal
 from tests.support.conversations import ended, journals
 from tests.support.lab import Lab
@@ -136,7 +137,7 @@ def test_two_threads_of_codexs_app_server_are_two_sessions(sandbox, lab):
 def test_codex_in_a_terminal_is_recorded_through_its_daemon_once_the_hooks_are_trusted(sandbox, lab):
     codex = lab.agent("codex")
     config = sandbox.home / ".codex/config.toml"
-    config.write_text(f"{codex.api.WAIT_FOR_MEMORY}\n{config.read_text()}")
+    config.write_text(f"{WAIT_FOR_MEMORY}\n{config.read_text()}")
     lab.cully("setup", "--always", "--agent", "codex")
     codex.script([steps.cully("cully_log", {"summary": "Herons wade"}), steps.say("All noted.")])
     tmux = lab.tmux().start(["codex"], sandbox.project)

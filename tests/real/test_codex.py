@@ -5,6 +5,7 @@ import pytest
 
 from cully import guidance
 from cully.agents import codex as adapter
+from cully.agents.codex import WAIT_FOR_MEMORY
 from tests.support.lab import Lab
 from tests.support.model_apis import steps
 from tests.support.sandbox import eventually
@@ -85,7 +86,7 @@ def test_each_kind_of_call_is_recorded_and_imports_the_same(lab, codex, sandbox,
         ]
     )
 
-    options = [*model, "-c", codex.api.WAIT_FOR_MEMORY]
+    options = [*model, "-c", WAIT_FOR_MEMORY]
     done = lab.cully("run", "codex", *codex.print_mode("Fix the SECRET", *options))
 
     assert done.stdout == "Fixed.\n"

@@ -4,6 +4,7 @@ import pytest
 
 from cully import guidance
 from cully.advisor.fixes import instruction_file
+from cully.agents.codex import WAIT_FOR_MEMORY
 from tests.support.conversations import ended
 from tests.support.lab import APIS, Lab
 from tests.support.model_apis import steps
@@ -54,7 +55,7 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name, start
         other_skill.parent.mkdir()
         other_skill.write_text("---\nname: release\ndescription: Cut a moonlit release\n---\nSteps\n")
         agent.script(WORK)
-        options = ["-c", agent.api.WAIT_FOR_MEMORY] if name == "codex" else []
+        options = ["-c", WAIT_FOR_MEMORY] if name == "codex" else []
 
         lab.run(
             [

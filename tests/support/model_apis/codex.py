@@ -13,8 +13,6 @@ OLD = {"codex": "codex-old/bin/codex.js"}
 READY = "›"
 # Without the first, Codex asks before it runs a new hook, and `codex exec` skips the hook.
 PERMISSIVE = ["--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"]
-# A script calls the memory tools whether or not they are offered yet, so Codex must wait for them.
-WAIT_FOR_MEMORY = "mcp_optional_startup_grace_ms = 15000"
 
 CONFIG = """\
 model_provider = "scripted"

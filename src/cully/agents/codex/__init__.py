@@ -19,6 +19,8 @@ EXECUTABLES = ("codex",)
 INSTALL_COMMAND = "npm install -g @openai/codex"
 POSTS_HOOKS = False
 INSTRUCTION_FILES = ("AGENTS.override.md", "AGENTS.md")
+# Without this setting, Codex sends a first prompt before the memory server is up.
+WAIT_FOR_MEMORY = "mcp_optional_startup_grace_ms=15000"
 
 
 def purpose_of(arguments: Sequence[str]) -> Purpose:
@@ -40,8 +42,8 @@ def examine_launch(places: Places, executable: str) -> Finding:
 
 
 def first_prompt(prompt: str) -> list[str]:
-    # Codex would send the prompt before the memory server is up, and a handoff needs its tools at once.
-    return ["-c", "mcp_optional_startup_grace_ms=15000", "--", prompt]
+    # A handoff needs the memory tools at once.
+    return ["-c", WAIT_FOR_MEMORY, "--", prompt]
 
 
 def make_decoder(wiring: Wiring) -> Decoder:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from cully.agents.adapter import Wiring
-from cully.agents.codex import TITLE, hooks
+from cully.agents.codex import TITLE, WAIT_FOR_MEMORY, hooks
 from cully.agents.codex.headless import SYSTEM_FOLDER, only_the_shell, raise_failure, users_folder
 from cully.agents.codex.trust import listed_hooks
 from cully.agents.confinement import Confined, Unconfined
@@ -105,9 +105,7 @@ class CodexConfinement:
         environment = {"CODEX_HOME": str(home), "CODEX_SQLITE_HOME": str(home)}
         _prove_sandbox(call, environment)
         _write_config(home, {**config, "hooks": {"state": _approvals(call, wiring, environment)}})
-        # Without the wait, Codex sends the task before the memory server is up.
-        patience = ("-c", "mcp_optional_startup_grace_ms=15000")
-        return Confined([*_EXEC, *only_the_shell(), *patience, "-"], environment)
+        return Confined([*_EXEC, *only_the_shell(), "-c", WAIT_FOR_MEMORY, "-"], environment)
 
     def raise_failure(self, done: Finished, call: Call) -> None:
         raise_failure(done, call)
