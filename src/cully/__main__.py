@@ -15,7 +15,10 @@ def main() -> None:
     gc.set_threshold(50_000)
     from cully.cli.boundary import run
 
-    sys.exit(run(sys.argv[1:]))
+    try:
+        sys.exit(run(sys.argv[1:]))
+    finally:
+        gc.freeze()  # the user waits, and a last search for garbage is most of the interpreter's shutdown
 
 
 if __name__ == "__main__":

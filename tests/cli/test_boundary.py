@@ -101,3 +101,12 @@ def test_completion_works_in_bash_and_loads_in_zsh_and_fish(sandbox):
     )
     loaded = 'autoload -U compinit; compinit -u; eval "$(cully completion zsh)"; echo $_comps[cully]'
     assert output("zsh", loaded) == "_cully_completion\n"
+
+
+@pytest.mark.parametrize(("options", "parsed"), [([], False), (["--no-gate"], True)])
+def test_a_run_loads_the_parser_only_for_options_and_passes_the_same_arguments(sandbox, options, parsed):
+    words = ["--", "--help", "--gate", "", "a b"]
+    agent = ["sh", "-c", 'printf "%s|" "$@"', "sh", *words]
+    done = sandbox.cully("run", *options, *agent, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert done.stdout.split("|")[:-1] == words
+    assert ("click" in done.stderr.split()) == parsed

@@ -65,6 +65,10 @@ def _dispatch(arguments: list[str]) -> object:
 
         report_status(as_json="--json" in arguments)
         return 0
+    if arguments[:1] == ["run"] and arguments[1:] and not arguments[1].startswith("-"):
+        from cully.cli.hosting import host
+
+        host(arguments[1], arguments[2:])
     import click
 
     from cully.cli.root import root

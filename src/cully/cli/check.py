@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from cully.cli.run import exit_as
+from cully.cli.hosting import exit_as
 from cully.errors import CullyError
 from cully.text import printable
 

@@ -10,7 +10,7 @@ from cully import settings
 from cully.advisor.settling import receipt_for
 from cully.agents import registry
 from cully.cli.common import paint
-from cully.cli.run import exit_as
+from cully.cli.hosting import exit_as
 from cully.cli.status_report import show_status
 from cully.cli.timeline import show_timeline
 from cully.cli.verify import show_receipt

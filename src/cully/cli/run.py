@@ -1,12 +1,9 @@
-import gc
-import os
-import signal
-import sys
-from typing import NoReturn
-
 import click
 
 from cully.agents import registry
+from cully.cli.hosting import exit_as, host
+
+__all__ = ["command", "exit_as"]
 
 _HELP = f"""Run an agent with a health bar, and keep its journal.
 
@@ -14,27 +11,6 @@ AGENT is {", ".join(registry.NAMES)}, or any other program. ARGS go to it unchan
 Cully exits as it does. Without a terminal, or in the agent's print mode, Cully only records.
 An agent's subcommands, and flags such as --version, run untouched and make no session.
 """
-
-
-def exit_as(code: int) -> NoReturn:
-    """End the way the agent did, so that a shell or a parent process cannot tell the difference."""
-    if code < 0:
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the crash was not ours, and our memory is private
-        if -code != signal.SIGKILL:
-            signal.signal(-code, signal.SIG_DFL)
-        os.kill(os.getpid(), -code)
-    gc.freeze()  # the user waits, and a last search for garbage is most of the interpreter's shutdown
-    sys.exit(code if code >= 0 else 128 - code)
-
-
-def _start_daemon() -> None:
-    from cully.daemon.control import ensure_running
-    from cully.home import cully_home
-
-    if os.environ.get("CI", "").lower() in ("", "0", "false"):  # a job must leave nothing running
-        ensure_running(cully_home())
 
 
 @click.command(
@@ -59,8 +35,6 @@ def _start_daemon() -> None:
 def command(
     gate: bool | None, nudge: bool | None, adapter: str | None, agent: str, arguments: tuple[str, ...]
 ) -> None:
-    from cully.run.launch import run_agent
-
     if agent.startswith("-"):
         raise click.UsageError(f"No such option: {agent}. The agent's own options go after its name.")
-    exit_as(run_agent(agent, arguments, gate=gate, nudge=nudge, agent=adapter, when_attended=_start_daemon))
+    host(agent, arguments, gate=gate, nudge=nudge, adapter=adapter)
