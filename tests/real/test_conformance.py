@@ -88,6 +88,21 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name, start
 
 
 @pytest.mark.parametrize("name", APIS)
+def test_the_first_request_has_the_memory_tools_when_the_server_is_slow_to_start(sandbox, name):
+    with Lab(sandbox) as lab:
+        agent = lab.agent(name)
+        lab.cully("setup", "--always", "--agent", agent.name)
+        server = sandbox.cully_home / "bin/mcp"
+        server.write_text(server.read_text().replace("\n", "\nsleep 3\n", 1))
+        agent.script([steps.cully("cully_log", {"summary": "Herons wade"}), steps.say("Done.")])
+        options = ["-c", WAIT_FOR_MEMORY] if name == "codex" else []
+        lab.run([agent.name, *agent.print_mode("go", *options)])
+
+    assert "sleep 3" in server.read_text()
+    assert [note["summary"] for note in sandbox.json("memory", "list")["notes"]] == ["Herons wade"]
+
+
+@pytest.mark.parametrize("name", APIS)
 def test_a_memory_call_counts_for_nothing_when_the_server_never_started(sandbox, name):
     with Lab(sandbox) as lab:
         agent = lab.agent(name)

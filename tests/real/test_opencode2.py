@@ -91,6 +91,13 @@ def test_the_shared_service_keeps_nothing_of_a_launch_and_does_not_take_over_its
     assert [name for name in ("CULLY_SESSION", "CULLY_OPENCODE", "OPENCODE_CONFIG") if name in kept] == []
 
 
+def test_a_launch_can_use_memory_at_once(lab, sandbox):
+    opencode = lab.agent("opencode2")
+    opencode.script([steps.cully("cully_log", {"summary": "Herons wade"})])
+    lab.cully("run", "opencode", *opencode.print_mode())
+    assert sandbox.json("status")["memory"]["saves"] == 1
+
+
 def test_a_question_gets_no_tools_plugins_or_servers(lab, sandbox):
     (marks := sandbox.folder / "marks").mkdir()
     opencode = lab.agent("opencode2")

@@ -1,7 +1,11 @@
 // Forwards OpenCode 2's events to the Cully session that launched it. decoder2.py gives them their meaning.
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
+import { setTimeout as sleep } from "node:timers/promises"
 import { EDIT_ARGUMENTS, harmless, openChannel, pick, TURN_END_LIMIT_MS } from "./channel.mjs"
+
+const MEMORY_START_LIMIT_MS = 15000
+const MEMORY_LISTING_LIMIT_MS = 3000
 
 const STATE_EVENTS = new Set([
   "session.execution.started", "session.execution.succeeded", "session.execution.failed",
@@ -27,10 +31,35 @@ function skillsIn(folder) {
     .map((skill) => ({ ...skill, content: readFileSync(skill.path, "utf8") }))
 }
 
-async function equip(context, channel) {
+async function until(holds, limit) {
+  const end = performance.now() + limit
+  while (!(await holds()) && performance.now() < end) await sleep(25)
+}
+
+// The tools are listed a moment after the server connects, unless another plugin removes them.
+async function memoryStarted(context) {
+  const status = async () => (await context.mcp.list()).data.find(({ name }) => name === "cully")?.status.status
+  const listed = async () => (await context.tool.list()).some(({ id }) => id.startsWith("cully_"))
+  await until(async () => (await status()) !== "pending", MEMORY_START_LIMIT_MS)
+  if ((await status()) === "connected") await until(listed, MEMORY_LISTING_LIMIT_MS)
+}
+
+async function connectMemory(context, command) {
   // Outside Code Mode, so that the tools have the names that the rules use.
-  const server = { type: "local", command: [channel.mcp], environment: { CULLY_AGENT: "opencode" }, codemode: false }
-  await context.mcp.transform((servers) => void (servers.get("cully") || servers.set("cully", server)))
+  const server = { type: "local", command: [command], environment: { CULLY_AGENT: "opencode" }, codemode: false }
+  let added, started
+  await context.mcp.transform((servers) => {
+    added = !servers.get("cully")
+    if (added) servers.set("cully", server)
+  })
+  // The rules ask for a recall first, and OpenCode does not wait for a server before it asks the model.
+  await context.session.hook("prompt", harmless(async () => {
+    if (added) await (started ??= memoryStarted(context))
+  }))
+}
+
+async function equip(context, channel) {
+  await harmless(connectMemory)(context, channel.mcp)
   await context.session.hook("context", harmless(async ({ system, sessionID }) => {
     await channel.ready?.(sessionID)
     system.push({ type: "text", text: readFileSync(channel.rules, "utf8") })
