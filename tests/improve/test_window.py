@@ -48,6 +48,7 @@ def use(home, steps, ask=lambda prompt, cancel: json.dumps(PLAN), size=(90, 30),
         app = Window(home, lambda cancel: Planner("The model", lambda prompt: ask(prompt, cancel)), drills)
         async with app.run_test(size=size) as pilot:
             await steps(User(pilot))
+            app.exit()  # or a timer may fire while `run_test` takes the widgets away
         return app
 
     return asyncio.run(session())
