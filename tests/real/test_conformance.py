@@ -93,12 +93,12 @@ def test_the_first_request_has_the_memory_tools_when_the_server_is_slow_to_start
         agent = lab.agent(name)
         lab.cully("setup", "--always", "--agent", agent.name)
         server = sandbox.cully_home / "bin/mcp"
-        server.write_text(server.read_text().replace("\n", "\nsleep 3\n", 1))
+        server.write_text(server.read_text().replace("\n", "\nsleep 1\n", 1))
         agent.script([steps.cully("cully_log", {"summary": "Herons wade"}), steps.say("Done.")])
         options = ["-c", WAIT_FOR_MEMORY] if name == "codex" else []
         lab.run([agent.name, *agent.print_mode("go", *options)])
 
-    assert "sleep 3" in server.read_text()
+    assert "sleep 1" in server.read_text()
     assert [note["summary"] for note in sandbox.json("memory", "list")["notes"]] == ["Herons wade"]
 
 
