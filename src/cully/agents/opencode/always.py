@@ -11,7 +11,7 @@ from cully.agents.installer import Change, Places, removal
 from cully.errors import CullyError
 
 _PLUGIN = "plugins/cully.js"
-_MODULES = ("always.mjs", "channel.mjs", "plugin.mjs", "plugin2.mjs")
+_MODULES = ("always.mjs", "channel.mjs", "equip2.mjs", "plugin.mjs", "plugin2.mjs")
 _COMMENT = "// Written by `cully setup --always`; removed by `cully uninstall opencode`."
 
 

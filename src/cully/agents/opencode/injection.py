@@ -15,7 +15,12 @@ CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
 PURE_VARIABLE = "OPENCODE_PURE"
 
 _CHANNEL_VARIABLE = "CULLY_OPENCODE_CHANNEL"
-_PLUGIN_FILES = {"channel.mjs": "channel.mjs", "plugin.mjs": "plugin.mjs", "plugin2.mjs": "index.js"}
+_PLUGIN_FILES = {
+    "channel.mjs": "channel.mjs",
+    "equip2.mjs": "equip2.mjs",
+    "plugin.mjs": "plugin.mjs",
+    "plugin2.mjs": "index.js",
+}
 
 
 def is_pure(environment: Mapping[str, str]) -> bool:
