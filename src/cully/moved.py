@@ -89,6 +89,7 @@ NAMES = {
         "OUTPUT_LIMIT": "ask.call:OUTPUT_LIMIT",
     },
     "capture.places": {"Places": "capture.places:Locator", "Place": "capture.places:Location"},
+    "cli.run": {"exit_as": "cli.hosting:exit_as"},
     "cli.status": {"show_status": "cli.status_report:show_status"},
     "cli.handoff": {"read_situation": "handoff.situation:read_situation"},
     "evals.improve": {"Loop": "evals.improve:Scratch"},

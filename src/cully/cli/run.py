@@ -1,9 +1,7 @@
 import click
 
 from cully.agents import registry
-from cully.cli.hosting import exit_as, host
-
-__all__ = ["command", "exit_as"]
+from cully.cli.hosting import host
 
 _HELP = f"""Run an agent with a health bar, and keep its journal.
 
