@@ -35,6 +35,11 @@ RECORD = [
 ]
 
 
+def turn_with_memory(agent, prompt):
+    """Codex waits for the memory server only when it is told to."""
+    return agent.print_mode(prompt, *(["-c", WAIT_FOR_MEMORY] if agent.name == "codex" else []))
+
+
 def described(step):
     return step["kind"], step.get("command") or f"{step['op']} {step['path']}", step["result"]
 
@@ -55,13 +60,12 @@ def test_the_same_work_gives_the_same_edits_checks_and_loop(sandbox, name, start
         other_skill.parent.mkdir()
         other_skill.write_text("---\nname: release\ndescription: Cut a moonlit release\n---\nSteps\n")
         agent.script(WORK)
-        options = ["-c", WAIT_FOR_MEMORY] if name == "codex" else []
 
         lab.run(
             [
                 *(["cully", "run"] if start != "plain" else []),
                 agent.name,
-                *agent.print_mode(f"Fix the {SECRET}", *options),
+                *turn_with_memory(agent, f"Fix the {SECRET}"),
             ]
         )
         if name == "opencode2":  # its service outlives the command, and reports no end
@@ -95,8 +99,7 @@ def test_the_first_request_has_the_memory_tools_when_the_server_is_slow_to_start
         server = sandbox.cully_home / "bin/mcp"
         server.write_text(server.read_text().replace("\n", "\nsleep 1\n", 1))
         agent.script([steps.cully("cully_log", {"summary": "Herons wade"}), steps.say("Done.")])
-        options = ["-c", WAIT_FOR_MEMORY] if name == "codex" else []
-        lab.run([agent.name, *agent.print_mode("go", *options)])
+        lab.run([agent.name, *turn_with_memory(agent, "go")])
 
     assert "sleep 1" in server.read_text()
     assert [note["summary"] for note in sandbox.json("memory", "list")["notes"]] == ["Herons wade"]
