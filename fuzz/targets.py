@@ -20,7 +20,8 @@ from cully.insight.steps import steps_of
 from cully.insight.tracker import summarise, track
 from cully.install.wiring import locate
 from cully.journal.event import Event
-from cully.journal.format import HEADER, encode
+from cully.journal.format import encode
+from cully.journal.lines import HEADER
 from cully.journal.reader import UnreadableJournal, parse_journal
 from cully.project import Project
 from cully.shell.reader import read_or_raise

@@ -110,6 +110,10 @@ NAMES = {
     },
     "insight.steps": {"note_text": "describe.loops:note_text"},
     "install.harness": {"Finding": "install.harness:AuditResult"},
+    "journal.format": {
+        name: f"journal.lines:{name}"
+        for name in ("HEADER", "VERSION", "VERSION_KEY", "parse_line", "parse_lines")
+    },
     "replay.findings": {
         "Finding": "replay.git_remarks:Remark",
         "findings_of": "replay.git_remarks:remarks_of",

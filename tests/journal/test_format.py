@@ -9,7 +9,8 @@ from cully.describe.health import health_of
 from cully.errors import CullyError
 from cully.insight.tracker import track
 from cully.journal.event import Check, Event, TestCounts, UsageLimit
-from cully.journal.format import HEADER, encode
+from cully.journal.format import encode
+from cully.journal.lines import HEADER
 from cully.journal.reader import parse_journal
 from tests.support.programs import REPOSITORY
 from tests.support.sandbox import TURN, edit, read

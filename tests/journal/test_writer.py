@@ -8,7 +8,8 @@ from cully.describe.health import health_of
 from cully.insight.tracker import summarise, track
 from cully.journal import live, store
 from cully.journal.event import Event
-from cully.journal.format import HEADER, encode
+from cully.journal.format import encode
+from cully.journal.lines import HEADER
 from cully.journal.reader import parse_journal, read_journal
 from cully.journal.retention import prune
 from cully.journal.writer import JournalWriter

@@ -8,7 +8,8 @@ from cully.capture.pipeline import Pipeline
 from cully.config import ProjectConfig
 from cully.journal import store
 from cully.journal.event import Event
-from cully.journal.format import HEADER, encode
+from cully.journal.format import encode
+from cully.journal.lines import HEADER
 from cully.project import Project
 from tests.replay.sessions import run_of_tests
 from tests.support.sandbox import TURN, edit, read, shell

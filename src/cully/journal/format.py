@@ -1,7 +1,6 @@
 """Events to lines and back. A line that is not a valid event costs that line alone."""
 
 import dataclasses
-import json
 import operator
 from collections.abc import Callable
 from itertools import compress
@@ -9,16 +8,11 @@ from typing import Any, get_args
 
 from cully.journal import event as model
 from cully.journal.event import Check, Event, TestCounts, UsageLimit
+from cully.journal.lines import encode_line
 from cully.journal.schema import ListOf, Record, one_of, within
-
-VERSION = 1
-VERSION_KEY = "cully_journal"
-HEADER = b'{"%s":%d}\n' % (VERSION_KEY.encode(), VERSION)
 
 LATEST_TIME = 250_000_000_000  # before the year 10000, so that any time can be printed
 _LARGEST_COUNT = 10**12
-
-_encode_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def _lister_of_set_fields(kind: type) -> Callable[[Any], dict[str, Any]]:
@@ -43,7 +37,7 @@ def encode(event: Event) -> bytes:
         fields["checks"] = list(map(_check_fields, event.checks))
     if event.limits:
         fields["limits"] = list(map(_limit_fields, event.limits))
-    return _encode_json(fields).encode() + b"\n"
+    return encode_line(fields)
 
 
 TIME = within(0, LATEST_TIME, float, int)
@@ -99,23 +93,3 @@ EVENT = Record(
 )
 
 event_from = EVENT.read
-
-
-def parse_line(line: bytes) -> object:
-    try:
-        # A crash can leave a run of zero bytes in front of the next whole line.
-        return json.loads(line.lstrip(b"\0").decode("utf-8-sig"))
-    except (ValueError, RecursionError):
-        return None
-
-
-def parse_lines(data: bytes) -> list[object]:
-    """Each line that is not blank, parsed; None for one that is not JSON."""
-    body = data.rstrip()
-    try:  # one call is several times quicker than one a line
-        parsed: list[object] = json.loads(b"[%s]" % body.replace(b"\n", b",\n"))
-        if len(parsed) == body.count(b"\n") + 1:
-            return parsed
-    except (ValueError, RecursionError):
-        pass
-    return [parse_line(line) for line in body.split(b"\n") if line.strip()]

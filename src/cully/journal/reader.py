@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from cully.errors import CullyError
 from cully.journal.event import Event
-from cully.journal.format import VERSION, VERSION_KEY, event_from, parse_line, parse_lines
+from cully.journal.format import event_from
+from cully.journal.lines import VERSION, VERSION_KEY, parse_line, parse_lines
 
 SIZE_LIMIT = 64 << 20  # sixteen times what Cully lets a journal reach
 

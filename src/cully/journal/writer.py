@@ -7,7 +7,8 @@ from pathlib import Path
 
 from cully.home import open_private, private_folder, write_atomic
 from cully.journal.event import Event
-from cully.journal.format import HEADER, encode
+from cully.journal.format import encode
+from cully.journal.lines import HEADER
 from cully.journal.reader import parse_journal
 
 BOUND = 4 << 20

@@ -1,14 +1,27 @@
 """Begin a session, whoever starts it: its claim to be running, and its journal."""
 
-import contextlib
 import os
 from pathlib import Path
 
 from cully import settings
+from cully.home import write_private
 from cully.journal import live, store
-from cully.journal.event import Event
-from cully.journal.writer import JournalWriter
+from cully.journal.lines import HEADER, encode_line
 from cully.project import Project
+
+
+def _start_line(agent: str, project: Project, started: float) -> bytes:
+    """Written without `Event`, whose loading would be a tenth of the wait for an agent."""
+    fields = {
+        "time": started,
+        "kind": "start",
+        "agent": agent,
+        "project": str(project.root),
+        "branch": project.branch(),
+        "nameless": not settings.JOURNAL_PATHS.enabled(),
+        "repository": project.linked_to,
+    }
+    return encode_line({name: value for name, value in fields.items() if value})
 
 
 def open_journal(
@@ -26,12 +39,8 @@ def open_journal(
     order = max(started, newest.started + 0.001) if newest else started
     journal = store.session_file(home, project.root, session, order).path
     claim = live.claim(home, session, agent, project.root, journal, held, **more)
-    start = Event(started, "start", agent, project=str(project.root), branch=project.branch())
-    start.repository = project.linked_to
-    start.nameless = not settings.JOURNAL_PATHS.enabled()
     try:
-        with contextlib.closing(JournalWriter(journal)) as writer:
-            writer.append([start])
+        write_private(journal, HEADER + _start_line(agent, project, started), durable=False)
     except OSError:
         os.close(claim)
         raise

@@ -22,7 +22,8 @@ from cully.fingerprint.snapshot import Snapshot, take_snapshot
 from cully.home import cully_home, installation_key, private_folder, write_atomic
 from cully.journal import live, store
 from cully.journal.event import TREE_MOVED, Event
-from cully.journal.format import HEADER, encode
+from cully.journal.format import encode
+from cully.journal.lines import HEADER
 from cully.journal.retention import prune_checks
 from cully.project import Project, find_project
 from cully.recorder.looks import Unmatched, check_records, runs_in_subfolders, tree_record, unmatched

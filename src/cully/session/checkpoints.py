@@ -12,7 +12,8 @@ from pathlib import Path
 from cully import __version__, insight
 from cully.home import write_private
 from cully.insight.tracker import SUMMARY, Tracker, track
-from cully.journal.format import event_from, parse_lines
+from cully.journal.format import event_from
+from cully.journal.lines import parse_lines
 from cully.journal.live import is_at_rest
 from cully.journal.reader import Journal, load, parse_journal
 from cully.journal.store import SessionFile, checkpoint_path
