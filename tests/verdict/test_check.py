@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support.programs import CULLY
+from tests.support.programs import CULLY, require
 from tests.support.running import RunningSession
 from tests.support.sandbox import read, shell
 from tests.support.tmux import Tmux
@@ -92,6 +92,31 @@ def test_it_counts_for_the_content_that_it_saw(project, script, verdict, inside)
         verdict,
         verdict != "verified",
     )
+
+
+@pytest.mark.parametrize("inside", [False, True])
+@pytest.mark.parametrize(
+    ("script", "verdict"),
+    [
+        ("echo '# late' >> app.py", "unverified"),
+        ("echo x = 1 > new.py", "unverified"),
+        ("rm app.py", "unverified"),
+        ("date +%N > report.txt", "verified"),
+    ],
+)
+def test_a_change_is_seen_though_files_are_stamped_by_a_slow_clock(project, script, verdict, inside):
+    first_look = f"""grep -rqs '"kind":"tree".*"call"' {project.cully_home}/journals"""
+    own_check(project, f"until {first_look}; do sleep 0.05; done; {script}" if inside else script)
+    words = ["run", "cully", "check"] if inside else ["check"]
+    subprocess.run(
+        [require("faketime"), "-f", "+60", CULLY, *words],
+        cwd=project.project,
+        env={**project.env, "NO_FAKE_STAT": "1"},
+        stdin=subprocess.DEVNULL,
+        check=True,
+        timeout=120,
+    )
+    assert verify(project)["verdict"] == verdict
 
 
 def test_it_runs_each_required_family_at_the_root(project):

@@ -15,7 +15,8 @@ def file_clock() -> int:
 
 def file_moment(seconds: float) -> int:
     """A time from a journal as a `file_clock` time, such that no later change can seem earlier."""
-    lag = time.clock_getres(_LINUX_FILE_CLOCK) if sys.platform == "linux" else 0
+    # Linux adds whole ticks only, and only at a tick, so the clock can be nearly two behind.
+    lag = 2 * time.clock_getres(_LINUX_FILE_CLOCK) if sys.platform == "linux" else 0
     return int((seconds - lag - 0.001) * 1e9)
 
 

@@ -78,13 +78,18 @@ class Snapshot:
         gone = before.files.keys() - self.files.keys() if before else ()
         return [path for path in gone if touched_since(self.root / path, moment)]
 
+    def differences(self, other: "Snapshot") -> set[str]:
+        ours, theirs = ({(path, file.digest) for path, file in tree.files.items()} for tree in (self, other))
+        return {path for path, _ in ours ^ theirs}
+
     def changed_during(
-        self, moment: int, before: "Snapshot | None", *, undisturbed: bool = True
+        self, moment: int, before: "Snapshot | None", *, undisturbed: bool, fresh: bool
     ) -> list[str]:
         """The files that changed while a check ran from `moment` on, apart from what it may have made.
 
         `before` is the tree as the check found it. If nothing else is known to have run meanwhile, a file
-        that was written again with the same content has not changed.
+        that was written again with the same content has not changed. If it is `fresh`, it was taken for
+        this check, and whatever differs from it has changed, however the file is stamped.
         """
         git_dir = find_project(self.root).git_dir
         # A stash and its pop leave every file as it was, and the check may have run between them.
@@ -97,7 +102,9 @@ class Snapshot:
             if moment <= content.changed <= now and (path not in same or same[path].digest != content.digest)
         )
         untracked = self.untracked | (before.untracked if before else set())
-        paths = (*written, *self.removed_since(moment, before))
+        paths = {*written, *self.removed_since(moment, before)}
+        if before and fresh and before.fingerprint != self.fingerprint:
+            paths |= self.differences(before)
         return sorted(path for path in paths if path not in untracked or is_source(path))
 
     def lies_within(self, family: Family, is_checked: Callable[[str], bool]) -> bool:

@@ -29,6 +29,13 @@ class Unmatched(NamedTuple):
     started: int | None = None
     before: Snapshot | None = None
     undisturbed: bool = True
+    fresh: bool = False
+    """`before` was taken as this check began, and not after some earlier step."""
+
+    def changed_files(self, snapshot: Snapshot) -> list[str]:
+        # Files are stamped a little early, so one from the check's last moment may really be from after it.
+        since = self.started or file_moment(self.ended / 1e9)
+        return snapshot.changed_during(since, self.before, undisturbed=self.undisturbed, fresh=self.fresh)
 
 
 def opening_facts(root: Path, launched: int, *, names: bool) -> Event | None:
@@ -46,13 +53,14 @@ def opening_facts(root: Path, launched: int, *, names: bool) -> Event | None:
     )
 
 
-def unmatched(event: Event, before: Snapshot | None, *, undisturbed: bool = True) -> Unmatched:
+def unmatched(
+    event: Event, before: Snapshot | None, *, undisturbed: bool = True, fresh: bool = False
+) -> Unmatched:
     # A line that changes files itself, as `sed ... && pytest` does, says nothing of when its checks began.
     timed = not event.pending and not any(check.after_changes for check in event.checks)
     started = file_moment(event.started) if timed and event.started else None
-    return Unmatched(
-        event.call, event.checks, round((event.time + 0.001) * 1e9), started, before, undisturbed
-    )
+    ended = round((event.time + 0.001) * 1e9)
+    return Unmatched(event.call, event.checks, ended, started, before, undisturbed, fresh and timed)
 
 
 def _saw(check: Unmatched, snapshot: Snapshot) -> bool:
@@ -61,11 +69,7 @@ def _saw(check: Unmatched, snapshot: Snapshot) -> bool:
     as_found = check.before is not None and check.before.fingerprint == snapshot.fingerprint
     if (snapshot.written if as_found else snapshot.changed) >= check.ended:
         return False
-    # Files are stamped a little early, so one from the check's last moment may really be from after it.
-    since = check.started or file_moment(check.ended / 1e9)
-    if snapshot.removed_since(check.ended, check.before):
-        return False
-    return not snapshot.changed_during(since, check.before, undisturbed=check.undisturbed)
+    return not (snapshot.removed_since(check.ended, check.before) or check.changed_files(snapshot))
 
 
 def _untouched(check: Unmatched, snapshot: Snapshot) -> bool:
@@ -139,8 +143,7 @@ def check_records(
 
 def changed_by_other_means(snapshot: Snapshot, earlier: Snapshot, edited: Container[str | None]) -> bool:
     """Whether source code differs in a file that no file tool is known to have changed."""
-    now, then = ({(path, file.digest) for path, file in tree.files.items()} for tree in (snapshot, earlier))
-    return any(path not in edited and not is_configuration(path) for path, _ in now ^ then)
+    return any(path not in edited and not is_configuration(path) for path in snapshot.differences(earlier))
 
 
 def _committed_since(root: Path, repository: Path, head: str, moment: int) -> bool:

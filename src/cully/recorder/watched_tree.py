@@ -63,10 +63,11 @@ class WatchedTree:
             self._edited.update((event.path, event.to))
 
     def see_check(self, event: Event) -> None:
-        before = self._in_background.pop(event.call, None) or self._after_step
+        at_start = self._in_background.pop(event.call, None)
         if event.pending:
             remember(self._in_background, event.call, None, _UNMATCHED_LIMIT)
-        check = unmatched(event, before, undisturbed=self._last_step < (event.started or math.inf))
+        undisturbed = self._last_step < (event.started or math.inf)
+        check = unmatched(event, at_start or self._after_step, undisturbed=undisturbed, fresh=bool(at_start))
         others = [other for other in self.unmatched if other.call != event.call]
         self.unmatched = [*others[1 - _UNMATCHED_LIMIT :], check]
 

@@ -106,7 +106,7 @@ class _Recording:
         if event.kind != "check":
             return None if call.exit_code in (126, 127) else _NO_CHECK
         before = self._before if isinstance(self._before, Snapshot) else None
-        maker, check = self._pipeline.maker, unmatched(event, before)
+        maker, check = self._pipeline.maker, unmatched(event, before, fresh=True)
         if isinstance(after, Incomparable):
             records = [tree_record(after, maker.config)]
         else:
@@ -136,7 +136,7 @@ class _Recording:
 
 
 def _moved_remark(check: Unmatched, after: Snapshot) -> str:
-    changed = after.changed_during(check.started or check.ended, check.before)
+    changed = check.changed_files(after)
     names = ", ".join(changed[:3]) + (" and more" if len(changed) > 3 else "")
     return f"this pass does not count, because {names or 'files'} changed while it ran. Run it again."
 
