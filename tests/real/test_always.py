@@ -7,6 +7,7 @@ import pytest
 
 from cully.agents.codex import WAIT_FOR_MEMORY
 from cully.journal.reader import read_journal
+from tests.support.codex_dialog import review_hooks
 from tests.support.conversations import ended, journals
 from tests.support.lab import Lab
 from tests.support.model_apis import steps
@@ -141,9 +142,7 @@ def test_codex_in_a_terminal_is_recorded_through_its_daemon_once_the_hooks_are_t
     lab.cully("setup", "--always", "--agent", "codex")
     codex.script([steps.cully("cully_log", {"summary": "Herons wade"}), steps.say("All noted.")])
     tmux = lab.tmux().start(["codex"], sandbox.project)
-    tmux.wait("Hooks need review")
-    tmux.keys("Down", "Enter")
-    tmux.wait("Hooks need review", gone=True)
+    review_hooks(tmux, "Trust all")
     tmux.wait(codex.ready)
     tmux.say("Note it")
     tmux.wait("All noted.")

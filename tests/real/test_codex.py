@@ -6,11 +6,11 @@ import pytest
 from cully import guidance
 from cully.agents import codex as adapter
 from cully.agents.codex import WAIT_FOR_MEMORY
+from tests.support.codex_dialog import DIALOG, review_hooks
 from tests.support.lab import Lab
 from tests.support.model_apis import steps
 from tests.support.sandbox import eventually
 
-DIALOG = "Hooks need review"
 SILENCED = "nothing was recorded"
 
 
@@ -45,23 +45,6 @@ def start(lab, *words):
     tmux = lab.tmux().start(["cully", "run", "codex", *words], lab.sandbox.project)
     tmux.wait(DIALOG)
     return tmux
-
-
-def choose(tmux, answer):
-    """Codex ignores keys for a moment after a dialog opens."""
-
-    def highlighted():
-        if any("›" in line and answer in line for line in tmux.screen().splitlines()):
-            return True
-        before = tmux.screen()
-        tmux.keys("Down")
-        deadline = time.monotonic() + 2
-        eventually(lambda: tmux.screen() != before or time.monotonic() > deadline)
-        return False
-
-    eventually(highlighted, 60)
-    tmux.keys("Enter")
-    tmux.wait(DIALOG, gone=True)
 
 
 @pytest.mark.parametrize("model", [[], ["-m", "gpt-5.5"]], ids=["code mode", "direct tools"])
@@ -198,7 +181,7 @@ def test_unapproved_hooks_in_print_mode_are_reported_and_import_fills_in(lab, co
 
 def test_declining_the_hooks_is_reported(lab, codex, sandbox):
     tmux = start(lab)
-    choose(tmux, "Continue without")
+    review_hooks(tmux, "Continue without")
     tmux.say("/quit")
     tmux.wait("EXIT=0")
 
@@ -212,7 +195,7 @@ def test_an_interactive_session_is_approved_once_and_runs_under_the_bar(lab, cod
 
     tmux = start(lab, *adapter.first_prompt("Run the tests"))
     assert "Codex" in tmux.last_row()
-    choose(tmux, "Trust all")
+    review_hooks(tmux, "Trust all")
     tmux.wait("Run tests?")
     eventually(lambda: "permission" in sandbox.cully("status").stdout)
     eventually(lambda: tmux.keys("Enter") or time.sleep(0.5) or "Run tests?" not in tmux.screen())

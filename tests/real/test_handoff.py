@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.codex_dialog import review_hooks
 from tests.support.lab import Lab
 from tests.support.model_apis import steps
 from tests.support.sandbox import eventually
@@ -20,8 +21,7 @@ def hand_over(lab, name, *more):
     agent = lab.agent(name)
     tmux = lab.tmux().start(["cully", "handoff", name, *more], lab.sandbox.project, 140, 50)
     if name == "codex":  # as its user does, once
-        tmux.wait("Hooks need review", 120)
-        tmux.keys("Down", "Enter")
+        review_hooks(tmux, "Trust all")
     return agent, tmux
 
 
