@@ -42,9 +42,9 @@ class Sandbox:
         return target
 
     def git(self, *words, cwd=None):
-        done = subprocess.run(
-            ["git", *words], cwd=cwd or self.project, env=self.env, capture_output=True, check=True
-        )
+        # After a large commit Git repacks in the background, which would outlive the sandbox.
+        command = ["git", "-c", "maintenance.auto=false", *words]
+        done = subprocess.run(command, cwd=cwd or self.project, env=self.env, capture_output=True, check=True)
         return os.fsdecode(done.stdout)
 
     def commit(self):
