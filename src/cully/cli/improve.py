@@ -286,6 +286,8 @@ def command(
     elif printing or not can_open_window():
         _print_list(home)
     else:
+        from cully.hang_up import end_with_terminal
         from cully.improve.window import Window
 
+        end_with_terminal()
         Window(home, drills=lambda failed: terms.course(home, ROUNDS, failed)).run()

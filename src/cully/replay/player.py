@@ -13,6 +13,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from cully.errors import CullyError
+from cully.hang_up import end_with_terminal
 from cully.replay import panes, transcript
 from cully.replay.model import Replay
 from cully.replay.overview import overview_of
@@ -291,6 +292,7 @@ class Player(App[None]):
 
 
 def play(replay: Replay) -> None:
+    end_with_terminal()
     player = Player(replay)
     player.run()
     if player.return_code:

@@ -19,6 +19,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from cully.errors import CullyError
+from cully.hang_up import end_with_terminal
 from cully.session.current import how_to_start
 from cully.session.pane import pane_of
 from cully.text import printable
@@ -222,6 +223,7 @@ class WatchWindow(App[None]):
 
 
 def open_window(home: Path) -> None:
+    end_with_terminal()
     window = WatchWindow(home)
     try:
         window.run()
