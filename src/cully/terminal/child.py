@@ -9,9 +9,8 @@ from contextlib import suppress
 from cully.terminal.leader import lead
 from cully.terminal.window import Size
 
-_BATCH = 16 * 1024
-_FULL_READ, _ONE_READ = 1024, 4096
-"""One read of a terminal gives at most 1 KiB on macOS and 4 KiB on Linux. Less means that it is empty."""
+_ONE_READ = 4096
+"""All that one read of a terminal gives. Passing each on at once is quicker than gathering several."""
 
 
 class Child:
@@ -60,18 +59,13 @@ class Child:
 
     def read(self) -> bytes:
         """The output that is waiting, if any."""
-        output = b""
         try:
-            while self.connected:
-                piece = os.read(self.fd, _ONE_READ)
-                output += piece
-                if not piece:
-                    self.hang_up()
-                elif len(piece) < _FULL_READ or len(output) >= _BATCH:
-                    break
+            output = os.read(self.fd, _ONE_READ) if self.connected else b""
         except BlockingIOError:
-            pass
+            return b""
         except OSError:
+            output = b""
+        if not output:
             self.hang_up()
         return output
 

@@ -21,7 +21,7 @@ from cully.waiting import ready
 
 _MAX_UNSENT_INPUT = 16 * 1024 * 1024
 """Past this the terminal is left to hold the rest of a paste."""
-_LAST_READS = 64
+_LAST_READS = 256
 """More than a terminal buffers, and an end to the output of whatever the agent left running."""
 _BACKGROUND_POLL_SECONDS = 0.2
 """A shell sends no signal when it brings a running job to the foreground."""
