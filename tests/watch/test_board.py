@@ -225,15 +225,20 @@ def test_a_file_edited_in_sibling_worktrees_is_pointed_out(sandbox, stage):
     ]
 
 
-def test_only_the_last_sessions_of_the_last_hour_are_kept(sandbox, stage):
-    old = stage.session(read(), root=stage.worktree("old"))
-    for session in (old, *[stage.session(read()) for _ in range(4)]):
-        session.end()
-    os.utime(old.journal, (0, 0))
-    old.journal.rename(old.journal.with_name(f"{10**12}-{old.id}.jsonl"))
-    assert [row.id for row in board_now(sandbox.cully_home).rows] == [
-        each.id for each in stage.sessions[:2:-1]
-    ]
+def ended(session, *, minutes_ago):
+    session.end()
+    os.utime(session.journal, (time.time() - minutes_ago * 60,) * 2)
+    return session.id
+
+
+@pytest.mark.parametrize("endings", [(40, 30, 20, 10), (10, 20, 30, 40), (10, 40, 30, 20)])
+def test_only_the_sessions_that_ended_last_within_the_hour_are_kept(sandbox, stage, endings):
+    ended(stage.session(read(), root=stage.worktree("old"), ago=7200), minutes_ago=61)
+    ids = {
+        ending: ended(stage.session(read(), ago=(90 - number) * 60), minutes_ago=ending)
+        for number, ending in enumerate(endings)
+    }
+    assert [row.id for row in board_now(sandbox.cully_home).rows] == [ids[10], ids[20]]
 
 
 def test_a_removed_worktree_stays_with_its_repository(sandbox, stage):

@@ -19,6 +19,13 @@ def worktree_of(session: FollowedSession) -> Path:
     return Path(session.journal.tracker.verifying or session.root or "/")
 
 
+def _last_written(file: store.SessionFile) -> float:
+    try:
+        return file.path.stat().st_mtime
+    except OSError:  # pruned just now
+        return 0
+
+
 class Roster:
     def __init__(self, home: Path) -> None:
         self._home, self._run = home, home / "run"
@@ -29,7 +36,8 @@ class Roster:
         """Those that have written their end, but are still claimed. One that only died may be revived."""
         self._find_running()
         ended = Counter[Path]()
-        for file in whole_machine(home).sessions(since=time.time() - RECENT_SECONDS):
+        recent = whole_machine(home).sessions(since=time.time() - RECENT_SECONDS)
+        for file in sorted(recent, key=_last_written, reverse=True):
             if file.id not in self.sessions and ended[file.path.parent] < ENDED_IN_A_WORKTREE:
                 ended[file.path.parent] += self._add(file)
         self.thin_out()
