@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cully.config import ProjectConfig
 from cully.file_kinds import is_litter, is_source, is_test, may_hold_tests
-from cully.fingerprint.clock import touched_since
+from cully.fingerprint.clock import file_moment, touched_since
 from cully.fingerprint.contents import Content, Contents
 from cully.fingerprint.listing import (
     FILES_LIMIT,
@@ -44,6 +44,8 @@ class Snapshot:
         self.untracked: set[str] = set()
         self.folders: dict[str, int] = {}
         """When each folder last lost or gained an entry, unless an entry that is there now explains it."""
+        self.finished = 0.0
+        """When the last file had been read."""
 
     def _hash(self, paths: Iterable[str]) -> str:
         names = sorted(paths)
@@ -106,6 +108,12 @@ class Snapshot:
         if before and fresh and before.fingerprint != self.fingerprint:
             paths |= self.differences(before)
         return sorted(path for path in paths if path not in untracked or is_source(path))
+
+    def predates(self, started: float, earlier: "Snapshot | None") -> bool:
+        """Whether this is the tree as a check found it: read before it began, or with no change since."""
+        return self.finished <= started or not self.changed_during(
+            file_moment(started), earlier, undisturbed=False, fresh=False
+        )
 
     def lies_within(self, family: Family, is_checked: Callable[[str], bool]) -> bool:
         """Whether these folders hold all that a family of checks is about: the tests, or else the source."""
@@ -209,5 +217,6 @@ def take_snapshot(
         return problem
     except RecursionError:
         return Incomparable("too-many")
+    snapshot.finished = time.time()
     contents.save(whole=True)
     return snapshot

@@ -49,6 +49,8 @@ class WatchedTree:
         """The agent has used a tool here that could have changed files without saying so."""
         self.unmatched: list[Unmatched] = []
         self._after_step: Snapshot | None = None
+        self._earlier: Snapshot | None = None
+        """The look before that one."""
         self._after_check: Snapshot | None = None
         self._edited: set[str | None] = set()
         """What file tools have changed since the last check."""
@@ -66,8 +68,12 @@ class WatchedTree:
         at_start = self._in_background.pop(event.call, None)
         if event.pending:
             remember(self._in_background, event.call, None, _UNMATCHED_LIMIT)
-        undisturbed = self._last_step < (event.started or math.inf)
-        check = unmatched(event, at_start or self._after_step, undisturbed=undisturbed, fresh=bool(at_start))
+        before = at_start or self._after_step
+        if before and event.started and not before.predates(event.started, self._earlier):
+            check = unmatched(event, self._earlier, undisturbed=False)
+        else:
+            undisturbed = self._last_step < (event.started or math.inf)
+            check = unmatched(event, before, undisturbed=undisturbed, fresh=bool(at_start))
         others = [other for other in self.unmatched if other.call != event.call]
         self.unmatched = [*others[1 - _UNMATCHED_LIMIT :], check]
 
@@ -110,7 +116,7 @@ class WatchedTree:
             self._after_check, self._edited = snapshot, set()
         self._after_check = self._after_check or self.opening
         if stepped or not self._after_step:  # an idle look may fall in the middle of a long check
-            self._after_step = snapshot
+            self._earlier, self._after_step = self._after_step, snapshot
         self._in_background.update(
             (check.call, snapshot) for check in matched if check.call in self._in_background
         )
