@@ -164,6 +164,26 @@ def test_an_edit_that_the_fingerprint_cannot_see_voids_the_pass(project):
     assert_doubted(project, "outside the fingerprint")
 
 
+@pytest.mark.parametrize(
+    ("path", "verdict"),
+    [
+        ("scratch.py", "verified"),
+        ("tries/scratch.py", "verified"),
+        ("settings.log", "unverified"),
+        ("node_modules/left/index.js", "unverified"),
+    ],
+)
+def test_a_file_that_came_and_went_is_no_unseen_edit_unless_it_was_ignored(project, path, verdict):
+    with RunningSession(project) as session:
+        session.send(passing())
+        session.wait_for_fingerprint()
+        project.write(path, "x = 1")
+        session.send(edit(path))
+        subprocess.run(["rm", "-r", path.partition("/")[0]], cwd=project.project, check=True)
+        project.write("NOTES.md", "This accounts for the folder's new time, which was the only trace.")
+    assert verify(project)["verdict"] == verdict
+
+
 def unreadable(sandbox, session):
     session.send_bytes(b'{"tool": "shell", "comm\n')
 

@@ -57,6 +57,15 @@ def list_files(folder: Path, deadline: float) -> Listing:
     return listing
 
 
+def would_list(folder: Path, path: str) -> bool:
+    """Whether Git would list a file that was put there. False if it cannot say."""
+    try:
+        ask_git(folder, "-c", "core.fsmonitor=false", "check-ignore", "-q", f"./{path}")
+    except GitFailed as failure:
+        return failure.how == "refused" and not failure.words
+    return False
+
+
 _Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 

@@ -18,6 +18,7 @@ from cully.fingerprint.listing import (
     ignored_repositories,
     is_sibling_worktree,
     list_files,
+    would_list,
 )
 from cully.hashing import short_hash
 from cully.journal.event import FINGERPRINT_DIGITS, Family
@@ -46,6 +47,7 @@ class Snapshot:
         """When each folder last lost or gained an entry, unless an entry that is there now explains it."""
         self.finished = 0.0
         """When the last file had been read."""
+        self._removals: dict[str, int] = {}
 
     def _hash(self, paths: Iterable[str]) -> str:
         names = sorted(paths)
@@ -79,6 +81,22 @@ class Snapshot:
     def removed_since(self, moment: int, before: "Snapshot | None") -> list[str]:
         gone = before.files.keys() - self.files.keys() if before else ()
         return [path for path in gone if touched_since(self.root / path, moment)]
+
+    def removed_by(self, path: str) -> int:
+        """The latest that a file can have gone, if it is gone and would count. Otherwise 0."""
+        if path not in self._removals:
+            self._removals[path] = 0
+            if path not in self.files and not is_litter(path, tracked=False):
+                with contextlib.suppress(OSError, ValueError):
+                    self._removals[path] = self._find_removal(path)
+        return self._removals[path]
+
+    def _find_removal(self, path: str) -> int:
+        left = next((name for name in (path, *_folders_of(path)) if os.path.lexists(self.root / name)), "")
+        if left == path or (left and not any(name.startswith(f"{left}/") for name in self.files)):
+            return 0
+        folder = self.root / left
+        return folder.lstat().st_ctime_ns if would_list(folder, path.removeprefix(f"{left}/")) else 0
 
     def differences(self, other: "Snapshot") -> set[str]:
         ours, theirs = ({(path, file.digest) for path, file in tree.files.items()} for tree in (self, other))

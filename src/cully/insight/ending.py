@@ -48,6 +48,7 @@ def evidence_of(
         tracker.imported,
         tracker.conversations,
         tracker.ci,
+        observed.edited_path,
     )
 
 

@@ -51,6 +51,7 @@ class Observed:
     """When a look last found other content than the one before."""
     edited: float = 0.0
     """When a file tool last changed code."""
+    edited_path: str | None = None
 
     def see_check(self, event: Event, started: float, edits: int) -> None:
         if event.amends and (earlier := [run for run in self.runs if run.call == event.call]):
@@ -120,6 +121,7 @@ class SessionEvidence:
     imported: bool = False
     conversations: list[str] = field(default_factory=list)
     ci: CiSeen | None = None
+    edited_path: str | None = None
 
     @property
     def open_loss(self) -> Loss | None:

@@ -97,7 +97,13 @@ _EVIDENCE_RUN = Record(
 _CI = Record(CiSeen, state=one_of(CiState), time=TIME, pushed_since=bool)
 _LOSS = Record(Loss, time=TIME, reason=str)
 _OBSERVED = Record(
-    Observed, runs=ListOf(_EVIDENCE_RUN), tree=str, blind=one_of(Blindness), changed=TIME, edited=TIME
+    Observed,
+    runs=ListOf(_EVIDENCE_RUN),
+    tree=str,
+    blind=one_of(Blindness),
+    changed=TIME,
+    edited=TIME,
+    edited_path=str,
 )
 SESSION_EVIDENCE = Record(
     SessionEvidence,
@@ -108,6 +114,7 @@ SESSION_EVIDENCE = Record(
     left=str,
     unchecked=bool,
     edited=TIME,
+    edited_path=str,
     loss=_LOSS,
     ci=_CI,
     imported=bool,

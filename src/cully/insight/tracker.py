@@ -145,7 +145,8 @@ class Tracker:
             remember(self.edited, path, event.time, _REMEMBERED)
         if not event.prose and not event.outside:
             self._verifier_of(worktree).see_edit(event)
-            self._observed_in(worktree).edited = self.moment
+            observed = self._observed_in(worktree)
+            observed.edited, observed.edited_path = self.moment, path
             if worktree == self.worktree:
                 self.verifying = worktree
 

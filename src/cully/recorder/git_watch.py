@@ -140,7 +140,8 @@ class GitWatch:
         if look is None or look.others is None:
             return None
         own = evidence_of(self._tracker, worktree, self._spec.session, running=True, loss=loss)
-        return judge([*look.others, own], tree_of(look.snapshot, look.config))
+        sessions = [*look.others, own]
+        return judge(sessions, tree_of(look.snapshot, look.config, sessions))
 
     def changed_since(self, moment: float) -> bool:
         """Whether code changed after this time of the journal, by whichever tool."""

@@ -33,11 +33,21 @@ def git_state(worktree: Path) -> GitState | None:
     return read_state(worktree) if project.git_dir and project.root == worktree else None
 
 
-def tree_of(snapshot: Snapshot | Incomparable, config: ProjectConfig) -> Tree:
+def _last_change(snapshot: Snapshot, sessions: Sequence[SessionEvidence]) -> float:
+    """A file that came and went leaves only its folder's time, which any later entry there hides."""
+    changed, last = snapshot.changed / 1e9, max(sessions, key=lambda session: session.edited, default=None)
+    if last and last.edited_path and changed < last.edited:
+        return max(changed, min(last.edited, snapshot.removed_by(last.edited_path) / 1e9))
+    return changed
+
+
+def tree_of(
+    snapshot: Snapshot | Incomparable, config: ProjectConfig, sessions: Sequence[SessionEvidence] = ()
+) -> Tree:
     tree = Tree(None, required=config.require, settings_problem=config.problem)
     if isinstance(snapshot, Incomparable):
         return tree._replace(blind=snapshot.why, detail=snapshot.detail)
-    return tree._replace(fingerprint=snapshot.fingerprint, changed=snapshot.changed / 1e9)
+    return tree._replace(fingerprint=snapshot.fingerprint, changed=_last_change(snapshot, sessions))
 
 
 def judge_work_tree(
@@ -57,7 +67,8 @@ def judge_work_tree(
         tree = tree_of(Incomparable("gone"), config)
     else:
         try:
-            tree = tree_of(take_snapshot(root, home, installation_key(home), config, time_limit), config)
+            snapshot = take_snapshot(root, home, installation_key(home), config, time_limit)
+            tree = tree_of(snapshot, config, sessions)
         except OSError as error:
             tree = tree_of(Incomparable("unreadable", f"{error.filename}: {error.strerror}"), config)
     tree = tree._replace(required=required, settings_problem=None) if required else tree
