@@ -14,15 +14,8 @@ _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _SLACK_SECONDS = 60.0  # an agent may write to a transcript as it exits, after its last hook
 
 
-def _written(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0
-
-
 def _newest(paths: Iterable[Path], since: float) -> list[Path]:
-    dated = ((_written(path), path) for path in paths)
+    dated = ((store.last_written(path), path) for path in paths)
     return [path for written, path in sorted(dated, reverse=True)[:_LOOKED_AT] if written > since]
 
 
@@ -32,7 +25,7 @@ def _was_seen(home: Path, root: Path, conversation: str, written: float) -> bool
     from cully.home import installation_key
 
     for file in store.project_sessions(home, root):
-        if _written(file.path) > written - _SLACK_SECONDS or live.find_running(home, file.id):
+        if store.last_written(file.path) > written - _SLACK_SECONDS or live.find_running(home, file.id):
             name = short_hash(
                 f"conversation\0{conversation}".encode(errors="surrogatepass"), installation_key(home)
             )
@@ -44,7 +37,7 @@ def _was_seen(home: Path, root: Path, conversation: str, written: float) -> bool
 def _is_named_for_a_seen_one(home: Path, root: Path, path: Path) -> bool:
     """The usual case, which needs no transcript read: a recorded session's own file."""
     ids = re.findall(_UUID, str(path))
-    return bool(ids) and _was_seen(home, root, ids[-1], _written(path))
+    return bool(ids) and _was_seen(home, root, ids[-1], store.last_written(path))
 
 
 def _has_unseen(agent: str, paths: list[Path], home: Path, root: Path) -> bool:
@@ -54,7 +47,7 @@ def _has_unseen(agent: str, paths: list[Path], home: Path, root: Path) -> bool:
     return any(
         os.path.isabs(main.cwd)
         and find_project(main.cwd).root == root
-        and not _was_seen(home, root, main.conversation, _written(main.path))
+        and not _was_seen(home, root, main.conversation, store.last_written(main.path))
         for main in (thread.main for thread in threads_in(agent, paths))
     )
 

@@ -53,6 +53,14 @@ def cache_path(home: Path, root: Path, purpose: str) -> Path:
     return home / "cache" / f"{project_folder(home, root).name}.{purpose}"
 
 
+def last_written(path: Path) -> float:
+    """0 for a file that has gone since it was listed."""
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
+
+
 def names_in(folder: Path) -> list[str]:
     """Raises if the folder is there and cannot be read: it must not pass for an empty one."""
     try:

@@ -19,13 +19,6 @@ def worktree_of(session: FollowedSession) -> Path:
     return Path(session.journal.tracker.verifying or session.root or "/")
 
 
-def _last_written(file: store.SessionFile) -> float:
-    try:
-        return file.path.stat().st_mtime
-    except OSError:  # pruned just now
-        return 0
-
-
 class Roster:
     def __init__(self, home: Path) -> None:
         self._home, self._run = home, home / "run"
@@ -37,7 +30,7 @@ class Roster:
         self._find_running()
         ended = Counter[Path]()
         recent = whole_machine(home).sessions(since=time.time() - RECENT_SECONDS)
-        for file in sorted(recent, key=_last_written, reverse=True):
+        for file in sorted(recent, key=lambda file: store.last_written(file.path), reverse=True):
             if file.id not in self.sessions and ended[file.path.parent] < ENDED_IN_A_WORKTREE:
                 ended[file.path.parent] += self._add(file)
         self.thin_out()
