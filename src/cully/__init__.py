@@ -3,7 +3,6 @@
 The names in `__all__` are its only Python API: see docs/reference/python.md. They load on first use.
 """
 
-from cully import moved
 from cully.errors import CullyError
 
 __version__ = "0.2.0"
@@ -31,6 +30,3 @@ else:
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
-
-
-moved.install()
