@@ -10,8 +10,8 @@ from unittest import mock
 
 from bench.figure import Figure
 from bench.session import medians
-from cully.daemon import control
 from cully.improve import history
+from cully.improve.daemon import control
 
 
 def _seconds(act: Callable[[], object], times: int = 1) -> Callable[[], float]:

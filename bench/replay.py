@@ -11,9 +11,9 @@ from playwright.sync_api import sync_playwright
 
 from bench.figure import Figure
 from bench.terminal import CULLY, Terminal
-from tests.replay.sessions import a_full_journal, an_hour_of_work
 from tests.support.programs import require
 from tests.support.sandbox import Sandbox
+from tests.views.replay.sessions import a_full_journal, an_hour_of_work
 
 RUNS, MOVES = 5, 60
 SMALL = "a 40-step session"

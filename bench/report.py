@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bench.figure import Figure
-from tests.report.history import DAY, a_task, events_of, save
 from tests.support.sandbox import Sandbox
+from tests.views.report.history import DAY, a_task, events_of, save
 
 SESSIONS, DISTINCT, RUNS = 1000, 50, 5
 BARE_PASS = """import json, pathlib, sys

@@ -21,10 +21,10 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from bench.figure import Figure
-from cully.terminal.guard import guarded
+from cully.views.terminal.guard import guarded
 
 CULLY = str(Path(sys.executable).with_name("cully"))
-RECORDINGS = Path(__file__).resolve().parents[1] / "tests/terminal/recordings"
+RECORDINGS = Path(__file__).resolve().parents[1] / "tests/views/terminal/recordings"
 PAYLOAD_BYTES = 8_000_000
 FLOODS, KEYS = 9, 1000
 HOOK = '{"tool": "file", "op": "edit", "path": "src/app.py"}\n'

@@ -11,7 +11,7 @@ from cully.agents.reports import Gap
 from cully.capture.events import EventMaker
 from cully.capture.ledger import Ledger
 from cully.capture.payloads import PayloadStream
-from cully.config import ProjectConfig
+from cully.config.project import ProjectConfig
 from cully.describe.document import status_document
 from cully.describe.health import health_of
 from cully.describe.status import status_rows
@@ -23,9 +23,9 @@ from cully.journal.event import Event
 from cully.journal.format import encode
 from cully.journal.lines import HEADER
 from cully.journal.reader import UnreadableJournal, parse_journal
-from cully.project import Project
 from cully.shell.reader import read_or_raise
-from cully.terminal.guard import guarded
+from cully.tree.project import Project
+from cully.views.terminal.guard import guarded
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
 ROOT = "/home/dev/project"
@@ -105,7 +105,7 @@ def journal(data: bytes) -> None:
 
 
 def _recordings() -> Iterator[bytes]:
-    for path in sorted(TESTS.glob("terminal/recordings/*.raw")):
+    for path in sorted(TESTS.glob("views/terminal/recordings/*.raw")):
         data = path.read_bytes()
         yield from (data[:600], data[len(data) // 2 :][:600], data[-600:])
 

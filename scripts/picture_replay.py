@@ -9,9 +9,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from scripts.screenshot import REPOSITORY, screenshot
-from tests.replay.sessions import an_hour_of_work
 from tests.support.sandbox import Sandbox
 from tests.support.tmux import Tmux
+from tests.views.replay.sessions import an_hour_of_work
 
 IMAGES = REPOSITORY / "docs/images"
 COLUMNS, ROWS = 131, 29

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from scripts.picture_replay import IMAGES, picture_pages
 from scripts.screenshot import screenshot
-from tests.report.history import three_weeks
 from tests.support.sandbox import Sandbox
 from tests.support.tmux import Tmux
+from tests.views.report.history import three_weeks
 
 COLUMNS, ROWS = 110, 50
 PAGES = {"report-page": (1280, 1420, "light"), "report-phone": (390, 1000, "dark")}

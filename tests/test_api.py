@@ -43,7 +43,7 @@ def test_what_a_caller_can_mend_is_one_error_class(recorded):
 def test_importing_cully_loads_nothing_of_the_api():
     code = "import sys, cully; print(*sorted(name for name in sys.modules if name.startswith('cully')))"
     loaded = subprocess.check_output([sys.executable, "-P", "-c", code], text=True).split()
-    assert loaded == ["cully", "cully.errors"]
+    assert loaded == ["cully", "cully.base", "cully.base.errors"]
 
 
 def test_every_name_is_there_and_documented():

@@ -3,7 +3,7 @@
 The names in `__all__` are its only Python API: see docs/reference/python.md. They load on first use.
 """
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 __version__ = "0.2.0"
 __all__ = [

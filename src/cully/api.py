@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cully.errors import CullyError
-from cully.home import cully_home
+from cully.base.errors import CullyError
+from cully.config.home import cully_home
 from cully.journal import live, store
-from cully.project import find_project
+from cully.tree.project import find_project
 
 Folder = str | os.PathLike[str]
 
@@ -51,9 +51,9 @@ def session_status(session: str | None = None, *, cwd: Folder = ".") -> dict[str
 
 def session_replay(session: str | None = None, *, cwd: Folder = ".") -> dict[str, Any]:
     """What `cully replay --json` prints: of the session with this id or prefix, else the project's newest."""
-    from cully.replay.document import replay_document
-    from cully.replay.model import replay_of
     from cully.session.current import current_session
+    from cully.views.replay.document import replay_document
+    from cully.views.replay.model import replay_of
 
     live.await_endings(cully_home())
     return replay_document(replay_of(current_session(_folder(cwd), session)))

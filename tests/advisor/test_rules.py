@@ -1,10 +1,10 @@
 import pytest
 
 from cully.advisor.rules import RULES
-from cully.git import Change, GitState
 from cully.insight.habits import Habit
 from cully.journal.event import Event
 from cully.session.surroundings import Neighbour
+from cully.tree.git import Change, GitState
 from tests.support.sandbox import TURN, edit, read, shell
 from tests.support.story import Story, failing, passing
 

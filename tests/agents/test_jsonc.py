@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cully.agents import jsonc
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 AWKWARD = st.sampled_from(["a", "//", "/*", "*/", ",]", ", }", '"', "\\", "é", "http://x"])
 VALUES = st.recursive(

@@ -15,7 +15,7 @@ from cully.agents import registry
 from cully.agents.headless import HeadlessError
 from cully.ask import watchdog
 from cully.ask.question import ask, choose_agent
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from tests.support.programs import require
 from tests.support.sandbox import eventually
 

@@ -2,8 +2,8 @@ import pytest
 
 from cully.agents.reports import FileCall, ShellCall
 from cully.capture.events import EventMaker
-from cully.config import ProjectConfig
-from cully.project import find_project
+from cully.config.project import ProjectConfig
+from cully.tree.project import find_project
 
 
 def made(sandbox, call, key=b"key"):

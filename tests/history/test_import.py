@@ -20,7 +20,7 @@ from cully.journal import store
 from cully.journal.format import encode
 from cully.journal.reader import parse_journal, read_journal
 from cully.journal.retention import prune
-from cully.project import find_project
+from cully.tree.project import find_project
 from tests.support.programs import CULLY, REPOSITORY
 from tests.support.sandbox import eventually
 from tests.support.tmux import Tmux

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 import pytest
 
 from cully.advisor.applied import AppliedChange, update_applied
-from cully.evals import advisor, tasks
-from cully.evals.planting import FAIL, PASS, START, edit, play
-from cully.evals.suite import plant
 from cully.history import recent
 from cully.history.recent import LocalHistory
 from cully.improve import proposals
+from cully.improve.evals import advisor, tasks
+from cully.improve.evals.planting import FAIL, PASS, START, edit, play
+from cully.improve.evals.suite import plant
 from cully.improve.proposals import Change, Proposal
 from cully.journal import store
 from cully.journal.event import Event

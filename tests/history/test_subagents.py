@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from cully.evals.suite import plant
 from cully.history.recent import LocalHistory
+from cully.improve.evals.suite import plant
 from tests.agents.claude.test_results import progress
 from tests.agents.codex.test_history import exchange, meta
 from tests.history.test_import import Conversation, journals, paths

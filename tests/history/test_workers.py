@@ -17,7 +17,7 @@ START_METHODS = ["fork", "spawn", "forkserver"]
 # The command, as on a machine with so many cores. Each process runs `patch`.
 PROGRAM = """
 import multiprocessing, os, time
-from cully import home
+from cully.config import home
 from cully.__main__ import main
 from cully.cli import import_
 from cully.history import batches, drafts, importing

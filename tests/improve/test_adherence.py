@@ -1,7 +1,7 @@
 import pytest
 
-from cully.evals import planting
-from cully.evals.planting import FAILURES, PASS, play
+from cully.improve.evals import planting
+from cully.improve.evals.planting import FAILURES, PASS, play
 from cully.insight.conduct import rules_followed
 from cully.journal.event import Event
 from tests.improve.planted import approve, states

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from cully import guidance
-from cully.errors import CullyError
-from cully.evals.suite import plant, snapshot
+from cully.base.errors import CullyError
 from cully.improve import approval, history, lifecycle, planner, proposals
+from cully.improve.evals.suite import plant, snapshot
 from cully.improve.plan import Refused
 from cully.install import wiring
 from tests.improve.planted import LINE, PLAN, RULE, SKILL, approve, draft, run, states

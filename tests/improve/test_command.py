@@ -3,9 +3,9 @@ import time
 import pytest
 
 from cully import guidance
-from cully.daemon import schedule
-from cully.evals.suite import snapshot
 from cully.improve import history, lifecycle, planner, proposals, wording
+from cully.improve.daemon import schedule
+from cully.improve.evals.suite import snapshot
 from tests.improve.planted import approve, delete_rule, draft, drill, run, states
 
 CHECK = "guidance holds the rule [check-after-edits]"

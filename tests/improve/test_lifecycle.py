@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from cully.improve import history, lifecycle, proposals, wording
 from cully.improve.history import Run, SuiteRecord
 from tests.improve.planted import approve, run, states

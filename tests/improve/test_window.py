@@ -8,8 +8,8 @@ from rich.console import Console
 
 from cully import guidance
 from cully.agents.headless import HeadlessError
-from cully.evals.suite import snapshot
 from cully.improve import lifecycle, proposals, window
+from cully.improve.evals.suite import snapshot
 from cully.improve.planner import Planner
 from cully.improve.trial import Pair, Trial
 from cully.improve.window import Window

@@ -1,7 +1,7 @@
-from cully.git import Change, GitState
 from cully.insight.files import FileActivity
 from cully.insight.reconcile import GitFacts, reconcile
 from cully.journal.event import Event
+from cully.tree.git import Change, GitState
 
 START, END = 100, 200
 CLEAN = Event(START, "start", changed=(), count=0)

@@ -1,6 +1,6 @@
 """Beyond the worked examples of the tasks suite."""
 
-from cully.evals.planting import FAIL, PASS, TURN, edit, play, read, shell
+from cully.improve.evals.planting import FAIL, PASS, TURN, edit, play, read, shell
 from cully.insight.tasks import score_task, summarise_tasks
 from cully.insight.tracker import summarise
 

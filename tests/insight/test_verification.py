@@ -2,8 +2,8 @@ import pytest
 
 from cully.describe.document import status_document
 from cully.describe.status import status_rows, what_passed
-from cully.git import Change, GitState
 from cully.journal.event import Event
+from cully.tree.git import Change, GitState
 from tests.support.sandbox import TURN, edit, read, shell
 from tests.support.story import Story, failing, passing
 

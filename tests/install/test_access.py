@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from cully.home import how_to_regain
+from cully.config.home import how_to_regain
 from cully.journal.store import project_folder
 from tests.support.programs import CULLY, require
 from tests.support.sandbox import shell

@@ -6,7 +6,7 @@ import pytest
 
 from cully.agents import registry
 from cully.agents.installer import Places
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from cully.install import wiring
 from cully.install.harness import audit
 from cully.install.setup import always_agents, set_up

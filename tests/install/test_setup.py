@@ -9,8 +9,8 @@ import pytest
 from cully import guidance
 from cully.agents import jsonc, registry
 from cully.agents.cursor.installer import EVENTS
-from cully.daemon import control
-from cully.errors import CullyError
+from cully.base.errors import CullyError
+from cully.improve.daemon import control
 from cully.install.setup import set_up
 from cully.install.uninstall import uninstall
 from tests.support.programs import require

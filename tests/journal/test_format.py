@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cully.base.errors import CullyError
 from cully.describe.health import health_of
-from cully.errors import CullyError
 from cully.insight.tracker import track
 from cully.journal.event import Check, Event, TestCounts, UsageLimit
 from cully.journal.format import encode

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from cully.memory.note import Note
 from cully.memory.place import find_place
 from cully.memory.transfer import export_lines, parse_export

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from cully.memory.database import Unavailable
 from cully.memory.place import Place
 from cully.memory.store import Store

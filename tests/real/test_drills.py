@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from cully import guidance
-from cully.evals.drills import catalogue
-from cully.evals.suite import plant, snapshot
+from cully.improve.evals.drills import catalogue
+from cully.improve.evals.suite import plant, snapshot
 from tests.support.drill_model import (
     HARMFUL,
     HELPFUL,
@@ -43,7 +43,7 @@ def with_one_drill(lab, drill="failing-test"):
     folder = lab.sandbox.folder / "drills"
     shutil.copytree(catalogue.FOLDER / drill, folder / drill, dirs_exist_ok=True)
     start = (
-        "import pathlib; from cully.evals.drills import catalogue; from cully.__main__ import main;"
+        "import pathlib; from cully.improve.evals.drills import catalogue; from cully.__main__ import main;"
         f"catalogue.FOLDER = pathlib.Path({str(folder)!r}); main()"
     )
     return [sys.executable, "-c", start]

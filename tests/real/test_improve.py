@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from cully import guidance
-from cully.evals.suite import snapshot
+from cully.improve.evals.suite import snapshot
 from tests.improve.planted import LINE, RULE, delete_rule, run
 from tests.support.lab import Lab
 from tests.support.model_apis import steps

@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from cully.config import ProjectConfig
-from cully.fingerprint.snapshot import take_snapshot
+from cully.config.project import ProjectConfig
 from cully.journal.event import Event
 from cully.recorder.looks import Unmatched, check_records, unmatched
+from cully.tree.snapshot import take_snapshot
 
 
 def test_a_folder_that_came_and_went_after_a_check_does_not_void_it_but_a_write_does(sandbox):

@@ -3,8 +3,8 @@ import os
 from cully.journal.event import Event
 from cully.journal.format import encode
 from cully.journal.lines import HEADER
-from cully.project import find_project
 from cully.recorder.opening import open_journal
+from cully.tree.project import find_project
 
 
 def opened(sandbox, folder):

@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 import cully
-from cully import settings
 from cully.advisor.fixes import FIXES
 from cully.advisor.rules import RULES
 from cully.cli.root import root
+from cully.config import settings
 from cully.memory.tools import TOOLS
 
 FOLDER = Path(__file__).parent

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cully.config import OwnCheck
+from cully.config.project import OwnCheck
 from cully.shell.reader import read_call, read_or_raise
 from tests.support.programs import require
 from tests.support.sandbox import shell

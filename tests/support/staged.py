@@ -6,14 +6,14 @@ import time
 
 from cully.agents.generic import GenericDecoder
 from cully.capture.pipeline import Pipeline
-from cully.config import load_config
-from cully.fingerprint.snapshot import take_snapshot
-from cully.home import installation_key
+from cully.config.home import installation_key
+from cully.config.project import load_config
 from cully.journal import live, store
 from cully.journal.event import Event
 from cully.journal.writer import JournalWriter
-from cully.project import find_project
 from cully.recorder.looks import tree_record
+from cully.tree.project import find_project
+from cully.tree.snapshot import take_snapshot
 
 
 class StagedSession:

@@ -5,10 +5,10 @@ from pathlib import Path
 from cully.advisor.rules import Facts, advise, announcements
 from cully.agents.generic import GenericDecoder
 from cully.capture.pipeline import Pipeline
-from cully.config import ProjectConfig
+from cully.config.project import ProjectConfig
 from cully.describe.health import health_of
 from cully.journal.event import Event
-from cully.project import Project
+from cully.tree.project import Project
 from tests.support.sandbox import shell
 
 ROOT = Path("/home/dev/project")

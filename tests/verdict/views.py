@@ -10,8 +10,8 @@ from cully.describe.timeline import summary_text
 from cully.handoff.prompt import write_handoff
 from cully.handoff.rescue import evidence
 from cully.handoff.situation import read_situation
-from cully.project import find_project
 from cully.session.current import current_session, open_session
+from cully.tree.project import find_project
 
 
 def as_user(sandbox):

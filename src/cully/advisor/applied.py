@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.errors import CullyError
-from cully.home import locked, write_private
+from cully.base.errors import CullyError
+from cully.config.home import locked, write_private
 
 VERSION = 1
 

@@ -9,8 +9,8 @@ from cully.advisor import fixes
 from cully.advisor.applied import AppliedChange, applied_changes, update_applied
 from cully.advisor.listing import Seen
 from cully.advisor.rules import FixName
-from cully.errors import CullyError
-from cully.text import counted
+from cully.base.errors import CullyError
+from cully.base.text import counted
 
 
 class Planned(NamedTuple):

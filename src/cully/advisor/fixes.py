@@ -8,12 +8,12 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.advisor.check_command import check_command
 from cully.advisor.rules import FixName
 from cully.agents import registry
-from cully.errors import CullyError
-from cully.home import write_atomic
-from cully.text import printable
+from cully.base.errors import CullyError
+from cully.base.text import printable
+from cully.checks.finding import check_command
+from cully.config.home import write_atomic
 
 FILE_LIMIT = 1 << 20
 _COMMON_FILE = "AGENTS.md"

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from cully.advisor.fixes import FIXES
 from cully.advisor.rules import FixName, Severity, Suggestion
-from cully.home import write_private
+from cully.config.home import write_private
 from cully.install.harness import AuditResult
 from cully.journal.store import project_folder
 

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from cully.base.text import counted, sentence
 from cully.describe.health import Health
 from cully.describe.loops import loop_fact, loop_line, loop_message
 from cully.describe.verdict import standing_failure
@@ -13,7 +14,6 @@ from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM, MANY_UNCOMMITTED
 from cully.insight.tracker import Tracker
 from cully.insight.verification import Verification
 from cully.session.surroundings import RECENT_SECONDS, Neighbour
-from cully.text import counted, sentence
 
 Severity = Literal["info", "caution", "warning"]
 FixName = Literal["check-after-edits", "visible-results", "check-before-commit"]

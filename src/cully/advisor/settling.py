@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cully.advisor.check_command import family_commands
+from cully.checks.finding import family_commands
 from cully.describe.receipt import Receipt
 from cully.insight.review_notes import review_notes
 from cully.journal.event import Family

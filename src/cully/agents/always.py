@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cully.agents.adapter import Adapter, Payload, Wiring
-from cully.settings import AGENT_VARIABLE
+from cully.config.settings import AGENT_VARIABLE
 
 if TYPE_CHECKING:
     from cully.agents.installer import Change, Finding, Places

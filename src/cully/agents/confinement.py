@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from cully.agents.adapter import Adapter, Wiring
 from cully.agents.headless import Call, Finished
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 
 class Unconfined(CullyError):

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable
 from typing import TypeVar
 
-from cully.text import as_typed
+from cully.base.text import as_typed
 
 _Value = TypeVar("_Value")
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 Reason = Literal["not installed", "not logged in", "timed out", "cancelled", "failed"]
 

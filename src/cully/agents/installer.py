@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Protocol
 from cully.agents.adapter import Wiring
 from cully.agents.always import Always
 from cully.agents.folders import own_folder
-from cully.settings import SESSION_VARIABLE
+from cully.config.settings import SESSION_VARIABLE
 
 Area = Literal["instructions", "guardrails", "memory", "skills", "subagents", "hooks", "plugins"]
 

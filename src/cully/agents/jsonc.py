@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 MAX_BYTES = 4 * 1024 * 1024
 NOTHING_WRITTEN = ". Nothing was written."

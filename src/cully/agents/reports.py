@@ -44,6 +44,18 @@ class ShellCall(ToolCall):
 
 
 @dataclass(kw_only=True, slots=True)
+class ShellStart(Report):
+    """A shell call is about to run, and the agent waits for this hook. It is no step: it may yet be refused.
+
+    Its `ShellCall` is known by the same `id`, or where the agent gives none, by the same `command`.
+    """
+
+    command: str = field(repr=False)
+    id: str | None = None
+    cwd: str | None = None
+
+
+@dataclass(kw_only=True, slots=True)
 class FileCall(ToolCall):
     """One file. A patch of three files is three calls, each with an id of its own."""
 

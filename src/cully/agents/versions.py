@@ -12,9 +12,9 @@ import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from cully import settings
 from cully.agents.adapter import LaunchContext
-from cully.home import write_private
+from cully.config import settings
+from cully.config.home import write_private
 
 Version = tuple[int, int, int]
 

@@ -11,11 +11,11 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from cully import settings
 from cully.agents.headless import Finished, HeadlessError
 from cully.ask import watchdog
-from cully.credentials import find_credential
-from cully.text import clip, printable
+from cully.base.credentials import find_credential
+from cully.base.text import clip, printable
+from cully.config import settings
 
 OUTPUT_LIMIT = 4 * 1024 * 1024
 

@@ -8,13 +8,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from cully import settings
 from cully.agents import registry
 from cully.agents.adapter import Adapter
 from cully.agents.headless import HeadlessError, escape_mentions
 from cully.ask.call import AgentCall
-from cully.errors import CullyError
-from cully.text import printable
+from cully.base.errors import CullyError
+from cully.base.text import printable
+from cully.config import settings
 
 
 def _not_installed(agent: Adapter) -> HeadlessError:

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from cully.file_kinds import is_configuration
 from cully.journal.event import REAL_CHANGE_LINES
+from cully.tree.file_kinds import is_configuration
 
 _TEXT_LIMIT = 1 << 20
 _BLOCK_COMMENT = re.compile(r'(?ms)^[ \t]*(?:/\*.{0,4000}?\*/|""".{0,4000}?"""|<!--.{0,4000}?-->)[ \t\r]*$')

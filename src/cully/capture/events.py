@@ -7,17 +7,17 @@ from pathlib import Path
 
 from cully.agents import reports
 from cully.agents.reports import Report
+from cully.base.hashing import short_hash
 from cully.capture.edit_size import changed_lines
 from cully.capture.places import Locator
-from cully.capture.recipes import find_recipe
-from cully.config import ProjectConfig
-from cully.hashing import short_hash
+from cully.checks.recipes import find_recipe
+from cully.config.project import ProjectConfig
 from cully.journal.event import Check, Event, Result
 from cully.journal.format import LATEST_TIME
-from cully.project import Project
 from cully.shell.ci import ci_state, hook_ran_checks
 from cully.shell.model import CheckReading
 from cully.shell.reader import read_call
+from cully.tree.project import Project
 
 CHECKS_PER_LINE = 32
 

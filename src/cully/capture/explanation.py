@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from cully.agents.reports import ShellCall
 from cully.capture.pipeline import Pipeline
-from cully.capture.recipes import find_recipe
+from cully.checks.recipes import find_recipe
 from cully.journal.format import encode
-from cully.project import find_project
 from cully.shell.model import Reading
 from cully.shell.reader import read_call
+from cully.tree.project import find_project
 
 
 class Explanation(NamedTuple):

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
+from cully.base.hashing import short_hash
 from cully.capture.channel import SECRET_HEADER
 from cully.capture.conversation_client import END
 from cully.capture.hook_client import OWN, PAYLOAD_LIMIT, RECEIPT
 from cully.capture.payloads import PayloadStream, parse_payload
-from cully.hashing import short_hash
 
 
 class Delivery(NamedTuple):

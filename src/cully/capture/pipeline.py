@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from cully import settings
 from cully.agents.reports import Report
 from cully.capture.events import EventMaker
 from cully.capture.ledger import Ledger
-from cully.config import ProjectConfig, load_config
+from cully.config import settings
+from cully.config.project import ProjectConfig, load_config
 from cully.journal.event import Event
 from cully.journal.writer import JournalWriter
-from cully.project import Project
+from cully.tree.project import Project
 
 
 class Pipeline:

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.project import Project, find_project
+from cully.tree.project import Project, find_project
 
 PATH_LIMIT = 4096
 

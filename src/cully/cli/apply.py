@@ -6,10 +6,10 @@ from cully.advisor.applying import Planned, fix_for, plan_fix, plan_undo
 from cully.advisor.fixes import instruction_file
 from cully.advisor.gathering import gather
 from cully.advisor.listing import last_seen
+from cully.base.text import printable
 from cully.cli.common import Tone, confirm, cwd_option, paint
-from cully.home import cully_home
-from cully.project import find_project
-from cully.text import printable
+from cully.config.home import cully_home
+from cully.tree.project import find_project
 
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "quiet"}
 

@@ -7,10 +7,10 @@ import signal
 import sys
 from pathlib import Path
 
-from cully.errors import CullyError
-from cully.home import cully_home, how_to_regain
+from cully.base.errors import CullyError
+from cully.base.text import printable, printable_lines
+from cully.config.home import cully_home, how_to_regain
 from cully.journal.live import await_endings
-from cully.text import printable, printable_lines
 
 EXIT_DEFECT = 70
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
+from cully.base.errors import CullyError
+from cully.base.text import printable
 from cully.cli.hosting import exit_as
-from cully.errors import CullyError
-from cully.text import printable
 
 _HOW_TO_NAME = (
     "Name one with `cully check -- COMMAND`, or in .cully.toml: "
@@ -15,8 +15,8 @@ _HOW_TO_NAME = (
 
 
 def _required_checks(root: Path) -> list[list[str]]:
-    from cully.advisor.check_command import family_commands
-    from cully.config import load_config
+    from cully.checks.finding import family_commands
+    from cully.config.project import load_config
 
     config = load_config(root)
     if config.problem:
@@ -38,8 +38,8 @@ def command(words: tuple[str, ...]) -> None:
     It runs COMMAND here, or else the project's required checks at its root, up to the first that fails.
     Output, colours, signals and the exit code are the check's own.
     """
-    from cully.project import find_project
     from cully.run.checking import run_check
+    from cully.tree.project import find_project
 
     if words and not words[0].strip():
         raise click.UsageError("COMMAND is empty.")

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from cully.errors import CullyError
-from cully.settings import colour_allowed
-from cully.text import printable, width
+from cully.base.errors import CullyError
+from cully.base.text import printable, width
+from cully.config.settings import colour_allowed
 
 Tone = Literal["good", "caution", "bad", "quiet", "strong"]
 _SGR: dict[Tone, str] = {"good": "32", "caution": "33", "bad": "31", "quiet": "2", "strong": "1"}

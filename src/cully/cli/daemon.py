@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
-from cully import settings
-from cully.daemon import control, interval
-from cully.home import cully_home
-from cully.text import duration, printable
+from cully.base.text import duration, printable
+from cully.config import settings
+from cully.config.home import cully_home
+from cully.improve.daemon import control, interval
 
 
 @click.group("daemon", invoke_without_command=True)
@@ -22,8 +22,8 @@ def command(context: click.Context) -> None:
 
 
 def _print_status(home: Path) -> None:
-    from cully.daemon import schedule
     from cully.improve import history, wording
+    from cully.improve.daemon import schedule
 
     pid, now, runs = control.running_pid(home), time.time(), history.read(home)
     seconds = control.requested_interval(home) if pid else interval.configured()

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from cully import settings
 from cully.advisor.settling import receipt_for
 from cully.agents import registry
 from cully.cli.common import paint
@@ -14,8 +13,9 @@ from cully.cli.hosting import exit_as
 from cully.cli.status_report import show_status
 from cully.cli.timeline import show_timeline
 from cully.cli.verify import show_receipt
+from cully.config import settings
+from cully.config.home import cully_home
 from cully.demo import project
-from cully.home import cully_home
 from cully.session.current import current_session
 
 

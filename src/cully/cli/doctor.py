@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from cully.base.text import counted
 from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped
-from cully.home import cully_home
-from cully.project import find_project
-from cully.text import counted
+from cully.config.home import cully_home
+from cully.tree.project import find_project
 
 if TYPE_CHECKING:
     from cully.agents.installer import Finding
@@ -55,7 +55,7 @@ def command(cwd: Path, as_json: bool) -> int:
     """
     from cully import guidance
     from cully.agents.installer import Places
-    from cully.config import load_config
+    from cully.config.project import load_config
     from cully.install import doctor, wiring
     from cully.install.wording import shorten
 

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cully.base.errors import CullyError
+from cully.base.text import counted, printable
 from cully.cli.common import Tone, confirm, json_option, paint, print_json, print_wrapped
-from cully.errors import CullyError
-from cully.evals import SCHEDULED, SUITES
-from cully.home import cully_home
+from cully.config.home import cully_home
 from cully.improve import lifecycle, proposals, wording
+from cully.improve.evals import SCHEDULED, SUITES
 from cully.improve.history import DRILLS
-from cully.text import counted, printable
 
 if TYPE_CHECKING:
-    from cully.evals.drills.course import Course
-    from cully.evals.runner import SuiteResult
+    from cully.improve.evals.drills.course import Course
+    from cully.improve.evals.runner import SuiteResult
     from cully.improve.measurements import Measurement
 
 MAX_REPEATS = 100
@@ -54,7 +54,7 @@ def print_progress(line: str) -> None:
 
 
 def run_drills(course: "Course", *, yes: bool) -> "SuiteResult":
-    from cully.evals.runner import SuiteResult
+    from cully.improve.evals.runner import SuiteResult
 
     if not agrees_to_spend(course.cost(), yes=yes):
         return SuiteResult(DRILLS, skipped="you did not agree to them", agent=course.agent.NAME)
@@ -151,9 +151,9 @@ def command(
     The suite drills runs only when it is named, and asks first: your own agent does a few planted tasks
     under Cully's guidance, which costs tokens.
     """
-    from cully.evals.drills.course import prepare_course
-    from cully.evals.runner import run_suite
     from cully.history.recent import LocalHistory
+    from cully.improve.evals.drills.course import prepare_course
+    from cully.improve.evals.runner import run_suite
 
     local, results = LocalHistory(cully_home()), []
     course = None

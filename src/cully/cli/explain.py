@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from cully.base.errors import CullyError
+from cully.base.text import printable
 from cully.cli.common import Tone, json_option, paint, print_json
-from cully.errors import CullyError
-from cully.text import printable
 
 if TYPE_CHECKING:
     from cully.shell.model import CheckReading, Reading

@@ -10,8 +10,8 @@ from cully.cli.common import cwd_option, has_terminal, session_option
 
 
 def _start(agent: str, arguments: tuple[str, ...], handoff: str, cwd: Path, worktree: Path) -> int:
-    from cully.project import find_project
     from cully.run.launch import find_program, run_agent
+    from cully.tree.project import find_project
 
     program = find_program(agent)
     command = os.path.abspath(agent) if os.sep in agent else agent

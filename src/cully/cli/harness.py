@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
+from cully.base.text import counted
 from cully.cli.common import cwd_option, json_option, paint, print_json, print_wrapped
-from cully.home import cully_home
-from cully.project import find_project
-from cully.text import counted
+from cully.config.home import cully_home
+from cully.tree.project import find_project
 
 _FILES_SHOWN = 4
 

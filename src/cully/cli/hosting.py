@@ -20,8 +20,8 @@ def exit_as(code: int) -> NoReturn:
 
 
 def _start_daemon() -> None:
-    from cully.daemon.control import ensure_running
-    from cully.home import cully_home
+    from cully.config.home import cully_home
+    from cully.improve.daemon.control import ensure_running
 
     if os.environ.get("CI", "").lower() in ("", "0", "false"):  # a job must leave nothing running
         ensure_running(cully_home())

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from cully.base.errors import CullyError
+from cully.base.text import counted, printable
 from cully.cli.common import cwd_option, json_option, paint, print_json, print_wrapped
-from cully.errors import CullyError
-from cully.home import cully_home
-from cully.project import Project, find_project
-from cully.text import counted, printable
+from cully.config.home import cully_home
+from cully.tree.project import Project, find_project
 
 if TYPE_CHECKING:
     from cully.history.importing import ImportResult
@@ -86,10 +86,10 @@ def _print_summary(outcomes: list[ImportResult]) -> None:
 
 def _print_conclusion(project: Project) -> None:
     from cully.cli.report import print_findings
-    from cully.report import wording
-    from cully.report.model import review_of
     from cully.session.period import ALL_TIME
     from cully.session.scope import repository_scope
+    from cully.views.report import wording
+    from cully.views.report.model import review_of
 
     review = review_of(cully_home(), repository_scope(cully_home(), project), ALL_TIME)
     print()

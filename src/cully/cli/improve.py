@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from cully.base.text import printable
 from cully.cli.common import (
     Tone,
     can_open_window,
@@ -25,15 +26,14 @@ from cully.cli.eval import (
     run_drills,
     time_limit_option,
 )
-from cully.home import cully_home
+from cully.config.home import cully_home
 from cully.improve import history, lifecycle, measurements, proposals, wording
 from cully.improve.adherence import measure_adherence
 from cully.improve.trial import HEADINGS, ROUNDS, Trial
-from cully.text import printable
 
 if TYPE_CHECKING:
-    from cully.evals.drills.course import Course
-    from cully.improve.approval import Draft
+    from cully.improve.evals.drills.course import Course
+    from cully.improve.plan import Draft
 
 _TONES: dict[str, Tone] = {
     "pending": "caution",
@@ -54,7 +54,7 @@ class DrillTerms(NamedTuple):
 
     def course(self, home: Path, rounds: int, agent: str = "") -> "Course":
         """With these values where the options give none."""
-        from cully.evals.drills.course import prepare_course
+        from cully.improve.evals.drills.course import prepare_course
 
         seconds = self.time_limit or DRILL_SECONDS
         return prepare_course(home, self.agent or agent, self.rounds or rounds, seconds)
@@ -176,7 +176,7 @@ def _revert(home: Path, number: int) -> None:
 
 
 def _evaluate(home: Path, drills: DrillTerms | None, *, yes: bool, quiet: bool) -> None:
-    from cully.evals.runner import run_scheduled, save_drills
+    from cully.improve.evals.runner import run_scheduled, save_drills
 
     results = []
     if drills:  # first, so that a refusal or a question does not come after a wait
@@ -286,7 +286,7 @@ def command(
     elif printing or not can_open_window():
         _print_list(home)
     else:
-        from cully.hang_up import end_with_terminal
+        from cully.base.hang_up import end_with_terminal
         from cully.improve.window import Window
 
         end_with_terminal()

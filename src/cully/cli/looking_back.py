@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from cully.base.text import printable
 from cully.cli.common import paint
-from cully.text import printable
 
 if TYPE_CHECKING:
     from cully.session.period import Period
@@ -48,7 +48,7 @@ def html_option(usual_name: str) -> Decorator:
 
 
 def write_page(page: bytes, target: str, usual_name: str, *, names: bool) -> None:
-    from cully.page.saving import save_page
+    from cully.views.page.saving import save_page
 
     if target == "-":
         sys.stdout.buffer.write(page)

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from cully.home import cully_home
+from cully.config.home import cully_home
 
 
 @click.command("mcp")

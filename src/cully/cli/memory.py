@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from cully.base.errors import CullyError
+from cully.base.text import clip, counted, printable, printable_lines
 from cully.cli.common import cwd_option, json_option, paint, print_json
-from cully.errors import CullyError
-from cully.home import cully_home, write_atomic
-from cully.settings import MEMORY_URL
-from cully.text import clip, counted, printable, printable_lines
+from cully.config.home import cully_home, write_atomic
+from cully.config.settings import MEMORY_URL
 
 if TYPE_CHECKING:
     from cully.memory.note import Note

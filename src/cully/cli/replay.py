@@ -10,19 +10,19 @@ from cully.cli.common import can_open_window, cwd_option, json_option, paint, pr
 from cully.cli.looking_back import html_option, write_page
 
 if TYPE_CHECKING:
-    from cully.replay.model import Replay
-    from cully.replay.transcript import Row
+    from cully.views.replay.model import Replay
+    from cully.views.replay.transcript import Row
 
 
 def _open(cwd: Path, session_id: str | None) -> "Replay":
-    from cully.replay.model import replay_of
     from cully.session.current import current_session
+    from cully.views.replay.model import replay_of
 
     return replay_of(current_session(cwd, session_id))
 
 
 def _print_rows(rows: Iterable["Row"]) -> None:
-    from cully.replay.transcript import wrapped
+    from cully.views.replay.transcript import wrapped
 
     if not sys.stdout.isatty():
         sys.stdout.writelines("".join(text for text, _ in row).rstrip() + "\n" for row in rows)
@@ -34,22 +34,22 @@ def _print_rows(rows: Iterable["Row"]) -> None:
 
 
 def _write_page(replay: "Replay", target: str) -> None:
-    from cully.replay.model import PAGE_NAME
-    from cully.replay.page import has_names, render_page
+    from cully.views.replay.model import PAGE_NAME
+    from cully.views.replay.page import has_names, render_page
 
     write_page(render_page(replay), target, PAGE_NAME.format(replay.id), names=has_names(replay))
 
 
 def _show(replay: "Replay", *, files_only: bool, instant: bool) -> None:
-    from cully.replay.overview import overview_of
-    from cully.replay.transcript import files_transcript, full_transcript
+    from cully.views.replay.overview import overview_of
+    from cully.views.replay.transcript import files_transcript, full_transcript
 
     if files_only:
         _print_rows(files_transcript(replay))
     elif instant or not can_open_window() or not replay.steps:
         _print_rows(full_transcript(replay, overview_of(replay)))
     else:
-        from cully.replay.player import play
+        from cully.views.replay.player import play
 
         play(replay)
 
@@ -78,11 +78,11 @@ def command(
     if as_json and html is not None:
         raise click.UsageError("--json and --html cannot be used together.")
     if schema:
-        from cully.replay.document import schema_text
+        from cully.views.replay.document import schema_text
 
         print(schema_text(), end="")
     elif as_json:
-        from cully.replay.document import replay_document
+        from cully.views.replay.document import replay_document
 
         print_json(replay_document(_open(cwd, session_id)))
     elif html is not None:

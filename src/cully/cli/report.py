@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 import click
 
+from cully.base.text import clip, width
 from cully.cli.common import cwd_option, json_option, paint, print_json, print_wrapped
 from cully.cli.looking_back import html_option, since_option, write_page
+from cully.config.home import cully_home
 from cully.describe.symbols import SYMBOLS
-from cully.home import cully_home
-from cully.project import find_project
-from cully.text import clip, width
+from cully.tree.project import find_project
 
 if TYPE_CHECKING:
-    from cully.report.model import Review
-    from cully.report.tables import Breakdown
-    from cully.report.wording import Lesson
     from cully.session.period import Period
+    from cully.views.report.model import Review
+    from cully.views.report.tables import Breakdown
+    from cully.views.report.wording import Lesson
 
 _SESSIONS_SHOWN = 2
 _NAME_CELLS = 24
@@ -30,7 +30,7 @@ def _sessions_behind(lesson: "Lesson", shown: int) -> str:
 
 
 def print_findings(lessons: Sequence["Lesson"]) -> None:
-    from cully.report.wording import LEADING
+    from cully.views.report.wording import LEADING
 
     for lesson in lessons[:LEADING]:
         print()
@@ -49,7 +49,7 @@ def print_findings(lessons: Sequence["Lesson"]) -> None:
 
 def _print_breakdowns(breakdowns: Sequence["Breakdown"]) -> None:
     """They share their columns. A narrow window drops the last ones, so that no row wraps."""
-    from cully.report.tables import HEADINGS
+    from cully.views.report.tables import HEADINGS
 
     tables = [
         [[text.upper() for text in (each.heading, *HEADINGS)]]
@@ -75,7 +75,7 @@ def _print_breakdowns(breakdowns: Sequence["Breakdown"]) -> None:
 
 
 def _print_report(review: "Review") -> None:
-    from cully.report import tables, wording
+    from cully.views.report import tables, wording
 
     print_wrapped("", f"{wording.subject(review)} · {wording.extent(review)}", "strong")
     print_findings(wording.lessons_of(review))
@@ -102,8 +102,8 @@ def command(period: "Period", everywhere: bool, as_json: bool, html: str | None,
 
     It covers this repository with its worktrees: findings first, then totals by week and by agent.
     """
-    from cully.report.model import review_of
     from cully.session.scope import repository_scope, whole_machine
+    from cully.views.report.model import review_of
 
     if as_json and html is not None:
         raise click.UsageError("--json and --html cannot be used together.")
@@ -112,11 +112,11 @@ def command(period: "Period", everywhere: bool, as_json: bool, html: str | None,
         home, whole_machine(home) if everywhere else repository_scope(home, find_project(cwd)), period
     )
     if as_json:
-        from cully.report.document import report_document
+        from cully.views.report.document import report_document
 
         print_json(report_document(review))
     elif html is not None:
-        from cully.report.page import PAGE_NAME, render_page
+        from cully.views.report.page import PAGE_NAME, render_page
 
         write_page(render_page(review), html, PAGE_NAME, names=bool(review.sessions))
     else:

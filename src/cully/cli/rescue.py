@@ -13,8 +13,8 @@ from pathlib import Path
 import click
 
 from cully.agents import registry
+from cully.base.text import printable
 from cully.cli.common import cwd_option, paint, print_wrapped, session_option
-from cully.text import printable
 
 
 @contextlib.contextmanager

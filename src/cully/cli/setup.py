@@ -5,7 +5,7 @@ import click
 
 from cully.agents import registry
 from cully.cli.common import paint, print_wrapped
-from cully.home import cully_home
+from cully.config.home import cully_home
 
 
 @click.command("setup")
@@ -30,7 +30,7 @@ def command(names: tuple[str, ...], always: bool | None, dry_run: bool) -> None:
     """
     from cully.agents.always import always_of
     from cully.agents.installer import Places
-    from cully.daemon.control import ensure_running
+    from cully.improve.daemon.control import ensure_running
     from cully.install import wiring
     from cully.install.setup import always_agents, detected_agents, set_up
     from cully.install.wording import describe, shorten

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from cully.agents import registry
+from cully.base.text import printable
 from cully.cli.common import (
     cwd_option,
     json_option,
@@ -12,11 +13,10 @@ from cully.cli.common import (
 )
 from cully.cli.status_line import report_line
 from cully.cli.status_report import report_status
+from cully.config.home import cully_home
 from cully.describe.status import RISK_TONES, state_text
-from cully.home import cully_home
 from cully.session.current import Session, how_to_start
 from cully.session.listing import running_sessions
-from cully.text import printable
 
 
 def _running_sessions() -> list[Session]:

@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 
 from cully.agents import registry
-from cully.home import cully_home
+from cully.config.home import cully_home
 from cully.journal import live, store
-from cully.project import find_project
+from cully.tree.project import find_project
 
 _WIDEST = 1000
 
@@ -39,8 +39,8 @@ def _text(cwd: Path, prefix: str | None) -> str:
     from cully.recorder.spec import SessionSpec
     from cully.session.current import current_session
     from cully.session.surroundings import read_habit, read_neighbours
-    from cully.terminal import bar
-    from cully.terminal.options import Options
+    from cully.views.terminal import bar
+    from cully.views.terminal.options import Options
 
     home, session, now = cully_home(), current_session(cwd, prefix), time.time()
     health, root = session.health, Path(session.tracker.project or session.worktree)

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from cully.agents import registry
+from cully.base.text import printable
 from cully.cli.common import paint, print_json, print_wrapped
+from cully.config.home import cully_home
 from cully.describe.status import StatusRow, status_rows
 from cully.history.unseen import agents_unseen
-from cully.home import cully_home
-from cully.project import find_project
 from cully.session.current import NoSession, Session, current_session
 from cully.session.listing import running_beside
-from cully.text import printable
+from cully.tree.project import find_project
 
 
 def _side_rows(session: Session) -> list[StatusRow]:

@@ -4,12 +4,12 @@ import click
 
 from cully.advisor.gathering import Listing, gather
 from cully.advisor.listing import Item, dismiss_gaps, remember, with_dismissals
+from cully.base.text import counted, printable
 from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped, session_option
-from cully.home import cully_home
+from cully.config.home import cully_home
 from cully.improve.proposals import pending_proposals
-from cully.project import find_project
 from cully.session.current import how_to_start
-from cully.text import counted, printable
+from cully.tree.project import find_project
 
 _TONES: dict[str, Tone] = {"warning": "bad", "caution": "caution"}
 

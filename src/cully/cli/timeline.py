@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from cully.agents import registry
+from cully.base.text import clip, printable, width
 from cully.cli.common import (
     cwd_option,
     json_option,
@@ -18,16 +19,15 @@ from cully.cli.common import (
     session_option,
 )
 from cully.cli.looking_back import since_option
+from cully.config.home import cully_home
 from cully.describe.status import VERDICT_TONES
 from cully.describe.timeline import summary_text, timeline
-from cully.home import cully_home
 from cully.insight.steps import steps_of
-from cully.project import find_project
 from cully.session.current import Session, find_session, no_session, open_session
 from cully.session.listing import Unreadable, recent_sessions
 from cully.session.period import ALL_TIME, Period, utc_time
 from cully.session.scope import Scope, repository_scope
-from cully.text import clip, printable, width
+from cully.tree.project import find_project
 
 RECENT_SESSIONS = 20
 _BRANCH_CELLS = 28

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
-from cully import settings
 from cully.agents import registry
-from cully.errors import CullyError
-from cully.home import cully_home
-from cully.text import counted, printable
+from cully.base.errors import CullyError
+from cully.base.text import counted, printable
+from cully.config import settings
+from cully.config.home import cully_home
 
 
 @click.command("uninstall")
@@ -21,7 +21,7 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
 
     With AGENT, disconnect only that agent. Your own hooks and settings stay as they are.
     """
-    from cully.daemon.control import stop
+    from cully.improve.daemon.control import stop
     from cully.install import uninstall as removal
     from cully.install.wording import describe, shorten
     from cully.journal.live import running_sessions

@@ -4,14 +4,14 @@ from pathlib import Path
 import click
 
 from cully.advisor.settling import receipt_for
+from cully.base.text import printable, sentence
 from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped
-from cully.config import FAMILIES, Family
+from cully.config.home import cully_home
+from cully.config.project import FAMILIES, Family
 from cully.describe.receipt import ROWS_SHOWN, Receipt, receipt_document, receipt_markdown
 from cully.describe.status import VERDICT_TONES
 from cully.describe.verdict import check_name, review_note_text, run_text, verdict_reason
-from cully.home import cully_home
-from cully.project import find_project
-from cully.text import printable, sentence
+from cully.tree.project import find_project
 
 _MARKS: dict[str, tuple[str, Tone]] = {
     "passed": ("✓", "good"),

@@ -4,10 +4,10 @@ import sys
 
 import click
 
-from cully import settings
+from cully.base.errors import CullyError
 from cully.cli.common import can_open_window
-from cully.errors import CullyError
-from cully.home import cully_home
+from cully.config import settings
+from cully.config.home import cully_home
 
 _UNBOUNDED_COLUMNS = 1000
 
@@ -16,8 +16,8 @@ def _print_once() -> None:
     from rich.console import Console
 
     from cully.session.current import how_to_start
-    from cully.watch import table
-    from cully.watch.board import board_now
+    from cully.views.watch import table
+    from cully.views.watch.board import board_now
 
     board = board_now(cully_home())
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNBOUNDED_COLUMNS
@@ -60,6 +60,6 @@ def command(once: bool, test_notify: bool) -> None:
     elif once or not can_open_window():
         _print_once()
     else:
-        from cully.watch.window import open_window
+        from cully.views.watch.window import open_window
 
         open_window(cully_home())

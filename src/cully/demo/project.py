@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from cully.errors import CullyError
-from cully.git import run_git
+from cully.base.errors import CullyError
+from cully.tree.git import run_git
 
 SOURCE = "prices.py"
 TESTS = "test_prices.py"

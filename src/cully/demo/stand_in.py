@@ -9,10 +9,10 @@ import sys
 import time
 from pathlib import Path
 
+from cully.config.home import cully_home
+from cully.config.settings import PANEL_KEY
 from cully.demo import project
-from cully.home import cully_home
 from cully.install.wiring import locate
-from cully.settings import PANEL_KEY
 
 _FILTER = "2>&1 | tail -3"
 

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from cully.base.text import counted
 from cully.describe.phase import Phase, phase_of
 from cully.describe.risk import Risk, assess
 from cully.describe.usage import standing_limits
 from cully.describe.verdict import verdict_reason
-from cully.git import GitState
 from cully.insight.ending import evidence_of, verdict_at_end
 from cully.insight.evidence import CiSeen, Loss
 from cully.insight.loops import Loop
@@ -15,7 +15,7 @@ from cully.insight.tracker import Tracker
 from cully.insight.verdict import Verdict
 from cully.insight.verification import Verification
 from cully.journal.event import Activity, UsageLimit
-from cully.text import counted
+from cully.tree.git import GitState
 
 
 class Health(NamedTuple):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from cully.base.text import printable
 from cully.describe.verdict import FAMILY_NAMES, review_note_text, run_text, verdict_reason
 from cully.insight.review_notes import ReviewNote
 from cully.insight.verdict import Sighting, Verdict
-from cully.text import printable
 
 _MARKS = {"verified": "✅", "failing": "❌", "partial": "⚠️", "unverified": "⚠️"}
 ROWS_SHOWN = 20

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from cully.base.text import counted, duration
 from cully.describe.health import Health
 from cully.describe.loops import loop_line
 from cully.describe.phase import PHASE_WORDS
@@ -10,7 +11,6 @@ from cully.describe.usage import NEARLY_OUT, RUNNING_LOW, limit_text
 from cully.describe.verdict import FAMILY_NAMES, ci_text, open_failure
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM
 from cully.insight.verification import Verification
-from cully.text import counted, duration
 
 Tone = Literal["good", "caution", "bad"]
 

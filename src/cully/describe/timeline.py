@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
+from cully.base.text import counted, duration
 from cully.describe.health import Health
 from cully.describe.loops import note_text
 from cully.describe.status import Tone
 from cully.journal.event import Event
-from cully.text import counted, duration
 
 _NAMES_SHOWN = 3
 _TONES: dict[str, Tone] = {

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from cully.base.text import duration
 from cully.journal.event import UsageLimit
-from cully.text import duration
 
 RUNNING_LOW, NEARLY_OUT = 80, 95
 _HOUR, _DAY = 60, 24 * 60

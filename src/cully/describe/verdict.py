@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from cully.base.text import counted
 from cully.insight.evidence import CiSeen, Run
 from cully.insight.verdict import Verdict
 from cully.insight.verification import Verification
 from cully.journal.event import Blindness, Check, Family
-from cully.text import counted
 
 if TYPE_CHECKING:
     from cully.insight.review_notes import ReviewNote

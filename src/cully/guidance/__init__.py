@@ -9,7 +9,7 @@ import os
 import re
 from pathlib import Path
 
-from cully.home import write_private
+from cully.config.home import write_private
 
 SKILL_NAME = "cully"
 REQUIRED_RULES = ("recall", "save", "check-after-edits", "visible-results")

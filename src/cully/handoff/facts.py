@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from cully.base.text import clip, counted, duration, printable
 from cully.describe.health import Health
 from cully.describe.verdict import FAMILY_NAMES, verdict_reason
-from cully.git import Change, GitState, run_git
 from cully.handoff.situation import Situation
 from cully.insight.verdict import Sighting, Verdict
 from cully.journal.event import Check
-from cully.text import clip, counted, duration, printable
+from cully.tree.git import Change, GitState, run_git
 
 FILES_NAMED = 20
 _FOLDERS_NAMED = 3

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from cully.agents import registry
 from cully.agents.headless import escape_mentions
+from cully.base.errors import CullyError
+from cully.base.text import counted, printable, printable_lines
 from cully.describe.health import Health
 from cully.describe.loops import loop_fact
 from cully.describe.status import verification_text
 from cully.describe.verdict import ci_text
-from cully.errors import CullyError
 from cully.handoff import facts
 from cully.handoff.situation import Situation
-from cully.text import counted, printable, printable_lines
 
 _LOOPS_NAMED = 3
 TASK_LIMIT = 20_000  # the prompt is one argument, and systems limit those

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cully.base.text import counted, printable, sentence
 from cully.describe.health import Health
 from cully.describe.loops import loop_fact
 from cully.describe.status import verification_text
@@ -10,7 +11,6 @@ from cully.handoff.situation import Situation
 from cully.insight.loops import Loop
 from cully.insight.risk import CONTEXT_MEDIUM, MANY_UNCOMMITTED
 from cully.journal.event import Check
-from cully.text import counted, printable, sentence
 
 TIME_LIMIT = 90.0
 

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from cully.text import clip, printable
+from cully.base.text import clip, printable
 
 _REPLY_LIMIT = 8000
 _LINE_LIMIT = 600

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.describe.health import Health
-from cully.git import GitState, read_state
 from cully.insight.files import FileActivity, file_activity
 from cully.insight.verdict import Verdict
 from cully.journal.event import Check
-from cully.project import find_project
 from cully.session.current import NoSession, current_session
+from cully.tree.git import GitState, read_state
+from cully.tree.project import find_project
 
 
 class Situation(NamedTuple):

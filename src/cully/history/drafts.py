@@ -11,19 +11,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.agents.history import Thread
-from cully.bounded import remember
+from cully.base.bounded import remember
 from cully.capture.events import EventMaker
 from cully.capture.ledger import Ledger
+from cully.config.home import installation_key
 from cully.history.batches import HandOver, ShellCalls, shell_events
 from cully.history.events import PastSession, pipeline_for
 from cully.history.index import JournalIndex
 from cully.history.rows import RowReader
-from cully.home import installation_key
 from cully.insight.digest import Digest, Retrospect
 from cully.insight.tracker import Tracker
 from cully.journal.event import Event
 from cully.journal.writer import JournalWriter
-from cully.project import Project
+from cully.tree.project import Project
 
 CALLS_KEPT = 20_000  # about what a full journal holds
 _BATCH = 500

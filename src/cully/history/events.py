@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
-from cully import settings
 from cully.agents.history import Thread, Transcript
 from cully.agents.reports import Conversation, Gap, Report, ToolCall
 from cully.capture.events import EventMaker
 from cully.capture.pipeline import Pipeline
-from cully.config import DEFAULT_REQUIRED, load_config
+from cully.config import settings
+from cully.config.project import DEFAULT_REQUIRED, load_config
 from cully.history.batches import HandOver, Timed, make_events
 from cully.history.rows import RowReader
 from cully.journal.event import Event, GapReason
 from cully.journal.writer import JournalWriter
-from cully.project import Project, find_project
+from cully.tree.project import Project, find_project
 
 _HELD_LIMIT = 50
 _NAME_LIMIT = 255

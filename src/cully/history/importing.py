@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from cully.agents.history import Thread
+from cully.config.home import locked
 from cully.history.drafts import CALLS_KEPT, Draft, Drafter
-from cully.home import locked
 from cully.insight.digest import Digest
 from cully.insight.tracker import Tracker
 from cully.journal import store
-from cully.project import Project
 from cully.session.digests import keep_digests
+from cully.tree.project import Project
 
 if TYPE_CHECKING:
     from cully.history.workers import Workers

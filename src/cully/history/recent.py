@@ -9,16 +9,16 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from cully import settings
 from cully.agents.history import Thread
-from cully.errors import CullyError
+from cully.base.errors import CullyError
+from cully.config import settings
 from cully.history.events import events_in_memory
 from cully.history.sources import histories, threads_in
 from cully.insight.tasks import Task, score_task
 from cully.journal import store
 from cully.journal.event import Event
 from cully.journal.reader import read_journal
-from cully.project import Project, find_project
+from cully.tree.project import Project, find_project
 
 # For each source: the journals, and each agent's history.
 MAX_FILES = 200

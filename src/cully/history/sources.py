@@ -8,10 +8,10 @@ from pathlib import Path
 
 from cully.agents import registry
 from cully.agents.history import History, Thread, Transcript
-from cully.errors import CullyError
+from cully.base.errors import CullyError
+from cully.base.text import printable
 from cully.history.rows import RowReader
-from cully.project import Project, find_project
-from cully.text import printable
+from cully.tree.project import Project, find_project
 
 _HEAD_CHARACTERS = 8 << 20
 

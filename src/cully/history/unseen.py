@@ -21,8 +21,8 @@ def _newest(paths: Iterable[Path], since: float) -> list[Path]:
 
 def _was_seen(home: Path, root: Path, conversation: str, written: float) -> bool:
     """A journal names it, and is still open or was written about as late."""
-    from cully.hashing import short_hash
-    from cully.home import installation_key
+    from cully.base.hashing import short_hash
+    from cully.config.home import installation_key
 
     for file in store.project_sessions(home, root):
         if store.last_written(file.path) > written - _SLACK_SECONDS or live.find_running(home, file.id):
@@ -42,7 +42,7 @@ def _is_named_for_a_seen_one(home: Path, root: Path, path: Path) -> bool:
 
 def _has_unseen(agent: str, paths: list[Path], home: Path, root: Path) -> bool:
     from cully.history.sources import threads_in
-    from cully.project import find_project
+    from cully.tree.project import find_project
 
     return any(
         os.path.isabs(main.cwd)

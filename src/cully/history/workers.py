@@ -19,7 +19,7 @@ from multiprocessing.connection import Connection, wait
 from pickle import dumps, loads
 from typing import Any, Generic, TypeVar
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 State = TypeVar("State")
 Result = TypeVar("Result")

@@ -1,1 +1,1 @@
-"""Proposals for Cully's own guidance, their plans, and the window that shows them."""
+"""Self-improvement: the evals, their schedule, and proposals for Cully's own guidance."""

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cully import guidance
+from cully.base.text import counted
 from cully.history.recent import LocalHistory
 from cully.improve import proposals
 from cully.improve.history import Count
 from cully.improve.trial import Outcomes, tally
 from cully.insight.conduct import MEANINGS, rules_followed
 from cully.insight.tracker import track
-from cully.text import counted
 
 _NONE = Count(0, 0)
 

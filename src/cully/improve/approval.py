@@ -3,30 +3,14 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from cully import guidance
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from cully.improve import files
 from cully.improve.lifecycle import require_pending
-from cully.improve.plan import Plan, parse_plan
+from cully.improve.plan import Draft, Plan, Write, parse_plan
 from cully.improve.planner import prompt_for
 from cully.improve.proposals import Change, Proposal, editing, find, load, put, save
-
-
-class Write(NamedTuple):
-    path: Path
-    text: str
-    whole: bool
-    """The text is the whole file, and not added to its end."""
-
-
-class Draft(NamedTuple):
-    """A plan that passed every check, and exactly what approving it would write."""
-
-    number: int
-    plan: Plan
-    writes: tuple[Write, ...]
 
 
 def _skill_texts(proposal: Proposal, name: str) -> list[str]:

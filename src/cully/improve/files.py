@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from cully import guidance
-from cully.errors import CullyError
-from cully.home import private_folder, write_atomic
+from cully.base.errors import CullyError
+from cully.config.home import private_folder, write_atomic
 from cully.improve.plan import Refused, Skill, is_skill_name
 from cully.install import wiring
 from cully.journal.store import names_in

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from cully.config.home import locked, write_private
 from cully.guidance import REQUIRED_RULES
-from cully.home import locked, write_private
 
 VERSION = 1
 MAX_RUNS = 200

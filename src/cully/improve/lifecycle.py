@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from cully.improve import history
 from cully.improve.history import Run, SuiteRecord
 from cully.improve.proposals import Proposal, State, editing, find, load, put

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.home import write_private
+from cully.config.home import write_private
 
 VERSION = 1
 

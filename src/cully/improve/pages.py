@@ -6,14 +6,14 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
+from cully.base.text import printable, printable_lines, width
 from cully.improve import history, wording
 from cully.improve.adherence import Adherence
-from cully.improve.approval import Draft
 from cully.improve.history import Run
+from cully.improve.plan import Draft
 from cully.improve.proposals import Proposal
 from cully.improve.trial import HEADINGS, Trial
-from cully.text import printable, printable_lines, width
 
 NOTHING_PROPOSED = Text("No proposals. When one of Cully's own checks fails, a proposal appears here.")
 

@@ -5,12 +5,13 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from cully import guidance
-from cully.credentials import find_credential
-from cully.errors import CullyError
-from cully.text import clip, printable
+from cully.base.credentials import find_credential
+from cully.base.errors import CullyError
+from cully.base.text import clip, printable
 
 MAX_PLAN_BYTES = 12 * 1024
 
@@ -50,6 +51,21 @@ class Plan(NamedTuple):
     code_defect: bool = False
     ignored: tuple[str, ...] = ()
     """What else the planner asked for."""
+
+
+class Write(NamedTuple):
+    path: Path
+    text: str
+    whole: bool
+    """The text is the whole file, and not added to its end."""
+
+
+class Draft(NamedTuple):
+    """A plan that passed every check, and exactly what approving it would write."""
+
+    number: int
+    plan: Plan
+    writes: tuple[Write, ...]
 
 
 def is_skill_name(name: str) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from cully.errors import CullyError
-from cully.home import locked, write_private
+from cully.base.errors import CullyError
+from cully.config.home import locked, write_private
 
 VERSION = 1
 

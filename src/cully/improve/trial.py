@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from math import comb
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from cully.base.text import counted
 from cully.improve.history import Count
-from cully.text import counted
 
 if TYPE_CHECKING:
-    from cully.improve.approval import Draft
+    from cully.improve.plan import Draft
 
 ROUNDS = 2
 """The fewest with which three drills can tell a difference from chance."""

@@ -15,10 +15,10 @@ from textual.containers import HorizontalGroup, VerticalScroll
 from textual.message import Message
 from textual.widgets import Static
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from cully.improve import approval, history, lifecycle, pages, planner, proposals
 from cully.improve.adherence import Adherence, measure_adherence
-from cully.improve.approval import Draft
+from cully.improve.plan import Draft
 from cully.improve.proposals import Proposal
 from cully.improve.trial import Trial, Trier
 

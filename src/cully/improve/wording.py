@@ -3,17 +3,15 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from cully import guidance
 from cully.agents import registry
+from cully.base.text import counted, duration, printable, printable_lines
 from cully.improve import history
 from cully.improve.history import PRESENCE_CHECKS, Count, Run
+from cully.improve.plan import Draft
 from cully.improve.proposals import Proposal
-from cully.text import counted, duration, printable, printable_lines
-
-if TYPE_CHECKING:
-    from cully.improve.approval import Draft
 
 TREND_RUNS = 10
 
@@ -126,7 +124,7 @@ def _reworded(rules: Sequence[str]) -> dict[str, str]:
     return {name: stock[name] for name in ids if name in stock}
 
 
-def describe_draft(draft: "Draft") -> Iterator[tuple[Paragraph, str]]:
+def describe_draft(draft: Draft) -> Iterator[tuple[Paragraph, str]]:
     """Paragraphs. The planner's notes are quoted, so that they cannot pass for Cully's own words."""
     plan = draft.plan
     for write in draft.writes:

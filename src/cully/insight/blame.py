@@ -6,7 +6,7 @@ The verdict takes no notice of this: it only decides when advice is given.
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from cully.bounded import remember
+from cully.base.bounded import remember
 from cully.journal.event import REAL_CHANGE_LINES, Check, Event
 
 _REMEMBERED = 50

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from cully.file_kinds import is_test
 from cully.insight.clock import SessionClock
 from cully.insight.ending import verdict_at_end
 from cully.insight.evidence import Loss
@@ -12,6 +11,7 @@ from cully.insight.loops import Loop
 from cully.insight.tracker import Tracker
 from cully.insight.verdict import Name
 from cully.journal.event import TREE_MOVED, Event, Result, Shipment
+from cully.tree.file_kinds import is_test
 
 UNNAMED = ""
 """Stands for a command whose name was not recorded."""

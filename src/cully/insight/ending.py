@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from cully.config import DEFAULT_REQUIRED
+from cully.config.project import DEFAULT_REQUIRED
 from cully.insight.evidence import Loss, Observed, Run, SessionEvidence
 from cully.insight.tracker import Tracker
 from cully.insight.verdict import Tree, Verdict, judge

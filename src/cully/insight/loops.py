@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cully.bounded import remember
+from cully.base.bounded import remember
 from cully.insight.failures import clears
 from cully.journal.event import TREE_MOVED, Check, Event, TestCounts
 

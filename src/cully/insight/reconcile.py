@@ -4,9 +4,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from cully.git import ChangeKind, GitState
 from cully.insight.files import FileActivity
 from cully.journal.event import Event
+from cully.tree.git import ChangeKind, GitState
 
 When = Literal["before", "during", "after"]
 

@@ -7,7 +7,7 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from cully.bounded import remember
+from cully.base.bounded import remember
 from cully.insight.evidence import CiSeen, Loss, Observed
 from cully.insight.loops import Loop, LoopWatch
 from cully.insight.summary import TRACKER_RULES

@@ -7,7 +7,7 @@ this content, so whatever goes missing can only take that away.
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from cully.config import DEFAULT_REQUIRED
+from cully.config.project import DEFAULT_REQUIRED
 from cully.insight.evidence import CiSeen, Loss, Run, SessionEvidence, comparable
 from cully.insight.failures import clears
 from cully.journal.event import TREE_MOVED, Blindness, Family

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from cully.bounded import remember
+from cully.base.bounded import remember
 from cully.insight.blame import Blame
 from cully.insight.failures import clears
 from cully.insight.rounds import Rounds

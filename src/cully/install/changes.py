@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from cully.agents.installer import Change, holds
 from cully.agents.jsonc import NOTHING_WRITTEN
-from cully.errors import CullyError
-from cully.home import private_folder, write_atomic
+from cully.base.errors import CullyError
+from cully.config.home import private_folder, write_atomic
 
 Verb = Literal["create", "update", "link", "remove"]
 

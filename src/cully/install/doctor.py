@@ -6,21 +6,23 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from cully import guidance, settings
+from cully import guidance
 from cully.agents import registry
 from cully.agents.adapter import Adapter
 from cully.agents.always import always_of
 from cully.agents.installer import Finding, Places, holds
-from cully.errors import CullyError
-from cully.home import how_to_regain
+from cully.base.errors import CullyError
+from cully.base.text import counted, duration
+from cully.capture.lost_hooks import lost_in
+from cully.config import settings
+from cully.config.home import how_to_regain
 from cully.insight.tracker import track
 from cully.install.access import closed_under
 from cully.install.setup import always_agents, plan_always_shim
 from cully.install.uninstall import OWN_ENTRIES
-from cully.journal.live import find_running, lost_in
+from cully.journal.live import find_running
 from cully.journal.reader import read_backwards, read_journal
 from cully.journal.store import SessionFile, all_sessions, project_folder
-from cully.text import counted, duration
 
 SESSIONS_SEARCHED = 200
 # Each entry in these is one project's or one session's.

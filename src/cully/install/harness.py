@@ -7,14 +7,15 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from cully import guidance, settings
+from cully import guidance
 from cully.agents import jsonc, registry
 from cully.agents.always import is_always_hook, is_memory_server
 from cully.agents.fields import at
 from cully.agents.installer import Area, Source
-from cully.errors import CullyError
+from cully.base.errors import CullyError
+from cully.base.text import counted
+from cully.config import settings
 from cully.install import wiring
-from cully.text import counted
 
 # For each area: what is lacking, and the next step. `{place}` is where the user's agent would look.
 _GAPS: dict[Area, tuple[str, str]] = {

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from cully.agents.adapter import Adapter, Wiring
 from cully.agents.installer import Places
-from cully.errors import CullyError
-from cully.text import printable
+from cully.base.errors import CullyError
+from cully.base.text import printable
 
 
 def _say(text: str) -> None:

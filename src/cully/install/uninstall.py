@@ -10,8 +10,9 @@ from cully import guidance
 from cully.agents import registry
 from cully.agents.adapter import Adapter
 from cully.agents.installer import Change, Places
-from cully.errors import CullyError
-from cully.home import how_to_regain
+from cully.base.errors import CullyError
+from cully.base.text import printable
+from cully.config.home import how_to_regain
 from cully.install import wiring
 from cully.install.access import closed_under
 from cully.install.changes import Action, carry_out, needed
@@ -23,7 +24,6 @@ from cully.install.setup import (
     recorded_folders,
     remove_emptied_folders,
 )
-from cully.text import printable
 
 # What Cully keeps in its directory. Only these are purged from a directory that may hold other things.
 OWN_ENTRIES = (

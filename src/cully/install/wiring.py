@@ -10,8 +10,8 @@ from pathlib import Path
 
 from cully.agents.adapter import Wiring
 from cully.capture import hook_client
+from cully.config.home import write_private
 from cully.guidance import ensure_guidance, rules_text
-from cully.home import write_private
 from cully.install import shims
 from cully.journal import live
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from cully.base.text import printable
 from cully.install.changes import Action
-from cully.text import printable
 
 _DONE = {"create": "created", "update": "updated", "link": "linked", "remove": "removed"}
 

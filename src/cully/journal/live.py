@@ -26,9 +26,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.home import open_private, private_folder, write_private
-from cully.journal.store import names_in, readable_names_in
-from cully.project import find_project
+from cully.config.home import open_private, private_folder, write_private
+from cully.journal.store import readable_names_in
 
 CLAIM = "session.json"
 LOST = "lost"
@@ -151,18 +150,6 @@ def conversation_record(home: Path, name: str) -> Path:
 
 def lost_mark(home: Path, name: str) -> Path:
     return home / "lost" / name
-
-
-def lost_in(home: Path, root: Path) -> float | None:
-    """When a hook of a conversation in this project, or in an unknown one, last reached no recorder."""
-    moments = []
-    for name in names_in(home / "lost"):
-        with contextlib.suppress(OSError, ValueError):
-            mark = lost_mark(home, name)
-            folder = os.fsdecode(mark.read_bytes())
-            if not folder or Path(folder).is_relative_to(root) or find_project(folder).root == root:
-                moments.append(mark.stat().st_mtime)
-    return max(moments, default=None)
 
 
 def release(home: Path, session_id: str) -> None:

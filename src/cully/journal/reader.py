@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from cully.journal.event import Event
 from cully.journal.format import event_from
 from cully.journal.lines import VERSION, VERSION_KEY, parse_line, parse_lines

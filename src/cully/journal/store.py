@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.hashing import short_hash
-from cully.home import write_private
+from cully.base.hashing import short_hash
+from cully.config.home import write_private
 
 _FILE_NAME = re.compile(r"(\d{13,15})-([0-9a-z]+)\.(jsonl|link)")
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from cully.home import open_private, private_folder, write_atomic
+from cully.config.home import open_private, private_folder, write_atomic
 from cully.journal.event import Event
 from cully.journal.format import encode
 from cully.journal.lines import HEADER

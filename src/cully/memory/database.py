@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 Row = tuple[Any, ...]
 

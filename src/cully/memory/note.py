@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
-from cully.credentials import find_credential
-from cully.errors import CullyError
+from cully.base.credentials import find_credential
+from cully.base.errors import CullyError
 
 PARTS = {
     "summary": "Summary",

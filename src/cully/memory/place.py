@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.git import run_git
 from cully.memory.note import storable
-from cully.project import Project, find_repository
+from cully.tree.git import run_git
+from cully.tree.project import Project, find_repository
 
 _URL = re.compile(
     r"(?P<scheme>[\w+.-]+)://(?:.*@(?=[^/]*/))?(?P<host>\[[^\]]*\]|[^/:]*)(?::(?P<port>\d*))?(?P<path>.*)"

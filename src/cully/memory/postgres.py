@@ -11,10 +11,10 @@ from contextlib import AbstractContextManager
 
 import psycopg
 
+from cully.base.text import clip, printable
+from cully.config.settings import MEMORY_URL
 from cully.memory.database import Row, Unavailable, pending_migrations
 from cully.memory.postgres_url import checked_timeout
-from cully.settings import MEMORY_URL
-from cully.text import clip, printable
 
 CONNECT_SECONDS = 2
 REPLY_SECONDS = 5.0

@@ -5,8 +5,8 @@ import re
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from cully.config.settings import MEMORY_URL
 from cully.memory.database import Unavailable
-from cully.settings import MEMORY_URL
 
 _FORM = "Write postgresql://HOST/DATABASE, with special characters percent-encoded."
 

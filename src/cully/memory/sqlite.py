@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from cully.home import how_to_regain, locked, open_private, private_folder
+from cully.base.text import printable
+from cully.config.home import how_to_regain, locked, open_private, private_folder
 from cully.memory.database import Row, Unavailable, pending_migrations
-from cully.text import printable
 
 BUSY_SECONDS = 10.0
 

@@ -9,15 +9,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from cully.errors import CullyError
-from cully.home import installation_key
+from cully.base.errors import CullyError
+from cully.base.text import as_typed, clip, printable
+from cully.config.home import installation_key
+from cully.config.settings import MEMORY_URL
 from cully.memory.database import Database, Unavailable, marks
 from cully.memory.index import Index
 from cully.memory.note import PART_LIMIT, Note, checked_parts, new_id, storable
 from cully.memory.place import Place, is_local
 from cully.memory.sqlite import SQLite
-from cully.settings import MEMORY_URL
-from cully.text import as_typed, clip, printable
 
 FILE_NAME = "memory.db"
 

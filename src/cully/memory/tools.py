@@ -6,18 +6,18 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cully import settings
 from cully.agents import registry
 from cully.agents.reports import memory_op
+from cully.base.errors import CullyError
+from cully.base.text import clip, printable
 from cully.capture import hook_client
-from cully.errors import CullyError
+from cully.config import settings
 from cully.journal.live import find_running
 from cully.memory.database import Unavailable
 from cully.memory.note import PART_LIMIT, PARTS, Note
 from cully.memory.place import find_place
 from cully.memory.preview import preview
 from cully.memory.store import Store
-from cully.text import clip, printable
 
 DEFAULT_NOTES = 3
 MOST_NOTES = 5

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
+from cully.base.text import clip, printable
 from cully.memory.note import PARTS, Note, checked_parts, storable
-from cully.text import clip, printable
 
 FORMAT = "cully-memory"
 VERSION = 1

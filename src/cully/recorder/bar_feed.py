@@ -17,7 +17,7 @@ from cully.recorder.git_watch import GitWatch
 from cully.recorder.link import Link, view_message
 from cully.recorder.spec import NO_DISPLAY, SessionSpec
 from cully.session.surroundings import Neighbour, read_habit, read_neighbours
-from cully.terminal.view import View
+from cully.views.terminal.view import View
 
 _PUSH_PAUSE = 0.1
 _REFRESH_SECONDS = 30.0  # some facts age by themselves

@@ -10,21 +10,21 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cully import settings
 from cully.agents import registry
 from cully.agents.adapter import Payload
 from cully.agents.always import Always, always_of, always_shim
 from cully.agents.reports import Conversation, Gap, Report, ToolCall
 from cully.capture.conversation_client import conversation_name, field
 from cully.capture.listener import Delivery
-from cully.fingerprint.clock import file_clock, file_moment
-from cully.home import cully_home, locked
+from cully.config import settings
+from cully.config.home import cully_home, locked
 from cully.install import wiring
 from cully.journal import live, store
-from cully.project import find_project
 from cully.recorder.opening import open_journal
 from cully.recorder.session import Recorder
 from cully.recorder.spec import SessionSpec
+from cully.tree.clock import file_clock, file_moment
+from cully.tree.project import find_project
 
 
 class Summons(NamedTuple):

@@ -5,7 +5,7 @@ from cully.describe.health import Health
 from cully.describe.status import status_rows
 from cully.describe.usage import NEARLY_OUT, RUNNING_LOW, window_name
 from cully.recorder.spec import SILENCED, STOPPED, SessionSpec
-from cully.terminal.view import Advice, View
+from cully.views.terminal.view import Advice, View
 
 _BLIND_SPOTS = {"lost": "events lost", "incomparable": "cannot compare", "settings": "bad .cully.toml"}
 

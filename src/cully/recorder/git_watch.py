@@ -7,10 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cully.capture.pipeline import Pipeline
-from cully.fingerprint.clock import file_moment
-from cully.fingerprint.listing import Incomparable
-from cully.fingerprint.snapshot import Snapshot
-from cully.git import GitState
 from cully.insight.ending import evidence_of
 from cully.insight.evidence import Loss, Observed
 from cully.insight.verdict import Verdict, judge
@@ -25,6 +21,10 @@ from cully.recorder.spec import SessionSpec
 from cully.recorder.watched_tree import Look, WatchedTree
 from cully.session.evidence import stored_evidence
 from cully.session.work_tree import tree_of
+from cully.tree.clock import file_moment
+from cully.tree.git import GitState
+from cully.tree.listing import Incomparable
+from cully.tree.snapshot import Snapshot
 
 # Pauses between looks: the least, and a multiple of what the last look took, for large repositories.
 _BUSY_PAUSE = (1.0, 5)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from cully.agents import registry
 from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
-from cully.agents.reports import Gap, Report, StateChange, ToolCall
+from cully.agents.reports import Gap, Report, ShellStart, StateChange, ToolCall
 from cully.capture.listener import Delivery
 from cully.capture.pipeline import Pipeline
 from cully.insight.loops import StuckLoops
@@ -105,6 +105,8 @@ class Intake:
         return reply
 
     def report(self, report: Report) -> None:
+        if isinstance(report, ShellStart):
+            return
         event = self._maker.event(report, self.clock.now())
         self._last_actor = event.actor or self._last_actor
         admitted = self._admit(event)

@@ -4,7 +4,7 @@ import json
 import socket
 from typing import Any
 
-from cully.terminal.view import Advice, View
+from cully.views.terminal.view import Advice, View
 
 _FIRST_FIELDS = 14
 

@@ -4,16 +4,16 @@ from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.config import DEFAULT_REQUIRED, ProjectConfig
-from cully.file_kinds import is_configuration
-from cully.fingerprint.clock import file_moment, touched_since
-from cully.fingerprint.listing import Incomparable
-from cully.fingerprint.snapshot import Snapshot
-from cully.git import GitState, read_state, run_git
+from cully.config.project import DEFAULT_REQUIRED, ProjectConfig
 from cully.insight.evidence import Run
 from cully.journal.event import TREE_MOVED, Check, Event
-from cully.project import find_project
 from cully.session.evidence import stored_evidence
+from cully.tree.clock import file_moment, touched_since
+from cully.tree.file_kinds import is_configuration
+from cully.tree.git import GitState, read_state, run_git
+from cully.tree.listing import Incomparable
+from cully.tree.project import find_project
+from cully.tree.snapshot import Snapshot
 
 CHANGED_NAMES_LIMIT = 1000
 _CHANGED_BYTES_LIMIT = 100_000

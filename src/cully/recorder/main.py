@@ -7,11 +7,11 @@ from typing import Any
 
 from cully.agents import registry
 from cully.agents.reports import Gap, StateChange
+from cully.base.waiting import ready
 from cully.journal.event import Event
 from cully.recorder.link import Link
 from cully.recorder.session import Recorder
 from cully.recorder.spec import SessionSpec
-from cully.waiting import ready
 
 
 class LaunchedRecorder(Recorder):

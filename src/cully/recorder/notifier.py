@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Mapping
 
-from cully import settings
+from cully.config import settings
 from cully.insight.tracker import Tracker
 from cully.journal.event import Event
 from cully.recorder.attention import Attention

@@ -9,8 +9,8 @@ import subprocess
 import time
 from collections.abc import Mapping
 
-from cully import settings
-from cully.text import printable
+from cully.base.text import printable
+from cully.config import settings
 
 TIME_LIMIT = 10
 _POLL_SECONDS = 0.05

@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from cully import settings
-from cully.home import write_private
+from cully.config import settings
+from cully.config.home import write_private
 from cully.journal import live, store
 from cully.journal.lines import HEADER, encode_line
-from cully.project import Project
+from cully.tree.project import Project
 
 
 def _start_line(agent: str, project: Project, started: float) -> bytes:

@@ -17,19 +17,18 @@ from typing import Protocol
 
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
+from cully.base.errors import CullyError
 from cully.capture.channel import remove_socket
 from cully.capture.listener import Delivery, HttpRequest, Listener, ShimRequest
 from cully.capture.pipeline import Pipeline
 from cully.capture.slots import Slots
-from cully.errors import CullyError
-from cully.home import installation_key
+from cully.config.home import installation_key
 from cully.install.wiring import locate
 from cully.journal import live, store
 from cully.journal.event import Event
 from cully.journal.reader import read_journal
 from cully.journal.retention import prune
 from cully.journal.writer import JournalWriter
-from cully.project import find_project
 from cully.recorder.background import Background
 from cully.recorder.clock import Clock
 from cully.recorder.gate import Gate
@@ -41,6 +40,7 @@ from cully.recorder.spec import SessionSpec
 from cully.recorder.upkeep import Upkeep, load_late_modules
 from cully.session.checkpoints import EVENTS_BETWEEN_CHECKPOINTS, OpenJournal
 from cully.session.pane import note_pane
+from cully.tree.project import find_project
 
 _DESCRIPTORS = 4096
 _POLL_SECONDS = 1.0

@@ -5,11 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.bounded import remember
-from cully.config import ProjectConfig, load_config
-from cully.fingerprint.listing import Incomparable
-from cully.fingerprint.snapshot import Snapshot, take_snapshot
-from cully.git import GitState
+from cully.base.bounded import remember
+from cully.config.project import ProjectConfig, load_config
 from cully.insight.evidence import Run, SessionEvidence
 from cully.journal.event import Event
 from cully.recorder.looks import (
@@ -22,6 +19,9 @@ from cully.recorder.looks import (
     unmatched,
 )
 from cully.session.work_tree import git_state
+from cully.tree.git import GitState
+from cully.tree.listing import Incomparable
+from cully.tree.snapshot import Snapshot, take_snapshot
 
 _UNMATCHED_LIMIT = 8
 _EDITED_LIMIT = 1000

@@ -11,24 +11,24 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from cully import settings
 from cully.agents.registry import GENERIC
 from cully.agents.reports import ShellCall
+from cully.base.errors import CullyError
 from cully.capture import hook_client
 from cully.capture.pipeline import Pipeline
-from cully.errors import CullyError
-from cully.fingerprint.listing import Incomparable
-from cully.fingerprint.snapshot import Snapshot, take_snapshot
-from cully.home import cully_home, installation_key, private_folder, write_atomic
+from cully.config import settings
+from cully.config.home import cully_home, installation_key, private_folder, write_atomic
 from cully.journal import live, store
 from cully.journal.event import TREE_MOVED, Event
 from cully.journal.format import encode
 from cully.journal.lines import HEADER
 from cully.journal.retention import prune_checks
-from cully.project import Project, find_project
 from cully.recorder.looks import Unmatched, check_records, runs_in_subfolders, tree_record, unmatched
 from cully.session.checkpoints import OpenJournal
-from cully.terminal.tee import Ran, run_copied
+from cully.tree.listing import Incomparable
+from cully.tree.project import Project, find_project
+from cully.tree.snapshot import Snapshot, take_snapshot
+from cully.views.terminal.tee import Ran, run_copied
 
 AGENT = "check"
 _TIME_LIMIT = 30.0

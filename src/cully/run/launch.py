@@ -6,23 +6,23 @@ import signal
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from cully import settings
 from cully.agents.adapter import Launch, purpose_of
-from cully.errors import CullyError
-from cully.home import cully_home
+from cully.base.errors import CullyError
+from cully.base.text import printable
+from cully.config import settings
+from cully.config.home import cully_home
 from cully.run import reentry
 from cully.run.program import find_program
 from cully.run.recording import EXIT_CANNOT_RUN, Program, Recording, has_terminal, say
 from cully.run.supervisor import Unrecorded
-from cully.terminal.options import from_environment
-from cully.text import printable
+from cully.views.terminal.options import from_environment
 
 __all__ = ["find_program", "run_agent"]
 
 
 def _step_aside(program: Program, arguments: Sequence[str], trail: reentry.Trail) -> NoReturn:
     """Become the program, so that nothing of Cully's is left between it and its caller."""
-    from cully.terminal.plain import IGNORED_BY_PYTHON
+    from cully.views.terminal.plain import IGNORED_BY_PYTHON
 
     for number in IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)

@@ -6,9 +6,9 @@ from collections.abc import Collection
 
 from cully.agents import registry, wrappers
 from cully.agents.adapter import Adapter
-from cully.errors import CullyError
+from cully.base.errors import CullyError
+from cully.base.text import printable
 from cully.run.recording import EXIT_CANNOT_RUN, Program
-from cully.text import printable
 
 EXIT_NOT_FOUND = 127
 

@@ -8,24 +8,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cully import settings
 from cully.agents.adapter import Adapter, Launch, LaunchContext
+from cully.base.errors import CullyError
+from cully.base.text import printable
 from cully.capture.channel import SECRET_HEADER, listen_for_http, listen_for_shim, remove_socket
-from cully.errors import CullyError
-from cully.fingerprint.clock import file_clock
-from cully.home import cully_home, installation_key
+from cully.config import settings
+from cully.config.home import cully_home, installation_key
 from cully.install.offer import offer_setup
 from cully.install.wiring import compiled_client, equip_session, prepare
 from cully.journal import live, store
-from cully.project import find_project
 from cully.recorder.opening import open_journal
 from cully.recorder.spec import SILENCED, SessionSpec
 from cully.run.prompts import PromptWatch, starts_with_prompt
 from cully.run.supervisor import Supervisor
-from cully.terminal.host import host
-from cully.terminal.options import Options
-from cully.terminal.view import Companion, View
-from cully.text import printable
+from cully.tree.clock import file_clock
+from cully.tree.project import find_project
+from cully.views.terminal.host import host
+from cully.views.terminal.options import Options
+from cully.views.terminal.view import Companion, View
 
 EXIT_CANNOT_RUN = 126
 
@@ -130,7 +130,7 @@ class Recording:
             if options and launch.interactive:
                 self.exit_code = host(argv, environment, companion, options)
             else:
-                from cully.terminal.plain import run_plain
+                from cully.views.terminal.plain import run_plain
 
                 self.exit_code = run_plain(argv, environment, companion)
         except OSError as error:

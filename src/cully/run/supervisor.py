@@ -8,12 +8,12 @@ import sys
 import time
 from pathlib import Path
 
+from cully.base.waiting import ready
 from cully.journal import live
 from cully.recorder.link import Link, view_from
 from cully.recorder.spec import STOPPED, SessionSpec
 from cully.run.prompts import ENTER, PromptWatch
-from cully.terminal.view import View
-from cully.waiting import ready
+from cully.views.terminal.view import View
 
 _CRASH_LIMIT = 3
 _CRASH_WINDOW = 10.0

@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 from cully import __version__, insight
-from cully.home import write_private
+from cully.config.home import write_private
 from cully.insight.tracker import SUMMARY, Tracker, track
 from cully.journal.format import event_from
 from cully.journal.lines import parse_lines

@@ -6,9 +6,9 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from cully import settings
 from cully.capture.conversation_client import END, conversation_name
 from cully.capture.hook_client import Route
+from cully.config import settings
 from cully.journal import live
 
 _ENDING_SECONDS = 5.0

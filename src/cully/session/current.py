@@ -6,14 +6,13 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cully import settings
-from cully.config import ProjectConfig
+from cully.base.errors import CullyError
+from cully.base.text import printable
+from cully.config import settings
+from cully.config.home import cully_home
+from cully.config.project import ProjectConfig
 from cully.describe.document import status_document
 from cully.describe.health import Health, health_of
-from cully.errors import CullyError
-from cully.fingerprint.clock import file_moment
-from cully.git import GitState
-from cully.home import cully_home
 from cully.insight.ending import evidence_of
 from cully.insight.evidence import comparable
 from cully.insight.tracker import Tracker
@@ -21,11 +20,12 @@ from cully.insight.verdict import Tree
 from cully.journal import live, store
 from cully.journal.event import TREE_MOVED, Event
 from cully.journal.store import SessionFile
-from cully.project import find_project
 from cully.session.checkpoints import OpenJournal
 from cully.session.evidence import untold_loss
 from cully.session.work_tree import git_state, judge_work_tree
-from cully.text import printable
+from cully.tree.clock import file_moment
+from cully.tree.git import GitState
+from cully.tree.project import find_project
 
 HOW_TO_START = "Start one with `cully run AGENT` (such as {}), or try `cully demo`."
 

@@ -7,8 +7,8 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cully.errors import CullyError
-from cully.home import write_private
+from cully.base.errors import CullyError
+from cully.config.home import write_private
 from cully.insight.digest import Digest, Retrospect
 from cully.journal import live, store
 from cully.session.checkpoints import OpenJournal, rules_stamp

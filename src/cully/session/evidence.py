@@ -10,8 +10,9 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
-from cully.errors import CullyError
-from cully.home import write_private
+from cully.base.errors import CullyError
+from cully.capture.lost_hooks import lost_in
+from cully.config.home import write_private
 from cully.insight.ending import evidence_of
 from cully.insight.evidence import Loss, Run, SessionEvidence
 from cully.insight.summary import SESSION_EVIDENCE
@@ -166,6 +167,6 @@ def stored_evidence(home: Path, root: Path, *, without: Collection[str] = ()) ->
         }
         with contextlib.suppress(OSError):  # it is only a cache
             write_private(path, json.dumps(saved).encode(), durable=False)
-    if lost := live.lost_in(home, root):  # with no recorder, so no journal tells of it
+    if lost := lost_in(home, root):  # with no recorder, so no journal tells of it
         ended = [*ended, SessionEvidence("", lost, loss=Loss(lost, "undelivered"))]
     return [session for session in (*ended, *running) if session.session not in without]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 from cully.journal import live, store
 from cully.session.current import Session, open_session
 from cully.session.scope import Scope

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.home import write_private
+from cully.config.home import write_private
 from cully.journal.live import run_folder
 
 

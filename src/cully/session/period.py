@@ -5,7 +5,7 @@ import time
 from datetime import datetime
 from typing import NamedTuple
 
-from cully.text import counted, printable
+from cully.base.text import counted, printable
 
 _UNITS = {"h": ("hour", 3600), "d": ("day", 86_400), "w": ("week", 7 * 86_400)}
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cully.journal import store
 from cully.journal.format import event_from
 from cully.journal.lines import parse_line
-from cully.project import Project, find_project
+from cully.tree.project import Project, find_project
 
 _START_BYTES = 16_384
 

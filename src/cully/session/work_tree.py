@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.config import ProjectConfig, load_config
-from cully.fingerprint.listing import Incomparable
-from cully.fingerprint.snapshot import TIME_LIMIT, Snapshot, take_snapshot
-from cully.git import GitState, read_state
-from cully.home import installation_key
+from cully.config.home import installation_key
+from cully.config.project import ProjectConfig, load_config
 from cully.insight.evidence import SessionEvidence
 from cully.insight.verdict import Tree, Verdict, judge
 from cully.journal.event import Family
-from cully.project import find_project
 from cully.session.evidence import stored_evidence
+from cully.tree.git import GitState, read_state
+from cully.tree.listing import Incomparable
+from cully.tree.project import find_project
+from cully.tree.snapshot import TIME_LIMIT, Snapshot, take_snapshot
 
 
 class Judged(NamedTuple):

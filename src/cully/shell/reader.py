@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
-from cully.config import OwnCheck
+from cully.config.project import OwnCheck
 from cully.journal.event import Result, Shipment
 from cully.shell.judge.case import Visibility
 from cully.shell.judge.decide import decide, first_fit

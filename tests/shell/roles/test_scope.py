@@ -2,7 +2,7 @@
 
 import pytest
 
-from cully.config import OwnCheck
+from cully.config.project import OwnCheck
 from cully.shell.reader import read_or_raise
 
 

@@ -15,7 +15,7 @@ from cully.agents.claude import INSTALL_COMMAND
 from cully.agents.claude.settings import effective_settings
 from cully.agents.fields import at
 from cully.agents.installer import Change, Finding, Places, json_file, removal
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 _EVENTS = (
     "SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PermissionRequest",

@@ -10,7 +10,7 @@ from cully.agents.fields import integer_at, object_at, text_at
 from cully.agents.history import unread
 from cully.agents.reports import Report, ShellCall
 from cully.agents.tail import read_end
-from cully.bounded import remember
+from cully.base.bounded import remember
 
 _POLLS = ("TaskOutput", "BashOutput")
 _STOPS = ("TaskStop", "KillShell", "KillBash")

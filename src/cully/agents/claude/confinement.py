@@ -10,7 +10,7 @@ from cully.agents.claude.settings import _MANAGED, Settings, effective_settings,
 from cully.agents.confinement import Confined, Unconfined
 from cully.agents.fields import at, object_at
 from cully.agents.headless import Call, Finished
-from cully.home import write_private
+from cully.config.home import write_private
 
 _ARGUMENTS = (
     *("-p", "--restricted", "--setting-sources=", "--tools=Read,Edit,Write,Bash"),

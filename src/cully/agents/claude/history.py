@@ -23,7 +23,7 @@ from cully.agents.claude.transcripts import transcript_files
 from cully.agents.fields import integer_at, list_at, object_at, text_at
 from cully.agents.history import Row, Transcript, row_time, unread
 from cully.agents.reports import Gap, Milestone, Report, StateChange, failure_stop
-from cully.bounded import remember
+from cully.base.bounded import remember
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NOT_PROMPTS = ("<command-name>", "<local-command-", "<bash-")

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from cully.agents.adapter import LaunchContext
 from cully.agents.versions import Version
-from cully.home import write_private
+from cully.config.home import write_private
+from cully.config.settings import AGENT_VARIABLE, SESSION_VARIABLE
 from cully.journal.live import run_folder
-from cully.settings import AGENT_VARIABLE, SESSION_VARIABLE
 
 MEMORY_TOOLS = "mcp__plugin_cully_cully"
 KEPT_DAYS = 30

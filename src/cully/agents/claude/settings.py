@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cully.project import find_project
+from cully.tree.project import find_project
 
 Settings = dict[str, Any]
 

@@ -15,7 +15,7 @@ from cully.agents.codex.processes import Processes
 from cully.agents.codex.scripts import Command, Script, read_script
 from cully.agents.history import unread
 from cully.agents.reports import Report
-from cully.bounded import remember
+from cully.base.bounded import remember
 
 NameCall = Callable[[str], str | None]
 """The id under which a hook announced this command line, if one did. A script gives its calls no ids."""

@@ -16,7 +16,7 @@ from cully.agents.codex.headless import SYSTEM_FOLDER, only_the_shell, raise_fai
 from cully.agents.codex.trust import listed_hooks
 from cully.agents.confinement import Confined, Unconfined
 from cully.agents.headless import Call, Finished
-from cully.home import private_folder, write_private
+from cully.config.home import private_folder, write_private
 
 _SANDBOX = {
     "sandbox_mode": "workspace-write",

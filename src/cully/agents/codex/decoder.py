@@ -21,7 +21,7 @@ from cully.agents.reports import (
     StateChange,
     ToolCall,
 )
-from cully.bounded import remember
+from cully.base.bounded import remember
 from cully.journal.event import Activity, Stop
 
 _STATES: dict[str, Activity] = {

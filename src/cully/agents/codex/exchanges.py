@@ -25,7 +25,7 @@ from cully.agents.codex.scripts import Command, read_script
 from cully.agents.fields import text_at
 from cully.agents.history import Row, row_time, unread
 from cully.agents.reports import Report, ShellCall, memory_op
-from cully.bounded import remember
+from cully.base.bounded import remember
 
 _REFUSALS = (
     "exec_command failed",

@@ -10,7 +10,7 @@ from cully.agents.codex.calls import REMEMBERED
 from cully.agents.codex.rollout import Rollout
 from cully.agents.reports import ContextUse, Gap, Report, ShellCall, ToolCall
 from cully.agents.tail import Tail
-from cully.bounded import remember
+from cully.base.bounded import remember
 
 _LOOK_BACK_BYTES = 2 << 20
 _PATIENCE_SECONDS = 2.0

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cully import settings
 from cully.agents import versions, wrappers
 from cully.agents.adapter import Launch, LaunchContext
 from cully.agents.codex import INSTALL_COMMAND, hooks
@@ -13,6 +12,7 @@ from cully.agents.codex.approval import never_approved, read_config
 from cully.agents.codex.arguments import Argument, parse, purpose_of, setting
 from cully.agents.installer import Finding, Places
 from cully.agents.support import supported, too_old
+from cully.config import settings
 
 OLDEST = (0, 155, 1)
 

@@ -8,7 +8,7 @@ from cully.agents.codex.calls import REMEMBERED, Origin
 from cully.agents.codex.results import Outcome
 from cully.agents.codex.scripts import Command
 from cully.agents.reports import Report, ShellCall
-from cully.bounded import remember
+from cully.base.bounded import remember
 
 _OUTPUT_KEPT = 64_000
 

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from cully import __version__
 from cully.agents.adapter import Wiring
 from cully.agents.codex import hooks
-from cully.waiting import ready
+from cully.base.waiting import ready
 
 Trust = Literal["trusted", "untrusted", "modified", "off", "unknown"]
 

@@ -10,8 +10,8 @@ from cully.agents.always import HOOK_SECONDS, Always, is_always_hook, is_memory_
 from cully.agents.fields import list_at, text_at
 from cully.agents.installer import Change, Places, json_file
 from cully.agents.shared_file import Receipts, SharedFile
-from cully.errors import CullyError
-from cully.settings import AGENT_VARIABLE
+from cully.base.errors import CullyError
+from cully.config.settings import AGENT_VARIABLE
 
 _EVENTS = (
     "sessionStart", "userPromptSubmitted", "postToolUse", "postToolUseFailure", "notification", "agentStop",

@@ -6,8 +6,8 @@ from cully.agents.copilot.settings import HOOKS_OFF, PROJECT_SETTINGS
 from cully.agents.fields import at, object_at, text_at
 from cully.agents.headless import ROLE, Call
 from cully.agents.replies import events_by_type, last_json_object
-from cully.home import write_private
-from cully.project import find_project
+from cully.config.home import write_private
+from cully.tree.project import find_project
 
 # An empty list of tools would mean all of them.
 _ARGUMENTS = (

@@ -11,8 +11,8 @@ from cully.agents.copilot import INSTALL_COMMAND
 from cully.agents.copilot.settings import OLDEST, silencing_file
 from cully.agents.installer import guarded_hook
 from cully.agents.support import too_old
-from cully.home import write_private
-from cully.project import find_project
+from cully.config.home import write_private
+from cully.tree.project import find_project
 
 # No preToolUse: a call that never ran is no step, and a fault in that hook can deny the call.
 _EVENTS = (

@@ -24,7 +24,7 @@ from cully.agents.reports import (
     ToolCall,
     memory_op,
 )
-from cully.bounded import remember
+from cully.base.bounded import remember
 from cully.journal.event import FileOp
 
 READ_HOLD_SECONDS = 15.0

@@ -7,14 +7,14 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from cully import settings
 from cully.agents import jsonc
 from cully.agents.always import HOOK_SECONDS, Always, is_always_hook
 from cully.agents.cursor.always import CursorAlways
 from cully.agents.fields import at, list_at, text_at
 from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook
 from cully.agents.shared_file import Receipts, SharedFile
-from cully.errors import CullyError
+from cully.base.errors import CullyError
+from cully.config import settings
 
 EVENTS = ("sessionStart", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")
 """One name that Cursor does not know turns off the whole file. No event here can block a tool."""

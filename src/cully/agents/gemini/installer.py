@@ -21,7 +21,7 @@ from cully.agents.installer import (
     json_file,
     removal,
 )
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 EXTENSION = "cully"
 EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "Notification", "AfterAgent")

@@ -8,7 +8,7 @@ from cully import guidance
 from cully.agents import jsonc
 from cully.agents.always import Always, always_shim
 from cully.agents.installer import Change, Places, removal
-from cully.errors import CullyError
+from cully.base.errors import CullyError
 
 _PLUGIN = "plugins/cully.js"
 _MODULES = ("always.mjs", "channel.mjs", "equip2.mjs", "plugin.mjs", "plugin2.mjs")

@@ -9,7 +9,7 @@ from cully.agents import jsonc, versions, wrappers
 from cully.agents.adapter import Launch, LaunchContext
 from cully.agents.opencode import service
 from cully.agents.opencode.arguments import Invocation, read
-from cully.home import write_private
+from cully.config.home import write_private
 
 CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
 PURE_VARIABLE = "OPENCODE_PURE"

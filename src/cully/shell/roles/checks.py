@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from cully.config import OwnCheck
+from cully.config.project import OwnCheck
 from cully.journal.event import Family
 from cully.shell.parse.words import Words, base_name, first_operand, names, operands, options
 from cully.shell.roles.arguments import NAME_FILTERS, CheckCall, checks_nothing, is_narrowed, valued_options

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from cully.config import OwnCheck
+from cully.config.project import OwnCheck
 from cully.shell.parse import syntax
 from cully.shell.parse.parser import parse
 from cully.shell.parse.words import Words

@@ -1,0 +1,1 @@
+"""The settings of a project and of the user, and the Cully directory."""

@@ -1,0 +1,243 @@
+"""A project's own checks, required families and prose files, from `.cully.toml`: see docs/verify.md."""
+
+import json
+import os
+import re
+import stat
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
+
+from cully.base.text import as_typed, clip, printable
+
+FILE_NAME = ".cully.toml"
+MAX_BYTES = 64 * 1024
+MAX_STARS = 4
+"""In one pattern. Each further star multiplies the time that a path can take to match."""
+
+Family = Literal["test", "lint", "types", "build"]
+FAMILIES: tuple[Family, ...] = get_args(Family)
+DEFAULT_REQUIRED: tuple[Family, ...] = ("test",)
+_DEFAULT_PROSE = (
+    r"(?i:.*\.(?:md|markdown|mdown|rst|adoc|asciidoc)"
+    r"|(?:.*/)?(?:readme|licen[cs]e(?:-(?:mit|apache))?|copying|notice|authors|contributors|contributing"
+    r"|changelog|changes|notes|todo)\.txt)"
+    r"|(?:.*/)?(?:README|LICEN[CS]E(?:-(?:MIT|APACHE))?|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGELOG|TODO)"
+)
+_GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_WILDCARD = r"(\*\*/|\*\*|\*|\?|\[[!^]?[\w-]+\])"
+
+# Each of these would be read without complaint, and then never match. First match wins.
+_NO_COMMAND = (
+    (r"[\r\n]", "a check is one command, on one line"),
+    (r"[‘’“”„]", "this command has curly quotes; type \" or ' instead"),
+    (r"(?:^| )-?[‐-―−]", "this command has a long dash; type - or -- instead"),
+    (r"^\S*\\\w", "write a path with /, not \\"),
+    (r"^[$%] ", "leave the shell's prompt out of the command"),
+    (r"`|\s#", "a check is the command alone, with no backquotes or comment"),
+    (r"^(?:\w+=\S*\s*)+$", "this sets a variable, but names no command"),
+)
+_NO_PATTERN = (
+    (r"[\\\x00-\x1f]", "write a path with /, not \\"),
+    (r"\{[^}]*,|[,;] ?\*|\.\w+[,;]? \S*\*|/[,;]", 'give each pattern by itself, such as "*.tex", "*.txt"'),
+    (r"^~/|(?:^|/)\.\.(?:/|$)|/\./|//|^\./?$", "a pattern is a path inside the project, from its root"),
+)
+
+
+class OwnCheck(NamedTuple):
+    words: tuple[str, ...]
+    """How the command begins. A path in the first word is relative to the project's root."""
+    family: Family = "test"
+
+
+@dataclass(frozen=True)
+class ProjectConfig:
+    """The defaults, unless the project's file says otherwise."""
+
+    checks: tuple[OwnCheck, ...] = ()
+    prose: tuple[str, ...] = ()
+    """Patterns added to the defaults; one that starts with `!` takes files out."""
+    problem: str | None = None
+    require: tuple[Family, ...] = DEFAULT_REQUIRED
+
+    def is_prose(self, relative_path: str) -> bool:
+        return self._prose.fullmatch(relative_path) is not None and relative_path != FILE_NAME
+
+    @cached_property
+    def _prose(self) -> re.Pattern[str]:
+        added = [_translate(glob) for glob in self.prose if not glob.startswith("!")]
+        removed = [_translate(glob[1:]) for glob in self.prose if glob.startswith("!")]
+        unless = rf"(?!(?:{'|'.join(removed)})\Z)" if removed else ""
+        return re.compile(f"{unless}(?:{'|'.join([_DEFAULT_PROSE, *added])})", re.DOTALL)
+
+
+def _translate(glob: str) -> str:
+    """As in .gitignore: a name with no inner slash matches at any depth, and a folder covers its files."""
+    anywhere = "" if "/" in glob.rstrip("/") else "(?:.*/)?"
+    parts = re.split(_WILDCARD, glob.removeprefix("./").strip("/"))
+    return anywhere + "".join(map(_translate_part, parts)) + "(?:/.*)?"
+
+
+def _translate_part(part: str) -> str:
+    if part in _GLOB or not re.fullmatch(_WILDCARD, part):
+        return _GLOB.get(part) or re.escape(part)
+    import fnmatch
+
+    one_of = fnmatch.translate(part.replace("^", "!"))[:-2]  # without its anchor
+    return f"(?:(?!/){one_of}|{re.escape(part)})"  # `[id]` is also a folder's name in many web projects
+
+
+class _Mistake(Exception):
+    def __init__(self, message: str, *trail: str, skip: int = 0) -> None:
+        """`trail` holds keys and values that lead to the place, after `skip` tables of checks."""
+        super().__init__(message)
+        self.trail = trail
+        self.skip = skip
+
+    def line_in(self, text: str) -> int:
+        code = re.sub(r"(?m)^[ \t]*#.*", "", text)
+        tables = [found.start() for found in re.finditer(r"\[\[\s*checks\s*\]\]", code)]
+        place = tables[self.skip] if self.skip < len(tables) and self.trail[0] == "checks" else 0
+        for word in self.trail:
+            if found := re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])").search(code, place):
+                place = found.start()
+        return code.count("\n", 0, place) + 1
+
+
+def load_config(root: Path) -> ProjectConfig:
+    """The project's settings, or the defaults with `problem` set. Never raises."""
+    try:
+        # Not blocking, in case the name is a pipe's.
+        with open(
+            root / FILE_NAME, "rb", opener=lambda path, flags: os.open(path, flags | os.O_NONBLOCK)
+        ) as file:
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                return _problem("it is not a regular file")
+            data = file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return ProjectConfig()
+    except OSError as error:
+        return _problem(f"it cannot be read ({error.strerror})")
+    if len(data) > MAX_BYTES:
+        return _problem(f"it is larger than {MAX_BYTES // 1024} KiB")
+    try:
+        return _parse(data.decode(json.detect_encoding(data)))
+    except UnicodeDecodeError as error:
+        return _problem("it is not UTF-8 text", data.count(b"\n", 0, error.start) + 1)
+
+
+def _problem(what: str, line: int | None = None) -> ProjectConfig:
+    place = f"{FILE_NAME}, line {line}" if line else FILE_NAME
+    return ProjectConfig(
+        problem=f"{place}: {clip(printable(what), 160)}. The defaults apply until it is fixed."
+    )
+
+
+def _parse(text: str) -> ProjectConfig:
+    import tomllib
+
+    try:
+        table = tomllib.loads(text)
+        _only(table, ("checks", "prose", "require"))
+        return ProjectConfig(
+            _own_checks(table), tuple(map(_glob, _list(table, "prose"))), require=_required(table)
+        )
+    except _Mistake as mistake:
+        return _problem(str(mistake), mistake.line_in(text))
+    except RecursionError:
+        return _problem("it is nested too deeply")
+    except ValueError as error:
+        what, _, place = str(error).partition(" (at ")
+        if not (found := re.match(r"line (\d+), column (\d+)", place)):
+            return _problem(what[:1].lower() + what[1:], text.rstrip().count("\n") + 1)
+        line, column = map(int, found.groups())
+        if not (there := text.split("\n")[line - 1][column - 1 : column]).isascii():
+            what += f", at a {unicodedata.name(there, 'strange character').lower()}"  # it may look right
+        return _problem(what[:1].lower() + what[1:], line)
+
+
+def _only(table: dict[str, Any], keys: tuple[str, ...], *trail: str, skip: int = 0) -> None:
+    for key in table:
+        if key not in keys:
+            hint = (
+                "put it above the first [[checks]]"
+                if key in ("prose", "require")
+                else f"use {' or '.join(keys)}"
+            )
+            raise _Mistake(f"`{key}` is not a setting here; {hint}", *trail, key, skip=skip)
+
+
+def _list(table: dict[str, Any], key: str) -> list[object]:
+    value = table.get(key, [])
+    if not isinstance(value, list):
+        raise _Mistake(f'`{key}` must be a list, such as {key} = ["..."]', key)
+    return value
+
+
+def _first_fault(text: str, faults: tuple[tuple[str, str], ...]) -> str | None:
+    return next((message for pattern, message in faults if re.search(pattern, text)), None)
+
+
+def _words(command: str) -> tuple[str, ...]:
+    """Raises ValueError, which says why no shell line could start so."""
+    import shlex
+
+    line = as_typed(re.sub(r"\\\r?\n", "", command))
+    if fault := _first_fault(re.sub(r"""'[^']*'|"[^"]*\"""", "''", line), _NO_COMMAND):
+        raise ValueError(fault)
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        words = tuple(lexer)
+    except ValueError:
+        raise ValueError("this command has an unclosed quote") from None
+    if any(not word.strip("|&;<>()") for word in words):
+        raise ValueError("a check is one command, with no |, &&, ; or redirection")
+    if not words:
+        raise ValueError('a check needs a command, such as "./scripts/ci"')
+    return words
+
+
+def _own_check(entry: object, index: int) -> OwnCheck:
+    table = entry if isinstance(entry, dict) else {"command": entry}
+    _only(table, ("command", "family"), "checks", skip=index)
+    command, given = table.get("command"), str(table.get("family", "test"))
+    if (family := as_typed(given).lower()) not in FAMILIES:
+        raise _Mistake("`family` must be test, lint, types or build", "checks", "family", given, skip=index)
+    try:
+        return OwnCheck(_words(command if isinstance(command, str) else ""), family)
+    except ValueError as error:
+        raise _Mistake(str(error), "checks", str(command), skip=index) from None
+
+
+def _own_checks(table: dict[str, Any]) -> tuple[OwnCheck, ...]:
+    checks = tuple(_own_check(entry, index) for index, entry in enumerate(_list(table, "checks")))
+    families: dict[tuple[str, ...], Family] = {}
+    for index, check in enumerate(checks):
+        if (first := families.setdefault(check.words, check.family)) != check.family:
+            message = f"this command is a {first} check already, and can be of one family only"
+            raise _Mistake(message, "checks", check.family, skip=index)
+    return checks
+
+
+def _required(table: dict[str, Any]) -> tuple[Family, ...]:
+    if "require" not in table:
+        return DEFAULT_REQUIRED
+    named = {as_typed(str(entry)).lower() for entry in _list(table, "require")}
+    if not named or not named <= set(FAMILIES):
+        raise _Mistake("`require` holds one or more of test, lint, types and build", "require")
+    return tuple(family for family in FAMILIES if family in named)
+
+
+def _glob(entry: object) -> str:
+    glob = as_typed(entry) if isinstance(entry, str) else ""
+    if not glob.strip("!/ "):
+        raise _Mistake('`prose` holds patterns, such as "docs/**"', "prose", str(entry))
+    sign, path = ("!", glob[1:].lstrip()) if glob.startswith("!") else ("", glob)
+    if len(re.findall(r"\*\*?", path)) > MAX_STARS:
+        raise _Mistake(f"a pattern may have at most {MAX_STARS} wildcards", "prose", str(entry))
+    if fault := _first_fault(path, _NO_PATTERN):
+        raise _Mistake(fault, "prose", str(entry))
+    return sign + path

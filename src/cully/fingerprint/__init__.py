@@ -1,1 +1,0 @@
-"""What a work tree holds at one moment, as a keyed fingerprint of its files themselves."""

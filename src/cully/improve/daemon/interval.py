@@ -1,0 +1,31 @@
+"""The time between evaluations."""
+
+import re
+
+from cully.base.errors import CullyError
+from cully.base.text import clip, printable
+from cully.config import settings
+
+SHORTEST = 30 * 60
+DEFAULT = 5 * 3600
+OFF = 0
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhd]) ?"
+
+
+def configured() -> int:
+    """CULLY_EVAL_INTERVAL in seconds, never under the shortest, or OFF."""
+    setting = settings.EVAL_INTERVAL
+    if not setting.enabled():
+        return OFF
+    text = setting.value().lower()
+    # The usual spelling needs no pattern, which would cost a launch more than all the rest.
+    if text[-1] in _UNITS and text[:-1].isdecimal() and len(text) < 10:
+        return max(int(text[:-1]) * _UNITS[text[-1]], SHORTEST)
+    if not re.fullmatch(f"(?:{_PART}){{1,4}}", text):
+        given = f"{setting.name}={clip(printable(setting.value()), 40)}"
+        raise CullyError(
+            f"{given} is not a time such as 12h or 90m, or off.", "Correct or unset it.", exit_code=2
+        )
+    return max(round(sum(float(size) * _UNITS[unit] for size, unit in re.findall(_PART, text))), SHORTEST)

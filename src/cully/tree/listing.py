@@ -1,0 +1,135 @@
+"""Which files are a project's. Git says so where there is Git; nothing else is taken on its word."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cully.journal.event import Blindness
+from cully.tree.file_kinds import is_litter
+from cully.tree.git import GitFailed, ask_git, split_names
+from cully.tree.project import VERSION_CONTROL, find_project
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+FILES_LIMIT = 500_000
+
+Listing = dict[str, bool]
+"""Each path, and whether Git tracks it. A folder stands for a repository inside this one."""
+
+
+class Incomparable(Exception):
+    """The work tree has no fingerprint now. `detail` is for the user's screen, and is never stored."""
+
+    def __init__(self, why: Blindness, detail: str = "") -> None:
+        super().__init__(why)
+        self.why, self.detail = why, detail
+
+
+def list_files(folder: Path, deadline: float) -> Listing:
+    if os.path.lexists(folder / ".git"):
+        try:
+            words = (
+                "-c",
+                "core.fsmonitor=false",
+                "ls-files",
+                "-zt",
+                "--cached",
+                "--others",
+                "--exclude-standard",
+            )
+            entries = split_names(
+                ask_git(folder, *words, time_limit=deadline - time.monotonic(), only_here=True)
+            )
+            return {entry[2:].rstrip("/"): entry[0] != "?" for entry in entries}
+        except GitFailed as failure:
+            if failure.how != "missing":
+                raise Incomparable("slow" if failure.how == "slow" else "git", failure.words) from None
+    if Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(folder):
+        raise Incomparable("home")
+    listing = {}
+    for path in _walk(folder, "", (), deadline):
+        listing[path] = False
+        if len(listing) > FILES_LIMIT:
+            raise Incomparable("too-many")
+    return listing
+
+
+def would_list(folder: Path, path: str) -> bool:
+    """Whether Git would list a file that was put there. False if it cannot say."""
+    try:
+        ask_git(folder, "-c", "core.fsmonitor=false", "check-ignore", "-q", f"./{path}")
+    except GitFailed as failure:
+        return failure.how == "refused" and not failure.words
+    return False
+
+
+_Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
+
+
+def _ignored(path: str, ignores: _Ignores) -> bool:
+    said = (spec.check_file(path[len(prefix) :]).include for prefix, spec in reversed(ignores))
+    return next((ignored for ignored in said if ignored is not None), False)
+
+
+def _ignore_rules(file: Path) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "surrogateescape").splitlines())
+    except (OSError, ValueError):  # then nothing is left out, which hides nothing
+        return GitIgnoreSpec.from_lines([])
+
+
+def _walk(root: Path, prefix: str, ignores: _Ignores, deadline: float) -> Iterator[str]:
+    """What Git would list if it tracked nothing. Jujutsu reads `.gitignore` too."""
+    if time.monotonic() > deadline:
+        raise Incomparable("slow")
+    try:
+        entries = {entry.name: entry for entry in os.scandir(root / prefix)}
+    except (FileNotFoundError, NotADirectoryError):
+        if prefix:
+            return
+        raise Incomparable("gone") from None
+    except OSError as error:
+        raise Incomparable("unreadable", f"{prefix or './'}: {error.strerror}") from None
+    if prefix and ("pyvenv.cfg" in entries or "CACHEDIR.TAG" in entries):
+        return
+    if ".gitignore" in entries and entries[".gitignore"].is_file():
+        ignores = (*ignores, (prefix, _ignore_rules(root / prefix / ".gitignore")))
+    for name, entry in entries.items():
+        is_folder = entry.is_dir(follow_symlinks=False)
+        path = f"{prefix}{name}/" if is_folder else prefix + name
+        if name in VERSION_CONTROL or is_litter(path, tracked=False) or _ignored(path, ignores):
+            continue
+        if is_folder and not os.path.lexists(f"{entry.path}/.git"):
+            yield from _walk(root, path, ignores, deadline)
+        else:
+            yield prefix + name
+
+
+def is_sibling_worktree(root: Path, folder: Path) -> bool:
+    repository = find_project(root).repository
+    return (
+        repository is not None
+        and os.path.isfile(folder / ".git")
+        and find_project(folder).repository == repository
+    )
+
+
+def ignored_repositories(root: Path, path: str, depth: int = 2) -> Iterator[str]:
+    """Clones that a project ignores and still builds from, as `api/` or `repos/api/`."""
+    if path.rpartition("/")[2].startswith(".") or is_litter(f"{path}/", tracked=False):
+        return
+    if os.path.lexists(root / path / ".git"):
+        if not is_sibling_worktree(root, root / path):
+            yield path
+    elif depth > 1:
+        try:
+            names = [entry.name for entry in os.scandir(root / path) if entry.is_dir(follow_symlinks=False)]
+        except OSError:
+            return
+        for name in names:
+            yield from ignored_repositories(root, f"{path}/{name}", depth - 1)

@@ -1,0 +1,231 @@
+import os
+import shutil
+import time
+
+import pytest
+
+from cully.config.project import ProjectConfig
+from cully.tree import contents, listing, snapshot
+from cully.tree.clock import file_clock
+from cully.tree.snapshot import take_snapshot
+
+
+def look(sandbox, key=b"k", **options):
+    return take_snapshot(sandbox.project, sandbox.cully_home, key, ProjectConfig(), **options)
+
+
+def taken(sandbox, key=b"k"):
+    return look(sandbox, key).fingerprint
+
+
+@pytest.fixture
+def committed(sandbox, monkeypatch):
+    monkeypatch.setattr(contents, "_SETTLED_NANOSECONDS", 10**7)  # so that the cache is in play
+    for name in ("app.py", "pkg/util.py", "other/more.py", "README.md"):
+        sandbox.write(name, name)
+    sandbox.write(".gitignore", "*.log\n/ignored/\n")
+    sandbox.commit()
+    time.sleep(0.02)
+    return sandbox
+
+
+@pytest.fixture(params=["git", "jujutsu", "plain"])
+def project(committed, request):
+    if request.param != "git":
+        shutil.rmtree(committed.project / ".git")
+    if request.param == "jujutsu":
+        committed.write(".jj/repo/store", "")
+    return committed
+
+
+def test_committing_changes_nothing(committed):
+    committed.git("config", "core.autocrlf", "input")
+    committed.write("app.py", "changed\r\n")
+    committed.write('odd "name"\n\udcff.py', "new")
+    committed.write("__pycache__/app.pyc", "")
+    (committed.project / "pkg/util.py").rename(committed.project / "moved.py")
+    (committed.project / "link").symlink_to("nowhere")
+    before = taken(committed)
+    committed.git("add", "-A")
+    staged = taken(committed)
+    committed.commit()
+    assert before == staged == taken(committed)
+
+
+@pytest.mark.parametrize(
+    ("path", "differs"),
+    [
+        *(
+            (path, True)
+            for path in ("app.py", "new.py", "pkg/deep/new.json", ".cully.toml", ".github/ci.yml")
+        ),
+        *((path, False) for path in ("README.md", "a.log", "ignored/a.py", "__pycache__/a.pyc")),
+        *((path, False) for path in ("node_modules/a/b.js", ".venv/lib/a.py")),
+    ],
+)
+def test_only_code_counts(project, path, differs):
+    before = taken(project)
+    project.write(path, "other")
+    assert (taken(project) != before) == differs
+
+
+def test_an_edit_that_keeps_the_size_and_the_date_is_seen_and_so_is_going_back(project):
+    before, file = taken(project), project.project / "app.py"
+    details = file.stat()
+    file.write_text("APP.PY")
+    os.utime(file, ns=(details.st_atime_ns, details.st_mtime_ns))
+    assert taken(project) != before
+    file.write_text("app.py")
+    assert taken(project) == before
+
+
+def clone(sandbox, path):
+    sandbox.write(f"{path}/lib.py", "one")
+    for words in (("init", "-q"), ("add", "."), ("commit", "-qm", "one")):
+        sandbox.git(*words, cwd=sandbox.project / path)
+    return f"{path}/lib.py"
+
+
+def submodule(sandbox):
+    path = clone(sandbox, "vendor")
+    sandbox.write(".gitmodules", '[submodule "vendor"]\npath = vendor\nurl = ./vendor\nignore = dirty\n')
+    sandbox.commit()
+    return path
+
+
+def committed_clone(sandbox):
+    path = clone(sandbox, "vendor")
+    sandbox.commit()
+    return path
+
+
+def marked(flag):
+    def prepare(sandbox):
+        sandbox.git("update-index", flag, "app.py")
+        return "app.py"
+
+    return prepare
+
+
+def committed_although_ignored(path):
+    def prepare(sandbox):
+        sandbox.write(path, "one")
+        sandbox.git("add", "-f", path)
+        return path
+
+    return prepare
+
+
+def behind_a_link(sandbox):
+    sandbox.write("ignored/real.py", "one")
+    (sandbox.project / "link.py").symlink_to("ignored/real.py")
+    return "ignored/real.py"
+
+
+def behind_a_filter(sandbox):
+    sandbox.write(".gitattributes", "*.py filter=same\n")
+    sandbox.git("config", "filter.same.clean", "echo same")
+    return "app.py"
+
+
+HIDING_PLACES = {
+    "skip-worktree": marked("--skip-worktree"),
+    "assume-unchanged": marked("--assume-unchanged"),
+    "submodule": submodule,
+    "committed clone": committed_clone,
+    "untracked clone": lambda sandbox: clone(sandbox, "pkg/clone"),
+    "ignored clone": lambda sandbox: clone(sandbox, "ignored"),
+    "ignored folder of clones": lambda sandbox: clone(sandbox, "ignored/api"),
+    "clone in a clone": lambda sandbox: clone(sandbox, "a") and clone(sandbox, "a/b"),
+    "committed log": committed_although_ignored("data.log"),
+    "committed package": committed_although_ignored("node_modules/a/b.js"),
+    "link": behind_a_link,
+    "filter": behind_a_filter,
+}
+
+
+@pytest.mark.parametrize("place", HIDING_PLACES)
+def test_an_edit_is_seen_wherever_gits_status_would_miss_it(committed, place):
+    path = HIDING_PLACES[place](committed)
+    before = taken(committed)
+    committed.write(path, "two")
+    assert taken(committed) != before
+
+
+def test_a_mode_counts_even_where_git_is_told_not_to_mind(committed):
+    committed.git("config", "core.fileMode", "false")
+    before = taken(committed)
+    (committed.project / "app.py").chmod(0o755)
+    assert taken(committed) != before
+
+
+def test_other_sparse_folders_are_other_content(committed):
+    committed.git("sparse-checkout", "set", "pkg")
+    before = taken(committed)
+    committed.git("sparse-checkout", "set", "other")
+    assert taken(committed) != before
+
+
+def test_an_agents_worktree_and_cullys_own_folder_are_not_the_projects(committed):
+    committed.cully_home = committed.project / "state"
+    before = taken(committed)
+    committed.git("worktree", "add", "-qb", "aside", ".claude/worktrees/aside")
+    committed.write("state/journals/a.jsonl", "")
+    assert taken(committed) == before
+
+
+def test_it_is_keyed_stores_no_name_and_writes_nothing_to_the_repository(committed):
+    def stamps():
+        return {path: path.stat().st_mtime_ns for path in (committed.project / ".git").rglob("*")}
+
+    before = stamps()
+    assert taken(committed, b"one") != taken(committed, b"two")
+    assert stamps() == before
+    (cache,) = committed.cully_home.glob("cache/*")
+    assert b"util" not in cache.read_bytes()
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-3], lambda data: data[:25] + b"?" + data[26:]])
+def test_a_damaged_cache_changes_nothing(committed, damage):
+    before = taken(committed)
+    (cache,) = committed.cully_home.glob("cache/*")
+    cache.write_bytes(damage(cache.read_bytes()))
+    assert taken(committed) == before
+
+
+def test_a_file_too_large_to_read_is_known_by_its_times(committed, monkeypatch):
+    monkeypatch.setattr(contents, "READ_LIMIT", 2)
+    before = taken(committed)
+    committed.write("app.py", "APP.PY")
+    assert taken(committed) != before
+
+
+@pytest.mark.parametrize("commit", [False, True])
+@pytest.mark.parametrize("change", ["write", "delete", "rename", "prose", "none"])
+def test_a_change_after_the_check_is_noticed_even_once_committed(committed, change, commit):
+    committed.write("dirty.py", "before the check")
+    time.sleep(0.05)
+    moment = file_clock()
+    if change == "delete":
+        (committed.project / "pkg/util.py").unlink()
+    elif change == "rename":
+        (committed.project / "pkg").rename(committed.project / "package")
+    elif change != "none":
+        committed.write("app.py" if change == "write" else "NEWS.md", "after the check")
+    if commit:
+        committed.commit()
+    assert (look(committed).changed >= moment) == (change in ("write", "delete", "rename"))
+
+
+def test_what_cannot_be_compared_says_why(committed, monkeypatch):
+    assert look(committed, time_limit=-1).why == "slow"
+    with monkeypatch.context() as patch:
+        patch.setattr(snapshot, "FILES_LIMIT", 2)
+        assert look(committed).why == "too-many"
+    (committed.project / ".git/index").write_bytes(b"damaged")
+    assert (look(committed).why, "index" in look(committed).detail) == ("git", True)
+    shutil.rmtree(committed.project / ".git")
+    monkeypatch.setattr(listing, "FILES_LIMIT", 2)
+    assert look(committed).why == "too-many"
+    monkeypatch.setenv("HOME", str(committed.project))
+    assert look(committed).why == "home"

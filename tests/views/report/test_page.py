@@ -1,0 +1,96 @@
+"""The page in Chromium and in Firefox. Every test also fails on a request, a dialog or a console message."""
+
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from cully.base.text import printable
+from tests.support.sandbox import Sandbox, edit, eventually
+from tests.views.replay.sessions import HOSTILE_NAMES
+from tests.views.report.history import DAY, FAIL, PASS, plant, three_weeks
+
+
+def page_of(sandbox, *options):
+    sandbox.cully("report", *options, "--html")
+    return sandbox.project / "cully-report.html"
+
+
+@pytest.fixture(scope="module")
+def busy(tmp_path_factory):
+    three_weeks(sandbox := Sandbox(tmp_path_factory.mktemp("busy")), time.time())
+    return page_of(sandbox, "--since", "all"), sandbox.json("report", "--since", "all")
+
+
+def test_it_is_for_its_owner_alone(busy):
+    assert busy[0].stat().st_mode & 0o777 == 0o600
+
+
+def test_it_shows_the_findings_and_their_sessions(tab, busy):
+    page, report = busy
+    tab.open(page)
+    assert len(tab.texts("h3")) == len(report["findings"]) > 3
+    for finding in report["findings"]:
+        assert tab.texts(f"#{finding['kind']} .sessions code") == finding["sessions"]
+    tab.click(".finding:not([open]) > summary")
+    assert len(tab.texts(".finding[open]")) == 4
+
+
+def test_the_plots_are_to_scale_and_add_up_to_the_totals(tab, busy):
+    page, report = busy
+    heights = tab.open(page).js(
+        """["good", "bad faint"].map((paint) =>
+          [...document.querySelectorAll(`.plot:nth-child(2) rect[class="${paint}"]`)]
+            .reduce((sum, bar) => sum + bar.getBoundingClientRect().height, 0))"""
+    )
+    peak, checks = int(tab.texts(".plot:nth-child(2) text")[0]), report["totals"]["checks"]
+    assert [round(height * peak / 120) for height in heights] == [checks["passed"], checks["hidden"]]
+
+
+@pytest.mark.parametrize("width", [320, 760, 1280])
+def test_it_fits_the_window_in_both_themes(tab, busy, width):
+    paper = "getComputedStyle(document.body).backgroundColor"
+    assert tab.open(busy[0], width).js(paper) == "rgb(245, 246, 248)"
+    tab.click("#theme")
+    assert (tab.js(paper), tab.overflows()) == ("rgb(15, 17, 22)", False)
+
+
+def test_hostile_names_are_only_text(tab, sandbox):
+    for age, name in enumerate(HOSTILE_NAMES, 1):
+        root = sandbox.folder / name.replace("/", "")
+        plant(sandbox, [edit(f"./{name}"), FAIL] * 5, time.time() - age * DAY, root, agent=name, branch=name)
+    tab.open(page_of(sandbox, "--all"), 320)
+    assert set(map(printable, HOSTILE_NAMES)) <= set(tab.texts("tbody th"))
+    assert "onload=alert(1)>&amp;" in tab.texts("#breaking-files")[0]
+    assert (tab.texts("img, [onload]"), len(tab.texts("script")), tab.overflows()) == ([], 1, False)
+    assert str(sandbox.folder) not in tab.texts("body")[0]
+
+
+def test_years_of_history_and_none_both_open(tab, sandbox):
+    assert tab.open(page_of(sandbox)).texts("h1") == ["No session in the last 7 days"]
+    for start in (1000, time.time() - DAY):
+        plant(sandbox, [edit(), PASS], start)
+    assert tab.open(page_of(sandbox, "--since", "all")).texts(".plot h2")[1] == "Checks, by week"
+
+
+def test_the_policy_stops_a_request_to_a_server_that_would_answer(tab, busy):
+    reached = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            reached.append(self.path)
+            self.send_error(404)
+
+    attempt = """(address) => Promise.all([
+      fetch(address, { mode: "no-cors" }).catch(() => {}),
+      new Promise((done) => Object.assign(new Image(), { onerror: done, src: address })),
+    ]).then(() => {})"""
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        tab.open(busy[0]).js(f"({attempt})('http://127.0.0.1:{server.server_port}/')")
+        server.shutdown()
+    assert reached == []
+    eventually(lambda: tab.js("true") and any("Content Security Policy" in heard for heard in tab.noise))
+    tab.js("new Promise((done) => setTimeout(done, 100))")
+    tab.noise.clear()
