@@ -55,7 +55,7 @@ def explanation_document(explanation: Explanation) -> dict[str, Any]:
         for check in reading.checks
     ]
     for check in checks:
-        del check["label"], check["identity"], check["failures"]
+        del check["label"], check["identity"], check["failures"], check["reach"]
     line = {
         "kind": reading.kind,
         "command": reading.label,

@@ -6,6 +6,35 @@ from typing import Literal
 from cully.journal.event import Family, Result, Shipment, TestCounts
 
 
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """What one runner or task was asked to check. It holds arguments, so it stays in memory."""
+
+    runner: str
+    """`Runner.name`, after launchers such as `npx`, `uv run` and `python -m` are taken off."""
+    family: Family
+    language: str | None
+    folder: str
+    """Absolute, after `cd` and options such as `-C`. It may be one that cannot be known, such as `$DIR`."""
+    task: str = ""
+    """The task's name or the script's path, for a runner that delegates."""
+    words: tuple[str, ...] = ()
+    """The command's own words."""
+    paths: tuple[str, ...] = ()
+    """Operands that name files or folders, made absolute. Go's `./x/...` keeps its `/...`."""
+    packages: tuple[str, ...] = ()
+    """Members of a workspace that are asked for by name or path."""
+    all_packages: bool = False
+    filtered: bool = False
+    """An option, operand or variable is not known to be harmless. Paths and packages alone do not set it."""
+    inside: tuple["Reach", ...] = ()
+    """The checks that a task runs, as far as its recipe could be read."""
+    opaque: bool = False
+    """A task with commands that could not be read, or that are no known checks."""
+    tool: str = ""
+    """Such as `ruff check` or `ruff format`. A format check has its formatter's. Empty for a mixed task."""
+
+
 # Not frozen, which makes each several times as slow to build.
 @dataclass(slots=True, unsafe_hash=True)
 class CheckReading:
@@ -16,6 +45,7 @@ class CheckReading:
     result: Result
     language: str | None = None
     narrowed: bool = False
+    """For where no project files are at hand: filtered, or aimed at what is not plainly the whole."""
     unstarted: bool = False
     tests: TestCounts | None = None
     why: str = ""
@@ -31,6 +61,9 @@ class CheckReading:
     """An earlier command of the line, or the check itself, may have changed files."""
     then_changed: bool = False
     """A later command of the line may have changed files."""
+    reach: Reach | None = field(default=None, repr=False)
+    proven: bool = False
+    """For a pass: the exit code showed it, or all of the closing section of a runner called directly."""
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -50,3 +83,7 @@ class Reading:
     """The line committed or pushed, as far as can be told. A push outranks a commit."""
     folder: str = ""
     """Where the commit or push was made."""
+    exports: tuple[tuple[str, bool], ...] = ()
+    """The variables that the line leaves set in its shell, by name, and whether each now narrows a run."""
+    formatted: tuple[str, ...] = ()
+    """The tools, as in `Reach.tool`, whose rewriting run succeeded."""

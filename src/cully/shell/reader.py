@@ -19,10 +19,11 @@ from cully.shell.judge.decide import decide, first_fit
 from cully.shell.judge.echoes import read_echoes, routine_outcomes, went_through
 from cully.shell.judge.flow import Observed, Ways, follow
 from cully.shell.judge.output import Output, clean
-from cully.shell.model import Reading
+from cully.shell.model import Reach, Reading
 from cully.shell.roles.plan import LinePlan, Step
 from cully.shell.roles.planner import make_plan
 from cully.shell.roles.programs import is_probe, label_of
+from cully.shell.roles.reach import reach
 from cully.shell.roles.recipes import Recipes, with_recipes
 
 CACHED_LINES, CACHED_LENGTH = 128, 2000
@@ -58,6 +59,30 @@ def read_call(
         return Reading("other", None, command, "", "unknown")
 
 
+def reach_of(command: str, *, cwd: str, root: str, recipes: Recipes | None = None) -> tuple[Reach, ...]:
+    """What each check of the line would check, going by its words and the project's files alone."""
+    plan = _plan_of(command, cwd, root, ())
+    steps = (with_recipes(plan, recipes) if recipes else plan).steps
+    return tuple(reach(step, step.check) for step in steps if step.check and not step.check.tentative)
+
+
+def may_check(
+    command: str, *, cwd: str, root: str, own_checks: Sequence[OwnCheck] = (), recipes: Recipes | None = None
+) -> bool:
+    """Whether any exit code and output could make the line a check. Never raises."""
+    try:
+        plan = _plan_of(command, cwd, root, tuple(own_checks))
+        if plan.guessed and not any(step.check for step in plan.steps):
+            plan = _plan_of(command, cwd, root, tuple(own_checks), False)
+        return any(step.check for step in plan.steps)
+    except Exception:  # `read_call` finds no check in such a line either
+        return False
+
+
+def _plan_of(command: str, cwd: str, root: str, own: tuple[OwnCheck, ...], guess: bool = True) -> LinePlan:
+    return (_cached_plan if len(command) <= CACHED_LENGTH else make_plan)(command, cwd, root, own, guess)
+
+
 def read_or_raise(
     command: str,
     exit_code: int | None,
@@ -69,14 +94,13 @@ def read_or_raise(
     truncated: bool = False,
     recipes: Recipes | None = None,
 ) -> Reading:
-    make = _cached_plan if len(command) <= CACHED_LENGTH else make_plan
     # zsh ends the line at `status=$?`, so that the exit code is no command's.
     if exit_code and (exit_code < 0 or exit_code in _STOPPED or "read-only variable: " in raw[-300:]):
         exit_code = None
-    plan = make(command, cwd, root, own_checks)
+    plan = _plan_of(command, cwd, root, own_checks)
     reading = _read(with_recipes(plan, recipes) if recipes else plan, exit_code, raw, failure_hint, truncated)
     if plan.guessed and not reading.checks:  # no launcher after all, so its arguments are no programs
-        return _read(make(command, cwd, root, own_checks, False), exit_code, raw, failure_hint, truncated)
+        return _read(_plan_of(command, cwd, root, own_checks, False), exit_code, raw, failure_hint, truncated)
     return reading
 
 

@@ -15,6 +15,7 @@ from cully.shell.judge.shares import OutputShare, gather
 from cully.shell.model import CheckReading
 from cully.shell.roles.changes import changes_around
 from cully.shell.roles.plan import LinePlan, Step
+from cully.shell.roles.reach import reach
 
 _Rulings = dict[CheckCase, JudgingRule]
 
@@ -150,4 +151,6 @@ def _reading(case: CheckCase, rule: JudgingRule, steps: list[Step], checks: set[
         names,
         after_changes,
         then_changed,
+        reach(step, check),
+        rule.result == "passed",
     )
