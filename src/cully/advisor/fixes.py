@@ -2,7 +2,6 @@
 
 import codecs
 import difflib
-import json
 import os
 import re
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from cully.advisor.rules import FixName
 from cully.agents import registry
+from cully.base.encoding import encoding_of
 from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.checks.finding import check_command
@@ -73,7 +73,7 @@ def _read(path: Path) -> bytes | None:
     if not path.is_file() or path.stat().st_size > FILE_LIMIT:
         raise CullyError(f"{path} is not a text file under {FILE_LIMIT >> 20} MiB.", "Add the rule by hand.")
     data = path.read_bytes()
-    if not json.detect_encoding(data).startswith("utf-8") or b"\0" in data:
+    if not encoding_of(data).startswith("utf-8") or b"\0" in data:
         raise CullyError(
             f"{path} is not UTF-8 text.", "Save it as UTF-8, which agents expect, and try again."
         )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from cully.base.encoding import decode_text
 from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.cli.common import Tone, json_option, paint, print_json
@@ -54,7 +55,7 @@ def command(
         raise CullyError(
             "The output is larger than 32 MiB.", "Pass its end: tail -n 1000 FILE | cully explain ..."
         )
-    text = data.decode(json.detect_encoding(data), "replace") if output else None
+    text = decode_text(data, "replace") if output else None
     explanation = explain_call(line, exit_code, text, cwd)
     if explanation.problem:
         click.echo(explanation.problem, err=True)

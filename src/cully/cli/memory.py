@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import json
 import shutil
 import sys
 import time
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from cully.base.encoding import decode_text
 from cully.base.errors import CullyError
 from cully.base.text import clip, counted, printable, printable_lines
 from cully.cli.common import cwd_option, json_option, paint, print_json
@@ -94,7 +94,7 @@ def add(
     text = " ".join(summary)
     if text == "-":
         data = sys.stdin.buffer.read(8 * PART_LIMIT)  # more than a note may hold, in any encoding
-        text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+        text = decode_text(data, "replace")
     with _opened(cwd) as (store, project):
         note = store.save(find_place(cwd, with_head=True), {"summary": text, **parts}, supersedes=supersedes)
     if as_json:

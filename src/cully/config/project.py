@@ -1,6 +1,5 @@
 """A project's own checks, required families and prose files, from `.cully.toml`: see docs/verify.md."""
 
-import json
 import os
 import re
 import stat
@@ -10,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
+from cully.base.encoding import decode_text
 from cully.base.text import as_typed, clip, printable
 
 FILE_NAME = ".cully.toml"
@@ -123,7 +123,7 @@ def load_config(root: Path) -> ProjectConfig:
     if len(data) > MAX_BYTES:
         return _problem(f"it is larger than {MAX_BYTES // 1024} KiB")
     try:
-        return _parse(data.decode(json.detect_encoding(data)))
+        return _parse(decode_text(data))
     except UnicodeDecodeError as error:
         return _problem("it is not UTF-8 text", data.count(b"\n", 0, error.start) + 1)
 

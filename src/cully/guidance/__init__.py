@@ -4,11 +4,11 @@ The file belongs to the user once it is written. A rule is a line such as `- [re
 its id stays while its words may change.
 """
 
-import json
 import os
 import re
 from pathlib import Path
 
+from cully.base.encoding import decode_text
 from cully.config.home import write_private
 
 SKILL_NAME = "cully"
@@ -44,7 +44,7 @@ def read_text(path: Path) -> str:
             data = file.read(_MAX_FILE_BYTES)
     except OSError:
         return ""
-    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n").replace("\r", "\n")
+    return decode_text(data, "replace")
 
 
 def ensure_guidance(home: Path) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from cully.agents.history import Row
+from cully.base.encoding import encoding_of
 
 LINE_LIMIT = 64 << 20
 _STRIDE = 1 << 20
@@ -31,7 +32,7 @@ class RowReader:
     ) -> Generator[Row, None, None]:
         """`within` stops after that many characters. A row may lack the fields that `shape` leaves out."""
         with open(path, "rb", buffering=1 << 16) as raw:
-            encoding = json.detect_encoding(os.pread(raw.fileno(), 2, 0))
+            encoding = encoding_of(os.pread(raw.fileno(), 2, 0))
             if within is None and encoding == "utf-8":
                 yield from self._from_bytes(raw, shape)
             yield from self._from_text(raw, encoding, within)

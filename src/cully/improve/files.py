@@ -1,7 +1,6 @@
 """The only two kinds of file that an approved plan may touch: Cully's SKILL.md, and one skill beside it."""
 
 import contextlib
-import json
 import os
 import re
 import stat
@@ -9,6 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from cully import guidance
+from cully.base.encoding import encoding_of
 from cully.base.errors import CullyError
 from cully.config.home import private_folder, write_atomic
 from cully.improve.plan import Refused, Skill, is_skill_name
@@ -57,7 +57,7 @@ def _edit_rules_file(home: Path, edit: Callable[[str], str]) -> None:
     """Every byte that `edit` leaves alone stays, whatever the file's encoding."""
     path = Path(os.path.realpath(guidance.skill_path(home)))
     data = path.read_bytes()
-    encoding = json.detect_encoding(data)
+    encoding = encoding_of(data)
     errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
     try:
         edited = edit(data.decode(encoding, errors)).encode(encoding, errors)

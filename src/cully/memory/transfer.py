@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from cully.base.encoding import decode_text
 from cully.base.errors import CullyError
 from cully.base.text import clip, printable
 from cully.memory.note import PARTS, Note, checked_parts, storable
@@ -70,13 +71,13 @@ def parse_export(data: bytes) -> list[Note]:
     if len(data) > FILE_LIMIT:
         raise CullyError("Nothing was imported: the file is larger than 1 GiB.", "Split it between lines.")
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = decode_text(data)
     except UnicodeError:
         raise CullyError("Nothing was imported: the file is not UTF-8 text.", _GIVE_AN_EXPORT) from None
     if not text.strip():
         raise CullyError("Nothing was imported: the file is empty.", _GIVE_AN_EXPORT)
     notes = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         try:
             if (line := line.strip().lstrip("\ufeff")) and (note := _parse_line(line)):
                 notes.append(note)
