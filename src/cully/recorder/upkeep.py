@@ -21,8 +21,7 @@ from cully.recorder.spec import SessionSpec
 
 def load_late_modules() -> None:
     """What recording imports on demand, before the installation can be moved or removed."""
-    import cully.agents.generic
-    import cully.shell.parse.grammar  # noqa: F401
+    import cully.agents.generic  # noqa: F401
 
 
 def _stamp(path: str) -> tuple[int, int] | None:

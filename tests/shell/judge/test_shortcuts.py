@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cully.shell.judge import flow
+from cully.shell.judge.cues import cue_of
 from cully.shell.judge.output import clean
-from cully.shell.judge.pattern_index import candidates
 from cully.shell.roles.planner import make_plan
 from cully.shell.runners import RUNNERS
 from cully.shell.runners.row import LINE_KINDS
@@ -31,5 +31,5 @@ def test_no_pattern_that_matches_a_line_is_passed_over():
     patterns = {source: re.compile(source, re.ASCII) for source in sources}
     outputs = [clean(run["output"], tasks=True, numbered=False) for file in files for run in file["runs"]]
     for line in {line.lstrip(" \t") for output in outputs for line in output.text.split("\n")}:
-        matching = {source for source, pattern in patterns.items() if pattern.match(line)}
-        assert matching <= {each.source for each in candidates(line, RUNNERS)}, line
+        matching = [source for source, pattern in patterns.items() if pattern.match(line)]
+        assert all(cue_of(source) in line for source in matching), line

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from cully.shell.judge.pattern_index import cue_of
+from cully.shell.judge.cues import cue_of
 from cully.shell.reader import read_or_raise
 from cully.shell.runners import RUNNERS
 from cully.shell.runners.failure_names import FAILED_TESTS, FINDINGS

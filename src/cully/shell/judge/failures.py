@@ -4,8 +4,8 @@ import re
 
 from cully.shell.judge.banners import is_narration
 from cully.shell.judge.case import CheckCase
+from cully.shell.judge.cues import cue_of
 from cully.shell.judge.output import LINE_CHARS, lines_with
-from cully.shell.judge.pattern_index import cue_of
 from cully.shell.judge.runner_lines import RunnerLine, compiled
 from cully.shell.parse.words import names
 from cully.shell.roles.filters import FILTERS

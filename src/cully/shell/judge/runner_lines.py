@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from cully.journal.event import TestCounts
+from cully.shell.judge.cues import cue_of
 from cully.shell.judge.output import LINE_CHARS, lines_with
-from cully.shell.judge.pattern_index import candidates
 from cully.shell.runners import BY_NAME
-from cully.shell.runners.row import LineKind, Runner
+from cully.shell.runners.row import LINE_KINDS, LineKind, Runner
 from cully.shell.runners.shared import REWORDED
 
 _PAIR = re.compile(r"(\d+) ([a-z]+)|([A-Za-z][a-z ]*)(?:: |=)(\d+)")
@@ -48,11 +48,23 @@ def compiled(source: str) -> re.Pattern[str]:
     return re.compile(source, re.MULTILINE | re.ASCII)
 
 
+@lru_cache(64)
+def _patterns(runners: tuple[Runner, ...]) -> list[tuple[str, str, Runner, LineKind]]:
+    return [
+        (cue_of(source), source, runner, kind)
+        for runner in runners
+        for kind in LINE_KINDS
+        for source in getattr(runner, kind)
+    ]
+
+
 def find_runner_lines(text: str, runners: tuple[Runner, ...]) -> list[RunnerLine]:
     """In the order of the runners, and for each in the order of the lines."""
     found: dict[Runner, list[RunnerLine]] = {}
     closings: set[tuple[Runner, int]] = set()
-    for _, cue, source, runner, kind in candidates(text, runners):
+    for cue, source, runner, kind in _patterns(runners):
+        if cue not in text:
+            continue
         pattern = compiled(source)
         for start in lines_with(cue, text):
             match = pattern.match(text, start, start + LINE_CHARS)
