@@ -20,8 +20,41 @@ def load(folder, text, encoding="utf-8"):
 def test_without_a_file_documents_are_prose_and_text_that_tools_read_is_not(tmp_path):
     config = load_config(tmp_path)
     assert config == ProjectConfig()
-    assert all(map(config.is_prose, ["README.MD", "docs/a.rst", "LICENSE", "a/notes.txt"]))
+    assert all(map(config.is_prose, ["README.MD", "docs/a.rst", "LICENSE", "web/docs/notes.txt"]))
     assert not any(map(config.is_prose, ["requirements.txt", "CMakeLists.txt", "a.md/b.py", "license.py"]))
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["tests/data/expected.md", "src/help.md", "tests/docs/a.md", "docs/fixtures/a.md", "system_prompt.md"],
+)
+def test_prose_among_tests_prompts_or_source_counts(tmp_path, path):
+    assert not load_config(tmp_path).is_prose(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pytest.ini", "[pytest]\naddopts = --doctest-glob=*.rst"),
+        ("Makefile", "test:\n\tpython -m doctest README.rst"),
+        ("conftest.py", "from sybil import Sybil"),
+        (FILE_NAME, '[[checks]]\ncommand = "./ci"\npaths = ["*.rst"]'),
+    ],
+)
+def test_documentation_counts_where_a_check_is_set_to_read_it(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert not load_config(tmp_path).is_prose("README.rst")
+
+
+def test_a_check_may_have_a_name_a_folder_and_paths(tmp_path):
+    text = '[[checks]]\ncommand = "pytest"\nname = "api"\nfolder = "./api/"\npaths = ["./api", "!*.png"]'
+    assert load(tmp_path, text).checks == (OwnCheck(("pytest",), "test", "api", "api", ("/api", "!*.png")),)
+
+
+@pytest.mark.parametrize("line", ['folder = "../x"', "folder = 1", "paths = []", 'paths = "a"', 'name = "A"'])
+def test_a_mistake_in_those_names_its_line(tmp_path, line):
+    text = f'[[checks]]\ncommand = "a"\nname = "a"\n[[checks]]\ncommand = "b"\n{line}'
+    assert load(tmp_path, text).problem.startswith(".cully.toml, line 6: ")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -83,8 +116,9 @@ def test_what_is_quoted_in_a_command_is_its_own_affair(tmp_path):
         ("my\xa0docs/\u200b", "my docs/a.txt", "docs/a.txt"),
         ("! prompts/", "a.md", "prompts/a.md"),
         ("*.[tT]ex", "a/b.Tex", "a/b.hex"),
-        ("v[0-9][!a].txt", "v1b.txt", "v1/.txt"),
+        ("v[0-9][!a].txt", "v1b.txt", "v1a.txt"),
         ("[z-a]/[id]/", "[z-a]/[id]/a.txt", "b/i/a.txt"),
+        ("docs/", "docs/a.txt", "bin/docs"),
         ("Notes, old/", "Notes, old/a.txt", "old/a.txt"),
     ],
 )

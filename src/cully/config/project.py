@@ -4,13 +4,15 @@ import os
 import re
 import stat
 import unicodedata
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from cully.base.encoding import decode_text
 from cully.base.text import as_typed, clip, printable
+from cully.config.documentation import is_documentation, tests_read_documents
 
 FILE_NAME = ".cully.toml"
 MAX_BYTES = 64 * 1024
@@ -18,16 +20,9 @@ MAX_STARS = 4
 """In one pattern. Each further star multiplies the time that a path can take to match."""
 
 Family = Literal["test", "lint", "types", "build"]
+Matcher = Callable[[str], bool]
 FAMILIES: tuple[Family, ...] = get_args(Family)
 DEFAULT_REQUIRED: tuple[Family, ...] = ("test",)
-_DEFAULT_PROSE = (
-    r"(?i:.*\.(?:md|markdown|mdown|rst|adoc|asciidoc)"
-    r"|(?:.*/)?(?:readme|licen[cs]e(?:-(?:mit|apache))?|copying|notice|authors|contributors|contributing"
-    r"|changelog|changes|notes|todo)\.txt)"
-    r"|(?:.*/)?(?:README|LICEN[CS]E(?:-(?:MIT|APACHE))?|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGELOG|TODO)"
-)
-_GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-_WILDCARD = r"(\*\*/|\*\*|\*|\?|\[[!^]?[\w-]+\])"
 
 # Each of these would be read without complaint, and then never match. First match wins.
 _NO_COMMAND = (
@@ -48,8 +43,13 @@ _NO_PATTERN = (
 
 class OwnCheck(NamedTuple):
     words: tuple[str, ...]
-    """How the command begins. A path in the first word is relative to the project's root."""
+    """How the command begins. A path in the first word is relative to `folder`."""
     family: Family = "test"
+    name: str = ""
+    folder: str = ""
+    """Where it runs, relative to the project's root."""
+    paths: tuple[str, ...] = ()
+    """Its inputs, as patterns from the root."""
 
 
 @dataclass(frozen=True)
@@ -61,32 +61,36 @@ class ProjectConfig:
     """Patterns added to the defaults; one that starts with `!` takes files out."""
     problem: str | None = None
     require: tuple[Family, ...] = DEFAULT_REQUIRED
+    tests_read_documents: bool = False
 
-    def is_prose(self, relative_path: str) -> bool:
-        return self._prose.fullmatch(relative_path) is not None and relative_path != FILE_NAME
+    def is_prose(self, path: str) -> bool:
+        """Whether a file is left out of the content. `path` is relative to the root."""
+        if not self.prose and not is_documentation(path):
+            return False
+        added, removed, inputs = self._patterns
+        if path == FILE_NAME or removed(path) or any(reads(path) for reads in inputs):
+            return False
+        return added(path) or (is_documentation(path) and not self.tests_read_documents)
 
     @cached_property
-    def _prose(self) -> re.Pattern[str]:
-        added = [_translate(glob) for glob in self.prose if not glob.startswith("!")]
-        removed = [_translate(glob[1:]) for glob in self.prose if glob.startswith("!")]
-        unless = rf"(?!(?:{'|'.join(removed)})\Z)" if removed else ""
-        return re.compile(f"{unless}(?:{'|'.join([_DEFAULT_PROSE, *added])})", re.DOTALL)
+    def _patterns(self) -> tuple[Matcher, Matcher, list[Matcher]]:
+        return (
+            matcher(tuple(glob for glob in self.prose if not glob.startswith("!"))),
+            matcher(tuple(glob[1:] for glob in self.prose if glob.startswith("!"))),
+            [matcher(check.paths) for check in self.checks if check.paths],
+        )
 
 
-def _translate(glob: str) -> str:
-    """As in .gitignore: a name with no inner slash matches at any depth, and a folder covers its files."""
-    anywhere = "" if "/" in glob.rstrip("/") else "(?:.*/)?"
-    parts = re.split(_WILDCARD, glob.removeprefix("./").strip("/"))
-    return anywhere + "".join(map(_translate_part, parts)) + "(?:/.*)?"
+@lru_cache(256)
+def matcher(patterns: tuple[str, ...]) -> Matcher:
+    """As in .gitignore."""
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
 
-
-def _translate_part(part: str) -> str:
-    if part in _GLOB or not re.fullmatch(_WILDCARD, part):
-        return _GLOB.get(part) or re.escape(part)
-    import fnmatch
-
-    one_of = fnmatch.translate(part.replace("^", "!"))[:-2]  # without its anchor
-    return f"(?:(?!/){one_of}|{re.escape(part)})"  # `[id]` is also a folder's name in many web projects
+    # `[id]` is also a folder's name in many web projects.
+    lines = [line for glob in patterns for line in dict.fromkeys((glob, re.sub(r"(?<!\\)\[", r"\\[", glob)))]
+    return GitIgnoreSpec.from_lines(re.sub("^#", r"\\#", line) for line in lines).match_file
 
 
 class _Mistake(Exception):
@@ -108,6 +112,19 @@ class _Mistake(Exception):
 
 def load_config(root: Path) -> ProjectConfig:
     """The project's settings, or the defaults with `problem` set. Never raises."""
+    return replace(
+        _load(root), tests_read_documents=tests_read_documents(lambda name: _small_file(root / name))
+    )
+
+
+def _small_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes() if path.is_file() and path.stat().st_size < 1 << 20 else b""
+    except OSError:
+        return b""
+
+
+def _load(root: Path) -> ProjectConfig:
     try:
         # Not blocking, in case the name is a pipe's.
         with open(
@@ -142,7 +159,9 @@ def _parse(text: str) -> ProjectConfig:
         table = tomllib.loads(text)
         _only(table, ("checks", "prose", "require"))
         return ProjectConfig(
-            _own_checks(table), tuple(map(_glob, _list(table, "prose"))), require=_required(table)
+            _own_checks(table),
+            tuple(_glob(entry, "prose") for entry in _list(table, "prose")),
+            require=_required(table),
         )
     except _Mistake as mistake:
         return _problem(str(mistake), mistake.line_in(text))
@@ -158,7 +177,7 @@ def _parse(text: str) -> ProjectConfig:
         return _problem(what[:1].lower() + what[1:], line)
 
 
-def _only(table: dict[str, Any], keys: tuple[str, ...], *trail: str, skip: int = 0) -> None:
+def _only(table: dict[str, Any], keys: tuple[str, ...]) -> None:
     for key in table:
         if key not in keys:
             hint = (
@@ -166,7 +185,7 @@ def _only(table: dict[str, Any], keys: tuple[str, ...], *trail: str, skip: int =
                 if key in ("prose", "require")
                 else f"use {' or '.join(keys)}"
             )
-            raise _Mistake(f"`{key}` is not a setting here; {hint}", *trail, key, skip=skip)
+            raise _Mistake(f"`{key}` is not a setting here; {hint}", key)
 
 
 def _list(table: dict[str, Any], key: str) -> list[object]:
@@ -200,26 +219,53 @@ def _words(command: str) -> tuple[str, ...]:
     return words
 
 
-def _own_check(entry: object, index: int) -> OwnCheck:
-    table = entry if isinstance(entry, dict) else {"command": entry}
-    _only(table, ("command", "family"), "checks", skip=index)
-    command, given = table.get("command"), str(table.get("family", "test"))
+def _folder(entry: object) -> str:
+    folder = as_typed(entry) if isinstance(entry, str) else ".."
+    if (
+        folder.startswith(("/", "~"))
+        or ".." in folder.split("/")
+        or "\\" in folder
+        or not folder.isprintable()
+    ):
+        raise _Mistake("`folder` is a path inside the project, from its root, written with /", "folder")
+    return "" if (folder := os.path.normpath(folder)) == "." else folder
+
+
+def _check_from(table: dict[str, Any]) -> OwnCheck:
+    _only(table, ("command", "family", "name", "folder", "paths"))
+    command, given, name = table.get("command"), str(table.get("family", "test")), table.get("name", "")
     if (family := as_typed(given).lower()) not in FAMILIES:
-        raise _Mistake("`family` must be test, lint, types or build", "checks", "family", given, skip=index)
+        raise _Mistake("`family` must be test, lint, types or build", "family", given)
+    if not isinstance(name, str) or not as_typed(name).isprintable():
+        raise _Mistake('`name` is a short text, such as "api"', "name")
+    paths = tuple(_glob(entry, "paths") for entry in _list(table, "paths"))
+    if "paths" in table and all(path.startswith("!") for path in paths):
+        raise _Mistake("`paths` names no file; leave it out for a check of the whole project", "paths")
     try:
-        return OwnCheck(_words(command if isinstance(command, str) else ""), family)
+        words = _words(command if isinstance(command, str) else "")
     except ValueError as error:
-        raise _Mistake(str(error), "checks", str(command), skip=index) from None
+        raise _Mistake(str(error), str(command)) from None
+    return OwnCheck(words, family, as_typed(name), _folder(table.get("folder", ".")), paths)
 
 
 def _own_checks(table: dict[str, Any]) -> tuple[OwnCheck, ...]:
-    checks = tuple(_own_check(entry, index) for index, entry in enumerate(_list(table, "checks")))
-    families: dict[tuple[str, ...], Family] = {}
-    for index, check in enumerate(checks):
-        if (first := families.setdefault(check.words, check.family)) != check.family:
-            message = f"this command is a {first} check already, and can be of one family only"
-            raise _Mistake(message, "checks", check.family, skip=index)
-    return checks
+    checks: list[OwnCheck] = []
+    for index, entry in enumerate(_list(table, "checks")):
+        try:
+            check = _check_from(entry if isinstance(entry, dict) else {"command": entry})
+            for other in checks:
+                if (other.words, other.folder) == (
+                    check.words,
+                    check.folder,
+                ) and other.family != check.family:
+                    message = f"this command is a {other.family} check already, and can be of one family only"
+                    raise _Mistake(message, check.family)
+                if check.name and other.name.casefold() == check.name.casefold():
+                    raise _Mistake("another check has this name", "name")
+        except _Mistake as mistake:
+            raise _Mistake(str(mistake), "checks", *mistake.trail, skip=index) from None
+        checks.append(check)
+    return tuple(checks)
 
 
 def _required(table: dict[str, Any]) -> tuple[Family, ...]:
@@ -231,13 +277,15 @@ def _required(table: dict[str, Any]) -> tuple[Family, ...]:
     return tuple(family for family in FAMILIES if family in named)
 
 
-def _glob(entry: object) -> str:
+def _glob(entry: object, key: str) -> str:
     glob = as_typed(entry) if isinstance(entry, str) else ""
     if not glob.strip("!/ "):
-        raise _Mistake('`prose` holds patterns, such as "docs/**"', "prose", str(entry))
+        raise _Mistake(f'`{key}` holds patterns, such as "docs/**"', key, str(entry))
     sign, path = ("!", glob[1:].lstrip()) if glob.startswith("!") else ("", glob)
     if len(re.findall(r"\*\*?", path)) > MAX_STARS:
-        raise _Mistake(f"a pattern may have at most {MAX_STARS} wildcards", "prose", str(entry))
+        raise _Mistake(f"a pattern may have at most {MAX_STARS} wildcards", key, str(entry))
     if fault := _first_fault(path, _NO_PATTERN):
-        raise _Mistake(fault, "prose", str(entry))
-    return sign + path
+        raise _Mistake(fault, key, str(entry))
+    if any(low > high for low, high in re.findall(r"(.)-([^\]])", "".join(re.findall(r"\[.*?\]", path)))):
+        path = path.replace("[", r"\[")  # no range, so a name
+    return sign + re.sub(r"^\./", "/", path)
