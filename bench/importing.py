@@ -14,7 +14,6 @@ import shutil
 import subprocess
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,7 +26,7 @@ from cully.history.sources import named_threads
 CULLY = str(Path(sys.executable).with_name("cully"))
 MEGABYTES = 100
 TURNS = 5
-TARGET = 1.5
+REAL_TARGET = 1.5
 BARE = """import json, sys
 for path in sys.argv[1:]:
     for line in open(path, 'rb'):
@@ -139,7 +138,7 @@ def compose(path: Path, rows: Callable[[random.Random, int], Iterator[Row]], meg
 
 def _start(argv: list[str], scratch: Path) -> subprocess.Popen[bytes]:
     environment = {"HOME": str(scratch), "CULLY_HOME": str(scratch / "home"), "CULLY_EVAL_INTERVAL": "off"}
-    return subprocess.Popen(argv, cwd=scratch, env=environment, stdout=subprocess.DEVNULL, process_group=0)
+    return subprocess.Popen(argv, cwd=scratch, env=environment, stdout=subprocess.DEVNULL)
 
 
 def _finish(process: subprocess.Popen[bytes]) -> None:
@@ -154,26 +153,23 @@ def _seconds(argv: list[str], scratch: Path) -> float:
     return time.perf_counter() - began
 
 
-def _speed(title: str, files: list[Path], scratch: Path) -> Figure:
+def _speed(title: str, files: list[Path], scratch: Path, target: float | None = None) -> Figure:
     bare, cully = [sys.executable, "-c", BARE], [CULLY, "import"]
     turns = [[_seconds([*argv, *map(str, files)], scratch) for argv in (bare, cully)] for _ in range(TURNS)]
     baseline, seconds = map(median, zip(*turns, strict=True))
     megabytes = sum(file.stat().st_size for file in files) / 1e6
-    return Figure(f"import {megabytes:.0f} MB, {title}", seconds, "s", baseline, "json.loads", TARGET)
+    return Figure(f"import {megabytes:.0f} MB, {title}", seconds, "s", baseline, "json.loads", target)
 
 
 def _peak_megabytes(file: Path, scratch: Path) -> float:
-    """The peaks of the command and of its workers, added up. Pages that they share count in each."""
+    """Sampled, because a child's `ru_maxrss` starts at the size of its parent."""
     shutil.rmtree(scratch / "home", ignore_errors=True)
-    process, peaks = _start([CULLY, "import", str(file)], scratch), Counter[int]()
+    process, peak = _start([CULLY, "import", str(file)], scratch), 0
     while process.poll() is None:
-        for line in subprocess.check_output(["ps", "-A", "-o", "pgid=,pid=,rss="]).splitlines():
-            group, pid, kilobytes = map(int, line.split())
-            if group == process.pid:
-                peaks[pid] = max(peaks[pid], kilobytes)
+        peak = max(peak, int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(process.pid)])))
         time.sleep(0.01)
     _finish(process)
-    return peaks.total() / 1e3
+    return peak / 1e3
 
 
 def measure(scratch: Path) -> Iterable[Figure]:
@@ -184,10 +180,9 @@ def measure(scratch: Path) -> Iterable[Figure]:
         threads, _ = named_threads(Path(folder).resolve().rglob("*.jsonl"))
         if not (files := [transcript.path for thread in threads for transcript in thread.files]):
             raise SystemExit(f"CULLY_BENCH_TRANSCRIPTS: there is no transcript in {folder}.")
-        yield _speed(f"{len(files)} real transcripts", files, scratch)
+        yield _speed(f"{len(files)} real transcripts", files, scratch, REAL_TARGET)
 
-    # Folding a full journal sets one peak, so both files of edits hold enough to fill one.
-    # Shell calls on their way to the workers set another.
+    # Folding a full journal sets the peak, so both files of edits hold enough to fill one.
     for title, rows in (("edits", _dense_rows), ("shell calls", _codex_rows)):
         small, large = (
             _peak_megabytes(compose(file, rows, size), scratch) for size in (MEGABYTES // 4, MEGABYTES)

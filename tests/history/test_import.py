@@ -405,3 +405,32 @@ def test_a_transcript_whose_calls_are_all_in_an_unknown_form_is_not_just_called_
     conversation.save()
     assert "1 event could not be read" in sandbox.cully("import").stdout
     assert sandbox.json("import")["sessions"][0]["unread_events"] == 1
+
+
+def test_the_digests_that_an_import_leaves_are_those_of_its_journals(sandbox):
+    Conversation(sandbox).edit().fail().edit().fail().edit().fail().save()
+    sandbox.cully("import", "--json")
+    [cache] = sandbox.cully_home.glob("cache/*.digests")
+    left = json.loads(cache.read_bytes().partition(b"\n")[2])
+    cache.unlink()
+
+    sandbox.cully("report", "--since", "all")
+
+    assert json.loads(cache.read_bytes().partition(b"\n")[2]) == left != {}
+
+
+def test_ctrl_c_leaves_no_draft(sandbox):
+    conversation = Conversation(sandbox)
+    for number in range(600):
+        conversation.edit(f"{number}.py")
+    conversation.save()
+    project = find_project(sandbox.project)
+    threads = local_threads(project, user_home=sandbox.home, environment={})
+
+    def interrupt(size):
+        assert list(sandbox.cully_home.glob("journals/*/.import*"))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        list(import_threads(sandbox.cully_home, project, threads, interrupt))
+    assert not list(sandbox.cully_home.glob("journals/*/*"))

@@ -28,9 +28,6 @@ class Transcript(NamedTuple):
 
 
 class History(Protocol):
-    row_shape: type
-    """`dict`, or a `TypedDict` of the fields that `reports` reads, so that the rest need not be decoded."""
-
     def candidates(self, root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
         """The files that may hold conversations begun in this project, subagents' included."""
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 import sys
 import time
 from collections import Counter
@@ -44,10 +43,6 @@ class _Progress:
         if line != self._shown and sys.stderr.isatty():
             print(f"\r{line.ljust(len(self._shown))}\r", end="", file=sys.stderr, flush=True)
             self._shown = line
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _session_line(outcome: ImportResult) -> str:
@@ -131,7 +126,7 @@ def command(files: tuple[Path, ...], cwd: Path, as_json: bool) -> None:
         print("Waiting for another `cully import` to finish.", file=sys.stderr)
     outcomes = []
     progress = _Progress(sum(thread.size for thread in threads))
-    importing = import_threads(cully_home(), project, threads, progress.advance, cores=_usable_cores())
+    importing = import_threads(cully_home(), project, threads, progress.advance)
     try:
         for outcome in importing if threads else ():
             outcomes.append(outcome)

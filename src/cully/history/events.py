@@ -14,7 +14,6 @@ from cully.capture.events import EventMaker
 from cully.capture.pipeline import Pipeline
 from cully.config import settings
 from cully.config.project import DEFAULT_REQUIRED, load_config
-from cully.history.batches import HandOver, Timed, make_events
 from cully.history.rows import RowReader
 from cully.journal.event import Event, GapReason
 from cully.journal.writer import JournalWriter
@@ -64,15 +63,17 @@ class PastSession:
         self._recorded = recorded
         self._gaps: Counter[GapReason] = Counter()
 
-    def events(self, hand_over: HandOver | None = None) -> Iterator[Event]:
+    def events(self) -> Iterator[Event]:
         """From start to end; nothing at all if there is no tool call to keep."""
         held: list[Event] | None = []
         gaps, latest, damaged_before = self._gaps, 0.0, self._reader.damaged
-        for event in make_events(self._maker, self._reports(), hand_over):
-            if event is None:
+        for time, report in self._reports():
+            if report is None:
                 self.left_out += 1
                 held = held and []
-            elif held is not None and not event.call:
+                continue
+            event = self._maker.event(report, time)
+            if held is not None and not event.call:
                 held = [*held[-_HELD_LIMIT:], event]
             else:
                 if held is not None:
@@ -88,7 +89,8 @@ class PastSession:
                 yield self._maker.event(Gap(reason=reason, count=count), latest)
             yield Event(latest, "end", self._thread.agent, count=self._thread.size)
 
-    def _reports(self) -> Iterator[Timed]:
+    def _reports(self) -> Iterator[tuple[float, Report | None]]:
+        """None stands for a tool call that another journal holds."""
         for time, report in heapq.merge(*map(self._timed, self._thread.files), key=itemgetter(0)):
             if report is None:
                 continue
@@ -102,8 +104,7 @@ class PastSession:
     def _timed(self, file: Transcript) -> Iterator[tuple[float, Report | None]]:
         time = file.started
         yield time, None  # so that a subagent's file is not opened before its time comes
-        history = self._thread.history
-        for report in history.reports(file, self._reader.rows(file.path, shape=history.row_shape)):
+        for report in self._thread.history.reports(file, self._reader.rows(file.path)):
             time = report.time or time
             yield time, report
 

@@ -1,32 +1,34 @@
 """Turn past conversations into journals. Each appears whole or not at all."""
 
-from __future__ import annotations
-
 import contextlib
+import errno
 import fcntl
 import os
+from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from cully.agents.history import Thread
-from cully.config.home import locked
-from cully.history.drafts import CALLS_KEPT, Draft, Drafter
-from cully.insight.digest import Digest
+from cully.base.bounded import remember
+from cully.capture.events import EventMaker
+from cully.capture.ledger import Ledger
+from cully.config.home import installation_key, locked
+from cully.history.events import PastSession, pipeline_for
+from cully.history.index import JournalIndex
+from cully.history.rows import RowReader
+from cully.insight.digest import Digest, Retrospect
 from cully.insight.tracker import Tracker
 from cully.journal import store
+from cully.journal.writer import JournalWriter
 from cully.session.digests import keep_digests
 from cully.tree.project import Project
 
-if TYPE_CHECKING:
-    from cully.history.workers import Workers
-
 Status = Literal["imported", "updated", "unchanged", "live", "copy", "empty", "failed"]
 
-BYTES_PER_WORKER = 4_000_000
-"""With less to read, a worker costs more time than it saves."""
-_MOST_WORKERS = 8
+_CALLS_KEPT = 20_000  # about what a full journal holds
+_EVENTS_PER_WRITE = 500
+_MAKERS_KEPT = 32
 _LOCK = "import.lock"
 
 
@@ -56,118 +58,101 @@ def import_threads(
     project: Project,
     threads: Iterable[Thread],
     advance: Callable[[int], None] = lambda size: None,
-    *,
-    cores: int = 1,
 ) -> Generator[ImportResult, None, None]:
-    """`advance` hears how many more bytes of transcript are done.
-
-    With more `cores`, a large import starts processes. The journals are the same either way.
-    """
-    threads = list(threads)
+    """`advance` hears how many more bytes of transcript are done."""
     with locked(home / _LOCK), contextlib.closing(_Importer(home, project, advance)) as importer:
-        importer.share(threads, cores)
-        for number, thread in enumerate(threads):
+        for thread in threads:
             try:
-                result = importer.take(number, thread)
+                result = importer.take(thread)
             except OSError as error:
                 result = ImportResult(thread, "failed", problem=f"{error.strerror}: {error.filename or home}")
-            importer.discard(number)
+            importer.discard_draft()
             yield result
 
 
+class _Draft(NamedTuple):
+    tracker: Tracker
+    digest: Digest | None
+    """None if the journal was folded, and so no longer tells all of this."""
+    calls: deque[str]
+
+
 class _Importer:
-    """Drafts may be written anywhere and in any order. They become journals here, oldest first."""
+    """Writes each journal as a draft, and then puts it in place."""
 
     def __init__(self, home: Path, project: Project, advance: Callable[[int], None]) -> None:
         self._home, self._project, self._advance = home, project, advance
         self._folder = store.project_folder(home, project.root)
-        self._drafter = Drafter(home, project)
-        self._index = self._drafter.index
-        self._workers: Workers[Drafter] | None = None
-        self._handed_out: dict[int, Callable[[], Draft]] = {}
+        self._draft_path = self._folder / ".import.tmp"
+        self._index = JournalIndex(home, project.root)
+        self._key = installation_key(home)
+        self._makers: dict[tuple[str, str], EventMaker] = {}
         self._digests: dict[Path, Digest] = {}
         self._remove_drafts()  # from an import that was killed
 
     def close(self) -> None:
-        if self._workers:
-            self._workers.close()
         self._remove_drafts()
         keep_digests(self._home, self._folder, self._digests)
 
-    def _draft_path(self, number: int) -> Path:
-        return self._folder / f".import{number}.tmp"
-
-    def discard(self, number: int) -> None:
+    def discard_draft(self) -> None:
         """On a full disk, a draft that was not kept has the room that the next one needs."""
         with contextlib.suppress(OSError):
-            self._draft_path(number).unlink()
+            self._draft_path.unlink()
 
     def _remove_drafts(self) -> None:
         for path in self._folder.glob("*.import*.tmp"):  # a draft that is being folded has its own
             path.unlink(missing_ok=True)
 
-    def _is_unchanged(self, thread: Thread) -> bool:
-        earlier = self._index.imports.get(self._drafter.names(thread)[0])
-        return earlier is not None and earlier.source_size == thread.size
+    def _maker(self, thread: Thread) -> EventMaker:
+        """Conversations of one folder share one, and with it what it has found out about paths."""
+        place = thread.agent, thread.main.cwd
+        if place not in self._makers:
+            remember(self._makers, place, pipeline_for(thread, self._project, self._key).maker, _MAKERS_KEPT)
+        return self._makers[place]
 
-    def share(self, threads: list[Thread], cores: int) -> None:
-        """Start the workers that are worth it, and hand them whole conversations."""
-        due = {number: thread for number, thread in enumerate(threads) if not self._is_unchanged(thread)}
-        total = sum(thread.size for thread in due.values())
-        if (count := min(cores, total // BYTES_PER_WORKER, _MOST_WORKERS)) < 2:
-            return
-        from cully.history.workers import Workers
+    def _write_draft(self, past: PastSession, session_id: str) -> _Draft:
+        retrospect, folded = Retrospect(()), False
+        calls: deque[str] = deque(maxlen=_CALLS_KEPT)
+        with contextlib.closing(JournalWriter(self._draft_path)) as writer:
+            ledger = Ledger(writer, retrospect=retrospect)
+            for number, event in enumerate(past.events(), 1):
+                ledger.admit(event)
+                if event.call:
+                    calls.append(event.call)
+                if number % _EVENTS_PER_WRITE == 0:
+                    ledger.write()
+                    folded |= ledger.keep_bound()
+            ledger.write()
+            folded |= ledger.keep_bound()
+            if writer.was_disturbed():  # an import that sleeps for an hour looks like one that was killed
+                raise OSError(errno.ENOENT, "Its draft was removed meanwhile", str(self._draft_path))
+        return _Draft(ledger.tracker, None if folded else retrospect.digest(session_id), calls)
 
-        self._workers = Workers(self._drafter)
-        try:
-            self._workers.start(count)
-        except OSError:  # a limit on processes or files, or a sandbox
-            self._workers.close()
-            self._workers = None
-            return
-        for number, thread in due.items():
-            if thread.size <= total / count:  # a larger one would keep everyone waiting, so it is split up
-                self._handed_out[number] = self._workers.submit(
-                    Drafter.write, thread, self._draft_path(number)
-                )
-
-    def _draft(self, number: int, thread: Thread, session_id: str) -> Draft:
-        advance, path = self._advance, self._draft_path(number)
-        if not self._workers:
-            return self._drafter.write(thread, path, advance)
-        if result := self._handed_out.pop(number, None):
-            draft = result()
-            advance(thread.size)
-            # A worker does not know this import's other sessions, whose calls a fork may have copied.
-            if len(draft.calls) < CALLS_KEPT and not self._index.has_elsewhere(session_id, draft.calls):
-                return draft
-            return self._drafter.write(thread, path)
-        hand_over = partial(
-            self._workers.submit, Drafter.read_shell_calls, thread._replace(files=[thread.main])
-        )
-        return self._drafter.write(thread, path, advance, hand_over)
-
-    def take(self, number: int, thread: Thread) -> ImportResult:
-        session_id, conversation = self._drafter.names(thread)
-        if self._is_unchanged(thread):
+    def take(self, thread: Thread) -> ImportResult:
+        maker = self._maker(thread)
+        conversation = maker.keyed("conversation", thread.main.conversation)
+        session_id = maker.keyed("session", f"{self._project.root}\0{conversation}")[:12]
+        earlier = self._index.imports.get(session_id)
+        if earlier and earlier.source_size == thread.size:
             self._advance(thread.size)
             return ImportResult(thread, "unchanged", session_id)
-        earlier = self._index.imports.get(session_id)
-        draft = self._draft(number, thread, session_id)
+        recorded = self._index.recorded(session_id, conversation, maker)
+        past = PastSession(thread, self._project, maker, RowReader(self._advance), recorded)
+        draft = self._write_draft(past, session_id)
         tracker, steps = draft.tracker, draft.tracker.totals.steps
         if earlier and steps < earlier.steps:  # an older copy of the transcript
             return ImportResult(thread, "unchanged", session_id)
         if not steps:
             elsewhere: Status = "live" if self._index.was_watched(conversation) else "copy"
-            status: Status = elsewhere if draft.left_out else "empty"
-            return ImportResult(thread, status, damaged=draft.damaged, unread=draft.unread)
+            status: Status = elsewhere if past.left_out else "empty"
+            return ImportResult(thread, status, damaged=past.damaged, unread=past.unread)
         fresh = store.session_file(self._home, self._project.root, session_id, tracker.started or 0)
         path = (earlier.file if earlier else fresh).path
-        os.replace(self._draft_path(number), path)
+        os.replace(self._draft_path, path)
         self._index.add_calls(session_id, draft.calls)
         if draft.digest:
             self._digests[path] = draft.digest
         if earlier and steps == earlier.steps:
             return ImportResult(thread, "unchanged", session_id)
         status = "updated" if earlier else "imported"
-        return ImportResult(thread, status, session_id, tracker, draft.damaged, unread=draft.unread)
+        return ImportResult(thread, status, session_id, tracker, past.damaged, unread=past.unread)

@@ -55,9 +55,6 @@ class JournalIndex:
     def add_calls(self, session_id: str, calls: Iterable[str]) -> None:
         self._owners.update(dict.fromkeys(calls, session_id))
 
-    def has_elsewhere(self, session_id: str, calls: Iterable[str]) -> bool:
-        return any(self._owners[call] != session_id for call in self._owners.keys() & calls)
-
     def was_watched(self, conversation: str) -> bool:
         return conversation in self._watched
 

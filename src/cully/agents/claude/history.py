@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cully.agents.claude.background import Background
-from cully.agents.claude.rows import ClaudeRow
 from cully.agents.claude.tools import (
     INTERRUPTED,
     QUESTION_TOOLS,
@@ -33,8 +32,6 @@ _OPEN_LIMIT = 500
 
 
 class ClaudeHistory:
-    row_shape: type = ClaudeRow
-
     def candidates(self, root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
         return transcript_files(root, user_home, environment)
 

@@ -12,8 +12,6 @@ from cully.agents.reports import Report
 
 
 class CodexHistory:
-    row_shape: type = dict
-
     def candidates(self, root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
         return transcript_files(root, user_home, environment)
 
