@@ -51,7 +51,7 @@ def test_every_name_is_there_and_documented():
     assert [name for name in cully.__all__ if not hasattr(cully, name) or name not in manual] == []
 
 
-def test_a_plain_status_loads_neither_click_nor_a_transcript_reader(recorded):
+def test_a_plain_status_loads_no_transcript_reader(recorded):
     loaded = recorded.cully("status", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "cully.describe.status" in loaded
-    assert [name for name in ("click", "cully.agents.reports", "cully.shell") if name in loaded] == []
+    assert [name for name in ("cully.agents.reports", "cully.shell") if name in loaded] == []

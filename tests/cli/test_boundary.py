@@ -103,10 +103,9 @@ def test_completion_works_in_bash_and_loads_in_zsh_and_fish(sandbox):
     assert output("zsh", loaded) == "_cully_completion\n"
 
 
-@pytest.mark.parametrize(("options", "parsed"), [([], False), (["--no-gate"], True)])
-def test_a_run_loads_the_parser_only_for_options_and_passes_the_same_arguments(sandbox, options, parsed):
+@pytest.mark.parametrize("options", [[], ["--no-gate"]])
+def test_a_run_passes_the_agents_arguments_on_unchanged(sandbox, options):
     words = ["--", "--help", "--gate", "", "a b"]
     agent = ["sh", "-c", 'printf "%s|" "$@"', "sh", *words]
-    done = sandbox.cully("run", *options, *agent, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    done = sandbox.cully("run", *options, *agent)
     assert done.stdout.split("|")[:-1] == words
-    assert ("click" in done.stderr.split()) == parsed

@@ -7,8 +7,11 @@ import signal
 import sys
 from pathlib import Path
 
+import click
+
 from cully.base.errors import CullyError
 from cully.base.text import printable, printable_lines
+from cully.cli.root import root
 from cully.config.home import cully_home, how_to_regain
 from cully.journal.live import await_endings
 
@@ -55,24 +58,6 @@ def _dispatch(arguments: list[str]) -> object:
         from cully.session.conversations import join_conversation
 
         join_conversation(home)
-    if arguments[:2] == ["status", "--line"]:
-        from cully.cli.status_line import report_plain_line
-
-        if report_plain_line(arguments[2:]):
-            return 0
-    if arguments in (["status"], ["status", "--json"]):  # nothing to parse, and click is a fifth of its time
-        from cully.cli.status_report import report_status
-
-        report_status(as_json="--json" in arguments)
-        return 0
-    if arguments[:1] == ["run"] and arguments[1:] and not arguments[1].startswith("-"):
-        from cully.cli.hosting import host
-
-        host(arguments[1], arguments[2:])
-    import click
-
-    from cully.cli.root import root
-
     try:
         return root.main(arguments or ["--help"], prog_name="cully", standalone_mode=False)
     except click.ClickException as error:

@@ -6,7 +6,7 @@ import click
 
 from cully.base.errors import CullyError
 from cully.base.text import printable
-from cully.cli.hosting import exit_as
+from cully.cli.common import exit_as
 
 _HOW_TO_NAME = (
     "Name one with `cully check -- COMMAND`, or in .cully.toml: "

@@ -1,12 +1,15 @@
-"""Options and printing that commands share."""
+"""Options, printing and endings that commands share."""
 
 import json
 import os
 import shutil
+import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal, NoReturn
+
+import click
 
 from cully.base.errors import CullyError
 from cully.base.text import printable, width
@@ -15,29 +18,17 @@ from cully.config.settings import colour_allowed
 Tone = Literal["good", "caution", "bad", "quiet", "strong"]
 _SGR: dict[Tone, str] = {"good": "32", "caution": "33", "bad": "31", "quiet": "2", "strong": "1"}
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
-
-# Each option loads click itself, so that a plain `cully status` can print without it.
-def cwd_option(command: Command) -> Command:
-    import click
-
-    folder = click.Path(exists=True, file_okay=False, path_type=Path)
-    words = "Use the project that holds this folder."
-    return click.option("--cwd", type=folder, default=".", metavar="DIR", help=words)(command)
-
-
-def session_option(command: Command) -> Command:
-    import click
-
-    words = "Use this session; a unique prefix is enough."
-    return click.option("--session", "session_id", metavar="ID", help=words)(command)
-
-
-def json_option(command: Command) -> Command:
-    import click
-
-    return click.option("--json", "as_json", is_flag=True, help="Print JSON.")(command)
+cwd_option = click.option(
+    "--cwd",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    metavar="DIR",
+    help="Use the project that holds this folder.",
+)
+session_option = click.option(
+    "--session", "session_id", metavar="ID", help="Use this session; a unique prefix is enough."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def paint(text: str, tone: Tone | None) -> str:
@@ -92,3 +83,15 @@ def confirm(question: str) -> bool:
     if not answer and not sys.stdin.isatty():
         raise CullyError("Nothing was written: there was nobody to ask.", "Pass --yes to approve it.")
     return answer.strip().lower() in ("y", "yes")
+
+
+def exit_as(code: int) -> NoReturn:
+    """End the way the agent did, so that a shell or a parent process cannot tell the difference."""
+    if code < 0:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the crash was not ours, and our memory is private
+        if -code != signal.SIGKILL:
+            signal.signal(-code, signal.SIG_DFL)
+        os.kill(os.getpid(), -code)
+    sys.exit(code if code >= 0 else 128 - code)

@@ -8,8 +8,7 @@ import click
 
 from cully.advisor.settling import receipt_for
 from cully.agents import registry
-from cully.cli.common import paint
-from cully.cli.hosting import exit_as
+from cully.cli.common import exit_as, paint
 from cully.cli.status_report import show_status
 from cully.cli.timeline import show_timeline
 from cully.cli.verify import show_receipt

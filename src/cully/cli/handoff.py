@@ -43,7 +43,7 @@ def command(
     AGENT starts in the Cully terminal, with the Git state, verification and open problems as its first
     prompt, and AGENT-ARGS as its own arguments. Without an AGENT or a terminal, the handoff is printed.
     """
-    from cully.cli.hosting import exit_as
+    from cully.cli.common import exit_as
     from cully.handoff.prompt import write_handoff
     from cully.handoff.situation import read_situation
 

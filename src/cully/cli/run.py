@@ -1,7 +1,10 @@
+import os
+
 import click
 
 from cully.agents import registry
-from cully.cli.hosting import host
+from cully.cli.common import exit_as
+from cully.config.home import cully_home
 
 _HELP = f"""Run an agent with a health bar, and keep its journal.
 
@@ -9,6 +12,13 @@ AGENT is {", ".join(registry.NAMES)}, or any other program. ARGS go to it unchan
 Cully exits as it does. Without a terminal, or in the agent's print mode, Cully only records.
 An agent's subcommands, and flags such as --version, run untouched and make no session.
 """
+
+
+def _start_daemon() -> None:
+    from cully.improve.daemon.control import ensure_running
+
+    if os.environ.get("CI", "").lower() in ("", "0", "false"):  # a job must leave nothing running
+        ensure_running(cully_home())
 
 
 @click.command(
@@ -35,4 +45,6 @@ def command(
 ) -> None:
     if agent.startswith("-"):
         raise click.UsageError(f"No such option: {agent}. The agent's own options go after its name.")
-    host(agent, arguments, gate=gate, nudge=nudge, adapter=adapter)
+    from cully.run.launch import run_agent
+
+    exit_as(run_agent(agent, arguments, gate=gate, nudge=nudge, agent=adapter, when_attended=_start_daemon))

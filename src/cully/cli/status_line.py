@@ -57,24 +57,10 @@ def _text(cwd: Path, prefix: str | None) -> str:
     return bar.render(view, width, Options(panel_key=None, colour=False), now).decode().strip()
 
 
-def report_line(cwd: Path = Path(), prefix: str | None = None, agent: str | None = None) -> None:
+def report_line(cwd: Path, prefix: str | None, agent: str | None) -> None:
     """Prints nothing where the project has no session."""
     home = cully_home()
     if agent and (speaker := _hear_status_line(home, agent)):
         cwd, prefix = speaker.worktree, prefix or speaker.id
     if prefix is not None or next(store.project_sessions(home, find_project(cwd).root), None):
         print(_text(cwd, prefix))
-
-
-def report_plain_line(options: list[str]) -> bool:
-    """For the usual options, which need no click. Returns whether they were."""
-    match options:
-        case []:
-            report_line()
-        case ["--cwd", folder] if os.path.isdir(folder):
-            report_line(Path(folder))
-        case ["--from", agent] if agent in registry.NAMES:
-            report_line(agent=agent)
-        case _:
-            return False
-    return True

@@ -1,16 +1,17 @@
-"""One session's status. Scripts and prompts ask for it often, so this loads no command-line library."""
+"""One session's status, and the table of those that are running."""
 
 import os
+import sys
 from pathlib import Path
 
 from cully.agents import registry
 from cully.base.text import printable
-from cully.cli.common import paint, print_json, print_wrapped
+from cully.cli.common import paint, print_json, print_table, print_wrapped
 from cully.config.home import cully_home
-from cully.describe.status import StatusRow, status_rows
+from cully.describe.status import RISK_TONES, StatusRow, state_text, status_rows
 from cully.history.unseen import agents_unseen
-from cully.session.current import NoSession, Session, current_session
-from cully.session.listing import running_beside
+from cully.session.current import NoSession, Session, current_session, how_to_start
+from cully.session.listing import running_beside, running_sessions
 from cully.tree.project import find_project
 
 
@@ -43,7 +44,7 @@ def show_status(session: Session, unseen: str = "") -> None:
         print_wrapped(f"  {row.label:<15}", printable(row.value), row.tone)
 
 
-def report_status(cwd: Path = Path(), session_id: str | None = None, *, as_json: bool) -> None:
+def report_status(cwd: Path, session_id: str | None, *, as_json: bool) -> None:
     try:
         session = current_session(cwd, session_id)
     except NoSession as error:
@@ -53,3 +54,29 @@ def report_status(cwd: Path = Path(), session_id: str | None = None, *, as_json:
         print_json(session.document())
     else:
         show_status(session, "" if session_id else _unseen(cwd, session.file.started))
+
+
+def _show_running(sessions: list[Session]) -> None:
+    if not sessions:
+        print(f"No session is running. {how_to_start()}")
+        return
+    rows = []
+    for session in sessions:
+        health = session.health
+        place = f"{session.worktree.name}:{health.branch}" if health.branch else session.worktree.name
+        risk = (
+            health.risk.level if health.risk.level == "LOW" else f"{health.risk.level} · {health.risk.reason}"
+        )
+        cells = (session.id[:8], place, registry.title(health.agent), state_text(health), risk)
+        rows.append((cells, RISK_TONES[health.risk.level]))
+    print_table(("SESSION", "PROJECT", "AGENT", "STATE", "RISK"), rows)
+
+
+def report_running(*, as_json: bool) -> None:
+    sessions, unreadable = running_sessions(cully_home())
+    for file, problem in unreadable:
+        print(f"cully: left out session {file.id}: {printable(problem)}", file=sys.stderr)
+    if as_json:
+        print_json({"version": 1, "sessions": [session.document() for session in sessions]})
+    else:
+        _show_running(sessions)
