@@ -26,6 +26,31 @@ _LEFT_BEHIND = re.compile(
     r"(?:^|/)(?:node_modules|\.venv|\.tox|\.nox|[^/]+\.egg-info)/|^venv/|(?:\.log|\.sw[a-p]|~|(?:^|/)\.?#[^/]*)$"
 )
 
+LANGUAGES = {
+    "python": "py pyi pyx",
+    "javascript": "js jsx mjs cjs ts tsx mts cts vue svelte astro",
+    "go": "go",
+    "rust": "rs",
+    "java": "java kt kts scala groovy",
+    "dotnet": "cs fs vb",
+    "c": "c h cc hh cpp hpp cxx hxx cu m mm",
+    "swift": "swift",
+    "ruby": "rb rake erb",
+    "php": "php",
+    "dart": "dart",
+    "elixir": "ex exs",
+    "zig": "zig",
+    "perl": "pl pm t",
+    "shell": "sh bash zsh bats",
+}
+"""The endings of each one's source. The names are those of the table of runners."""
+_LANGUAGE_BY_ENDING = {ending: name for name, endings in LANGUAGES.items() for ending in endings.split()}
+
+
+def language_of(path: str) -> str | None:
+    _, dot, ending = path.rpartition(".")
+    return _LANGUAGE_BY_ENDING.get(ending.lower()) if dot else None
+
 
 def is_source(path: str) -> bool:
     """Code in a programming language, as against configuration, data and output."""
