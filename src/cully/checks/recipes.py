@@ -2,7 +2,8 @@
 
 import json
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,23 +22,28 @@ _RULE_FILES = {"make": ("GNUmakefile", "Makefile", "makefile"), "just": ("justfi
 
 def find_recipe(root: Path, runner: str, name: str, folder: str) -> str | None:
     """None for a task that is not found, or whose file is outside the project or cannot be understood."""
+    return recipe_in(partial(_text, root), runner, name, folder)
+
+
+def recipe_in(read: Callable[[Path], str], runner: str, name: str, folder: str) -> str | None:
+    """The same for files that need not be on disk, as a commit's. `read` gives "" for one that is missing."""
     try:
-        recipe = _recipe(root, runner, name, Path(folder))
+        recipe = _recipe(read, runner, name, Path(folder))
     except (OSError, ValueError, RuntimeError):
         return None
     return recipe if recipe and len(recipe) <= MAX_RECIPE else None
 
 
-def _recipe(root: Path, runner: str, name: str, folder: Path) -> str | None:
+def _recipe(read: Callable[[Path], str], runner: str, name: str, folder: Path) -> str | None:
     if runner == "script":
-        text = _text(root, folder / name)
+        text = read(folder / name)
         is_shell = name.endswith(".sh") or re.match(r"#!.*\b(?:ba|z|da)?sh\b", text)
         return text if is_shell else None
     for file, key in _TABLES.get(runner, ()):
-        if (text := _text(root, folder / file)) and isinstance(tasks := _table(file, text).get(key), dict):
+        if (text := read(folder / file)) and isinstance(tasks := _table(file, text).get(key), dict):
             return _commands(tasks.get(name))
     for file in _RULE_FILES.get(runner, ()):
-        if text := _text(root, folder / file):
+        if text := read(folder / file):
             return _rule(runner, text, name)
     return None
 
