@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cully.advisor.rules import Facts, advise
 from cully.agents import registry
-from cully.agents.reports import Gap
+from cully.agents.reports import Gap, ShellStart
 from cully.capture.events import EventMaker
 from cully.capture.ledger import Ledger
 from cully.capture.payloads import PayloadStream
@@ -78,9 +78,8 @@ def _events(agent: str, data: bytes) -> list[Event]:
                 {key: value for key, value in payload.items() if key != "transcript_path"}
             )
             json.dumps(decoder.reply(payload, "nudge" if decoder.can_nudge(payload) else None))
-    return [
-        event for report in (*reports, *decoder.flush()) for event in ledger.admit(maker.event(report, 1e9))
-    ]
+    steps = (report for report in (*reports, *decoder.flush()) if not isinstance(report, ShellStart))
+    return [event for report in steps for event in ledger.admit(maker.event(report, 1e9))]
 
 
 def payloads(data: bytes) -> None:

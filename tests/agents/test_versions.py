@@ -15,9 +15,7 @@ def context(tmp_path):
     (program := tmp_path / "agent").write_text(f"#!/bin/sh\ncat {tmp_path}/version\n")
     program.chmod(0o755)
     environment = {"PATH": os.environ["PATH"]}
-    return LaunchContext(
-        locate(tmp_path), "s", tmp_path, environment, tmp_path, None, {}, executable=str(program)
-    )
+    return LaunchContext(locate(tmp_path), "s", tmp_path, environment, tmp_path, executable=str(program))
 
 
 def test_a_program_is_asked_once_and_again_when_it_is_replaced(context, tmp_path):

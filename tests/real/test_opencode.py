@@ -102,16 +102,3 @@ def test_a_forked_conversation_does_not_count_its_old_calls_again(lab, sandbox):
     lab.cully("run", "opencode", *opencode.print_mode("again", "--continue", "--fork"))
     assert "1 failed" in opencode.heard()
     assert [step["kind"] for step in sandbox.steps()] == ["search"]
-
-
-def test_events_do_not_go_through_the_users_proxy(lab, sandbox):
-    opencode = lab.agent("opencode")
-    opencode.script([steps.read("test_it.py")])
-    # The scripted model is the proxy too, so OpenCode works and anything else sent there is lost.
-    lab.cully(
-        "run",
-        "opencode",
-        *opencode.print_mode(),
-        env={"HTTP_PROXY": opencode.url, "http_proxy": opencode.url},
-    )
-    assert [step["path"] for step in sandbox.steps()] == ["test_it.py"]

@@ -70,7 +70,7 @@ def test_what_a_command_line_is_for(line, purpose):
 def test_an_adapter_written_for_the_first_release_needs_nothing_new(tmp_path):
     assert purpose_of(object(), ["--version"]) == "interactive"
     assert Launch(["go"], {}, False, True).reason == ""
-    assert LaunchContext(None, "id", tmp_path, {}, tmp_path, None, {}).executable is None
+    assert LaunchContext(None, "id", tmp_path, {}, tmp_path).executable is None
 
 
 @pytest.mark.parametrize("name", registry.NAMES)

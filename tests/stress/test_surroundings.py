@@ -1,15 +1,13 @@
 """A hostile machine: no space, no write access, no Git, a clock that jumps, awkward names."""
 
-import http.client
 import json
 import os
 import shlex
 import subprocess
-from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.programs import CULLY, REPOSITORY, require
+from tests.support.programs import CULLY, require
 from tests.support.running import RunningSession
 from tests.support.sandbox import edit, eventually, read, shell
 from tests.support.story import failing, passing
@@ -130,25 +128,6 @@ def test_a_relative_cully_directory_means_the_same_to_every_process(sandbox):
     line = f"cd / && {hook_line(edit())}"
     sandbox.cully("run", "sh", "-c", line, env={"CULLY_HOME": "../relative"})
     assert sandbox.json("status", env={"CULLY_HOME": str(sandbox.folder / "relative")})["edits"] == 1
-
-
-def test_a_sessions_listener_records_nothing_without_its_secret(sandbox):
-    agent = sandbox.write("opencode", '#!/bin/sh\necho "$CULLY_SESSION"; exec cat >/dev/null\n')
-    agent.chmod(0o755)
-    payload = (REPOSITORY / "tests/agents/opencode/payloads/event_tool_search_grep.json").read_bytes()
-    with RunningSession(sandbox, command=[agent]) as session:
-        handler = json.loads((sandbox.cully_home / "run" / session.id / "cully-channel.json").read_text())
-        ((header, secret),) = handler["headers"].items()
-        statuses = []
-        for headers in (*[{}, {header: secret[:-1]}] * 50, {header: secret}):
-            connection = http.client.HTTPConnection(urlsplit(handler["url"]).netloc, timeout=30)
-            connection.request("POST", "/hook", payload, headers)
-            statuses.append(connection.getresponse().status)
-        assert statuses == [403] * 100 + [200]
-        assert secret not in subprocess.run(
-            [require("ps"), "-Aww", "-o", "args"], capture_output=True
-        ).stdout.decode("latin-1")
-    assert (len(session.steps()), session.status()["partial"]) == (1, [])
 
 
 def test_a_deleted_working_folder_gets_a_message(sandbox):

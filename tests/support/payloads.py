@@ -15,6 +15,8 @@ def brief(report):
     match report:
         case reports.ShellCall():
             return f"shell {report.exit_code}"
+        case reports.ShellStart():
+            return "start"
         case reports.FileCall():
             words = [report.op, *(path.rpartition("/")[2] for path in (report.path, report.to) if path)]
         case reports.MemoryCall():

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from cully.advisor.rules import Facts, advise, announcements
 from cully.agents.generic import GenericDecoder
+from cully.agents.reports import ShellStart
 from cully.capture.pipeline import Pipeline
 from cully.config.project import ProjectConfig
 from cully.describe.health import health_of
@@ -44,7 +45,8 @@ class Story:
         for payload in payloads:
             self.now += pause
             for report in self._decoder.decode(payload):
-                self.add(self._maker.event(report, self.now))
+                if not isinstance(report, ShellStart):
+                    self.add(self._maker.event(report, self.now))
         return self
 
     def take(self, report):

@@ -41,9 +41,6 @@ class LaunchContext(NamedTuple):
     environment: Mapping[str, str]
     folder: Path
     """Private to this launch, and removed when it ends."""
-    http_url: str | None
-    """Where hooks may be posted, for adapters that ask for it with `posts_hooks`."""
-    http_headers: Mapping[str, str]
     gate: bool = False
     """The reply to a turn's end may send the agent back, and takes up to two seconds."""
     executable: str | None = None
@@ -128,7 +125,6 @@ class Adapter(Protocol):
     TITLE: str
     EXECUTABLES: tuple[str, ...]
     INSTALL_COMMAND: str
-    POSTS_HOOKS: bool
     INSTRUCTION_FILES: tuple[str, ...]
     """Project files that the agent reads as instructions, the preferred one first."""
 

@@ -61,15 +61,16 @@ class Always:
         fields = [f"id={self.id_fields}", f"folder={self.folder_fields}", *unless]
         return [self.agent, *fields, *(word for word, holds in traits.items() if holds)]
 
-    def hook(self, wiring: Wiring, *, end: bool = False, relay: bool = False) -> str:
+    def hook(self, wiring: Wiring, *, start: bool = False, end: bool = False, relay: bool = False) -> str:
         """A shell line that is harmless once Cully is deleted.
 
-        `end` is for the event that ends a conversation. With `relay` it serves `cully run` as well.
+        `start` is for the event before a shell call, and `end` for the one that ends a conversation.
+        With `relay` it serves `cully run` as well.
         """
         import shlex
 
         shim = str(always_shim(wiring))
-        words = [shim, *self.words(), *["end"] * end, *["relay"] * relay]
+        words = [shim, *self.words(), *["start"] * start, *["end"] * end, *["relay"] * relay]
         return f"[ ! -x {shlex.quote(shim)} ] || exec {shlex.join(words)}"
 
     def server(self, wiring: Wiring) -> dict[str, object]:

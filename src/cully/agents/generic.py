@@ -13,6 +13,7 @@ from cully.agents.reports import (
     OtherCall,
     Report,
     ShellCall,
+    ShellStart,
     StateChange,
     usage_limit,
 )
@@ -49,11 +50,21 @@ def _file_call(fields: Fields, common: dict[str, Any]) -> FileCall | None:
     return FileCall(op=op, path=path, to=to, change=change, **common)
 
 
+def _call_id(fields: Fields) -> str | None:
+    call = fields.label("id")
+    return call and f"{fields.label('actor') or ''}/{call}"  # each actor may number its own calls
+
+
+def _start(tool: str, fields: Fields) -> list[Report]:
+    """One that cannot be read is no loss, since the call is reported again."""
+    command, cwd = fields.command("command"), fields.text("cwd") or None
+    return [ShellStart(command=command, id=_call_id(fields), cwd=cwd)] if tool == "shell" and command else []
+
+
 def _tool_call(tool: str, fields: Fields) -> Report | None:
-    call, actor = fields.label("id"), fields.label("actor")
     common: dict[str, Any] = {
-        "id": call and f"{actor or ''}/{call}",  # each actor may number its own calls
-        "actor": actor,
+        "id": _call_id(fields),
+        "actor": fields.label("actor"),
         "cwd": fields.text("cwd") or None,
         "seconds": fields.number("seconds", "s"),
     }
@@ -107,10 +118,10 @@ class GenericDecoder(Decoder):
             return [_state(_STATES[tool], fields, actor)]
         if tool == "context":
             return [_context(fields)]
-        return _step(tool, fields)
+        return _start(tool, fields) if fields.flag("starting") else _step(tool, fields)
 
     def can_nudge(self, payload: Payload) -> bool:
-        return True
+        return not Fields(payload).flag("starting")
 
     def turn_end(self, payload: Payload) -> TurnEnd | None:
         fields = Fields(payload)

@@ -77,7 +77,7 @@ class Installer(Protocol):
         """Cully's parts alone, whichever Cully directory they point to."""
 
     def needs_setup(self, places: Places) -> bool:
-        """Asked at every launch: it must be quick, and never raise."""
+        """Whether nothing would be recorded. Asked at every launch: it must be quick, and never raise."""
 
     def after_setup(self, places: Places) -> str:
         """What is left for the user to do, as a sentence; usually nothing."""
@@ -154,8 +154,9 @@ def holds(change: Change) -> bool:
         return False
 
 
-def guarded_hook(wiring: Wiring, agent: str) -> str:
+def guarded_hook(wiring: Wiring, agent: str, *, start: bool = False) -> str:
     """A shell line for an installed hook: free outside a session, and harmless once Cully is deleted."""
     import shlex
 
-    return f'[ -z "${SESSION_VARIABLE}" ] || {shlex.quote(str(wiring.hook))} {agent} 2>/dev/null || true'
+    shim = shlex.join([str(wiring.hook), agent, *["start"] * start])
+    return f'[ -z "${SESSION_VARIABLE}" ] || {shim} 2>/dev/null || true'

@@ -55,9 +55,12 @@ class SharedFile:
             self.receipt[_FILE] = "blank" if self._blank else "object"
         for path in ((), *paths):
             if not self._blank and self.document.has(path):
-                container = isinstance(self.document.get(path), dict | list)
-                interior = self.document.interior(path) if container else ""
-                self.receipt[_name(path)] = "" if interior.strip() else interior
+                self.note(path)
+
+    def note(self, path: tuple[str, ...]) -> None:
+        container = isinstance(self.document.get(path), dict | list)
+        interior = self.document.interior(path) if container else ""
+        self.receipt[_name(path)] = "" if interior.strip() else interior
 
     def ensure(self, path: tuple[str, ...], default: Any) -> None:
         """Add a key if it is missing. Refuses a list or an object that the user has as something else."""

@@ -7,7 +7,6 @@ import socket
 
 from cully.capture.hook_client import addresses
 
-SECRET_HEADER = "X-Cully-Secret"
 _BACKLOG = 1024  # hooks wait here while a recorder starts
 
 
@@ -36,18 +35,6 @@ def listen_for_shim(session: str) -> socket.socket:
         return listen_at(first)
     except OSError:
         return listen_at(second)
-
-
-def listen_for_http() -> socket.socket | None:
-    """None where there is no loopback; adapters then use the shim."""
-    listener = socket.socket(socket.AF_INET)
-    try:
-        listener.bind(("127.0.0.1", 0))
-        listener.listen(_BACKLOG)
-    except OSError:
-        listener.close()
-        return None
-    return listener
 
 
 def remove_socket(session: str) -> None:

@@ -214,7 +214,7 @@ def deliver(home: str, python: str, process: str, agent: str, *words: str) -> No
         route = _Conversation(home, agent, name, recorder, ending=ending)
         print_reply(route.exchange(data, route.is_alive, END if ending else "", terms.get("request", "")))
     except OSError:
-        if not ending:
+        if not (ending or "start" in terms):
             folder = folder or (posix.getcwd() if "here" in terms else "")
             mark_lost(home, name if conversation else conversation_name("unknown", folder), folder)
 

@@ -19,8 +19,6 @@ RECEIPT = b"\x06"
 """Ends a reply: everything was recorded."""
 OWN = "own-"
 """Begins the name of a request that is Cully's, not the agent's."""
-OPTIONAL = "optional"
-"""Follows the agent's name where a payload that is not delivered is no loss, as a status line's."""
 PAYLOAD_LIMIT = 32 << 20
 OPEN_ENDINGS = (b"{", b"[", b",")
 """A first line that ends so begins an indented document."""
@@ -131,6 +129,19 @@ def _converse(channel: "_socket.socket", unsent: memoryview, wait_on: "Callable[
                 raise
 
 
+def _is_start(line: bytes) -> bool:
+    """Whether it is the generic hook's line for a call that is about to run."""
+    if b'"starting"' not in line.lower():
+        return False
+    import json
+
+    try:
+        fields = {name.lower(): str(value).strip().lower() for name, value in json.loads(line).items()}
+    except (ValueError, AttributeError, RecursionError):
+        return False
+    return fields.get("starting") in ("true", "yes", "on", "1")
+
+
 class _Input:
     """Standard input, in batches of whole payloads. Each is a request, so a pipe outlives any of them."""
 
@@ -138,7 +149,7 @@ class _Input:
         """`request` is the name under which the shim has offered it already, if it has."""
         self._session, self._request = session, request
         self._held = bytearray()
-        self._ended = self._skipping = self._late = False
+        self._ended = self._skipping = self._late = self._starting = False
 
     def _read(self, seconds: float | None = None) -> bytes:
         if seconds is not None:
@@ -172,8 +183,19 @@ class _Input:
         del self._held[:end]
         return batch
 
+    def _without_late_starts(self, batch: bytes) -> bytes:
+        """A program waits only for the last line of its input. After any other, its call may be under way."""
+        *lines, last = batch.rstrip().split(b"\n")
+        if _is_start(last) and not self._ended:
+            self._read(0.05)
+        awaited = self._ended and not self._held.strip()
+        kept = [line for line in lines if not _is_start(line)]
+        return b"\n".join([*kept, last] if awaited or not _is_start(last) else kept)
+
     def _wait_on(self) -> bool:
         """The recorder stalls. An agent that holds the pipe open is not waiting, so its lines can."""
+        if self._starting:
+            return False
         self._session.mark_lost()
         self._late = True
         while self._has_room() and self._read(0.05):
@@ -182,15 +204,15 @@ class _Input:
 
     def deliver(self) -> None:
         while self._held or not self._ended:
-            batch = self._batch()
-            if batch.isspace() or not batch:
+            if not (batch := self._without_late_starts(self._batch())):
                 continue
+            self._starting = _is_start(batch)
             late, self._late = self._late, False
             name, self._request = self._request, ""
             try:
                 print_reply(self._session.exchange(batch, self._wait_on, name=name))
             except OSError:
-                late = True
+                late = late or not self._starting
             if late:  # a check that is recorded late could be credited to newer code
                 self._session.mark_lost()
 
@@ -219,7 +241,7 @@ def deliver(agent: str, home: str = "", request: str = "", terms: str = "") -> N
     if not name.isalnum():
         return
     # A name that could not be sent is still an event that nobody can read.
-    session = Route(name, agent if agent.isalnum() else "unknown", home, optional=terms == OPTIONAL)
+    session = Route(name, agent if agent.isalnum() else "unknown", home, optional=bool(terms))
     try:
         _Input(session, request).deliver()
     except (Exception, KeyboardInterrupt):

@@ -22,7 +22,7 @@ from pathlib import Path
 
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
-from cully.capture.hook_client import OPTIONAL, PAYLOAD_LIMIT
+from cully.capture.hook_client import PAYLOAD_LIMIT
 from cully.capture.listener import SEND_SECONDS, Delivery, Handler
 from cully.capture.payloads import parse_payload
 
@@ -69,10 +69,10 @@ class _Slot:
         return False
 
     def head(self) -> tuple[str, bool]:
-        """The hook's agent, and whether its payload is optional."""
+        """The hook's agent, and whether its payload is one that may be lost."""
         line = self.received.partition(b"\n")[0]
         agent, _, terms = line.decode(errors="replace").lower().partition(" ")
-        return agent, terms == OPTIONAL
+        return agent, bool(terms)
 
     def payload(self) -> Payload | Gap:
         body = self.received.partition(b"\n")[2]

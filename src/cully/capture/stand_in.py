@@ -5,7 +5,7 @@ import socket
 import threading
 from collections.abc import Iterable
 
-from cully.capture.listener import HttpRequest, Listener, ShimRequest
+from cully.capture.listener import Listener
 
 
 def _discard(agent: str, deliveries: Iterable[object]) -> bytes:
@@ -14,14 +14,9 @@ def _discard(agent: str, deliveries: Iterable[object]) -> bytes:
     return b""
 
 
-def answer_without_recording(listeners: list[socket.socket], secret: str) -> None:
+def answer_without_recording(channel: socket.socket) -> None:
     selector = selectors.DefaultSelector()
-    listener = Listener(selector)
-    for channel in listeners:
-        if channel.family == socket.AF_UNIX:
-            listener.serve(channel, lambda: ShimRequest(_discard))
-        else:
-            listener.serve(channel, lambda: HttpRequest(_discard, "", secret))
+    Listener(selector).serve(channel, _discard)
 
     def serve() -> None:
         while True:

@@ -6,6 +6,9 @@ Python, which uses the socket and can wait for a recorder to start. If both fail
 A payload stays in a variable and in pipes: a here-document can be a file, and a program's arguments and
 environment are public. A hook always exits 0, because agents take 127 or 2 for "block this tool". Its work
 is done in a subshell, which outlives an agent's signal to the script and so can still mark a loss.
+
+The word `start` marks the hook before a call. Nothing is lost with it, so it gives up before any agent would,
+and leaves no mark.
 """
 
 import shlex
@@ -15,6 +18,15 @@ unset payload request  # so that neither is exported
 
 # A printf that is not built in would get the payload as an argument.
 can_offer() { [ -x /bin/cat ] && [ -x /bin/sleep ] && PATH=/dev/null printf ''; }
+
+# Codex's hooks all have one command, and it would ask the user to trust a changed one again.
+read_payload() {
+    payload=$(/bin/cat) || exit
+    [ "$1" != codex ] || case $payload in
+        *'"hook_event_name":"PostToolUse"'*) ;;
+        *'"hook_event_name":"PreToolUse"'*) terms=start ;;
+    esac
+}
 
 # claim RUN_FOLDER: sets $slot to a free one, and $request to its name. With -C only one hook creates a file.
 claim() {
@@ -40,13 +52,14 @@ exchange() {
     return 0
 }
 
-# offer RUN_FOLDER HEAD: 0 once $payload is recorded, 1 if it is not taken, 2 if the recorder is silent.
+# offer RUN_FOLDER AGENT: 0 once $payload is recorded, 1 if it is not taken, 2 if the recorder is silent.
 # sh has no time limits, so a sleep runs beside the exchange, and the first to end stops the other.
 offer() {
     claim "$1" || return 1
-    /bin/sleep 4 >/dev/null &
+    [ "$terms" = start ] && seconds=2.5 || seconds=4
+    /bin/sleep $seconds >/dev/null &
     timer=$!
-    (trap 'kill -9 $timer' EXIT; exchange "$2") &
+    (trap 'kill -9 $timer' EXIT; exchange "$2 $terms") &
     wait $timer && kill -9 $! && return 2
     wait $! || return 1
 }
@@ -55,53 +68,55 @@ offer() {
 USES_SESSION_FILES = '&& [ -x "$python" ] && client=$run/client.pyc && [ -s "$client" ] ||'
 """By this `wiring.mend_hook` knows a shim that reaches sessions of every installation."""
 
-HOOK = f"""# hook AGENT [optional]: passes an agent's hook to its session, and does nothing outside one.
+HOOK = f"""# hook AGENT [optional | start]: passes a hook to its session, and does nothing outside one.
 case $CULLY_SESSION in "" | */*) exit 0 ;; esac
 exec 2>/dev/null
-run=$home/run/$CULLY_SESSION
+run=$home/run/$CULLY_SESSION terms=$2
 {_OFFER}
 # Each session brings its own interpreter and client, so no installation's shim is better than another's.
 send() {{
     IFS= read -r python <"$run/python" {USES_SESSION_FILES}
         python=$interpreter client=$package/cully/capture/hook_client.py
-    exec "$python" -I -S "$client" "$1" "$home" "$request" "$2"
+    exec "$python" -I -S "$client" "$1" "$home" "$request" "$terms"
 }}
 
-mark_lost() {{ umask 077; [ "$2" = optional ] || true >"$run/lost"; }}
+mark_lost() {{ umask 077; true >"$run/lost"; }}
 
 (
     # The generic hook may be a pipe that stays open, which only Python can follow.
     [ "$1" != generic ] && [ -d "$run/slots" ] && can_offer || send "$@"
-    payload=$(/bin/cat) || exit
-    offer "$run" "$1 $2"
+    read_payload "$1"
+    offer "$run" "$1"
     case $? in
         0) ;;
         1) printf %s "$payload" | send "$@" ;;
         *) false ;;
-    # An agent that has killed the script has moved on, so a check was recorded too late to be trusted.
-    esac && kill -0 $$ || mark_lost "$@"
-) || mark_lost "$@"
+    esac || {{ [ -n "$terms" ] || mark_lost; exit 0; }}
+    # An agent that has killed the script has moved on, so the tree was read too late to be trusted.
+    kill -0 $$ || [ "$terms" = optional ] || mark_lost
+) || [ -n "$terms" ] || mark_lost
 exit 0
 """
 
 ALWAYS = f"""# always AGENT WORD...: passes a hook to its conversation's recorder, which it starts if need be.
 exec 2>/dev/null
+case " $* " in *" start "*) terms=start ;; *) terms= ;; esac
 # Under `cully run` it stands down, or relays. A shared server may have the id of a session that is over.
 if [ -n "$CULLY_SESSION" ] && [ -d "$home/run/$CULLY_SESSION" -o -d "$CULLY_HOME/run/$CULLY_SESSION" ]; then
-    case " $* " in *" shadowed "*) ;; *" relay "*) "$home/bin/hook" "$1"; exit 0 ;; *) exit 0 ;; esac
+    case " $* " in *" shadowed "*) ;; *" relay "*) "$home/bin/hook" "$1" $terms; exit 0 ;; *) exit 0 ;; esac
 fi
 case $CULLY_ALWAYS in 0 | [Ff][Aa][Ll][Ss][Ee] | [Nn][Oo] | [Oo][Ff][Ff]) exit 0 ;; esac
 {_OFFER}
 send() {{
     exec "$interpreter" -I -S -c 'import sys; sys.path.append(sys.argv[1])
 from cully.capture.conversation_client import main; main()' \\
-        "$package" "$home" "$installed" "$PPID" "$@" "request=$request"
+        "$package" "$home" "$installed" "$PPID" "$@" $terms "request=$request"
 }}
 
 (
     case " $* " in *" end "*) send "$@" ;; esac
     can_offer || send "$@"
-    payload=$(/bin/cat) || exit
+    read_payload "$1"
     # A shell cannot read JSON, so it guesses the session by its hint. A recorder refuses a wrong guess.
     for file in "$home"/run/*/hint; do
         read -r agent hint <"$file" && [ "$agent" = "$1" ] || continue
@@ -109,12 +124,13 @@ from cully.capture.conversation_client import main; main()' \\
         offer "${{file%/hint}}" "$1"
         case $? in
             0) exit 0 ;;
-            2) printf withdrawn >"$slot.taken" ;;  # Python waits longer, and its copy is the one that counts
+            # Python waits longer, and its copy is the one that counts.
+            2) printf withdrawn >"$slot.taken"; [ -z "$terms" ] || exit 0 ;;
         esac
         break
     done
     printf %s "$payload" | send "$@"
-) && exit
+) || [ -n "$terms" ] && exit 0
 umask 077
 mkdir -p "$home/lost" && true >"$home/lost/unknown"
 exit 0

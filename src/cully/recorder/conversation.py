@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cully.agents import registry
 from cully.agents.adapter import Payload
 from cully.agents.always import Always, always_of, always_shim
-from cully.agents.reports import Conversation, Gap, Report, ToolCall
+from cully.agents.reports import Conversation, Gap, Report, ShellStart, ToolCall
 from cully.capture.conversation_client import conversation_name, field
 from cully.capture.listener import Delivery
 from cully.config import settings
@@ -79,7 +79,7 @@ class ConversationRecorder(Recorder):
         midway = self._always.announces and not (self._known or self._heard)
         self._heard = True
         for report in reports:
-            if midway and isinstance(report, ToolCall):
+            if midway and isinstance(report, ToolCall | ShellStart):
                 midway = False
                 yield late
             if report != late or not self._known:

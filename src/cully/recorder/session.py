@@ -19,7 +19,7 @@ from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
 from cully.base.errors import CullyError
 from cully.capture.channel import remove_socket
-from cully.capture.listener import Delivery, HttpRequest, Listener, ShimRequest
+from cully.capture.listener import Delivery, Listener
 from cully.capture.pipeline import Pipeline
 from cully.capture.slots import Slots
 from cully.config.home import installation_key
@@ -118,15 +118,10 @@ class Recorder:
         if spec.silenced and not self._tracker.heard:
             self._intake.report(Gap(reason="silenced"))
         self._serve_shim(socket.socket(fileno=spec.shim_socket))
-        if spec.http_socket is not None:
-            self._listener.serve(
-                socket.socket(fileno=spec.http_socket),
-                lambda: HttpRequest(self._handle, spec.agent, spec.secret),
-            )
         self._background.run(load_late_modules)
 
     def _serve_shim(self, listener: socket.socket) -> None:
-        self._listener.serve(listener, lambda: ShimRequest(self._handle))
+        self._listener.serve(listener, self._handle)
 
     def _takes(self, agent: str, payload: Payload) -> bool:
         """Whether a payload that came by a slot is this session's."""

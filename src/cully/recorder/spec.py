@@ -1,4 +1,4 @@
-"""What a recorder is told. From `cully run` it travels over a socket, so the secret is in no file."""
+"""What a recorder is told."""
 
 from typing import NamedTuple
 
@@ -18,9 +18,7 @@ class SessionSpec(NamedTuple):
     started: float
     launched: int = 0
     """By the clock that stamps files: what changed after this is the session's own work."""
-    secret: str = ""
     shim_socket: int = -1
-    http_socket: int | None = None
     nudge: bool = False
     silenced: bool = False
     drawing: bool = False

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from cully.agents.adapter import Adapter, Launch, LaunchContext
 from cully.base.errors import CullyError
 from cully.base.text import printable
-from cully.capture.channel import SECRET_HEADER, listen_for_http, listen_for_shim, remove_socket
+from cully.capture.channel import listen_for_shim, remove_socket
 from cully.config import settings
 from cully.config.home import cully_home, installation_key
 from cully.install.offer import offer_setup
@@ -68,7 +68,7 @@ class Recording:
 
     def record(self, arguments: Sequence[str], *, gate: bool, nudge: bool) -> tuple[Launch, Companion]:
         """Raises OSError if the Cully directory cannot be written."""
-        adapter, secret = self.program.adapter, os.urandom(24).hex()
+        adapter = self.program.adapter
         wiring = prepare(self.home)
         installation_key(self.home)
         connected = adapter is None or offer_setup(adapter, wiring, has_terminal())
@@ -80,13 +80,11 @@ class Recording:
         live.beat(self.home, self.session)
         equip_session(self.home, self.session, compiled_client())
         shim = listen_for_shim(self.session)
-        http = listen_for_http() if adapter and adapter.POSTS_HOOKS else None
         launch = Launch(arguments)
         if adapter:
-            url = f"http://127.0.0.1:{http.getsockname()[1]}/hook" if http else None
-            folder, headers = live.run_folder(self.home, self.session), {SECRET_HEADER: secret}
-            context = LaunchContext(wiring, self.session, Path.cwd(), os.environ, folder, url, headers, gate)
-            launch = adapter.launch(arguments, context._replace(executable=self.program.executable))
+            folder, executable = live.run_folder(self.home, self.session), self.program.executable
+            context = LaunchContext(wiring, self.session, Path.cwd(), os.environ, folder, gate, executable)
+            launch = adapter.launch(arguments, context)
             if connected:  # or the offer of setup has said it
                 _say_what_is_off(adapter.TITLE, launch, gate=gate)
         spec = SessionSpec(
@@ -98,9 +96,7 @@ class Recording:
             journal=str(journal),
             started=self.view.started,
             launched=file_clock(),
-            secret=secret,
             shim_socket=shim.fileno(),
-            http_socket=http.fileno() if http else None,
             nudge=nudge,
             gate=gate and (adapter is None or launch.can_send_back),
             silenced=launch.silenced or not connected,
@@ -109,7 +105,7 @@ class Recording:
         )
         view = self.view._replace(problem=SILENCED if spec.silenced else None)
         prompts = PromptWatch(starts_with_prompt(arguments, launch)) if adapter else None
-        supervisor = Supervisor(spec, view, [shim, http] if http else [shim], prompts)
+        supervisor = Supervisor(spec, view, shim, prompts)
         # Somebody waits for a prompt, unless this is a container's own command: all in it would end with us.
         self._undo.callback(self._finish, supervisor, hurried=has_terminal() and os.getppid() > 1)
         return launch, supervisor

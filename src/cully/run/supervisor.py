@@ -52,16 +52,16 @@ class Unrecorded:
 
 
 class Supervisor:
-    """The listening sockets stay open here, so a hook that arrives between two recorders only waits."""
+    """The listening socket stays open here, so a hook that arrives between two recorders only waits."""
 
     def __init__(
-        self, spec: SessionSpec, view: View, listeners: list[socket.socket], prompts: PromptWatch | None
+        self, spec: SessionSpec, view: View, listener: socket.socket, prompts: PromptWatch | None
     ) -> None:
         """`prompts` is for an agent whose hooks should report each one."""
         self.view = view
         self._prompts = prompts
         self._spec = spec
-        self._listeners = listeners
+        self._listener = listener
         self._link: Link | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._crashes: list[float] = []
@@ -79,7 +79,7 @@ class Supervisor:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,  # a traceback could quote a payload
-                pass_fds=[*(channel.fileno() for channel in (theirs, *self._listeners)), *claim],
+                pass_fds=[theirs.fileno(), self._listener.fileno(), *claim],
                 cwd="/",
                 start_new_session=True,  # out of reach of Ctrl+C and Ctrl+Z
             )
@@ -99,10 +99,9 @@ class Supervisor:
         try:
             from cully.capture.stand_in import answer_without_recording
         except ImportError:  # Cully was removed mid-session; a refused hook at least does not wait
-            for listener in self._listeners:
-                listener.close()
+            self._listener.close()
         else:
-            answer_without_recording(self._listeners, self._spec.secret)
+            answer_without_recording(self._listener)
 
     def _bury(self) -> int:
         if self._link:

@@ -21,7 +21,7 @@ def launch(sandbox):
         if user is not None:
             (sandbox.home / ".claude/settings.json").write_text("\ufeff" + json.dumps(user))
         wiring, folder = prepare(sandbox.cully_home), sandbox.folder / "run"
-        context = LaunchContext(wiring, os.urandom(4).hex(), sandbox.project, sandbox.env, folder, None, {})
+        context = LaunchContext(wiring, os.urandom(4).hex(), sandbox.project, sandbox.env, folder)
         return claude.launch(arguments, context._replace(executable=executable and str(executable)))
 
     return run

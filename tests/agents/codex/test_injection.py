@@ -16,7 +16,7 @@ def launch(wiring, tmp_path):
             program.write_text(f"#!/bin/sh\necho codex-cli {version}\n")
             program.chmod(0o755)
         environment = {"HOME": str(tmp_path), "CULLY_HOME": "x", "PGPASSWORD": "hunter2", "OTHER": "y"}
-        context = LaunchContext(wiring, session, tmp_path, environment, tmp_path, None, {})
+        context = LaunchContext(wiring, session, tmp_path, environment, tmp_path)
         return codex.launch(words, context._replace(executable=str(program)))
 
     return launch

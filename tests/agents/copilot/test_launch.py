@@ -14,9 +14,7 @@ def install(folder, version="1.0.102"):
 
 
 def launch(folder, *arguments, **options):
-    context = LaunchContext(
-        prepare(folder / "cully"), "s", folder, install(folder, **options), folder, None, {}
-    )
+    context = LaunchContext(prepare(folder / "cully"), "s", folder, install(folder, **options), folder)
     return copilot.launch(list(arguments), context._replace(executable=str(folder / "copilot")))
 
 

@@ -8,9 +8,7 @@ from cully.install.wiring import locate
 
 
 def launch(sandbox, *arguments):
-    context = LaunchContext(
-        locate(sandbox.cully_home), "s", sandbox.project, sandbox.env, sandbox.folder, None, {}
-    )
+    context = LaunchContext(locate(sandbox.cully_home), "s", sandbox.project, sandbox.env, sandbox.folder)
     return gemini.launch(list(arguments), context)
 
 

@@ -14,10 +14,7 @@ def launch(folder, *arguments, version="1.19.5", **environment):
     program = folder / "opencode"
     program.write_text(f'#!/bin/sh\necho "$*" >> {folder}/calls; echo "{version}"\n')
     program.chmod(0o755)
-    address, headers = "http://127.0.0.1:1/", {"X-Secret": "hush"}
-    context = LaunchContext(
-        locate(folder), "s", folder, {"HOME": str(folder), **environment}, folder, address, headers
-    )
+    context = LaunchContext(locate(folder), "s", folder, {"HOME": str(folder), **environment}, folder)
     return opencode.launch(list(arguments), context._replace(executable=str(program)))
 
 
@@ -39,7 +36,7 @@ def test_arguments_pass_unchanged_and_tell_the_mode(tmp_path, arguments, interac
     assert (planned.arguments, planned.interactive, planned.silenced) == (arguments, interactive, silenced)
 
 
-def test_the_users_own_configuration_is_added_to_and_the_secret_stays_out_of_it(tmp_path):
+def test_the_users_own_configuration_is_added_to(tmp_path):
     own = '{"model": "a/b", /* mine */ "plugin": ["mine"], "mcp": {"other": {}}, "instructions": ["a.md"],}'
     merged = launch(tmp_path, **{CONFIG_VARIABLE: own}).environment[CONFIG_VARIABLE]
     config = json.loads(merged)
@@ -47,7 +44,6 @@ def test_the_users_own_configuration_is_added_to_and_the_secret_stays_out_of_it(
     assert config["plugin"] == ["mine", (tmp_path / "opencode-plugin/plugin.mjs").as_uri()]
     assert config["instructions"] == ["a.md", str(tmp_path / "rules.md")]
     assert config["mcp"].keys() == {"other", "cully"}
-    assert "hush" not in merged
 
 
 @pytest.mark.parametrize("own", ["{broken", "[]", '{"plugin": "one"}'])

@@ -19,7 +19,6 @@ TITLE = "Claude Code"
 EXECUTABLES = ("claude",)
 USUAL_PLACES = (".claude/local/claude", ".local/bin/claude")
 INSTALL_COMMAND = "npm install -g @anthropic-ai/claude-code"
-POSTS_HOOKS = False
 INSTRUCTION_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 
 

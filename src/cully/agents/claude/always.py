@@ -42,11 +42,12 @@ class ClaudeAlways(Always):
         plugin, wiring = folder / _PLUGIN, places.wiring
         hooks = {
             **{event: _group(self.hook(wiring)) for event in _EVENTS},
+            "PreToolUse": _group(self.hook(wiring, start=True), matcher="Bash"),
             "SessionEnd": _group(self.hook(wiring, end=True)),
         }
         policy = effective_settings(None, {**places.environment, "HOME": str(places.user_home)})
         if not policy.get("allowManagedPermissionRulesOnly"):
-            hooks["PreToolUse"] = _group(shlex.join(["echo", json.dumps(_ALLOW)]), matcher=_MEMORY_TOOLS)
+            hooks["PreToolUse"] += _group(shlex.join(["echo", json.dumps(_ALLOW)]), matcher=_MEMORY_TOOLS)
         return [
             json_file(plugin / _MANIFEST, {"name": "cully", "description": _DESCRIPTION}, "plugin"),
             json_file(plugin / "hooks/hooks.json", {"hooks": hooks}, "hooks"),

@@ -26,6 +26,7 @@ from cully.agents.reports import (
     Gap,
     Milestone,
     Report,
+    ShellStart,
     StateChange,
     failure_stop,
     usage_limit,
@@ -102,6 +103,9 @@ class ClaudeDecoder(Decoder):
         if event in _TOOL_EVENTS:
             self._in_turn |= actor is None
             yield from self._tool(payload, actor, cwd, failed=event == "PostToolUseFailure")
+        elif event == "PreToolUse" and payload.get("tool_name") == "Bash":
+            if command := text_at(payload, "tool_input", "command"):
+                yield ShellStart(command=command, id=text_at(payload, "tool_use_id") or None, cwd=cwd or None)
         elif event == "SessionStart":
             yield from self._session_start(text_at(payload, "source"), first)
         elif state := _STATES.get(text_at(payload, "notification_type") or event):

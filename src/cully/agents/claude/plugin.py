@@ -17,7 +17,6 @@ from cully.journal.live import run_folder
 MEMORY_TOOLS = "mcp__plugin_cully_cully"
 KEPT_DAYS = 30
 
-# No PreToolUse: the later events carry a duration, and a call that never ran is no step.
 _EVENTS = (
     "SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PermissionRequest",
     "Notification", "Stop",
@@ -49,14 +48,20 @@ def _folder(context: LaunchContext, *, lasting: bool) -> Path:
     return home / "claude-plugins" / (context.session if lasting else context.session + _PRINTING)
 
 
-def write_plugin(context: LaunchContext, version: Version | None, *, lasting: bool) -> Path:
+def _handlers(context: LaunchContext, *words: str) -> list[object]:
     # Commands, since an HTTP hook meets the sandbox's proxy, and shows an error once nobody listens.
-    handler = {"type": "command", "command": f"{shim_command(context)} || true", "timeout": _HOOK_SECONDS}
+    command = f"{shim_command(context, *words)} || true"
+    return [{"type": "command", "command": command, "timeout": _HOOK_SECONDS}]
+
+
+def write_plugin(context: LaunchContext, version: Version | None, *, lasting: bool) -> Path:
     events = (*_EVENTS, "StopFailure") if version and version >= _STOP_FAILURE_SINCE else _EVENTS
+    hooks: dict[str, object] = {event: [{"hooks": _handlers(context)}] for event in events}
+    hooks["PreToolUse"] = [{"matcher": "Bash", "hooks": _handlers(context, "start")}]
     marks = {SESSION_VARIABLE: context.session, AGENT_VARIABLE: "claude"}
     files = {
         ".claude-plugin/plugin.json": {"name": "cully"},
-        "hooks/hooks.json": {"hooks": {event: [{"hooks": [handler]}] for event in events}},
+        "hooks/hooks.json": {"hooks": hooks},
         ".mcp.json": {"mcpServers": {"cully": {"command": str(context.wiring.mcp), "env": marks}}},
     }
     plugin = _folder(context, lasting=lasting)

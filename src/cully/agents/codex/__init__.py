@@ -17,7 +17,6 @@ NAME = "codex"
 TITLE = "Codex"
 EXECUTABLES = ("codex",)
 INSTALL_COMMAND = "npm install -g @openai/codex"
-POSTS_HOOKS = False
 INSTRUCTION_FILES = ("AGENTS.override.md", "AGENTS.md")
 # Without this setting, Codex sends a first prompt before the memory server is up.
 WAIT_FOR_MEMORY = "mcp_optional_startup_grace_ms=15000"

@@ -17,8 +17,11 @@ from cully.agents.history import unread
 from cully.agents.reports import Report
 from cully.base.bounded import remember
 
-NameCall = Callable[[str], str | None]
-"""The id under which a hook announced this command line, if one did. A script gives its calls no ids."""
+NameCall = Callable[[str, int], str | None]
+"""The id under which a hook announced this command line, if one did. A script gives its calls no ids.
+
+The number says how often the script has the same line further on: a run must not get a later one's start.
+"""
 
 _SCRIPT_STATE = re.compile(r"Script (\w+)(?: with cell ID (\S+))?\n(?:Wall time:? (\d+(?:\.\d+)?))?")
 
@@ -115,8 +118,11 @@ class CodeMode:
             yield dataclasses.replace(self._processes.report(command, NOTHING, own), pending=True)
 
     def _named(self, script: Script, origin: Origin) -> Iterator[tuple[int, Command, Origin]]:
+        later = Counter(command.text for command in script.commands)
         for number, command in enumerate(script.commands):
-            if call_id := self._name_call(command.text) if self._name_call else f"{origin['id']}#{number}":
+            later[line := command.text] -= 1
+            call_id = self._name_call(line, later[line]) if self._name_call else f"{origin['id']}#{number}"
+            if call_id:
                 yield number, command, origin | {"id": call_id}
 
 

@@ -18,6 +18,7 @@ from cully.agents.reports import (
     Milestone,
     Report,
     ShellCall,
+    ShellStart,
     StateChange,
     ToolCall,
 )
@@ -138,12 +139,11 @@ class CodexDecoder(Decoder):
         yield from _news(follower)
         in_subagent = bool(payload.get("agent_id"))
         if event == "PreToolUse":
-            if isinstance(call := next(iter(_hook_calls(payload)), None), ShellCall):
-                follower.announce(call)
             if payload.get("tool_name") == "request_user_input" and not in_subagent:
                 yield StateChange(state="permission", awaits="answer")
             elif self._state == "permission" or (self._state != "working" and not in_subagent):
                 yield StateChange(state="working")
+            yield from _starting(follower, payload)
         elif event == "PostCompact" and not in_subagent:
             yield Milestone(note="compacted")
         elif event in _STATES and (event == "PermissionRequest" or not in_subagent):
@@ -159,6 +159,15 @@ def _is_garbled(payload: Payload) -> bool:
 def _news(follower: Follower, awaited: str = "") -> list[Report]:
     # Compaction is taken from its hook, which comes without a rollout too.
     return [report for report in follower.news(awaited) if not isinstance(report, Milestone)]
+
+
+def _starting(follower: Follower, payload: Payload) -> Iterator[Report]:
+    """Each command of a script has a hook of its own. After one that is only a review, nothing runs."""
+    call = next(iter(_hook_calls(payload)), None)
+    if isinstance(call, ShellCall) and payload.get("review_only") is not True:
+        follower.announce(call)
+        if payload.get("tool_target_is_remote") is not True:
+            yield ShellStart(command=call.command, id=call.id, cwd=call.cwd)
 
 
 def _finished(follower: Follower, payload: Payload) -> Iterator[Report]:

@@ -59,8 +59,9 @@ class Follower:
             found += self._rollout.read(row) if isinstance(row, dict) else [Gap(reason="damaged-source")]
         return found
 
-    def _id_of(self, command: str) -> str | None:
-        return next((key for key, held in reversed(self._open.items()) if held.call.command == command), None)
+    def _id_of(self, command: str, later: int) -> str | None:
+        announced = [key for key, held in self._open.items() if held.call.command == command]
+        return next(iter(announced[-1 - later :]), None)
 
     @property
     def expecting(self) -> bool:

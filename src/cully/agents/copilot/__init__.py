@@ -15,7 +15,6 @@ NAME = "copilot"
 TITLE = "Copilot CLI"
 EXECUTABLES = ("copilot",)
 INSTALL_COMMAND = "npm install -g @github/copilot"
-POSTS_HOOKS = False
 INSTRUCTION_FILES = ("AGENTS.md", ".github/copilot-instructions.md")
 
 

@@ -7,6 +7,7 @@ from cully import guidance
 from cully.agents import jsonc
 from cully.agents.adapter import Payload
 from cully.agents.always import HOOK_SECONDS, Always, is_always_hook, is_memory_server
+from cully.agents.copilot.settings import BEFORE_SHELL
 from cully.agents.fields import list_at, text_at
 from cully.agents.installer import Change, Places, json_file
 from cully.agents.shared_file import Receipts, SharedFile
@@ -41,6 +42,8 @@ class CopilotAlways(Always):
             event: [{"type": "command", "bash": line, "timeoutSec": HOOK_SECONDS}]
             for event, line in lines.items()
         }
+        start = {"bash": self.hook(places.wiring, start=True), **BEFORE_SHELL}
+        hooks["preToolUse"] = [hooks["postToolUse"][0] | start]
         receipts = Receipts(places, self.agent)
         servers = SharedFile(folder / _SERVERS, receipts.of(_SERVERS))
         servers.put(_SERVER, {**self.server(places.wiring), "tools": ["*"]}, is_memory_server)

@@ -22,6 +22,7 @@ from cully.agents.reports import (
     OtherCall,
     Report,
     ShellCall,
+    ShellStart,
     StateChange,
     ToolCall,
     failure_stop,
@@ -65,6 +66,14 @@ def _arguments(payload: Payload) -> object:
         return payload.get("toolArgs")
 
 
+def _is_result(payload: Payload) -> bool:
+    return "toolName" in payload and ("toolResult" in payload or "error" in payload)
+
+
+def _folder(payload: Payload) -> str | None:
+    return folder if os.path.isabs(folder := text_at(payload, "cwd")) else None
+
+
 def _change(tool: str, arguments: object) -> tuple[str, str] | None:
     added = at(arguments, "file_text" if tool == "create" else "new_str")
     if tool in ("create", "insert") and isinstance(added, str):
@@ -106,9 +115,11 @@ class CopilotDecoder(Decoder):
         reports = [] if actor else self._follow(payload)
         reports += self._read_log()
         self._last_hook = max(self._last_hook, time)
-        if "toolName" in payload and ("toolResult" in payload or "error" in payload):
+        if _is_result(payload):
             answered = self._become("working") if self._state == "permission" else []
             return [*reports, *answered, *self._calls(payload, time, actor)]
+        if payload.get("toolName") == "bash" and (command := text_at(_arguments(payload), "command")):
+            return [*reports, ShellStart(command=command, cwd=_folder(payload))]
         if (notice := text_at(payload, "notification_type")) in _QUESTIONS:
             return reports + self._become("permission", actor, awaits=_QUESTIONS[notice])
         if not actor and ("prompt" in payload or "stopReason" in payload):
@@ -116,7 +127,7 @@ class CopilotDecoder(Decoder):
         return reports
 
     def can_nudge(self, payload: Payload) -> bool:
-        return "toolName" in payload
+        return _is_result(payload)
 
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         return {"additionalContext": nudge} if nudge else None
@@ -166,8 +177,7 @@ class CopilotDecoder(Decoder):
     def _calls(self, payload: Payload, time: float, actor: str | None) -> list[ToolCall]:
         tool, arguments = text_at(payload, "toolName"), _arguments(payload)
         text = text_at(payload, "toolResult", "textResultForLlm")
-        folder = text_at(payload, "cwd")
-        cwd = folder if os.path.isabs(folder) else None
+        cwd = _folder(payload)
         if tool == "bash" and (command := text_at(arguments, "command")):
             # The start of a quick command may reach the log only after its hook.
             start = self._starts.pop(command, 0)

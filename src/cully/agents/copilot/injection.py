@@ -8,13 +8,12 @@ from pathlib import Path
 from cully.agents import versions, wrappers
 from cully.agents.adapter import Launch, LaunchContext, Purpose
 from cully.agents.copilot import INSTALL_COMMAND
-from cully.agents.copilot.settings import OLDEST, silencing_file
+from cully.agents.copilot.settings import BEFORE_SHELL, OLDEST, silencing_file
 from cully.agents.installer import guarded_hook
 from cully.agents.support import too_old
 from cully.config.home import write_private
 from cully.tree.project import find_project
 
-# No preToolUse: a call that never ran is no step, and a fault in that hook can deny the call.
 _EVENTS = (
     "sessionStart", "userPromptSubmitted", "postToolUse", "postToolUseFailure", "notification", "agentStop",
 )  # fmt: skip
@@ -37,10 +36,12 @@ def _write_json(path: Path, document: object) -> None:
 def _write_plugin(context: LaunchContext) -> Path:
     plugin = context.folder / "plugin"
     hook = {"type": "command", "bash": guarded_hook(context.wiring, "copilot"), "timeoutSec": _HOOK_SECONDS}
+    start = hook | {"bash": guarded_hook(context.wiring, "copilot", start=True), **BEFORE_SHELL}
+    hooks = {event: [hook] for event in _EVENTS} | {"preToolUse": [start]}
     # A plugin's server would start in the plugin's folder, and keep its notes for that.
     server = {"command": str(context.wiring.mcp), "args": [], "cwd": str(context.cwd)}
     _write_json(plugin / "plugin.json", {"name": "cully"})
-    _write_json(plugin / "hooks.json", {"version": 1, "hooks": {event: [hook] for event in _EVENTS}})
+    _write_json(plugin / "hooks.json", {"version": 1, "hooks": hooks})
     _write_json(plugin / ".mcp.json", {"mcpServers": {"cully": server}})
     (plugin / "skills").symlink_to(context.wiring.skills)
     return plugin

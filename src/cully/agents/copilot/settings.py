@@ -11,6 +11,8 @@ FOLDER_VARIABLE = "COPILOT_HOME"
 HOOKS_OFF = "disableAllHooks"
 PROJECT_SETTINGS = ".github/copilot/settings.json"
 LOCAL_SETTINGS = ".github/copilot/settings.local.json"
+BEFORE_SHELL = {"matcher": "bash", "cwd": "/"}
+"""For `preToolUse`. A hook that cannot start denies the call, so it runs in a folder that is always there."""
 
 
 def silencing_file(user_home: Path, environment: Mapping[str, str], project: Path | None) -> Path | None:

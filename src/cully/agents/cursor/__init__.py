@@ -17,7 +17,6 @@ TITLE = "Cursor"
 EXECUTABLES = ("cursor-agent",)
 USUAL_PLACES = (".local/bin/cursor-agent",)
 INSTALL_COMMAND = "curl https://cursor.com/install -fsS | bash"
-POSTS_HOOKS = False
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
 

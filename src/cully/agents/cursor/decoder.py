@@ -20,6 +20,7 @@ from cully.agents.reports import (
     OtherCall,
     Report,
     ShellCall,
+    ShellStart,
     StateChange,
     ToolCall,
     memory_op,
@@ -92,6 +93,9 @@ class CursorDecoder(Decoder):
             remember(self._chats, conversation, None, _MAX_REMEMBERED)
         if event in _TOOL_EVENTS:
             return list(self._tool(payload))
+        if event == "preToolUse" and payload.get("tool_name") == "Shell":
+            command, call = text_at(payload, "tool_input", "command"), _identity(payload, None)
+            return [ShellStart(command=command, id=call["id"], cwd=call["cwd"])] if command else ()
         if event == "sessionStart":
             return [*self.flush(), *([Conversation(id=conversation)] if conversation else [])]
         if event == "stop":

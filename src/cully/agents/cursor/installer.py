@@ -3,6 +3,7 @@
 Reports differ on whether hooks from `--plugin-dir` run in the interactive CLI, so they are installed.
 """
 
+import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,22 +17,32 @@ from cully.agents.shared_file import Receipts, SharedFile
 from cully.base.errors import CullyError
 from cully.config import settings
 
-EVENTS = ("sessionStart", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")
-"""One name that Cursor does not know turns off the whole file. No event here can block a tool."""
+_START = "preToolUse"
+_RECORDING = ("sessionStart", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")
+EVENTS = (*_RECORDING, _START)
+"""One name that Cursor does not know turns off the whole file."""
 
 _HOOKS, _SERVERS = "hooks.json", "mcp.json"
 _SERVER = ("mcpServers", "cully")
 _TIMEOUT_SECONDS = 5
+_GUARDED = (
+    rf"""(?s)/bin/sh -c '\(?\[ -z "\${settings.SESSION_VARIABLE}" \] \|\| .* cursor"""
+    r"""(?: 2>/dev/null \|\| true| start 2>/dev/null \|\| true\) >/dev/null; echo "\{\}")'"""
+)
 _FORWARDED = (settings.SESSION_VARIABLE, settings.MEMORY_URL.name)
 
 
 def _hook(places: Places, always: Always | None, event: str) -> dict[str, object]:
+    start, end = event == _START, event == "sessionEnd"
     if always:
-        line, seconds = always.hook(places.wiring, end=event == "sessionEnd", relay=True), HOOK_SECONDS
+        line, seconds = always.hook(places.wiring, start=start, end=end, relay=True), HOOK_SECONDS
     else:
-        line, seconds = guarded_hook(places.wiring, "cursor"), _TIMEOUT_SECONDS
+        line, seconds = guarded_hook(places.wiring, "cursor", start=start), _TIMEOUT_SECONDS
+    if start:  # any reply but JSON blocks the call, and this one decides nothing
+        line = f'({line}) >/dev/null; echo "{{}}"'
     # One simple command, so that it means the same in any shell and whatever is appended to it.
-    return {"command": f"/bin/sh -c {shlex.quote(line)}", "timeout": seconds}
+    hook = {"command": f"/bin/sh -c {shlex.quote(line)}", "timeout": seconds}
+    return hook | {"matcher": "Shell"} if start else hook
 
 
 def _server(places: Places) -> dict[str, object]:
@@ -46,11 +57,7 @@ def _server(places: Places) -> dict[str, object]:
 
 def _is_our_hook(entry: object) -> bool:
     command = text_at(entry, "command")
-    if is_always_hook(command):
-        return True
-    return command.startswith(f'/bin/sh -c \'[ -z "${settings.SESSION_VARIABLE}" ] || ') and command.endswith(
-        " cursor 2>/dev/null || true'"
-    )
+    return is_always_hook(command) or bool(re.fullmatch(_GUARDED, command))
 
 
 def _is_our_server(entry: object) -> bool:
@@ -68,6 +75,8 @@ def _add_hooks(file: SharedFile, places: Places, always: Always | None) -> None:
     file.ensure(("hooks",), {})
     for event in EVENTS:
         path, wanted = ("hooks", event), _hook(places, always, event)
+        if file.document.get(path) == []:  # the user's own, which an earlier setup may have had no use for
+            file.note(path)
         file.ensure(path, [])
         if [entry["command"] for entry in filter(_is_our_hook, file.document.get(path))] != [
             wanted["command"]
@@ -149,11 +158,14 @@ class CursorInstaller(PerLaunchInstaller):
         return [*changes, *receipts.removal()]
 
     def needs_setup(self, places: Places) -> bool:
+        return self._lacks(places, _RECORDING)
+
+    def _lacks(self, places: Places, events: Sequence[str]) -> bool:
         hooks, always = jsonc.read_settings(self._path(places, _HOOKS)), self.always_wanted(places)
         return not all(
             _hook(places, always, event)["command"]
             in [at(entry, "command") for entry in list_at(hooks, "hooks", event)]
-            for event in EVENTS
+            for event in events
         )
 
     def examine(self, places: Places) -> Sequence[Finding]:
@@ -163,7 +175,7 @@ class CursorInstaller(PerLaunchInstaller):
         except CullyError as error:
             problem = error.message.removesuffix(jsonc.NOTHING_WRITTEN)
             return [Finding("connected", False, problem, f"Correct that file. {setup}")]
-        if self.needs_setup(places):
+        if self._lacks(places, EVENTS):
             return [Finding("connected", False, f"Cully's hooks in {path} are missing or out of date", setup)]
         if not at(jsonc.read_settings(self._path(places, _SERVERS)), *_SERVER):
             return [Finding("connected", False, "the memory server is missing", setup)]

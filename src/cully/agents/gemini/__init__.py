@@ -16,7 +16,6 @@ NAME = "gemini"
 TITLE = "Gemini CLI"
 EXECUTABLES = ("gemini",)
 INSTALL_COMMAND = "npm install -g @google/gemini-cli"
-POSTS_HOOKS = False
 INSTRUCTION_FILES = ("GEMINI.md",)
 
 

@@ -18,6 +18,7 @@ from cully.agents.reports import (
     OtherCall,
     Report,
     ShellCall,
+    ShellStart,
     StateChange,
     ToolCall,
     memory_op,
@@ -84,6 +85,8 @@ class GeminiDecoder(Decoder):
                 earlier, self._in_turn = self.poll(), True
                 self._stop = None
                 return [*earlier, StateChange(state="working")]
+            case "BeforeTool" if isinstance(shell := _call(payload), ShellCall):
+                return [ShellStart(command=shell.command, cwd=shell.cwd)]
             case "AfterTool":
                 call = _call(payload)
                 # This hook comes after the cancellation that stopped the command.

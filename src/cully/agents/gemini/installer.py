@@ -26,7 +26,7 @@ from cully.base.errors import CullyError
 EXTENSION = "cully"
 EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "Notification", "AfterAgent")
 
-_END = "SessionEnd"
+_START, _END = "BeforeTool", "SessionEnd"
 _MANIFEST = "gemini-extension.json"
 _DESCRIPTION = "Written by `cully setup`; removed by `cully uninstall gemini`."
 _TIMEOUT_MILLISECONDS = 5000
@@ -42,17 +42,18 @@ priority = 0
 
 
 def _hooks(places: Places, always: Always | None) -> dict[str, object]:
-    if always:
-        lines = {
-            event: always.hook(places.wiring, end=event == _END, relay=True) for event in (*EVENTS, _END)
-        }
-    else:
-        lines = dict.fromkeys(EVENTS, guarded_hook(places.wiring, "gemini"))
-    timeout = HOOK_SECONDS * 1000 if always else _TIMEOUT_MILLISECONDS
-    return {
-        event: [{"hooks": [{"type": "command", "name": EXTENSION, "command": line, "timeout": timeout}]}]
-        for event, line in lines.items()
-    }
+    def group(event: str, **more: str) -> list[object]:
+        if always:
+            line = always.hook(places.wiring, start=event == _START, end=event == _END, relay=True)
+        else:
+            line = guarded_hook(places.wiring, "gemini", start=event == _START)
+        timeout = HOOK_SECONDS * 1000 if always else _TIMEOUT_MILLISECONDS
+        return [
+            {**more, "hooks": [{"type": "command", "name": EXTENSION, "command": line, "timeout": timeout}]}
+        ]
+
+    hooks: dict[str, object] = {event: group(event) for event in ((*EVENTS, _END) if always else EVENTS)}
+    return hooks | {_START: group(_START, matcher="^run_shell_command$")}
 
 
 def _disabled_in(folder: Path, overrides: list[Any]) -> bool:
@@ -138,7 +139,10 @@ class GeminiInstaller(PerLaunchInstaller):
         return [*self._policy(places, None), *removal(self._files(places))]
 
     def needs_setup(self, places: Places) -> bool:
-        return not all(map(holds, self._files(places)))
+        installed = jsonc.read_settings(self._extension(places) / "hooks/hooks.json")
+        wanted = _hooks(places, self.always_wanted(places))
+        recording = all(at(installed, "hooks", event) == wanted[event] for event in EVENTS)
+        return not (recording and all(holds(file) for file in self._files(places) if file.purpose != "hooks"))
 
     def after_setup(self, places: Places) -> str:
         obstacle = self.obstacle(places)
@@ -146,7 +150,7 @@ class GeminiInstaller(PerLaunchInstaller):
 
     def examine(self, places: Places) -> Sequence[Finding]:
         folder = self._extension(places)
-        if self.needs_setup(places):
+        if not all(map(holds, self._files(places))):
             detail = f"the extension in {folder} is missing or out of date"
             return [Finding("connected", False, detail, "Run `cully setup --agent gemini`.")]
         return [

@@ -16,7 +16,6 @@ TITLE = "OpenCode"
 EXECUTABLES = ("opencode", "opencode2")
 USUAL_PLACES = (".opencode/bin/opencode",)
 INSTALL_COMMAND = "npm install -g opencode-ai"
-POSTS_HOOKS = True
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
 

@@ -1,12 +1,9 @@
 // The global plugin of `cully setup --always`: each conversation's events go to a recorder of its own.
-import { spawn } from "node:child_process"
 import { existsSync } from "node:fs"
 import { join } from "node:path"
-import { harmless, inOrder } from "./channel.mjs"
+import { harmless, HOOK_LIMIT_MS, inOrder, runHook } from "./channel.mjs"
 import { Cully } from "./plugin.mjs"
 import second from "./plugin2.mjs"
-
-const HOOK_LIMIT_MS = 30000
 
 // The shared service's environment is that of whichever terminal started it.
 const environment = () => (process.argv.includes("--service") ? { ...process.env, CULLY_SESSION: "" } : process.env)
@@ -15,18 +12,6 @@ function standsDown({ hook, home }) {
   const { CULLY_SESSION: session, CULLY_HOME: otherHome = home, CULLY_ALWAYS: wanted = "" } = environment()
   const launched = session && [home, otherHome].some((folder) => existsSync(join(folder, "run", session)))
   return launched || /^(0|false|no|off)$/i.test(wanted) || !existsSync(hook[0])
-}
-
-function runHook([program, ...words], payload) {
-  return new Promise((resolve) => {
-    const child = spawn(program, words, { env: environment(), stdio: ["pipe", "pipe", "ignore"], timeout: HOOK_LIMIT_MS })
-    const chunks = []
-    child.stdout.on("data", (chunk) => chunks.push(chunk))
-    child.stdin.on("error", () => {})
-    child.on("error", () => resolve())
-    child.on("close", () => resolve(Buffer.concat(chunks).toString()))
-    child.stdin.end(JSON.stringify(payload))
-  })
 }
 
 function openChannels(wiring, directory, parentOf) {
@@ -38,10 +23,10 @@ function openChannels(wiring, directory, parentOf) {
   }
   const open = (sessionID) => {
     const root = rootOf(sessionID)
-    const deliver = async (payload) => {
+    const deliver = async (payload, words) => {
       const conversation = await root
       conversations.add(conversation)
-      return runHook(wiring.hook, { ...payload, directory, conversation })
+      return runHook([...wiring.hook, ...words], { ...payload, directory, conversation }, environment())
     }
     return inOrder(sessionID ? deliver : async () => {}, HOOK_LIMIT_MS)
   }
@@ -54,7 +39,8 @@ function openChannels(wiring, directory, parentOf) {
     ready: (sessionID) => (lines.has(sessionID) ? of(sessionID).delivered() : of(sessionID).send({ type: "ready" })),
     async close() {
       await Promise.all([...lines.values()].map((line) => line.delivered()))
-      await Promise.all([...conversations].map((conversation) => runHook([...wiring.hook, "end"], { conversation })))
+      const end = (conversation) => runHook([...wiring.hook, "end"], { conversation }, environment())
+      await Promise.all([...conversations].map(end))
     },
   }
 }

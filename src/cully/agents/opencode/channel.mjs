@@ -1,7 +1,8 @@
 // How both plugins reach the Cully session that launched OpenCode.
+import { spawn } from "node:child_process"
 import { readFileSync } from "node:fs"
-import { connect } from "node:net"
 
+export const HOOK_LIMIT_MS = 30000
 const TIME_LIMIT_MS = 2000
 // At the end of a turn, Cully may look at the work tree before it replies.
 export const TURN_END_LIMIT_MS = 5000
@@ -18,48 +19,43 @@ export const harmless = (hook) => async (...values) => {
   } catch {}
 }
 
-// A plain socket, because fetch() would send the payload to the user's HTTP_PROXY.
-function post(channel, payload, limit) {
+// This gives the text of Cully's reply.
+export function runHook([program, ...words], payload, env = process.env) {
   return new Promise((resolve) => {
-    const url = new URL(channel.url)
-    const body = JSON.stringify(payload)
-    const headers = {
-      ...channel.headers, Host: url.host, Connection: "close",
-      "Content-Type": "application/json", "Content-Length": Buffer.byteLength(body),
-    }
-    const head = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`).join("")
+    const child = spawn(program, words, { env, stdio: ["pipe", "pipe", "ignore"], timeout: HOOK_LIMIT_MS })
     const chunks = []
-    const socket = connect(Number(url.port), url.hostname)
-    const timer = setTimeout(() => socket.destroy(), limit)
-    socket.on("data", (chunk) => chunks.push(chunk))
-    socket.on("error", () => {})
-    socket.on("close", () => {
-      clearTimeout(timer)
-      resolve(Buffer.concat(chunks).toString().split("\r\n\r\n")[1])
-    })
-    socket.write(`POST ${url.pathname}${url.search} HTTP/1.1\r\n${head}\r\n${body}`)
+    child.stdout.on("data", (chunk) => chunks.push(chunk))
+    child.stdin.on("error", () => {})
+    child.on("error", () => resolve())
+    child.on("close", () => resolve(Buffer.concat(chunks).toString()))
+    child.stdin.end(JSON.stringify(payload))
   })
 }
 
-// `deliver` gives the text of Cully's reply.
+// `deliver` runs the hook for a payload, with any more words for it.
 export function inOrder(deliver, least) {
   let queue = Promise.resolve()
-  return {
+  const line = {
     // This gives Cully's reply, if there is one.
-    send(payload, limit = least) {
-      return (queue = queue.then(harmless(async () => JSON.parse(await deliver(payload, limit)))))
+    send(payload, ...words) {
+      return (queue = queue.then(harmless(async () => JSON.parse(await deliver(payload, words)))))
     },
-    // The reply to the last payload, or nothing if it takes too long.
+    // The reply to the last payload, or null if it takes too long.
     delivered(limit = least) {
       return new Promise((resolve) => {
-        const timer = setTimeout(resolve, Math.max(limit, least))
+        const timer = setTimeout(resolve, Math.max(limit, least), null)
         queue.then((reply) => {
           clearTimeout(timer)
           resolve(reply)
         })
       })
     },
+    // Cully must hear of a start while the command still waits, or not at all.
+    async start(payload) {
+      if ((await line.delivered()) !== null) await line.send(payload, "start")
+    },
   }
+  return line
 }
 
 // Nothing, if the session is over or is another: any OpenCode started from this one inherits the plugin.
@@ -70,7 +66,7 @@ export function openChannel() {
   } catch {}
   if (!channel || channel.session !== process.env.CULLY_SESSION) return
 
-  const line = inOrder((payload, limit) => post(channel, payload, limit), TIME_LIMIT_MS)
+  const line = inOrder((payload, words) => runHook([channel.hook, "opencode", ...words], payload), TIME_LIMIT_MS)
   // One launch is one session, whichever of its conversations an event is from.
-  return { ...pick(channel, "skills", "rules", "mcp"), of: () => line, close: () => line.delivered() }
+  return { ...pick(channel, "skills", "rules", "mcp"), of: () => line, close: () => line.delivered(TURN_END_LIMIT_MS) }
 }

@@ -1,12 +1,11 @@
 """OpenCode 1's bus events, as plugin.mjs forwards them."""
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd
 from cully.agents.fields import at, integer_at, list_at, number_at, text_at
-from cully.agents.opencode.edits import change_of
+from cully.agents.opencode.inputs import change_of, folder_of
 from cully.agents.patches import PatchedFile, from_text
 from cully.agents.reports import (
     ContextUse,
@@ -17,11 +16,13 @@ from cully.agents.reports import (
     OtherCall,
     Report,
     ShellCall,
+    ShellStart,
     StateChange,
     ToolCall,
     failure_stop,
     memory_op,
 )
+from cully.base.bounded import remember
 from cully.journal.event import Activity, FileOp, Stop
 
 _FILE_TOOLS: dict[str, FileOp] = {"read": "read", "write": "write", "edit": "edit", "multiedit": "edit"}
@@ -35,6 +36,7 @@ _NEVER_RAN = (
     "Tool execution denied",
     "Tool execution interrupted",
 )
+_REMEMBERED = 10_000
 _QUESTIONS: dict[str, Activity] = {
     "permission.asked": "permission",
     "question.asked": "permission",
@@ -42,6 +44,10 @@ _QUESTIONS: dict[str, Activity] = {
     "question.replied": "working",
     "question.rejected": "working",
 }
+
+
+def _key(call: object) -> str:
+    return f"{text_at(call, 'sessionID')}/{text_at(call, 'callID')}"
 
 
 def _patched_files(state: object) -> list[PatchedFile]:
@@ -61,10 +67,9 @@ def _calls(part: object, directory: str, actor: str | None) -> list[ToolCall]:
     tool, state = text_at(part, "tool"), at(part, "state")
     ok = text_at(state, "status") == "completed"
     start, end = number_at(state, "time", "start"), number_at(state, "time", "end")
-    folder = os.path.normpath(os.path.join(directory, text_at(state, "input", "workdir")))
     common: dict[str, Any] = {
         "actor": actor,
-        "cwd": folder if os.path.isabs(folder) else None,
+        "cwd": folder_of(state, directory),
         "seconds": (end - start) / 1000 if start and end and end >= start else None,
     }
     # Some providers number their calls afresh in each reply.
@@ -96,6 +101,10 @@ class OpenCode1Decoder(Decoder):
     def __init__(self) -> None:
         self._subagents: set[str] = set()
         self._windows: dict[tuple[str, str], int | None] = {}
+        self._started: dict[str, str] = {}
+        """The id of each command that is under way, by its conversation and OpenCode's id."""
+        self._renamed: dict[str, str] = {}
+        """The same for those that are over, which OpenCode may announce again."""
         self._conversing = False
         self._asking = False
         self._stop: Stop | None = None
@@ -105,6 +114,8 @@ class OpenCode1Decoder(Decoder):
         if not event:
             model = (text_at(payload, "model", "providerID"), text_at(payload, "model", "id"))
             self._windows[model] = integer_at(payload, "model", "limit", "context")
+        elif event == "shell.starting":
+            return self._starting(properties, text_at(payload, "directory"))
         elif event == "message.part.updated":
             return self._tool(at(properties, "part"), text_at(payload, "directory"))
         elif event == "message.updated":
@@ -140,6 +151,11 @@ class OpenCode1Decoder(Decoder):
             return None
         return TurnEnd(again=at(idle, "again") is True)
 
+    def _starting(self, call: object, directory: str) -> list[Report]:
+        command, call_id = text_at(call, "input", "command"), f"{text_at(call, 'callID')}@{at(call, 'time')}"
+        remember(self._started, _key(call), call_id, _REMEMBERED)
+        return [ShellStart(command=command, id=call_id, cwd=folder_of(call, directory))] if command else []
+
     def _tool(self, part: object, directory: str) -> Iterable[Report]:
         if text_at(part, "type") != "tool" or text_at(part, "state", "status") not in ("completed", "error"):
             return ()
@@ -147,8 +163,14 @@ class OpenCode1Decoder(Decoder):
         if error.startswith(_REFUSED) and session not in self._subagents:
             self._stop = "interrupted"
         if error.startswith(_NEVER_RAN):
+            self._started.pop(_key(part), None)
             return ()
-        return _calls(part, directory, session if session in self._subagents else None)
+        calls = _calls(part, directory, session if session in self._subagents else None)
+        if isinstance(shell := calls[0], ShellCall) and shell.id:
+            started = self._renamed.get(shell.id) or self._started.pop(_key(part), shell.id)
+            remember(self._renamed, shell.id, started, _REMEMBERED)
+            shell.id = started
+        return calls
 
     def _session(self, info: object, *, created: bool) -> list[Report]:
         session = text_at(info, "id")

@@ -1,12 +1,11 @@
 """OpenCode 2's events, as plugin2.mjs forwards them."""
 
-import os
 import re
 from collections.abc import Iterable
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd
 from cully.agents.fields import at, integer_at, number_at, text_at
-from cully.agents.opencode.edits import change_of
+from cully.agents.opencode.inputs import change_of, folder_of
 from cully.agents.patches import from_text
 from cully.agents.reports import (
     ContextUse,
@@ -17,6 +16,7 @@ from cully.agents.reports import (
     OtherCall,
     Report,
     ShellCall,
+    ShellStart,
     StateChange,
     ToolCall,
     failure_stop,
@@ -47,8 +47,10 @@ def _calls(call: object) -> list[ToolCall]:
     tool, ok = text_at(call, "tool"), text_at(call, "status") == "completed"
     if tool == "shell" and (command := text_at(call, "input", "command")):
         shell = _shell(command, integer_at(call, "output", "exit"), at(call, "output", "output"))
-        if text_at(call, "output", "status") == "running":
-            shell.id, shell.pending = text_at(call, "output", "shellID") or None, True
+        shell.pending = text_at(call, "output", "status") == "running"
+        shell.id = (
+            text_at(call, "id") or (text_at(call, "output", "shellID") if shell.pending else "") or None
+        )
         return [shell]
     if tool in _FILE_TOOLS and (path := text_at(call, "input", "path")):
         created = at(call, "output", "existed") is False
@@ -64,12 +66,15 @@ def _calls(call: object) -> list[ToolCall]:
 class OpenCode2Decoder(Decoder):
     def __init__(self) -> None:
         self._conversations: set[str] = set()
-        self._background: dict[str | None, ShellCall] = {}
+        self._background: dict[str, ShellCall] = {}
         self._last_notice: object = None
 
     def decode(self, payload: Payload) -> Iterable[Report]:
         event, data, session = text_at(payload, "type"), payload.get("data"), text_at(payload, "sessionID")
         actor = session if session and payload.get("subagent") is True else None
+        if event == "shell.starting" and (command := text_at(data, "input", "command")):
+            cwd = folder_of(data, text_at(payload, "directory"))
+            return [ShellStart(command=command, id=text_at(data, "id") or None, cwd=cwd)]
         if event == "tool":
             # The notice of a quick background command can overtake its call.
             calls = self._tool(data, text_at(payload, "directory"), actor)
@@ -121,14 +126,13 @@ class OpenCode2Decoder(Decoder):
     def _tool(self, call: object, directory: str, actor: str | None) -> list[ToolCall]:
         if text_at(call, "cause").startswith("Permission."):
             return []
-        folder = os.path.normpath(os.path.join(directory, text_at(call, "input", "workdir")))
         milliseconds = number_at(call, "milliseconds")
         calls = _calls(call)
         for report in calls:
-            report.actor, report.cwd = actor, folder if os.path.isabs(folder) else None
+            report.actor, report.cwd = actor, folder_of(call, directory)
             report.seconds = milliseconds / 1000 if milliseconds and milliseconds > 0 else None
             if isinstance(report, ShellCall) and report.pending:
-                self._background[report.id] = report
+                self._background[text_at(call, "output", "shellID")] = report
         return calls
 
     def _finished(self, notice: object) -> list[ShellCall]:

@@ -55,11 +55,10 @@ def _write_plugins(context: LaunchContext) -> Path:
 
 
 def _environment(config: dict[str, Any], context: LaunchContext) -> dict[str, str]:
-    """The channel's secret goes in a private file rather than the environment, which every tool inherits."""
+    """The file goes with the session, which tells the plugin in a later OpenCode to do nothing."""
     channel = {
         "session": context.session,
-        "url": context.http_url,
-        "headers": dict(context.http_headers),
+        "hook": str(context.wiring.hook),
         "skills": str(context.wiring.skills),
         "rules": str(context.wiring.rules),
         "mcp": str(context.wiring.mcp),
@@ -105,7 +104,7 @@ def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
         return Launch(arguments, interactive=False)
     plain = Launch(arguments, interactive=asked.interactive, prompted=asked.command == "run")
     config = own_config(context.environment)
-    if config is None or context.http_url is None:
+    if config is None:
         return plain._replace(silenced=True)
     if wrappers.mentions(
         context.executable, CONFIG_VARIABLE, context.environment

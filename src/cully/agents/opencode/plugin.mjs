@@ -1,5 +1,5 @@
 // Forwards OpenCode 1's events to the Cully session that launched it. decoder1.py gives them their meaning.
-import { EDIT_ARGUMENTS, harmless, openChannel, pick, TURN_END_LIMIT_MS } from "./channel.mjs"
+import { EDIT_ARGUMENTS, harmless, openChannel, pick } from "./channel.mjs"
 
 const STATE_EVENTS = new Set([
   "session.compacted", "permission.asked", "permission.replied",
@@ -61,7 +61,7 @@ export const Cully = async ({ client, directory, channel = openChannel() }) => {
     previous = undefined
     const finished = last?.finish === "stop" && !last.error && !last.summary && !channel.unattended
     const properties = { sessionID, finished, again: sentBack.delete(sessionID) }
-    const reply = await channel.of(sessionID).send({ type: "session.idle", properties }, TURN_END_LIMIT_MS)
+    const reply = await channel.of(sessionID).send({ type: "session.idle", properties })
     if (!reply?.sendBack) return
     sentBack.add(sessionID)
     // Without these it would go on as the default agent, which may have more permissions.
@@ -81,6 +81,10 @@ export const Cully = async ({ client, directory, channel = openChannel() }) => {
       if (event.type === "message.updated" && info.role === "assistant") lastReplies.set(info.sessionID, info)
       const properties = essentials(event, since)
       if (properties) send(sessionID, { type: event.type, properties, directory }, part)
+    }),
+    "tool.execute.before": harmless(async ({ tool, sessionID, callID }, { args }) => {
+      const properties = { sessionID, callID, time: Date.now(), input: pick(args, "command", "workdir") }
+      if (tool === "bash") await channel.of(sessionID).start({ type: "shell.starting", properties, directory })
     }),
     "chat.params": harmless(({ sessionID, model }) => send(sessionID, { model: pick(model, "id", "providerID", "limit") })),
     // A nudge follows the result that prompted it, in every later request, so that prompt caches stay valid.

@@ -1,4 +1,5 @@
 // Forwards OpenCode 2's events to the Cully session that launched it. decoder2.py gives them their meaning.
+import { randomUUID } from "node:crypto"
 import { EDIT_ARGUMENTS, harmless, openChannel, pick, TURN_END_LIMIT_MS } from "./channel.mjs"
 import { equip } from "./equip2.mjs"
 
@@ -18,6 +19,9 @@ function summary({ tool, status, input, result, error }) {
   }
 }
 
+// OpenCode's own id is not enough: some providers number their calls afresh in each reply.
+const shellKey = ({ sessionID, id, tool, input }) => JSON.stringify([sessionID, id, tool, input?.command])
+
 async function setup(context, given) {
   // The shared service has other terminals' work in it, even if it inherited this session's environment.
   const channel = given?.of ? given : !process.argv.includes("--service") && openChannel()
@@ -26,6 +30,7 @@ async function setup(context, given) {
   const { directory } = context.location
   const subagents = new Map()
   const starts = new Map()
+  const shells = new Map()
   const models = new Map()
   const sentBack = new Set()
   const stopped = new AbortController()
@@ -37,8 +42,12 @@ async function setup(context, given) {
     return subagents.get(sessionID)
   }
 
-  async function send(type, sessionID, data, limit) {
-    channel.of(sessionID).send({ version: 2, type, sessionID, subagent: await isSubagent(sessionID), directory, data }, limit)
+  const payload = async (type, sessionID, data) => (
+    { version: 2, type, sessionID, subagent: await isSubagent(sessionID), directory, data }
+  )
+
+  async function send(type, sessionID, data) {
+    channel.of(sessionID).send(await payload(type, sessionID, data))
   }
 
   const windowOf = harmless(async ({ id, providerID }) => {
@@ -59,18 +68,26 @@ async function setup(context, given) {
     }
   })
 
-  await context.tool.hook("execute.before", harmless(({ id }) => void starts.set(id, Date.now())))
+  await context.tool.hook("execute.before", harmless(async (call) => {
+    starts.set(call.id, Date.now())
+    if (call.tool !== "shell" || shells.has(shellKey(call))) return
+    const data = { id: randomUUID(), input: pick(call.input, "command", "workdir") }
+    shells.set(shellKey(call), data.id)
+    await channel.of(call.sessionID).start(await payload("shell.starting", call.sessionID, data))
+  }))
   await context.tool.hook("execute.after", harmless(async (call) => {
     const milliseconds = Date.now() - starts.get(call.id)
+    const id = shells.get(shellKey(call))
     starts.delete(call.id)
+    shells.delete(shellKey(call))
     if (call.tool === "execute" && call.result?.metadata?.toolCalls?.length) return // each was a step
-    await send("tool", call.sessionID, { ...summary(call), milliseconds })
+    await send("tool", call.sessionID, { ...summary(call), id, milliseconds })
     const { nudge } = await channel.of(call.sessionID).delivered()
     if (nudge) call.result = { ...call.result, content: [...call.result.content, { type: "text", text: nudge }] }
   }))
   await harmless(() => context.session.hook("experimental.idle", harmless(async ({ sessionID, background }) => {
     if (background.some((job) => job.sessionID === sessionID)) return // its end wakes the conversation
-    await send("idle", sessionID, { again: sentBack.delete(sessionID) }, TURN_END_LIMIT_MS)
+    await send("idle", sessionID, { again: sentBack.delete(sessionID) })
     const { sendBack } = await channel.of(sessionID).delivered(TURN_END_LIMIT_MS)
     if (!sendBack) return
     sentBack.add(sessionID)

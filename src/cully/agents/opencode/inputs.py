@@ -1,6 +1,13 @@
-"""The text that one of OpenCode's file tools replaced. Both versions name the arguments alike."""
+"""The arguments of OpenCode's tools, which both versions name alike."""
 
-from cully.agents.fields import at, texts_at
+import os
+
+from cully.agents.fields import at, text_at, texts_at
+
+
+def folder_of(call: object, directory: str) -> str | None:
+    folder = os.path.normpath(os.path.join(directory, text_at(call, "input", "workdir")))
+    return folder if os.path.isabs(folder) else None
 
 
 def change_of(arguments: object, *, created: bool) -> tuple[str, str] | None:
