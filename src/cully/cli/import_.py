@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from cully.base.documents import known
 from cully.base.errors import CullyError
 from cully.base.text import counted, printable
 from cully.cli.common import cwd_option, json_option, paint, print_json, print_wrapped
@@ -104,7 +105,7 @@ def _entry(outcome: ImportResult) -> dict[str, object]:
         "damaged_lines": outcome.damaged or None,
         "unread_events": outcome.unread or None,
     }
-    return {name: value for name, value in entry.items() if value is not None}
+    return known(entry)
 
 
 @click.command("import")

@@ -20,9 +20,6 @@ def configured() -> int:
     if not setting.enabled():
         return OFF
     text = setting.value().lower()
-    # The usual spelling needs no pattern, which would cost a launch more than all the rest.
-    if text[-1] in _UNITS and text[:-1].isdecimal() and len(text) < 10:
-        return max(int(text[:-1]) * _UNITS[text[-1]], SHORTEST)
     if not re.fullmatch(f"(?:{_PART}){{1,4}}", text):
         given = f"{setting.name}={clip(printable(setting.value()), 40)}"
         raise CullyError(

@@ -1,6 +1,7 @@
 """What a suite is: a module with `checks`, and perhaps `measure`."""
 
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +15,7 @@ class Bench(NamedTuple):
 
     def folder(self) -> Path:
         """A new empty folder."""
-        path = self.scratch / os.urandom(6).hex()
-        path.mkdir()
-        return path
+        return Path(tempfile.mkdtemp(dir=self.scratch))
 
 
 class Expectation(NamedTuple):

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from cully.base.documents import known
 from cully.describe.loops import note_text
 from cully.insight.files import FileActivity
 from cully.insight.reconcile import Difference
@@ -16,10 +17,6 @@ VERSION = 1
 Document = dict[str, Any]
 
 
-def _present(fields: Document) -> Document:
-    return {key: value for key, value in fields.items() if value is not None}
-
-
 def _iso(moment: float | None) -> str | None:
     if moment is None:
         return None
@@ -27,7 +24,7 @@ def _iso(moment: float | None) -> str | None:
 
 
 def _check(check: Check) -> Document:
-    return _present(
+    return known(
         {
             "family": check.family,
             "result": check.result,
@@ -42,7 +39,7 @@ def _check(check: Check) -> Document:
 
 def _step(step: Event) -> Document:
     tests = step.tests
-    return _present(
+    return known(
         {
             "time": _iso(step.time),
             "kind": step.kind,
@@ -70,7 +67,7 @@ def _step(step: Event) -> Document:
 
 
 def _file(file: FileActivity) -> Document:
-    return _present(
+    return known(
         {
             "path": file.path,
             "status": file.fate,
@@ -87,7 +84,7 @@ def _file(file: FileActivity) -> Document:
 
 
 def _difference(difference: Difference) -> Document:
-    return _present(difference._asdict())
+    return known(difference._asdict())
 
 
 def _reconcile(comparison: GitComparison) -> Document:
@@ -111,7 +108,7 @@ def _reconcile(comparison: GitComparison) -> Document:
 def _summary(replay: Replay) -> Document:
     health, overview = replay.health, overview_of(replay)
     totals = health.totals
-    return _present(
+    return known(
         {
             "headline": overview.headline.text,
             **{title.lower(): [fact.text for fact in facts] for title, facts in overview.sections.items()},
@@ -139,7 +136,7 @@ def replay_document(replay: Replay) -> Document:
     }
     return {
         "version": VERSION,
-        "session": _present(session),
+        "session": known(session),
         "summary": _summary(replay),
         "steps": [_step(step) for step in replay.steps],
         "files": [_file(file) for file in replay.files],

@@ -2,15 +2,12 @@
 
 from typing import Any
 
+from cully.base.documents import known
 from cully.insight.digest import Digest
 from cully.insight.sums import Sums
 from cully.session.period import utc_time
 from cully.views.report.model import Review
 from cully.views.report.wording import caveats, lessons_of
-
-
-def _known(entry: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in entry.items() if value is not None}
 
 
 def _counts(of: Sums | Digest) -> dict[str, Any]:
@@ -44,7 +41,7 @@ def _session(digest: Digest) -> dict[str, Any]:
         "changed_code": digest.changed_code,
         "verdict": None if digest.running else digest.verdict,
     }
-    return _known(facts) | _counts(digest)
+    return known(facts) | _counts(digest)
 
 
 def report_document(review: Review) -> dict[str, Any]:
@@ -64,7 +61,7 @@ def report_document(review: Review) -> dict[str, Any]:
         "repository": review.root and str(review.root),
         "since": utc_time(review.period.start) if review.period.start else None,
         "totals": _totals(review.sums),
-        "findings": list(map(_known, findings)),
+        "findings": list(map(known, findings)),
         "weeks": [{"week": str(day), **_totals(sums)} for day, sums in review.weeks().items()],
         "agents": [{"agent": name, **_totals(sums)} for name, sums in review.agents().items()],
         "repositories": None if review.root else repositories,
@@ -72,4 +69,4 @@ def report_document(review: Review) -> dict[str, Any]:
         "partial": list(caveats(review)),
         "unreadable": [{"session": name, "problem": why} for name, why in review.unreadable.items()] or None,
     }
-    return _known(document)
+    return known(document)
