@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from cully.agents import registry
+from cully.agents.adapter import Transcript
 from cully.agents.claude.history import ClaudeHistory
 from cully.agents.codex.rollout import Rollout
-from cully.agents.history import Transcript
 from cully.agents.reports import StateChange
 from cully.install.wiring import locate
 from cully.journal.event import UsageLimit

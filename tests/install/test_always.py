@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from cully.agents import registry
-from cully.agents.installer import Places
+from cully.agents.adapter import Places
 from cully.base.errors import CullyError
 from cully.install import wiring
 from cully.install.harness import audit

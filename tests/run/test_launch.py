@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from cully.agents import registry
-from cully.agents.adapter import Launch, LaunchContext, purpose_of
 from cully.journal.store import all_sessions
 
 STAND_IN = f"""#!{sys.executable} -IS
@@ -64,13 +63,7 @@ def sessions(sandbox):
 )
 def test_what_a_command_line_is_for(line, purpose):
     name, *arguments = line.split()
-    assert purpose_of(registry.adapter(name), arguments) == purpose
-
-
-def test_an_adapter_written_for_the_first_release_needs_nothing_new(tmp_path):
-    assert purpose_of(object(), ["--version"]) == "interactive"
-    assert Launch(["go"], {}, False, True).reason == ""
-    assert LaunchContext(None, "id", tmp_path, {}, tmp_path).executable is None
+    assert registry.adapter(name).purpose_of(arguments) == purpose
 
 
 @pytest.mark.parametrize("name", registry.NAMES)

@@ -1,9 +1,7 @@
-"""What an adapter does to put one question to its agent: without tools, hooks or MCP servers."""
+"""What the adapters share to put one question to an agent."""
 
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal
 
 from cully.base.errors import CullyError
 
@@ -18,40 +16,6 @@ class HeadlessError(CullyError):
     def __init__(self, reason: Reason, message: str, next_step: str = "") -> None:
         super().__init__(message, next_step)
         self.reason = reason
-
-
-class Finished(NamedTuple):
-    status: int
-    output: str
-    errors: str
-
-
-class Call(Protocol):
-    """One question's means, which `ask/` supplies: the agent's program and a place to run it."""
-
-    @property
-    def executable(self) -> str: ...
-
-    @property
-    def scratch(self) -> Path:
-        """For files that the agent must be pointed to. Removed afterwards."""
-
-    @property
-    def folder(self) -> Path:
-        """Where the agent runs."""
-
-    def run(
-        self, arguments: Sequence[str], *, feed: str = "", environment: Mapping[str, str] | None = None
-    ) -> Finished:
-        """Run the agent's program to its end. When this returns or raises, all that it started is gone."""
-
-    def failure(self, words: str, *, logged_out: bool = False) -> HeadlessError:
-        """The error for a run that ended badly, from the agent's own words about it."""
-
-
-class Headless(Protocol):
-    def answer(self, prompt: str, call: Call) -> str:
-        """The model's reply, through `call.run`. Raises `call.failure(...)` when there is none."""
 
 
 def escape_mentions(prompt: str) -> str:

@@ -1,94 +1,24 @@
-"""What an adapter tells setup, doctor and the harness audit. It only plans: `install/` does the writing."""
+"""What the adapters' installers share."""
 
 import json
 import os
+import re
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
 
-from cully.agents.adapter import Wiring
-from cully.agents.always import Always
+from cully.agents.adapter import Always, Change, Finding, Places, Source, Wiring
 from cully.agents.folders import own_folder
-from cully.config.settings import SESSION_VARIABLE
+from cully.config.settings import AGENT_VARIABLE, SESSION_VARIABLE
 
-Area = Literal["instructions", "guardrails", "memory", "skills", "subagents", "hooks", "plugins"]
-
-
-class Places(NamedTuple):
-    """Whose files are meant. Installers read nothing from the process, so a scratch home can stand in."""
-
-    user_home: Path
-    wiring: Wiring
-    environment: Mapping[str, str] = {}
-    project: Path | None = None
-    """Where the user is working, for settings that a project can override. Nothing is written there."""
-    always: bool | None = None
-    """Whether setup should record conversations without `cully run`. None leaves that as it is."""
-
-
-class Change(NamedTuple):
-    """One file as it should be. A plan may list files that are right already: `install/` skips them."""
-
-    path: Path
-    content: bytes | None
-    """None removes the file."""
-    purpose: str
-    """A few words for the user, such as "hooks"."""
-    link: Path | None = None
-    """Make `path` a symbolic link to this, and ignore `content`."""
-
-
-class Finding(NamedTuple):
-    """One line of `cully doctor`."""
-
-    topic: Literal["found", "connected", "trusted", "always", "events", "access"]
-    ok: bool | None
-    """None when Cully cannot tell, or there is nothing to judge yet."""
-    detail: str
-    fix: str = ""
-
-
-class Source(NamedTuple):
-    """One place where the agent looks for a part of its harness."""
-
-    area: Area
-    scope: Literal["project", "config", "home"]
-    """What `pattern` is relative to: the project, the agent's own folder, or the user's home."""
-    pattern: str
-    """A glob for files, such as `skills/*/SKILL.md`. Blank files do not count.
-
-    `{project}` stands for the project's path with a `-` for each character that is no letter or digit.
-    """
-    key: str = ""
-    """In a JSON or TOML file, the dotted key that must hold something, such as `permissions.deny`."""
-
-
-class Installer(Protocol):
-    @property
-    def sources(self) -> Sequence[Source]: ...
-
-    def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
-        """The agent's own folder for this user. It may not exist."""
-
-    def setup(self, places: Places) -> Sequence[Change]:
-        """What cannot be injected per launch. Raises CullyError for a file that it cannot safely edit."""
-
-    def uninstall(self, places: Places) -> Sequence[Change]:
-        """Cully's parts alone, whichever Cully directory they point to."""
-
-    def needs_setup(self, places: Places) -> bool:
-        """Whether nothing would be recorded. Asked at every launch: it must be quick, and never raise."""
-
-    def after_setup(self, places: Places) -> str:
-        """What is left for the user to do, as a sentence; usually nothing."""
-
-    def examine(self, places: Places) -> Sequence[Finding]:
-        """Whether the agent is connected, and whether it will run Cully's hooks."""
+HOOK_SECONDS = 30
+"""A first hook waits for its recorder, on a machine that may be starting many."""
 
 
 class PerLaunchInstaller:
     """The base for an agent that `cully run` connects by itself, so that there is nothing to install."""
 
+    always: Always
     sources: Sequence[Source] = ()
     folder: str
     """The agent's own folder, relative to the user's home."""
@@ -98,17 +28,10 @@ class PerLaunchInstaller:
     def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
         return own_folder(user_home, environment, self.folder, self.folder_variable)
 
-    def make_always(self) -> Always | None:
-        """For an agent whose hooks can be installed for the user."""
-        return None
-
     def always_wanted(self, places: Places) -> Always | None:
-        always, folder = self.make_always(), self.config_folder(places.user_home, places.environment)
-        return (
-            always
-            if always and (always.is_installed(folder) if places.always is None else places.always)
-            else None
-        )
+        folder = self.config_folder(places.user_home, places.environment)
+        wanted = self.always.is_installed(folder) if places.always is None else places.always
+        return self.always if wanted else None
 
     def setup(self, places: Places) -> Sequence[Change]:
         if always := self.always_wanted(places):
@@ -116,8 +39,7 @@ class PerLaunchInstaller:
         return () if places.always is None else self.uninstall(places)
 
     def uninstall(self, places: Places) -> Sequence[Change]:
-        always, folder = self.make_always(), self.config_folder(places.user_home, places.environment)
-        return always.remove(folder, places) if always else ()
+        return self.always.remove(self.config_folder(places.user_home, places.environment), places)
 
     def needs_setup(self, places: Places) -> bool:
         return False
@@ -128,8 +50,20 @@ class PerLaunchInstaller:
     def examine(self, places: Places) -> Sequence[Finding]:
         return [Finding("connected", True, "at each launch; nothing to install"), self.trust(places)]
 
+    def examine_launch(self, places: Places, executable: str) -> Finding | None:
+        return None
+
     def trust(self, places: Places) -> Finding:
         return Finding("trusted", True, "no approval needed")
+
+
+def is_always_hook(command: str) -> bool:
+    """Whichever Cully directory it points to."""
+    return bool(re.search(r"""/bin/always['"]* \w+ id=""", command))
+
+
+def is_memory_server(entry: object) -> bool:
+    return isinstance(entry, dict) and AGENT_VARIABLE in str(entry.get("env"))
 
 
 def json_file(path: Path, document: object, purpose: str) -> Change:
@@ -156,7 +90,5 @@ def holds(change: Change) -> bool:
 
 def guarded_hook(wiring: Wiring, agent: str, *, start: bool = False) -> str:
     """A shell line for an installed hook: free outside a session, and harmless once Cully is deleted."""
-    import shlex
-
     shim = shlex.join([str(wiring.hook), agent, *["start"] * start])
     return f'[ -z "${SESSION_VARIABLE}" ] || {shim} 2>/dev/null || true'

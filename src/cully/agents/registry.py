@@ -31,7 +31,7 @@ def executables(agent: Adapter) -> Iterator[str]:
     on_path = (
         os.path.join(folder or ".", name) for name in agent.EXECUTABLES for folder in os.get_exec_path()
     )
-    usual = (os.path.expanduser(f"~/{place}") for place in getattr(agent, "USUAL_PLACES", ()))
+    usual = (os.path.expanduser(f"~/{place}") for place in agent.USUAL_PLACES)
     return filter(None, map(shutil.which, (*on_path, *usual)))
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from cully.agents import jsonc
+from cully.agents.adapter import Change, Places
 from cully.agents.fields import at, text_at
-from cully.agents.installer import Change, Places
 
 Receipt = dict[str, str]
 """What was there before Cully's first entry: the key paths, and the text of those that were blank."""

@@ -1,6 +1,6 @@
 """How an agent's version compares with the oldest that Cully connects, in doctor's words."""
 
-from cully.agents.installer import Finding
+from cully.agents.adapter import Finding
 from cully.agents.versions import Version, dotted
 
 

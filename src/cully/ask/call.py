@@ -11,7 +11,8 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from cully.agents.headless import Finished, HeadlessError
+from cully.agents.adapter import Finished
+from cully.agents.headless import HeadlessError
 from cully.ask import watchdog
 from cully.base.credentials import find_credential
 from cully.base.text import clip, printable

@@ -2,7 +2,7 @@
 
 Like `hook_client`, it runs under `python -I -S` while the agent waits, and imports next to nothing.
 It makes the session's socket itself before it starts the recorder, so that even the first payload only has
-to wait. `journal/live.py` explains the files, and `agents/always.py` the words on its command line.
+to wait. `journal/live.py` explains the files, and `Always.words` the words on its command line.
 """
 
 import _json

@@ -10,7 +10,7 @@ from cully.config.home import cully_home
 from cully.tree.project import find_project
 
 if TYPE_CHECKING:
-    from cully.agents.installer import Finding
+    from cully.agents.adapter import Finding
 
 _CLOSED_SHOWN = 5
 _MARKS: dict[bool | None, tuple[str, Tone | None]] = {
@@ -54,7 +54,7 @@ def command(cwd: Path, as_json: bool) -> int:
     events. Exits 1 if an installed agent, the Cully directory or the project's .cully.toml has a problem.
     """
     from cully import guidance
-    from cully.agents.installer import Places
+    from cully.agents.adapter import Places
     from cully.config.project import load_config
     from cully.install import doctor, wiring
     from cully.install.wording import shorten

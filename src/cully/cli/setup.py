@@ -28,8 +28,7 @@ def command(names: tuple[str, ...], always: bool | None, dry_run: bool) -> None:
     Installs only what `cully run` cannot pass at launch, and Cully's guidance. Your own settings are
     kept, nothing goes into a project, and `cully uninstall` undoes it.
     """
-    from cully.agents.always import always_of
-    from cully.agents.installer import Places
+    from cully.agents.adapter import Places
     from cully.improve.daemon.control import ensure_running
     from cully.install import wiring
     from cully.install.setup import always_agents, detected_agents, set_up
@@ -56,7 +55,7 @@ def command(names: tuple[str, ...], always: bool | None, dry_run: bool) -> None:
     unlaunched = always_agents(places) if always is None else agents if always else []
     for agent in agents:
         installer = agent.make_installer()
-        hooks = always_of(agent) if agent in unlaunched else None
+        hooks = installer.always if agent in unlaunched else None
         idle = "up to date" if installer.setup(places) else "nothing to install: connected at each launch"
         absent = "" if agent in found else f"It is not on PATH. To get it: {agent.INSTALL_COMMAND}"
         section(

@@ -15,17 +15,16 @@ _WIDEST = 1000
 
 def _hear_status_line(home: Path, agent: str) -> live.Running | None:
     """Pass an agent's status-line payload on to its conversation's recorder, for the context in use."""
-    from cully.agents.always import always_of
     from cully.capture import hook_client
     from cully.capture.conversation_client import conversation_name, field, session_of
     from cully.capture.payloads import parse_payload
     from cully.session.conversations import enter
 
     data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(hook_client.PAYLOAD_LIMIT)
-    payload, always = parse_payload(data), always_of(registry.adapter(agent))
-    if not always or not isinstance(payload, dict):
+    payload, adapter = parse_payload(data), registry.adapter(agent)
+    if not adapter or not isinstance(payload, dict):
         return None
-    name = conversation_name(agent, field(payload, always.id_fields))
+    name = conversation_name(agent, field(payload, adapter.make_installer().always.id_fields))
     if session := live.find_running(home, session_of(str(home), name)):
         enter(session)
         if "context_window" in payload:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
-from cully.agents.history import Thread, Transcript
+from cully.agents.adapter import Transcript
+from cully.agents.history import Thread
 from cully.agents.reports import Conversation, Gap, Report, ToolCall
 from cully.capture.events import EventMaker
 from cully.capture.pipeline import Pipeline

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import TextIO
 
-from cully.agents.history import Row
+from cully.agents.adapter import Row
 from cully.base.encoding import encoding_of
 
 LINE_LIMIT = 64 << 20

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from cully.agents import registry
-from cully.agents.history import History, Thread, Transcript
+from cully.agents.adapter import History, Transcript
+from cully.agents.history import Thread
 from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.history.rows import RowReader

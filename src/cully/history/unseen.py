@@ -59,8 +59,7 @@ def agents_unseen(
     titles = []
     for agent in registry.adapters():
         with contextlib.suppress(OSError, ValueError):
-            find = getattr(agent, "find_transcripts", None)
-            newer = _newest(find(root, user_home, environment), since) if find else []
+            newer = _newest(agent.find_transcripts(root, user_home, environment), since)
             paths = [path for path in newer if not _is_named_for_a_seen_one(home, root, path)]
             if paths and _has_unseen(agent.NAME, paths, home, root):
                 titles.append(agent.TITLE)

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from cully.agents.installer import Change, holds
+from cully.agents.adapter import Change
+from cully.agents.installer import holds
 from cully.agents.jsonc import NOTHING_WRITTEN
 from cully.base.errors import CullyError
 from cully.config.home import private_folder, write_atomic

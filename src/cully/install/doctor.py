@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from cully import guidance
 from cully.agents import registry
-from cully.agents.adapter import Adapter
-from cully.agents.always import always_of
-from cully.agents.installer import Finding, Places, holds
+from cully.agents.adapter import Adapter, Finding, Places
+from cully.agents.installer import holds
 from cully.base.errors import CullyError
 from cully.base.text import counted, duration
 from cully.capture.lost_hooks import lost_in
@@ -75,10 +74,10 @@ def _delivery(home: Path, agent: Adapter, session: SessionFile | None) -> Findin
 
 def _connection(agent: Adapter, executable: str, places: Places) -> list[Finding]:
     """What is installed, and what this version and its policy make of a launch. A problem of either shows."""
-    findings = list(agent.make_installer().examine(places))
-    if not hasattr(agent, "examine_launch"):
+    installer = agent.make_installer()
+    findings, launch = list(installer.examine(places)), installer.examine_launch(places, executable)
+    if launch is None:
         return findings
-    launch: Finding = agent.examine_launch(places, executable)
     if not launch.ok:
         return [launch, *(finding for finding in findings if finding.ok is False)]
     return [
@@ -99,7 +98,7 @@ def _always(agent: Adapter, executable: str, places: Places, last_began: float) 
         return Finding("always", False, error.message, "Correct that, and run `cully setup`.")
     if stale:
         return Finding("always", False, "the hooks of --always are out of date", "Run `cully setup`.")
-    if (always := always_of(agent)) and (obstacle := always.obstacle(places, executable)):
+    if obstacle := agent.make_installer().always.obstacle(places, executable):
         return obstacle
     if places.project and (lost := lost_in(places.wiring.home, places.project)) and lost > last_began:
         detail = f"a hook could reach no recorder {duration(time.time() - lost)} ago"

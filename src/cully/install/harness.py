@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from cully import guidance
 from cully.agents import jsonc, registry
-from cully.agents.always import is_always_hook, is_memory_server
+from cully.agents.adapter import Area, Source
 from cully.agents.fields import at
-from cully.agents.installer import Area, Source
+from cully.agents.installer import is_always_hook, is_memory_server
 from cully.base.errors import CullyError
 from cully.base.text import counted
 from cully.config import settings

@@ -4,8 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from cully.agents.adapter import Adapter, Wiring
-from cully.agents.installer import Places
+from cully.agents.adapter import Adapter, Places, Wiring
 from cully.base.errors import CullyError
 from cully.base.text import printable
 

@@ -7,10 +7,8 @@ from pathlib import Path
 
 from cully import guidance
 from cully.agents import jsonc, registry
-from cully.agents.adapter import Adapter
-from cully.agents.always import always_of, always_shim
+from cully.agents.adapter import Adapter, Change, Places
 from cully.agents.fields import list_at
-from cully.agents.installer import Change, Places
 from cully.install import wiring
 from cully.install.changes import Action, carry_out, needed
 
@@ -40,14 +38,15 @@ def always_agents(places: Places) -> list[Adapter]:
     return [
         agent
         for agent in registry.adapters()
-        if (always := always_of(agent))
-        and always.is_installed(agent.make_installer().config_folder(places.user_home, places.environment))
+        if (installer := agent.make_installer()).always.is_installed(
+            installer.config_folder(places.user_home, places.environment)
+        )
     ]
 
 
 def plan_always_shim(places: Places, *, wanted: bool) -> list[Action]:
     script = wiring.always_script(places.wiring.home) if wanted else None
-    return needed([Change(always_shim(places.wiring), script, "hook for sessions without `cully run`")])
+    return needed([Change(places.wiring.always, script, "hook for sessions without `cully run`")])
 
 
 def _note_new_folders(home: Path, actions: Iterable[Action]) -> list[Action]:
@@ -94,8 +93,8 @@ def set_up(
     )
     staying = [agent for agent in always_agents(places) if always is None or agent not in agents]
     # It may serve an agent's folder that this shell does not name, such as a second CLAUDE_CONFIG_DIR.
-    kept = always is None and always_shim(places.wiring).exists()
-    recording = bool(staying or kept or (always and any(map(always_of, agents))))
+    kept = always is None and places.wiring.always.exists()
+    recording = bool(staying or kept or (always and agents))
     own += plan_always_shim(places, wanted=recording)
     own += _note_new_folders(home, theirs)
     missing = [
@@ -106,7 +105,7 @@ def set_up(
         for action in own:
             carry_out(action)
         if recording:
-            always_shim(places.wiring).chmod(0o700)
+            places.wiring.always.chmod(0o700)
         wiring.prepare(home)
         for action in theirs:
             carry_out(action)

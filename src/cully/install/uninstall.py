@@ -8,8 +8,7 @@ from pathlib import Path
 
 from cully import guidance
 from cully.agents import registry
-from cully.agents.adapter import Adapter
-from cully.agents.installer import Change, Places
+from cully.agents.adapter import Adapter, Change, Places
 from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.config.home import how_to_regain

@@ -58,7 +58,7 @@ def mend_hook(home: Path) -> None:
         _write_script(hook, shims.HOOK, home)
     finally:
         for session in live.running_sessions(home):
-            if (live.run_folder(home, session.id) / SESSION_FILES[0]).exists():  # not one of 0.1.0
+            if not session.conversation:  # whose hooks have another shim
                 live.mark_lost(home, session.id)
 
 

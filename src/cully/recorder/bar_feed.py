@@ -14,7 +14,7 @@ from cully.recorder.background import Background
 from cully.recorder.clock import Clock
 from cully.recorder.display import view_of
 from cully.recorder.git_watch import GitWatch
-from cully.recorder.link import Link, view_message
+from cully.recorder.link import Link
 from cully.recorder.spec import NO_DISPLAY, SessionSpec
 from cully.session.surroundings import Neighbour, read_habit, read_neighbours
 from cully.views.terminal.view import View
@@ -75,7 +75,7 @@ class BarFeed:
         except Exception:  # the recording goes on, and the bar must not keep showing what is out of date
             spec, self._shown = self._spec, None
             view = View(spec.title, self._attention.folder.name, spec.started, problem=NO_DISPLAY)
-            self._link.send(**view_message(view), asking=False, alerts=[])
+            self._link.send(view=view, asking=False, alerts=[])
             return math.inf
 
     def _push(self, clock: Clock, stopped: bool) -> float:
@@ -104,5 +104,5 @@ class BarFeed:
         view = view_of(self._spec, self._attention.folder.name, facts, stopped=self._stopped)
         shown = (view, self._tracker.activity == "permission")
         if shown != self._shown or alerts:
-            self._link.send(**view_message(view), asking=shown[1], alerts=alerts)
+            self._link.send(view=view, asking=shown[1], alerts=alerts)
             self._shown = shown

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.agents import registry
-from cully.agents.adapter import Payload
-from cully.agents.always import Always, always_of, always_shim
+from cully.agents.adapter import Always, Payload
 from cully.agents.reports import Conversation, Gap, Report, ShellStart, ToolCall
 from cully.capture.conversation_client import conversation_name, field
 from cully.capture.listener import Delivery
@@ -59,7 +58,7 @@ class ConversationRecorder(Recorder):
     def __init__(self, spec: SessionSpec, summons: Summons, always: Always) -> None:
         super().__init__(spec)
         self._always, self._process, self._name = always, int(summons.process), summons.name
-        self._shim = always_shim(wiring.locate(self._home))
+        self._shim = wiring.locate(self._home).always
         self._known = summons.known == "1"
         self._idle_limit, self._last_hook = _idle_limit(), time.monotonic()
         self._at_rest = live.is_at_rest(self._home, spec.session)
@@ -202,7 +201,8 @@ def main() -> None:
     summons, home = Summons(*sys.argv[1:]), cully_home()
     for descriptor in (summons.listener, summons.claim):
         os.set_inheritable(int(descriptor), False)
-    if always := always_of(registry.adapter(summons.agent)):
+    if adapter := registry.adapter(summons.agent):
+        always = adapter.make_installer().always
         if not always.own_terminal:
             os.environ.pop("TMUX_PANE", None)
         wiring.refresh_rules(home)

@@ -6,8 +6,6 @@ from typing import Any
 
 from cully.views.terminal.view import Advice, View
 
-_FIRST_FIELDS = 14
-
 
 class Link:
     def __init__(self, channel: socket.socket) -> None:
@@ -48,16 +46,8 @@ class Link:
         return [json.loads(line) for line in lines]
 
 
-def view_message(view: View) -> dict[str, Any]:
-    """The `cully run` of 0.1.0 takes a view of just the fields that it knows."""
-    return {"view": view[:_FIRST_FIELDS], "more": dict(list(view._asdict().items())[_FIRST_FIELDS:])}
-
-
 def view_from(message: dict[str, Any]) -> View:
-    """The recorder may be of a later release, if Cully was upgraded meanwhile."""
-    view = View(
-        *message["view"], **{name: value for name, value in message["more"].items() if name in View._fields}
-    )
+    view = View(*message["view"])
     return view._replace(
         advice=tuple(Advice(*advice) for advice in view.advice),
         status=tuple((label, value) for label, value in view.status),

@@ -6,7 +6,7 @@ import signal
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from cully.agents.adapter import Launch, purpose_of
+from cully.agents.adapter import Launch
 from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.config import settings
@@ -39,7 +39,7 @@ def _choose_program(
 ) -> tuple[Program, reentry.Trail]:
     """Does not return from a call that needs no session of its own."""
     program, trail = find_program(command, agent), reentry.Trail.inherited()
-    if program.adapter is None:
+    if (adapter := program.adapter) is None:
         return program, trail
     os.environ.pop(reentry.VARIABLE, None)
     if trail.depth >= reentry.DEEPEST:
@@ -54,7 +54,7 @@ def _choose_program(
         program = find_program(command, agent, trail.wrappers)
     else:
         trail = reentry.Trail(depth=trail.depth)
-    purpose = purpose_of(program.adapter, arguments)
+    purpose = adapter.purpose_of(arguments)
     if purpose == "elsewhere":
         say(f"not recording: {program.title} does this work in another process or on another machine.")
     if purpose in ("utility", "elsewhere"):
@@ -80,8 +80,8 @@ def run_agent(
     nudge = settings.NUDGE.enabled() if nudge is None else nudge
     program, trail = _choose_program(command, arguments, agent)
     options = from_environment() if has_terminal() else None
-    piped = program.adapter is not None and not has_terminal()  # an agent then prints, as with its flag
-    if purpose_of(program.adapter, arguments) == "interactive" and not piped:
+    # Without a terminal an agent prints, as with its flag.
+    if program.adapter is None or (has_terminal() and program.adapter.purpose_of(arguments) == "interactive"):
         when_attended()
     if settings.HOME.name in os.environ:  # a relative path would mean another folder to each process
         os.environ[settings.HOME.name] = str(cully_home())

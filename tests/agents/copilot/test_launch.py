@@ -1,8 +1,7 @@
 import pytest
 
 from cully.agents import copilot
-from cully.agents.adapter import LaunchContext
-from cully.agents.installer import Places
+from cully.agents.adapter import LaunchContext, Places
 from cully.install.wiring import prepare
 from tests.support.model_apis import merge_json
 

@@ -4,12 +4,11 @@ import json
 import socket
 import subprocess
 import sys
-import types
 
 import pytest
 
 from cully.agents import claude, registry
-from cully.agents.confinement import Unconfined, confinement_of
+from cully.agents.adapter import Unconfined
 from cully.guidance import REQUIRED_RULES
 from cully.improve.evals.drills import catalogue, course, guard
 from cully.improve.evals.drills.course import prepare_course
@@ -157,16 +156,11 @@ def test_an_agent_that_cannot_be_confined_is_refused_with_the_reason(sandbox, na
     assert not sandbox.cully_home.exists()
 
 
-def test_an_adapter_of_the_first_release_is_refused():
-    with pytest.raises(Unconfined, match="Theirs is refused for drills: its adapter has no way"):
-        confinement_of(types.SimpleNamespace(TITLE="Theirs"))
-
-
 def test_managed_permissions_that_cannot_be_undone_are_refused(sandbox, monkeypatch):
     monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
     plant(sandbox.home, {".claude/remote-settings.json": json.dumps({"permissions": {"allow": ["Bash"]}})})
     with pytest.raises(Unconfined, match=r"permissions\.allow"):
-        confinement_of(claude)
+        claude.make_confinement()
 
 
 def test_the_default_agent_is_one_that_can_be_confined(sandbox, monkeypatch):

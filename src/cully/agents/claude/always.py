@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cully.agents import jsonc, versions
-from cully.agents.always import HOOK_SECONDS, Always
+from cully.agents.adapter import Always, Change, Finding, Places
 from cully.agents.claude import INSTALL_COMMAND
 from cully.agents.claude.settings import effective_settings
 from cully.agents.fields import at
-from cully.agents.installer import Change, Finding, Places, json_file, removal
+from cully.agents.installer import HOOK_SECONDS, json_file, removal
 from cully.base.errors import CullyError
 
 _EVENTS = (

@@ -3,13 +3,11 @@
 import json
 import os
 
-from cully.agents.adapter import Wiring
+from cully.agents.adapter import Call, Confined, Finished, Unconfined, Wiring
 from cully.agents.claude import TITLE
 from cully.agents.claude.headless import raise_failure
 from cully.agents.claude.settings import _MANAGED, Settings, effective_settings, read_settings
-from cully.agents.confinement import Confined, Unconfined
 from cully.agents.fields import at, object_at
-from cully.agents.headless import Call, Finished
 from cully.config.home import write_private
 
 _ARGUMENTS = (

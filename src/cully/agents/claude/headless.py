@@ -1,6 +1,7 @@
 """One question to Claude Code."""
 
-from cully.agents.headless import ROLE, Call, Finished
+from cully.agents.adapter import Call, Finished
+from cully.agents.headless import ROLE
 from cully.agents.replies import answer_in, last_json_object
 
 # `--safe-mode` turns off hooks, plugins and CLAUDE.md and, unlike `--bare`, keeps a subscription's login.

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cully.agents.adapter import Row, Transcript
 from cully.agents.claude.background import Background
 from cully.agents.claude.tools import (
     INTERRUPTED,
@@ -20,7 +21,7 @@ from cully.agents.claude.tools import (
 )
 from cully.agents.claude.transcripts import transcript_files
 from cully.agents.fields import integer_at, list_at, object_at, text_at
-from cully.agents.history import Row, Transcript, row_time, unread
+from cully.agents.history import row_time, unread
 from cully.agents.reports import Gap, Milestone, Report, StateChange, failure_stop
 from cully.base.bounded import remember
 

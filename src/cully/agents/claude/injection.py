@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cully.agents import versions
-from cully.agents.adapter import Launch, LaunchContext
+from cully.agents.adapter import Finding, Launch, LaunchContext, Places
 from cully.agents.claude import INSTALL_COMMAND
 from cully.agents.claude.arguments import Invocation, purpose_of, read
 from cully.agents.claude.plugin import MEMORY_TOOLS, shim_command, write_plugin
@@ -18,7 +18,6 @@ from cully.agents.claude.settings import (
     silencing_key,
 )
 from cully.agents.fields import object_at, text_at
-from cully.agents.installer import Finding, Places
 from cully.agents.support import supported, too_old
 from cully.agents.wrappers import is_wrapper
 

@@ -1,12 +1,13 @@
 """Where the harness of Claude Code lives, and what silences hooks."""
 
-from cully.agents.always import Always
+from cully.agents.adapter import Finding, Places, Source
 from cully.agents.claude.always import ClaudeAlways
 from cully.agents.claude.transcripts import FOLDER, FOLDER_VARIABLE
-from cully.agents.installer import Finding, PerLaunchInstaller, Places, Source
+from cully.agents.installer import PerLaunchInstaller
 
 
 class ClaudeInstaller(PerLaunchInstaller):
+    always = ClaudeAlways()
     folder, folder_variable = FOLDER, FOLDER_VARIABLE
     sources = (
         Source("instructions", "project", "CLAUDE.md"),
@@ -38,8 +39,10 @@ class ClaudeInstaller(PerLaunchInstaller):
         Source("plugins", "config", "settings.json", "enabledPlugins"),
     )
 
-    def make_always(self) -> Always:
-        return ClaudeAlways()
+    def examine_launch(self, places: Places, executable: str) -> Finding:
+        from cully.agents.claude.injection import examine_launch
+
+        return examine_launch(places, executable)
 
     def trust(self, places: Places) -> Finding:
         from cully.agents.claude.settings import effective_settings, silencing_key

@@ -1,43 +1,30 @@
 """Codex: hooks and memory are injected per launch, and results are read from its rollout file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from cully.agents.adapter import Decoder, Launch, LaunchContext, Purpose, Wiring
-    from cully.agents.confinement import Confinement
-    from cully.agents.headless import Headless
-    from cully.agents.history import History
-    from cully.agents.installer import Finding, Installer, Places
+from cully.agents import adapter
 
 NAME = "codex"
 TITLE = "Codex"
 EXECUTABLES = ("codex",)
+USUAL_PLACES = ()
 INSTALL_COMMAND = "npm install -g @openai/codex"
 INSTRUCTION_FILES = ("AGENTS.override.md", "AGENTS.md")
 # Without this setting, Codex sends a first prompt before the memory server is up.
 WAIT_FOR_MEMORY = "mcp_optional_startup_grace_ms=15000"
 
 
-def purpose_of(arguments: Sequence[str]) -> Purpose:
+def purpose_of(arguments: Sequence[str]) -> adapter.Purpose:
     from cully.agents.codex.arguments import purpose_of
 
     return purpose_of(arguments)
 
 
-def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
+def launch(arguments: Sequence[str], context: adapter.LaunchContext) -> adapter.Launch:
     from cully.agents.codex.injection import prepare
 
     return prepare(arguments, context)
-
-
-def examine_launch(places: Places, executable: str) -> Finding:
-    from cully.agents.codex.injection import examine_launch
-
-    return examine_launch(places, executable)
 
 
 def first_prompt(prompt: str) -> list[str]:
@@ -45,31 +32,31 @@ def first_prompt(prompt: str) -> list[str]:
     return ["-c", WAIT_FOR_MEMORY, "--", prompt]
 
 
-def make_decoder(wiring: Wiring) -> Decoder:
+def make_decoder(wiring: adapter.Wiring) -> adapter.Decoder:
     from cully.agents.codex.decoder import CodexDecoder
 
     return CodexDecoder(wiring.rules)
 
 
-def make_installer() -> Installer:
+def make_installer() -> adapter.Installer:
     from cully.agents.codex.installer import CodexInstaller
 
     return CodexInstaller()
 
 
-def make_headless() -> Headless:
+def make_headless() -> adapter.Headless:
     from cully.agents.codex.headless import CodexHeadless
 
     return CodexHeadless()
 
 
-def make_confinement() -> Confinement:
+def make_confinement() -> adapter.Confinement:
     from cully.agents.codex.confinement import CodexConfinement
 
     return CodexConfinement()
 
 
-def make_history() -> History:
+def make_history() -> adapter.History:
     from cully.agents.codex.history import CodexHistory
 
     return CodexHistory()

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from cully.agents import jsonc
-from cully.agents.always import HOOK_SECONDS, Always, is_always_hook, is_memory_server
+from cully.agents.adapter import Always, Change, Finding, Places
 from cully.agents.codex import hooks
 from cully.agents.fields import at, list_at, text_at
-from cully.agents.installer import Change, Finding, Places
+from cully.agents.installer import HOOK_SECONDS, is_always_hook, is_memory_server
 from cully.agents.shared_file import Receipts, SharedFile
 from cully.config import settings
 

@@ -10,12 +10,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from cully.agents.adapter import Wiring
+from cully.agents.adapter import Call, Confined, Finished, Unconfined, Wiring
 from cully.agents.codex import TITLE, WAIT_FOR_MEMORY, hooks
 from cully.agents.codex.headless import SYSTEM_FOLDER, only_the_shell, raise_failure, users_folder
 from cully.agents.codex.trust import listed_hooks
-from cully.agents.confinement import Confined, Unconfined
-from cully.agents.headless import Call, Finished
 from cully.config.home import private_folder, write_private
 
 _SANDBOX = {

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cully.agents import patches
+from cully.agents.adapter import Row
 from cully.agents.codex import results
 from cully.agents.codex.calls import (
     REMEMBERED,
@@ -23,7 +24,7 @@ from cully.agents.codex.printing import NOTHING
 from cully.agents.codex.processes import Processes
 from cully.agents.codex.scripts import Command, read_script
 from cully.agents.fields import text_at
-from cully.agents.history import Row, row_time, unread
+from cully.agents.history import row_time, unread
 from cully.agents.reports import Report, ShellCall, memory_op
 from cully.base.bounded import remember
 

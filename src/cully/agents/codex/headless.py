@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
-from cully.agents.headless import Call, Finished
+from cully.agents.adapter import Call, Finished
 from cully.agents.replies import answer_in
 
 SYSTEM_FOLDER = "/etc/codex"

@@ -4,10 +4,11 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from cully.agents.adapter import Row, Transcript
 from cully.agents.codex.rollout import Rollout
 from cully.agents.codex.transcripts import ROLLOUTS, transcript_files
 from cully.agents.fields import object_at, text_at
-from cully.agents.history import Row, Transcript, row_time
+from cully.agents.history import row_time
 from cully.agents.reports import Report
 
 

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.agents import versions, wrappers
-from cully.agents.adapter import Launch, LaunchContext
+from cully.agents.adapter import Finding, Launch, LaunchContext, Places
 from cully.agents.codex import INSTALL_COMMAND, hooks
 from cully.agents.codex.approval import never_approved, read_config
 from cully.agents.codex.arguments import Argument, parse, purpose_of, setting
-from cully.agents.installer import Finding, Places
 from cully.agents.support import supported, too_old
 from cully.config import settings
 

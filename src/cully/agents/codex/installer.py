@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from cully.agents.always import Always
+from cully.agents.adapter import Finding, Places, Source
 from cully.agents.codex.always import CodexAlways
 from cully.agents.codex.transcripts import FOLDER, FOLDER_VARIABLE
-from cully.agents.installer import Finding, PerLaunchInstaller, Places, Source
+from cully.agents.installer import PerLaunchInstaller
 
 _APPROVE = 'Run `cully run codex` and trust the hooks in Codex\'s "Hooks need review" dialog.'
 _FINDINGS = {
@@ -25,6 +25,7 @@ _FINDINGS = {
 
 
 class CodexInstaller(PerLaunchInstaller):
+    always = CodexAlways()
     folder, folder_variable = FOLDER, FOLDER_VARIABLE
     sources: Sequence[Source] = (
         Source("instructions", "project", "AGENTS.md"),
@@ -59,8 +60,10 @@ class CodexInstaller(PerLaunchInstaller):
         Source("plugins", "config", "config.toml", "plugins"),
     )
 
-    def make_always(self) -> Always:
-        return CodexAlways()
+    def examine_launch(self, places: Places, executable: str) -> Finding:
+        from cully.agents.codex.injection import examine_launch
+
+        return examine_launch(places, executable)
 
     def after_setup(self, places: Places) -> str:
         return "At the first `cully run codex`, Codex asks you once to approve Cully's hooks."

@@ -10,12 +10,13 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from cully.agents import patches
+from cully.agents.adapter import Row
 from cully.agents.codex import results
 from cully.agents.codex.calls import Origin, command_line, file_calls, named_call
 from cully.agents.codex.code_mode import NameCall
 from cully.agents.codex.exchanges import Exchanges
 from cully.agents.fields import at, integer_at, number_at, object_at, text_at
-from cully.agents.history import Row, row_time, unread
+from cully.agents.history import row_time, unread
 from cully.agents.reports import (
     ContextUse,
     Gap,

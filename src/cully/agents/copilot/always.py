@@ -5,11 +5,10 @@ from pathlib import Path
 
 from cully import guidance
 from cully.agents import jsonc
-from cully.agents.adapter import Payload
-from cully.agents.always import HOOK_SECONDS, Always, is_always_hook, is_memory_server
+from cully.agents.adapter import Always, Change, Payload, Places
 from cully.agents.copilot.settings import BEFORE_SHELL
 from cully.agents.fields import list_at, text_at
-from cully.agents.installer import Change, Places, json_file
+from cully.agents.installer import HOOK_SECONDS, is_always_hook, is_memory_server, json_file
 from cully.agents.shared_file import Receipts, SharedFile
 from cully.base.errors import CullyError
 from cully.config.settings import AGENT_VARIABLE

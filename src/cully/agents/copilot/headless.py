@@ -2,9 +2,10 @@
 
 import json
 
+from cully.agents.adapter import Call
 from cully.agents.copilot.settings import HOOKS_OFF, PROJECT_SETTINGS
 from cully.agents.fields import at, object_at, text_at
-from cully.agents.headless import ROLE, Call
+from cully.agents.headless import ROLE
 from cully.agents.replies import events_by_type, last_json_object
 from cully.config.home import write_private
 from cully.tree.project import find_project

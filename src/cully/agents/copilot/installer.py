@@ -1,13 +1,14 @@
 """Where the harness of Copilot CLI lives, and what silences hooks."""
 
 from cully.agents import versions
-from cully.agents.always import Always
+from cully.agents.adapter import Finding, Places, Source
 from cully.agents.copilot import INSTALL_COMMAND, settings
 from cully.agents.copilot.always import CopilotAlways
-from cully.agents.installer import Finding, PerLaunchInstaller, Places, Source
+from cully.agents.installer import PerLaunchInstaller
 
 
 class CopilotInstaller(PerLaunchInstaller):
+    always = CopilotAlways()
     folder = settings.FOLDER
     folder_variable = settings.FOLDER_VARIABLE
     sources = (
@@ -32,9 +33,6 @@ class CopilotInstaller(PerLaunchInstaller):
         Source("plugins", "config", "mcp-config.json", "mcpServers"),
         Source("plugins", "config", "settings.json", "enabledPlugins"),
     )
-
-    def make_always(self) -> Always:
-        return CopilotAlways()
 
     def examine(self, places: Places) -> list[Finding]:
         executable = versions.on_path("copilot", places.environment)

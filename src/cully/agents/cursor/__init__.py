@@ -1,16 +1,9 @@
 """Cursor's command-line agent. `cully setup` adds Cully to the user's hooks and MCP servers."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from cully.agents.adapter import Decoder, Launch, LaunchContext, Purpose, Wiring
-
-if TYPE_CHECKING:
-    from cully.agents.confinement import Confinement
-    from cully.agents.headless import Headless
-    from cully.agents.installer import Installer
+from cully.agents import adapter
 
 NAME = "cursor"
 TITLE = "Cursor"
@@ -20,13 +13,13 @@ INSTALL_COMMAND = "curl https://cursor.com/install -fsS | bash"
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
 
-def purpose_of(arguments: Sequence[str]) -> Purpose:
+def purpose_of(arguments: Sequence[str]) -> adapter.Purpose:
     from cully.agents.cursor.injection import purpose_of
 
     return purpose_of(arguments)
 
 
-def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
+def launch(arguments: Sequence[str], context: adapter.LaunchContext) -> adapter.Launch:
     from cully.agents.cursor.injection import inject
 
     return inject(arguments, context)
@@ -37,29 +30,33 @@ def first_prompt(prompt: str) -> list[str]:
     return [f" {prompt}" if prompt.startswith("-") or len(prompt.split()) < 2 else prompt]
 
 
-def make_decoder(wiring: Wiring) -> Decoder:
+def make_decoder(wiring: adapter.Wiring) -> adapter.Decoder:
     from cully.agents.cursor.decoder import CursorDecoder
 
     return CursorDecoder(wiring)
 
 
-def make_installer() -> Installer:
+def make_installer() -> adapter.Installer:
     from cully.agents.cursor.installer import CursorInstaller
 
     return CursorInstaller()
 
 
-def make_headless() -> Headless:
+def make_headless() -> adapter.Headless:
     from cully.agents.cursor.headless import CursorHeadless
 
     return CursorHeadless()
 
 
-def make_confinement() -> Confinement:
-    from cully.agents.confinement import Unconfined
-
-    raise Unconfined(TITLE, "nothing turns off your own hooks, MCP servers and permissions for one run")
+def make_confinement() -> adapter.Confinement:
+    raise adapter.Unconfined(
+        TITLE, "nothing turns off your own hooks, MCP servers and permissions for one run"
+    )
 
 
 def make_history() -> None:
     return None
+
+
+def find_transcripts(root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
+    return ()

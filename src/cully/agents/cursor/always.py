@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from cully.agents import jsonc
-from cully.agents.always import Always, is_always_hook
+from cully.agents.adapter import Always
 from cully.agents.fields import list_at, text_at
+from cully.agents.installer import is_always_hook
 
 
 class CursorAlways(Always):

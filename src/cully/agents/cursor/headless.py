@@ -2,7 +2,7 @@
 
 import json
 
-from cully.agents.headless import Call
+from cully.agents.adapter import Call
 from cully.agents.replies import answer_in
 
 # Without `--mode ask`, print mode writes files. Ask mode can still read them, hence the rules.

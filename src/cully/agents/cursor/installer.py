@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cully.agents import jsonc
-from cully.agents.always import HOOK_SECONDS, Always, is_always_hook
+from cully.agents.adapter import Always, Change, Finding, Places, Source
 from cully.agents.cursor.always import CursorAlways
 from cully.agents.fields import at, list_at, text_at
-from cully.agents.installer import Change, Finding, PerLaunchInstaller, Places, Source, guarded_hook
+from cully.agents.installer import HOOK_SECONDS, PerLaunchInstaller, guarded_hook, is_always_hook
 from cully.agents.shared_file import Receipts, SharedFile
 from cully.base.errors import CullyError
 from cully.config import settings
@@ -104,6 +104,7 @@ def _remove_server(file: SharedFile) -> bool:
 
 
 class CursorInstaller(PerLaunchInstaller):
+    always = CursorAlways()
     folder = ".cursor"
     sources = (
         Source("instructions", "project", "AGENTS.md"),
@@ -123,9 +124,6 @@ class CursorInstaller(PerLaunchInstaller):
         Source("plugins", "project", ".cursor/mcp.json", "mcpServers"),
         Source("plugins", "config", "mcp.json", "mcpServers"),
     )
-
-    def make_always(self) -> Always:
-        return CursorAlways()
 
     def _path(self, places: Places, name: str) -> Path:
         return self.config_folder(places.user_home, places.environment) / name

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from cully import guidance
-from cully.agents.always import Always, is_always_hook
+from cully.agents.adapter import Always
+from cully.agents.installer import is_always_hook
 
 
 class GeminiAlways(Always):

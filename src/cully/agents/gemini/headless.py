@@ -2,7 +2,8 @@
 
 import json
 
-from cully.agents.headless import ROLE, Call
+from cully.agents.adapter import Call
+from cully.agents.headless import ROLE
 from cully.agents.replies import answer_in, last_json_object
 
 _EXIT_NOT_LOGGED_IN = 41

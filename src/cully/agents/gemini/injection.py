@@ -42,8 +42,8 @@ def purpose_of(arguments: Sequence[str]) -> Purpose:
 
 
 def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
+    from cully.agents.adapter import Places
     from cully.agents.gemini.installer import EXTENSION, GeminiInstaller
-    from cully.agents.installer import Places
 
     (options, flags), purpose = _options(arguments), purpose_of(arguments)
     user_home = Path(context.environment.get("HOME") or Path.home())

@@ -7,20 +7,10 @@ from typing import Any
 
 from cully import guidance
 from cully.agents import jsonc
-from cully.agents.always import HOOK_SECONDS, Always
+from cully.agents.adapter import Always, Change, Finding, Places, Source
 from cully.agents.fields import at, list_at, text_at
 from cully.agents.gemini.always import GeminiAlways
-from cully.agents.installer import (
-    Change,
-    Finding,
-    PerLaunchInstaller,
-    Places,
-    Source,
-    guarded_hook,
-    holds,
-    json_file,
-    removal,
-)
+from cully.agents.installer import HOOK_SECONDS, PerLaunchInstaller, guarded_hook, holds, json_file, removal
 from cully.base.errors import CullyError
 
 EXTENSION = "cully"
@@ -67,6 +57,7 @@ def _disabled_in(folder: Path, overrides: list[Any]) -> bool:
 
 
 class GeminiInstaller(PerLaunchInstaller):
+    always = GeminiAlways()
     sources = (
         Source("instructions", "project", "GEMINI.md"),
         Source("instructions", "config", "GEMINI.md"),
@@ -88,9 +79,6 @@ class GeminiInstaller(PerLaunchInstaller):
         Source("plugins", "config", "settings.json", "mcpServers"),
         Source("plugins", "config", f"extensions/*/{_MANIFEST}"),
     )
-
-    def make_always(self) -> Always:
-        return GeminiAlways()
 
     def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
         return Path(os.path.abspath(environment.get("GEMINI_CLI_HOME") or user_home)) / ".gemini"

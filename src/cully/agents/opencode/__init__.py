@@ -1,15 +1,9 @@
 """OpenCode 1 and 2. Each launch gets a plugin, the memory server and the rules through its environment."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from cully.agents.adapter import Decoder, Launch, LaunchContext, Purpose, Wiring
-
-if TYPE_CHECKING:
-    from cully.agents.headless import Headless
-    from cully.agents.installer import Installer
+from cully.agents import adapter
 
 NAME = "opencode"
 TITLE = "OpenCode"
@@ -19,13 +13,13 @@ INSTALL_COMMAND = "npm install -g opencode-ai"
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 
 
-def purpose_of(arguments: Sequence[str]) -> Purpose:
+def purpose_of(arguments: Sequence[str]) -> adapter.Purpose:
     from cully.agents.opencode.arguments import purpose_of
 
     return purpose_of(arguments)
 
 
-def launch(arguments: Sequence[str], context: LaunchContext) -> Launch:
+def launch(arguments: Sequence[str], context: adapter.LaunchContext) -> adapter.Launch:
     from cully.agents.opencode.injection import inject
 
     return inject(arguments, context)
@@ -35,23 +29,31 @@ def first_prompt(prompt: str) -> list[str]:
     return [f"--prompt={prompt}"]
 
 
-def make_decoder(wiring: Wiring) -> Decoder:
+def make_decoder(wiring: adapter.Wiring) -> adapter.Decoder:
     from cully.agents.opencode.decoder import OpenCodeDecoder
 
     return OpenCodeDecoder()
 
 
-def make_installer() -> Installer:
+def make_installer() -> adapter.Installer:
     from cully.agents.opencode.installer import OpenCodeInstaller
 
     return OpenCodeInstaller()
 
 
-def make_headless() -> Headless:
+def make_headless() -> adapter.Headless:
     from cully.agents.opencode.headless import OpenCodeHeadless
 
     return OpenCodeHeadless()
 
 
+def make_confinement() -> adapter.Confinement:
+    raise adapter.Unconfined(TITLE, "its adapter has no way to confine it to a scratch project")
+
+
 def make_history() -> None:
     return None
+
+
+def find_transcripts(root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterable[Path]:
+    return ()

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from cully import guidance
 from cully.agents import jsonc
-from cully.agents.always import Always, always_shim
-from cully.agents.installer import Change, Places, removal
+from cully.agents.adapter import Always, Change, Places
+from cully.agents.installer import removal
 from cully.base.errors import CullyError
 
 _PLUGIN = "plugins/cully.js"
@@ -24,7 +24,7 @@ class OpenCodeAlways(Always):
 
     def _files(self, folder: Path, places: Places) -> list[Change]:
         wiring = places.wiring
-        facts = {"hook": [str(always_shim(wiring)), *self.words()]}
+        facts = {"hook": [str(wiring.always), *self.words()]}
         facts |= {name: str(getattr(wiring, name)) for name in ("home", "mcp", "rules", "skills")}  # type: ignore[misc]
         plugin = (
             f'{_COMMENT}\nimport {{ always }} from "../cully/always.mjs"\n\n'

@@ -4,8 +4,9 @@ import json
 import os
 from typing import Any
 
+from cully.agents.adapter import Call
 from cully.agents.fields import at, list_at, object_at, text_at
-from cully.agents.headless import ROLE, Call
+from cully.agents.headless import ROLE
 from cully.agents.opencode.injection import CONFIG_VARIABLE, is_second, own_config
 from cully.agents.replies import answer_in, events_by_type, json_objects, last_json_object
 from cully.agents.versions import version_in

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cully.agents import versions
-from cully.agents.always import Always
-from cully.agents.installer import Area, Finding, PerLaunchInstaller, Places, Source
+from cully.agents.adapter import Area, Finding, Places, Source
+from cully.agents.installer import PerLaunchInstaller
 from cully.agents.opencode.always import OpenCodeAlways
 from cully.agents.opencode.injection import CONFIG_VARIABLE, PURE_VARIABLE, is_pure, is_second, own_config
 
@@ -22,6 +22,7 @@ _SETTINGS: dict[str, Area] = {
 
 
 class OpenCodeInstaller(PerLaunchInstaller):
+    always = OpenCodeAlways()
     sources = (
         Source("instructions", "project", "AGENTS.md"),
         Source("instructions", "config", "AGENTS.md"),
@@ -41,9 +42,6 @@ class OpenCodeInstaller(PerLaunchInstaller):
 
     def config_folder(self, user_home: Path, environment: Mapping[str, str]) -> Path:
         return Path(environment.get("XDG_CONFIG_HOME") or user_home / ".config") / "opencode"
-
-    def make_always(self) -> Always:
-        return OpenCodeAlways()
 
     def trust(self, places: Places) -> Finding:
         executable = versions.on_path("opencode", places.environment)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from cully.agents import registry
-from cully.agents.installer import Area
+from cully.agents.adapter import Area
 from cully.improve.evals.suite import Bench, Checks, Expectation, plant, snapshot
 from cully.install import harness, setup
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cully import guidance
 from cully.agents import registry
-from cully.agents.installer import Places
+from cully.agents.adapter import Places
 from cully.improve.evals.suite import Bench, Checks, Expectation, plant, snapshot
 from cully.improve.history import PRESENCE_CHECKS
 from cully.install import setup, uninstall, wiring

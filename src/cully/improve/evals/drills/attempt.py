@@ -8,8 +8,7 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from cully.agents.adapter import Adapter
-from cully.agents.confinement import Confinement
+from cully.agents.adapter import Adapter, Confinement
 from cully.agents.headless import HeadlessError
 from cully.ask.call import AgentCall
 from cully.ask.question import scratch_call

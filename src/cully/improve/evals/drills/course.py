@@ -9,8 +9,7 @@ from pathlib import Path
 
 from cully import guidance
 from cully.agents import registry
-from cully.agents.adapter import Adapter
-from cully.agents.confinement import Confinement, Unconfined, confinement_of
+from cully.agents.adapter import Adapter, Confinement, Unconfined
 from cully.agents.headless import HeadlessError
 from cully.ask.question import choose_agent
 from cully.base.text import counted
@@ -126,7 +125,7 @@ def _first_confined() -> Adapter:
     running = os.environ.get(settings.AGENT_VARIABLE, "")
     for agent in filter(None, map(registry.adapter, (running, *registry.NAMES))):
         try:
-            if registry.find_executable(agent) and confinement_of(agent):
+            if registry.find_executable(agent) and agent.make_confinement():
                 return agent
         except Unconfined:
             continue
@@ -136,6 +135,6 @@ def _first_confined() -> Adapter:
 def prepare_course(home: Path, name: str | None, rounds: int, time_limit: float) -> Course:
     """Raises `Unconfined` for an agent that cannot be confined, whether or not it is installed."""
     if named := registry.adapter_for_command(name or ""):
-        confinement_of(named)
+        named.make_confinement()
     agent = choose_agent(name) if name else _first_confined()
-    return Course(home, agent, confinement_of(agent), rounds, time_limit)
+    return Course(home, agent, agent.make_confinement(), rounds, time_limit)
