@@ -136,6 +136,7 @@ def test_what_is_no_check_verifies_nothing(project):
 
 
 def test_with_no_check_to_run_it_says_how_to_name_one(project):
+    (project.project / "test_app.py").unlink()
     done = project.cully("check", check=False)
     assert (done.returncode, "cully check -- COMMAND" in done.stderr) == (2, True)
 

@@ -12,8 +12,9 @@ from cully.agents import registry
 from cully.base.encoding import encoding_of
 from cully.base.errors import CullyError
 from cully.base.text import printable
-from cully.checks.finding import check_command
+from cully.checks.finding import checks_at
 from cully.config.home import write_atomic
+from cully.config.project import load_config
 
 FILE_LIMIT = 1 << 20
 _COMMON_FILE = "AGENTS.md"
@@ -120,6 +121,15 @@ def _find_block(data: bytes, fix: str, name: str) -> tuple[int, int] | None:
     return start, closing.end()
 
 
+def _check_command(root: Path) -> str | None:
+    """The project's own, if one command at its root runs all that is required."""
+    config = load_config(root)
+    required = [check for check in checks_at(root, config).checks if check.family in config.require]
+    if len(required) == 1 and not required[0].folder:
+        return required[0].command
+    return "cully check" if required else None
+
+
 def adding(root: Path, name: str, fix: FixName) -> tuple[FileChange, str] | None:
     """The change, and the line breaks that it puts before the block. None if the block is there."""
     path = _inside(root, name)
@@ -127,7 +137,7 @@ def adding(root: Path, name: str, fix: FixName) -> tuple[FileChange, str] | None
     data = before or b""
     if _find_block(data, fix, name):
         return None
-    command = check_command(root)
+    command = _check_command(root)
     rule = _RULES[fix].format(check=f"`{printable(command)}`" if command else "this project's test command")
     newline = b"\r\n" if b"\r\n" in data else b"\n"
     separator = newline * (1 if data.endswith(b"\n") else 2) if data.removeprefix(codecs.BOM_UTF8) else b""

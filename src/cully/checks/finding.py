@@ -1,138 +1,116 @@
-"""The command that checks a project, from the project's own configuration. The journal has only labels."""
+"""A project's checks, from its files alone. Nothing is run: see docs/reference/project-checks.md."""
 
-import json
-import re
 import shlex
-from collections.abc import Sequence
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from cully.config.project import Family, ProjectConfig, load_config
+from cully.checks.choosing import Choice, Chooser
+from cully.checks.files import Files, Read, name_of, reader_of
+from cully.checks.layout import Layout
+from cully.config.checks import Inputs, ProjectCheck, ProjectChecks
+from cully.config.project import FAMILIES, Family, OwnCheck, ProjectConfig
 
-_READ_LIMIT = 1 << 20
-_TASK_NAMES: dict[Family, tuple[str, ...]] = {
-    "test": ("test", "tests"),
-    "lint": ("lint",),
-    "types": ("typecheck", "type-check", "check-types", "types"),
-    "build": ("build",),
-}
-
-# The file, how it declares a task, and what runs one.
-_TASK_FILES = (
-    (("GNUmakefile", "Makefile", "makefile"), r"^(?:[\w-]+ +)*{}(?: +[\w-]+)* *:(?!:?=)", "make"),
-    (("justfile", "Justfile", ".justfile"), r"^@?{}(?: [^:\n]*)?:(?!=)", "just"),
-    (("Taskfile.yml", "Taskfile.yaml"), r"^  {}:", "task"),
-    (("mise.toml", ".mise.toml"), r'^\[tasks\."?{}"?\]', "mise run"),
-)
-_NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run", "bun.lockb": "bun run"}
-_PYTHON_LOCKS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
-_PYTEST_SIGNS = ("pyproject.toml", "setup.cfg", "requirements-dev.txt", "requirements.txt")
-_BY_MARKER = {
-    "tox.ini": "tox",
-    "Cargo.toml": "cargo test",
-    "go.mod": "go test ./...",
-    "gradlew": "./gradlew test",
-    "mvnw": "./mvnw test",
-    "pom.xml": "mvn test",
-    "build.gradle*": "gradle test",
-    "*.sln": "dotnet test",
-    "*.csproj": "dotnet test",
-    ".rspec": "bundle exec rspec",
-    "phpunit.xml*": "vendor/bin/phpunit",
-    "mix.exs": "mix test",
-    "Package.swift": "swift test",
-}
+_TIME_LIMIT = 30.0
 
 
-# For the other families: a file, the words in it that show the tool is used, and the command.
-_BY_SIGN: dict[Family, tuple[tuple[str, str, str], ...]] = {
-    "lint": (
-        ("pyproject.toml", "[tool.ruff", "ruff check ."),
-        ("ruff.toml", "", "ruff check ."),
-        ("Cargo.toml", "", "cargo clippy"),
-        ("go.mod", "", "go vet ./..."),
-    ),
-    "types": (
-        ("pyproject.toml", "[tool.mypy", "mypy ."),
-        ("mypy.ini", "", "mypy ."),
-        ("tsconfig.json", "", "npx tsc --noEmit"),
-    ),
-    "build": (("Cargo.toml", "", "cargo build"), ("go.mod", "", "go build ./...")),
-}
-
-
-def _text(path: Path) -> str:
-    if not path.is_file():
-        return ""
+def find_checks(paths: Collection[str], read: Read, config: ProjectConfig) -> ProjectChecks:
+    """A pure function of the list of files and of what it asks `read` for. Never raises."""
+    files = Files(paths, read)
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_READ_LIMIT)
-    except OSError:
-        return ""
+        return _find(files, config)
+    except Exception as error:  # its words could quote a file
+        return ProjectChecks(problems=((".", f"its checks could not be found ({type(error).__name__})"),))
 
 
-def _own_check(root: Path) -> str | None:
-    checks = sorted(load_config(root).checks, key=lambda check: check.family != "test")
-    return shlex.join(checks[0].words) if checks else None
+def checks_at(root: Path, config: ProjectConfig) -> ProjectChecks:
+    """For a caller that has no list of the work tree's files."""
+    from cully.tree.listing import Incomparable, list_files
 
-
-def _task(root: Path, names: Sequence[str]) -> str | None:
-    for files, declaration, runner in _TASK_FILES:
-        text = "\n".join(_text(root / name) for name in files)
-        for task in names:
-            if re.search(declaration.format(task), text, re.MULTILINE):
-                return f"{runner} {task}"
-    return None
-
-
-def _package_script(root: Path, names: Sequence[str]) -> str | None:
     try:
-        scripts = json.loads(_text(root / "package.json"))["scripts"]
-        name = next(
-            name
-            for name in names
-            if isinstance(scripts.get(name), str) and "no test specified" not in scripts[name]
-        )
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, StopIteration):
-        return None
-    default = "npm" if name == "test" else "npm run"
-    return (
-        f"{next((runner for lock, runner in _NODE_LOCKS.items() if (root / lock).exists()), default)} {name}"
+        listed = list_files(root, time.monotonic() + _TIME_LIMIT)
+    except Incomparable:
+        return ProjectChecks(problems=((".", "its files cannot be listed"),))
+    return find_checks({path for path in listed if (root / path).is_file()}, reader_of(root), config)
+
+
+def _find(files: Files, config: ProjectConfig) -> ProjectChecks:
+    layout = Layout(files)
+    chooser = Chooser(layout)
+    found = _with_names(layout, [each for family in FAMILIES for each in _found(layout, chooser, family)])
+    own = [_named(layout, chooser, check, found) for check in config.checks]
+    replaced = {check.family for check in own}
+    checks = {check.key: check for check in (*own, *(each for each in found if each.family not in replaced))}
+    ordered = sorted(_unique(list(checks.values())), key=lambda check: FAMILIES.index(check.family))
+    return ProjectChecks(
+        tuple(ordered), layout.bounds, tuple(sorted(files.problems.items())), chooser.members
     )
 
 
-def _python_runner(root: Path) -> str:
-    return next((runner for lock, runner in _PYTHON_LOCKS.items() if (root / lock).exists()), "")
+def _check(choice: Choice, family: Family, inputs: Inputs) -> ProjectCheck:
+    key = "\0".join((choice.folder, family, choice.command))
+    parts = tuple(f"{key}\0{index}\0{part}" for index, part in enumerate(choice.parts))
+    return ProjectCheck(
+        "", choice.command, choice.folder, family, choice.languages, inputs, False, key, parts
+    )
 
 
-def _pytest(root: Path) -> str | None:
-    configured = any((root / name).exists() for name in ("pytest.ini", "conftest.py", "tests/conftest.py"))
-    if not configured and not any("pytest" in _text(root / name) for name in _PYTEST_SIGNS):
-        return None
-    return _python_runner(root) + "pytest"
+def _found(layout: Layout, chooser: Chooser, family: Family) -> Iterator[ProjectCheck]:
+    for choice in chooser.choose(family):
+        command = shlex.join(shlex.split(choice.command))  # as it reads back from .cully.toml
+        yield _check(replace(choice, command=command), family, layout.inputs(choice.folder, choice.also))
 
 
-def _by_marker(root: Path) -> str | None:
-    return next((command for marker, command in _BY_MARKER.items() if any(root.glob(marker))), None)
+def _named(layout: Layout, chooser: Chooser, own: OwnCheck, found: list[ProjectCheck]) -> ProjectCheck:
+    choice = chooser.described(Choice(own.folder, shlex.join(own.words), frozenset()), own.family)
+    check = _check(choice, own.family, Inputs())
+    twin = next((each for each in found if each.key == check.key), None)
+    if own.paths:
+        inputs = Inputs(patterns=own.paths)
+    elif twin and (own.folder or own.name == twin.name):  # as `cully init` wrote it
+        inputs = twin.inputs
+    elif own.folder:
+        inputs = layout.inputs(
+            own.folder, (*choice.also, *(each.folder for each in layout.below(own.folder)))
+        )
+    else:
+        inputs = Inputs()
+    name = own.name or (twin.name if twin else check.command)
+    return replace(check, name=name, languages=frozenset(), inputs=inputs, named=True)
 
 
-def _by_sign(root: Path, family: Family) -> str | None:
-    for file, sign, command in _BY_SIGN[family]:
-        if (root / file).is_file() and sign in _text(root / file):
-            return (_python_runner(root) if command.split()[0] in ("ruff", "mypy") else "") + command
-    return None
+def _with_names(layout: Layout, checks: list[ProjectCheck]) -> list[ProjectCheck]:
+    """The shortest that tells each from the others of its family."""
+    folders = Counter(name_of(folder) for folder in layout.at)
+    beside = Counter((check.folder, check.family) for check in checks)
+    named = []
+    for check in checks:
+        place = check.folder if folders[name_of(check.folder)] > 1 else name_of(check.folder)
+        place = place or ("root" if any(layout.at) else "")
+        language = "+".join(sorted(check.languages)) if beside[check.folder, check.family] > 1 else ""
+        family = check.family if check.family != "test" or not (place or language) else ""
+        named.append(replace(check, name=" ".join(filter(None, (place, language, family)))))
+    return _unique(named)
 
 
-def _usual(root: Path, family: Family, tasks: Sequence[str]) -> str | None:
-    found = _task(root, tasks) or _package_script(root, _TASK_NAMES[family])
-    return found or (_pytest(root) or _by_marker(root) if family == "test" else _by_sign(root, family))
-
-
-def check_command(root: Path) -> str | None:
-    """The one to name in an agent's instructions."""
-    return _own_check(root) or _usual(root, "test", ("check", "test"))
+def _unique(checks: list[ProjectCheck]) -> list[ProjectCheck]:
+    taken: set[str] = set()
+    renamed = []
+    for check in checks:
+        name, number = check.name, 1
+        while name.casefold() in taken:
+            name = f"{check.name} {(number := number + 1)}"
+        taken.add(name.casefold())
+        renamed.append(check if name == check.name else replace(check, name=name))
+    return renamed
 
 
 def family_commands(root: Path, config: ProjectConfig, family: Family) -> list[str]:
-    """The project's own checks of a family, or else the usual one, if its files show which that is."""
-    own = [shlex.join(check.words) for check in config.checks if check.family == family]
-    return own or list(filter(None, [_usual(root, family, _TASK_NAMES[family])]))
+    """A family's checks, each as a line to run at the root."""
+    checks = (check for check in checks_at(root, config).checks if check.family == family)
+    return [
+        f"env -C {shlex.quote(each.folder)} {each.command}" if each.folder else each.command
+        for each in checks
+    ]

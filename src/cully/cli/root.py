@@ -9,7 +9,7 @@ from cully import __version__
 
 SECTIONS = {
     "Main commands": ("run", "status", "watch", "replay", "check", "verify"),
-    "Get started": ("demo", "setup", "doctor", "completion", "uninstall"),
+    "Get started": ("demo", "setup", "init", "doctor", "completion", "uninstall"),
     "Look back": ("timeline", "report", "import", "explain"),
     "Get unstuck": ("suggestions", "rescue", "handoff", "memory"),
     "Improve": ("apply", "harness", "improve", "eval", "daemon"),

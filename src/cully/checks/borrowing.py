@@ -1,0 +1,126 @@
+"""Whether a run's environment takes the project's own packages from another checkout of it."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from cully.checks.files import Files, reader_of, table_at
+from cully.tree.project import find_project
+
+_OWN_ENVIRONMENT = ("uv", "poetry", "pdm", "pipenv", "tox", "nox")
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "package.json")
+
+
+def borrowed_from(
+    check_folder: str | Path, root: Path, program: str, environment: Mapping[str, str]
+) -> Path | None:
+    """The root of that other checkout. `program` is the first word of the command. Nothing is run."""
+    root = Path(os.path.realpath(root))
+    folder = root / check_folder
+    try:
+        places = [*_python_places(folder, root, program, environment), *_node_places(folder, root, program)]
+        return next(filter(None, (_other_checkout(place, root) for place in places)), None)
+    except OSError:
+        return None
+
+
+def _other_checkout(place: Path, root: Path) -> Path | None:
+    """A linked worktree may lie inside the main one, so a path's start does not tell whose it is."""
+    place = Path(os.path.realpath(place))
+    if not place.exists() or {"node_modules", "site-packages"}.intersection(place.parts):
+        return None
+    theirs, ours = find_project(place), find_project(root)
+    if theirs.root == root or not theirs.repository or not (root / place.relative_to(theirs.root)).exists():
+        return None
+    if theirs.repository == ours.repository:
+        return theirs.root
+    inner = (
+        each.relative_to(theirs.root) for each in (place, *place.parents) if each.is_relative_to(theirs.root)
+    )
+    same = any(
+        (name := _package_name(theirs.root / each)) and name == _package_name(root / each) for each in inner
+    )
+    return theirs.root if same else None
+
+
+def _package_name(folder: Path) -> object:
+    files = Files([name for name in _MANIFESTS if (folder / name).is_file()], reader_of(folder))
+    table = files.table("", "pyproject.toml")
+    named = table_at(table, "project") or table_at(table, "tool", "poetry") or files.table("", "package.json")
+    return (
+        named.get("name")
+        or re.findall(r"\bname *= *\S+", files.text("", "setup.cfg") + files.text("", "setup.py"))[:1]
+    )
+
+
+def _text(file: Path) -> str:
+    return (reader_of(file.parent)(file.name) or b"")[:200_000].decode(errors="replace")
+
+
+def _prefix(folder: Path, root: Path, program: str, environment: Mapping[str, str]) -> Path | None:
+    """The Python installation that a program belongs to."""
+    name = os.path.basename(program)
+    if name in ("tox", "nox"):
+        return None
+    if name in _OWN_ENVIRONMENT:
+        places = (each / ".venv" for each in (folder, *folder.parents) if each.is_relative_to(root))
+        active = Path(environment["VIRTUAL_ENV"]) if name != "uv" and environment.get("VIRTUAL_ENV") else None
+        return active or next((place for place in places if place.is_dir()), None)
+    program = "python3" if name in ("make", "just", "task", "mise") or name.endswith(".sh") else program
+    found = str(folder / program) if "/" in program else shutil.which(program, path=environment.get("PATH"))
+    if not found:
+        return None
+    if re.fullmatch(r"python[\d.]*", os.path.basename(found)):
+        return Path(found).parent.parent
+    interpreter = re.search(r"(/[^\s'\"]*)/bin/python", _text(Path(found))[:600])
+    return Path(interpreter[1]) if interpreter else None
+
+
+def _python_places(folder: Path, root: Path, program: str, environment: Mapping[str, str]) -> Iterator[Path]:
+    if not (prefix := _prefix(folder, root, program, environment)):
+        return
+    first = [folder / each for each in environment.get("PYTHONPATH", "").split(os.pathsep) if each]
+    first += _put_first_by_pytest(folder)
+    ahead = {Path(os.path.realpath(each)) for each in first}
+    yield from first
+    for site in prefix.glob("lib/python*/site-packages"):
+        named = [
+            line.strip()
+            for file in (*site.glob("*.pth"), *site.glob("*.egg-link"))
+            for line in _text(file).splitlines()
+        ]
+        for finder in (*site.glob("__editable__*.py"), *site.glob("_*editable*.py")):
+            named += re.findall(r"""['"](/[^'"\n]+)['"]""", _text(finder))
+        for place in (Path(os.path.realpath(each)) for each in named if each.startswith("/")):
+            here = root / place.relative_to(find_project(place).root)
+            if ahead.isdisjoint((here, here.parent)):
+                yield place
+
+
+def _put_first_by_pytest(folder: Path) -> list[Path]:
+    from cully.checks.ecosystems.python import listed, pytest_settings
+
+    files = Files(os.listdir(folder), reader_of(folder))
+    return [folder / each for each in listed((pytest_settings(files, "") or {}).get("pythonpath"))]
+
+
+def _node_places(folder: Path, root: Path, program: str) -> Iterator[Path]:
+    """Node takes each package from the nearest node_modules that has it, even above the project."""
+    is_python = re.match(r"py|ruff|mypy", os.path.basename(program)) or program in _OWN_ENVIRONMENT
+    if is_python or not any((each / "package.json").is_file() for each in (folder, root)):
+        return
+    seen = set()
+    for modules in (each / "node_modules" for each in (folder, *folder.parents)):
+        entries = list(modules.iterdir()) if modules.is_dir() else []
+        entries += [
+            inner
+            for entry in entries
+            if entry.name.startswith("@") and entry.is_dir()
+            for inner in entry.iterdir()
+        ]
+        for entry in entries:
+            if (name := entry.relative_to(modules)) not in seen and entry.is_symlink():
+                yield entry
+            seen.add(name)

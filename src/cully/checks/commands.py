@@ -1,0 +1,141 @@
+"""What a command would run in a project: the shell reader's answer, followed into a workspace's members."""
+
+import posixpath
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from cully.checks.ecosystems.python import nox_commands, tox_commands
+from cully.checks.files import Files, is_within, join, matches_folder, name_of, table_at
+from cully.checks.recipes import recipe_in
+from cully.config.project import Family
+from cully.shell.model import Reach
+from cully.shell.reader import reach_of
+from cully.shell.roles.launchers import unwrap
+from cully.shell.runners import BY_NAME
+
+Member = tuple[str, str, str]
+SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "node --run")
+_FAN_OUT = ("turbo", "nx")
+_MAX_DEPTH = 5
+OUTSIDE = ".."
+
+
+def is_task(reach: Reach) -> bool:
+    return BY_NAME[reach.runner].delegates
+
+
+class Commands:
+    def __init__(self, files: Files, members: Sequence[Member], root: str = "/project") -> None:
+        self.files, self.members, self.root = files, members, root.rstrip("/")
+
+    def inner(self, path: str) -> str:
+        """An absolute path, from the root."""
+        path = posixpath.normpath(path)
+        return path[len(self.root) + 1 :] if path.startswith("/") and is_within(path, self.root) else OUTSIDE
+
+    def outer(self, path: str) -> str:
+        return f"{self.root}/{path}" if path else self.root or "/"
+
+    def read(self, command: str, folder: str, family: Family) -> Reach:
+        """A project's check, which the shell reader need not know for one."""
+        if len(found := self._read(command, folder)) == 1:
+            return found[0]
+        words = unwrap(tuple(shlex.split(command))).words
+        return Reach("script", family, None, self.outer(folder), words=words, opaque=True)
+
+    def _read(self, line: str, folder: str) -> tuple[Reach, ...]:
+        return reach_of(line, cwd=self.outer(folder), root=self.outer(""), recipes=self.recipe)
+
+    def recipe(self, runner: str, name: str, folder: str) -> str | None:
+        return recipe_in(self._text, runner, name, folder)
+
+    def _text(self, path: Path) -> str:
+        return self.files.text("", self.inner(str(path)))
+
+    def fans_out(self, reach: Reach) -> bool:
+        picks = bool(reach.packages or reach.all_packages)
+        return reach.runner in _FAN_OUT or (
+            picks and (reach.runner in SCRIPT_RUNNERS or reach.language == "javascript")
+        )
+
+    def steps(self, reach: Reach) -> tuple[tuple[Reach, ...], bool]:
+        """What a task runs, one level down, and whether that is all that it runs."""
+        folder = self.inner(reach.folder)
+        if self.fans_out(reach):
+            return tuple(self._in_members(reach, folder)), reach.runner != "nx"
+        if reach.runner in ("tox", "nox") and not reach.inside and reach.family == "test":
+            line = (
+                tox_commands(self.files, folder, reach.words)
+                if reach.runner == "tox"
+                else nox_commands(self.files, folder, reach.words)
+            )
+            steps = self._read(line, folder)
+            return steps, bool(steps) and len(steps) == line.count(" && ") + 1
+        return reach.inside, not reach.opaque
+
+    def unfold(self, reach: Reach, *, in_full: bool = False, depth: int = 0) -> Iterator[Reach]:
+        """A command and all that it runs. With `in_full`, not what it runs with a filter or on some files."""
+        yield reach
+        if depth < _MAX_DEPTH and not (in_full and (reach.filtered or (reach.paths and is_task(reach)))):
+            for step in self.steps(reach)[0]:
+                yield from self.unfold(step, in_full=in_full, depth=depth + 1)
+
+    def leaves(self, reach: Reach, depth: int = 0) -> tuple[list[Reach], bool]:
+        """The runners that a command comes down to, and whether it does nothing else."""
+        if not is_task(reach) and not self.fans_out(reach):
+            return [reach], True
+        steps, whole = self.steps(reach) if depth < _MAX_DEPTH else ((), False)
+        inner = [self.leaves(step, depth + 1) for step in steps]
+        return [leaf for found, _ in inner for leaf in found], whole and bool(steps) and all(
+            each for _, each in inner
+        )
+
+    def _in_members(self, reach: Reach, folder: str) -> Iterator[Reach]:
+        for member in self._picked(reach, folder):
+            if not is_task(reach):
+                yield replace(reach, folder=self.outer(member), packages=(), all_packages=False)
+                continue
+            scripts = table_at(self.files.table(member, "package.json"), "scripts")
+            named = [word for word in reach.words if word in scripts] if reach.runner == "turbo" else []
+            for task in named or [reach.task]:
+                if task in scripts:
+                    yield from self._read(f"npm run {shlex.quote(task)}", member)
+
+    def _picked(self, reach: Reach, folder: str) -> list[str]:
+        from cully.checks.ecosystems.javascript import workspace_of
+
+        top = workspace_of(self.files, folder)
+        members = {
+            each: name
+            for each, language, name in self.members
+            if language == "javascript" and workspace_of(self.files, each) == (folder if top is None else top)
+        }
+        if top is not None and not reach.packages:  # called inside a member, it may keep to that one
+            return [folder]
+
+        def picks(selector: str, member: str) -> bool:
+            selector = selector.removeprefix("...").removesuffix("...").strip("{}")
+            path = self.inner(selector) if selector.startswith("/") else join(folder, selector)
+            name = members[member]
+            by_name = fnmatchcase(name, selector) or (
+                selector not in members.values() and name_of(name) == selector
+            )
+            return (
+                by_name
+                or matches_folder([path], member)
+                or (reach.runner == "npm" and member.rpartition("/")[0] == path)
+            )
+
+        wanted = [each for each in reach.packages if not each.startswith("!")]
+        unwanted = [each[1:] for each in reach.packages if each.startswith("!")]
+        if any("..." in each or "[" in each for each in unwanted):
+            return []
+        return [
+            member
+            for member in members
+            if (not wanted or any(picks(each, member) for each in wanted))
+            and not any(picks(each, member) for each in unwanted)
+        ]

@@ -1,0 +1,193 @@
+"""Which of a project's checks a run was: all of which, and some of which."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from cully.checks.commands import OUTSIDE, SCRIPT_RUNNERS, Commands, is_task
+from cully.checks.files import Files, Read, is_within, join, name_of, parent, reader_of, upwards
+from cully.checks.packages import find_tests
+from cully.checks.scope import BY_PACKAGE, files_of, is_like, packages_of, places_of, takes_in
+from cully.config.checks import ProjectCheck, ProjectChecks
+from cully.shell.model import Reach
+from cully.shell.roles.launchers import SHELLS
+
+_FOCUS = re.compile(
+    r"(?m)(?:^|[;{]|=>)[ \t]*(?:await )?(?:(?:describe|it|test|context|suite|specify)(?:\.\w+)*\.only\b"
+    r"|f(?:it|describe)[(.] *[\"'`e])"
+)
+_NO_CODE = re.compile(r"""(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`""")
+
+
+def covered_by(
+    found: ProjectChecks, reach: Reach, root: str | Path, paths: Collection[str], read: Read
+) -> frozenset[str]:
+    """The keys of the checks, and of the parts of checks, that this run ran in full."""
+    commands = Commands(Files(paths, read), found.members, str(root))
+    ran = list(commands.unfold(reach, in_full=True))
+    keys: set[str] = set()
+    for check in _near(commands, found, ran):
+        wanted = commands.read(check.command, check.folder, check.family)
+        leaves, _ = commands.leaves(wanted)
+        met = {check.key} if _is_met(commands, ran, wanted) else set()
+        if len(leaves) == len(check.parts):
+            met |= {
+                key for key, leaf in zip(check.parts, leaves, strict=True) if _is_met(commands, ran, leaf)
+            }
+        if met and not _focused_test(commands, check, leaves):
+            keys |= met
+    return frozenset(keys)
+
+
+def _near(commands: Commands, found: ProjectChecks, ran: list[Reach]) -> Iterator[ProjectCheck]:
+    """Spares reading the commands of hundreds of checks that a run cannot have to do with."""
+    places = {
+        commands.inner(path).removesuffix("...").rstrip("/")
+        for run in ran
+        for path in (run.folder, *run.paths)
+    }
+    places = {place.partition("*")[0].rstrip("/") for place in places}
+    families = {run.family for run in ran}
+    anywhere = any(run.packages or run.all_packages or run.language in BY_PACKAGE for run in ran)
+    above = {each for place in places for each in upwards(place)}
+    for check in found.checks:
+        close = anywhere or check.folder in above or not places.isdisjoint(upwards(check.folder))
+        if check.named or (close and (check.family in families or check.parts)):
+            yield check
+
+
+def _is_met(commands: Commands, ran: list[Reach], wanted: Reach, depth: int = 0) -> bool:
+    for run in ran:
+        if _spelling(commands, run) == _spelling(commands, wanted) and run.filtered <= wanted.filtered:
+            return True
+        if run.filtered or wanted.filtered:
+            continue
+        if _same_task(commands, run, wanted) if is_task(wanted) else takes_in(commands, run, wanted):
+            return True
+    steps, whole = commands.steps(wanted)
+    return (
+        whole and bool(steps) and depth < 5 and all(_is_met(commands, ran, step, depth + 1) for step in steps)
+    )
+
+
+def _spelling(commands: Commands, reach: Reach) -> tuple[str, ...]:
+    """The same for `./ci` and `sh ci`, and for `npm test` and `pnpm run test`."""
+    words, folder = reach.words or ("",), commands.inner(reach.folder)
+    if reach.runner == "script":
+        by_path = name_of(words[0]) in SHELLS or re.fullmatch(r"python[\d.]*|node|ruby", name_of(words[0]))
+        at = int(bool(by_path) and len(words) > 1 and not words[1].startswith("-"))
+        if at or "/" in words[0]:
+            return (commands.inner(os.path.join(reach.folder, words[at])), *words[at + 1 :])
+    if reach.runner in SCRIPT_RUNNERS:
+        return (folder, "npm", *(word for word in words[1:] if word not in ("run", "--")))
+    return (folder, reach.runner if reach.runner != "script" else words[0], *words[1:], *reach.packages)
+
+
+def _same_task(commands: Commands, run: Reach, wanted: Reach) -> bool:
+    if run.runner != wanted.runner and not {run.runner, wanted.runner} <= set(SCRIPT_RUNNERS):
+        return False
+    if run.runner == "script" or commands.fans_out(run) or commands.fans_out(wanted):
+        return False
+    if run.runner in ("tox", "nox") and len(run.words) == 1 and run.folder == wanted.folder:
+        return wanted.family == "test"
+    # A check with arguments of its own, or with several tasks, is more than the task that names it.
+    plain = wanted.words[-1:] == (wanted.task,) and len([word for word in wanted.words if word != "run"]) == 2
+    return plain and (run.folder, run.task) == (wanted.folder, wanted.task) and not run.paths
+
+
+def focused_test(found: ProjectChecks, check: ProjectCheck, paths: Collection[str], read: Read) -> str | None:
+    """A file whose leftover `.only` keeps any run of the check from being a full one."""
+    commands = Commands(Files(paths, read), found.members)
+    leaves, _ = commands.leaves(commands.read(check.command, check.folder, check.family))
+    return _focused_test(commands, check, leaves)
+
+
+def _focused_test(commands: Commands, check: ProjectCheck, leaves: list[Reach]) -> str | None:
+    if check.family != "test":
+        return None
+    tests = [leaf for leaf in leaves if leaf.family == "test"]
+    suspects = [path for leaf in tests if leaf.language == "javascript" for path in files_of(commands, leaf)]
+    if not suspects and (not tests or any(leaf.language == "javascript" for leaf in tests)):
+        suspects = list(filter(check.inputs.holds, find_tests(commands.files, check.folder, "javascript")))
+    for path in suspects:
+        text = commands.files.text("", path)
+        if re.search(r"\.only\b|\bf(?:it|describe)\b", text) and _FOCUS.search(_NO_CODE.sub('""', text)):
+            return path
+    return None
+
+
+class _OnDisk(Collection[str]):
+    """Answers for single files, and lists none."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def __contains__(self, path: object) -> bool:
+        return os.path.isfile(self.root / str(path))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
+
+
+def touched_by(found: ProjectChecks, reach: Reach, root: str | Path) -> frozenset[str]:
+    """The keys of the checks that a run, narrowed or not, ran some of. It reads a few files below `root`."""
+    commands = Commands(Files(_OnDisk(Path(root)), reader_of(Path(root))), found.members, str(root))
+    ran = list(commands.unfold(reach))
+    keys = set()
+    for check in _near(commands, found, ran):
+        wanted = commands.read(check.command, check.folder, check.family)
+        # What a task's other commands find is no failure of a task that only begins with them.
+        steps = [
+            step
+            for step in commands.unfold(wanted)
+            if step is wanted or step.family == check.family or check.parts
+        ]
+        if any(_overlaps(commands, run, step) for run in ran for step in steps):
+            keys.add(check.key)
+    return frozenset(keys)
+
+
+def _overlaps(commands: Commands, run: Reach, wanted: Reach) -> bool:
+    if commands.fans_out(run) or commands.fans_out(wanted):  # its members speak for it
+        return _spelling(commands, run) == _spelling(commands, wanted)
+    if is_task(wanted):
+        mine, theirs = _spelling(commands, wanted), _spelling(commands, run)
+        kin = run.runner == wanted.runner != "script" or {run.runner, wanted.runner} <= set(SCRIPT_RUNNERS)
+        same_task = kin and (run.folder, run.task, run.family) == (wanted.folder, wanted.task, wanted.family)
+        return same_task or theirs[: len(mine)] == mine
+    if not is_like(run, wanted) or commands.inner(run.folder) == OUTSIDE:
+        return False
+    if run.language in BY_PACKAGE:
+        its = packages_of(commands, wanted)
+        return not its.isdisjoint(packages_of(commands, run)) or (not its and run.folder == wanted.folder)
+    folders = {folder for folder, language, _ in commands.members if language == run.language}
+
+    def holder(path: str) -> str:
+        return next((each for each in upwards(path) if each in folders), "")
+
+    for place in _bases(commands, run):
+        for own in _bases(commands, wanted):
+            around = is_within(own, place) and (run.language != "go" or holder(own) == holder(place))
+            # The root's check may look into a member too, but a member's own check is the nearer one.
+            within = is_within(place, own) and (
+                holder(own) == holder(place) or _alone(commands, holder(place))
+            )
+            if around or within:
+                return True
+    return False
+
+
+def _bases(commands: Commands, reach: Reach) -> Iterator[str]:
+    for place in places_of(commands, reach):
+        place = join("", place.partition("::")[0].removesuffix("..."))
+        yield parent(place.partition("*")[0]) if "*" in place else place
+
+
+def _alone(commands: Commands, folder: str) -> bool:
+    """A member with no script of its own leaves its tests to the root."""
+    table = commands.files.table(folder, "package.json")
+    return bool(table) and '"test"' not in commands.files.text(folder, "package.json")
