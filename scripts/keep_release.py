@@ -9,6 +9,7 @@ from pathlib import Path
 import cully
 from cully.agents import registry
 from cully.insight.tracker import summarise
+from cully.install import shims
 from cully.journal.writer import JournalWriter
 from tests.improve import planted
 from tests.released import kept
@@ -96,9 +97,10 @@ def keep_improve(box: Sandbox, release: Path) -> None:
 def keep_setup(box: Sandbox, release: Path) -> None:
     kept.plant(box.home, USERS_FILES)
     box.cully("setup", "--always", *(f"--agent={name}" for name in registry.NAMES))
-    # The shims name this checkout's Python. Their text is no format: setup writes them again.
+    # The shims name this checkout's Python. Only `always` lasts until setup is run again.
     after = {name: "" if "/bin/" in name else text for name, text in kept.files_in(box.home).items()}
     _write(release / "setup.json", {"before": USERS_FILES, "after": after}, box)
+    (release / "always.sh").write_text(shims.ALWAYS, encoding="utf-8")
 
 
 def main() -> None:

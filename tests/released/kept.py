@@ -11,6 +11,7 @@ from cully.advisor.fixes import FIXES
 from cully.advisor.rules import RULES
 from cully.cli.root import root
 from cully.config import settings
+from cully.install import shims, wiring
 from cully.memory.tools import TOOLS
 
 FOLDER = Path(__file__).parent
@@ -67,6 +68,15 @@ def plant(folder, files):
             path.symlink_to(content["link"])
         else:
             path.write_bytes(content.encode())
+
+
+def plant_always(sandbox, shim):
+    """A release's `setup --always`, with this Cully installed in its place."""
+    plant(sandbox.home, load(shim.with_name("setup.json"), sandbox)["after"])
+    places = wiring.locate(sandbox.cully_home)
+    for path, body in ((places.always, shim.read_text()), (places.mcp, shims.MCP)):
+        path.write_bytes(wiring.script(body, sandbox.cully_home))
+        path.chmod(0o700)
 
 
 def _commands(command, context):

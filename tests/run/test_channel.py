@@ -158,7 +158,7 @@ def test_a_client_that_cannot_start_leaves_a_mark_and_never_the_payload(sandbox)
     with RunningSession(sandbox) as session:
         session.send(passing())
         with stalled(session):
-            (sandbox.cully_home / "run" / session.id / "client.pyc").write_text("damaged")
+            (sandbox.cully_home / "run" / session.id / "client.py").write_text("damaged")
             before = time.time()
             session.send(failing("pytest -k sphinx-of-quartz"))
             assert lost(sandbox, session) >= before - 0.05

@@ -1,47 +1,34 @@
-"""A hook of `cully setup --always`: find the conversation's recorder, start one if need be, and deliver.
+"""Where an always-on hook delivers: to its conversation's recorder, which is started if there is none.
 
-Like `hook_client`, it runs under `python -I -S` while the agent waits, and imports next to nothing.
-It makes the session's socket itself before it starts the recorder, so that even the first payload only has
-to wait. `journal/live.py` explains the files, and `Always.words` the words on its command line.
+The session's socket is made before its recorder, so that even the first payload only has to wait.
+`journal/live.py` explains the files, and `Always.words` the command line. Installed shims import `main`,
+under `python -I -S`, so nothing here may need another package.
 """
 
-import _json
-import _socket
-import posix
+import contextlib
+import fcntl
+import os
+import socket
+import subprocess
 import sys
 import time
+from pathlib import Path
 
-from cully.capture.hook_client import PAYLOAD_LIMIT, PULSE_SECONDS, Route, addresses, print_reply
-
-END = "end-"
-"""Begins the name of the request that ends a conversation."""
+from cully.capture.channel import listen_for_shim, remove_socket
+from cully.capture.hook_client import END, PAYLOAD_LIMIT, Route, parse_object, print_reply
+from cully.config import settings
+from cully.config.home import open_private, private_folder
+from cully.journal import live
 
 # For a recorder that is starting, or slow but alive. The shim may have waited 4, and agents wait for 30.
 _LONGEST_WAIT = 21.0
 _STARTS = 2
-_BACKLOG = 1024
 _PRIME = 0xC90FDAA22168C234C4C662AB
 
 
 def conversation_name(agent: str, conversation: str) -> str:
-    """Short, and safe in a path. `hashlib` would take longer to load than the whole hook."""
+    """Short, and safe in a path."""
     return f"{agent}-{int.from_bytes(conversation.encode(errors='replace')) % _PRIME:x}"
-
-
-class _Json:
-    """The settings of the scanner behind `json`, which itself would load `re`."""
-
-    strict = False
-    object_hook = object_pairs_hook = None
-    parse_float = parse_int = parse_constant = str
-
-
-def _parse(data: bytes) -> dict[str, object] | None:
-    try:
-        found = _json.make_scanner(_Json)(data.decode(errors="surrogateescape").lstrip("\ufeff \t\r\n"), 0)[0]  # type: ignore[arg-type]
-    except Exception:
-        return None
-    return found if isinstance(found, dict) else None
 
 
 def field(payload: dict[str, object], names: str) -> str:
@@ -53,156 +40,93 @@ def field(payload: dict[str, object], names: str) -> str:
     return ""
 
 
-def _read_input() -> bytes:
-    """All of it is read, or the agent would find its pipe broken."""
-    data = bytearray()
-    while chunk := posix.read(0, 1 << 20):
-        data += chunk if len(data) <= PAYLOAD_LIMIT else b""
-    return bytes(data).strip()
-
-
-def _exists(path: str) -> bool:
-    return posix.access(path, posix.F_OK)
-
-
-def _create(path: str) -> int:
-    """Opens a file that lies one or two folders deep in the Cully directory."""
-    folder = path.rpartition("/")[0]
-    for missing in (folder.rpartition("/")[0], folder):
-        try:  # noqa: SIM105
-            posix.mkdir(missing, 0o700)
-        except FileExistsError:
-            pass
-    return posix.open(path, posix.O_RDWR | posix.O_CREAT, 0o600)
-
-
-def session_of(home: str, name: str) -> str:
+def session_of(home: Path, name: str) -> str:
     """The conversation's latest session, which may have ended. Empty if it has had none."""
-    try:
-        with open(f"{home}/conversations/{name}", "rb", buffering=0) as file:
-            session = file.read(64).decode(errors="replace")
-    except OSError:
-        return ""
-    return session if session.isalnum() else ""
+    with contextlib.suppress(OSError):
+        if (session := live.conversation_record(home, name).read_bytes()).isalnum():
+            return session.decode()
+    return ""
 
 
-def mark_lost(home: str, name: str, folder: str) -> None:
-    mark = _create(f"{home}/lost/{name}")
-    posix.utime(mark)
-    posix.ftruncate(mark, posix.write(mark, folder.encode(errors="surrogateescape")))
+def _opened(path: Path, undo: contextlib.ExitStack) -> int:
+    undo.callback(os.close, descriptor := open_private(private_folder(path.parent) / path.name, os.O_RDWR))
+    return descriptor
 
 
-def _listen(session: str, home: str) -> "_socket.socket":
-    listener, mask = _socket.socket(_socket.AF_UNIX), posix.umask(0o177)
-    try:
-        for address in addresses(session, home):
-            try:
-                if _exists(address):  # a dead recorder's
-                    posix.unlink(address)
-                listener.bind(address)
-            except OSError:
-                continue
-            listener.listen(_BACKLOG)
-            return listener
-    finally:
-        posix.umask(mask)
-    raise ConnectionError
-
-
-def _spawn(argv: list[str], kept: list[int], home: str) -> None:
-    """It must hold none of the agent's pipes, or the agent would wait for it."""
-    if posix.fork():
-        return
-    try:
-        posix.setsid()
-        posix.chdir("/")
-        nowhere = posix.open("/dev/null", posix.O_RDWR)
-        for standard in range(3):
-            posix.dup2(nowhere, standard)
-        for name in posix.listdir("/dev/fd"):
-            if int(name) > 2 and int(name) not in kept:
-                posix.closerange(int(name), int(name) + 1)
-        for descriptor in kept:
-            posix.set_inheritable(descriptor, True)
-        posix.execve(argv[0], argv, {**posix.environ, b"CULLY_HOME": home.encode(errors="surrogateescape")})
-    finally:
-        posix._exit(1)
+def _overwrite(descriptor: int, text: str) -> None:
+    os.ftruncate(descriptor, os.write(descriptor, os.fsencode(text)))
 
 
 class _Conversation(Route):
-    def __init__(self, home: str, agent: str, name: str, recorder: list[str], *, ending: bool) -> None:
-        self._agent, self._home, self._name = agent, home, name
-        self._recorder, self._ending = recorder, ending
+    def __init__(self, home: Path, agent: str, name: str, recorder: list[str], *, ending: bool) -> None:
+        super().__init__(session_of(home, name), agent, str(home))
+        self._name, self._recorder, self._ending = name, recorder, ending
         self._deadline = time.monotonic() + _LONGEST_WAIT
         self._starts = 0
 
-    def _try_latest(self) -> "_socket.socket | None":
-        self._session = session_of(self._home, self._name)
-        self._addresses = addresses(self._session, self._home) if self._session else []
-        self._folder = f"{self._home}/run/{self._session}"
-        return self._try_addresses([])
+    def _try_latest(self) -> socket.SocketType | None:
+        self.session = session_of(Path(self.home), self._name)
+        return self._try_addresses([]) if self.session else None
 
     def is_alive(self) -> bool:
         """A recorder has no pulse until it has started."""
-        try:
-            silent = time.time() - posix.stat(f"{self._folder}/pulse").st_mtime
-        except OSError:
-            silent = 0
-        return silent < PULSE_SECONDS and time.monotonic() < self._deadline
+        return self._has_pulse() is not False and time.monotonic() < self._deadline
 
-    def _connect(self) -> "_socket.socket":
+    def _connect(self) -> socket.SocketType:
         while not (channel := self._try_latest() or self._start_unless_started()):
             if not self.is_alive():
                 raise ConnectionError
             time.sleep(0.01)
         return channel
 
-    def _start_unless_started(self) -> "_socket.socket | None":
+    def _start_unless_started(self) -> socket.SocketType | None:
         """Nothing while another hook starts the recorder, or while that ends or mends its socket."""
-        import fcntl
-
-        if self._ending and not (self._session and _exists(self._folder)):
+        home = Path(self.home)
+        if self._ending and not self._unfinished():
             raise ConnectionError
-        held = [record := _create(f"{self._home}/conversations/{self._name}")]
-        try:
+        with contextlib.suppress(BlockingIOError), contextlib.ExitStack() as undo:
+            record = _opened(live.conversation_record(home, self._name), undo)
             fcntl.flock(record, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if channel := self._try_latest():
                 return channel
-            known = bool(self._session)
-            unfinished = known and _exists(self._folder)
-            session = self._session if unfinished else posix.urandom(6).hex()
-            held.append(claim := _create(f"{self._home}/run/{session}/session.json"))
+            session = self.session if self._unfinished() else os.urandom(6).hex()
+            claim = _opened(live.run_folder(home, session) / live.CLAIM, undo)
             fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            self._start(session, claim, known)
-            posix.ftruncate(record, posix.write(record, session.encode()))
+            _overwrite(record, session)
+            self._start(session, claim, known=bool(self.session))
             return self._try_latest()
-        except BlockingIOError:
-            return None
-        finally:
-            for descriptor in held:
-                posix.close(descriptor)
+        return None
 
-    def _start(self, session: str, claim: int, known: bool) -> None:
+    def _unfinished(self) -> bool:
+        return bool(self.session) and live.run_folder(Path(self.home), self.session).exists()
+
+    def _start(self, session: str, claim: int, *, known: bool) -> None:
         if self._starts == _STARTS:
             raise ConnectionError
         self._starts += 1
-        if _exists(pulse := f"{self._home}/run/{session}/pulse"):
-            posix.unlink(pulse)
-        listener = _listen(session, self._home)
-        try:
-            kept = [listener.fileno(), claim]
-            _spawn([*self._recorder, self._name, session, *map(str, [*kept, int(known)])], kept, self._home)
-        finally:
-            listener.close()
+        (live.run_folder(Path(self.home), session) / "pulse").unlink(missing_ok=True)
+        remove_socket(session)  # a dead recorder's
+        with listen_for_shim(session) as listener:
+            kept = (listener.fileno(), claim)
+            # It must hold none of the agent's pipes, or the agent would wait for it.
+            subprocess.Popen(
+                [*self._recorder, self._name, session, *map(str, (*kept, int(known)))],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=kept,
+                cwd="/",
+                start_new_session=True,
+            )
 
 
-def deliver(home: str, python: str, process: str, agent: str, *words: str) -> None:
+def _deliver(home: Path, python: str, process: str, agent: str, *words: str) -> None:
     terms = dict(word.partition("=")[::2] for word in words)
-    data = _read_input()
-    payload = _parse(data) if len(data) <= PAYLOAD_LIMIT else None
-    if not data or (payload and terms.get("unless") in payload):
+    data = sys.stdin.buffer.read().strip()
+    payload = (len(data) <= PAYLOAD_LIMIT and parse_object(data)) or {}
+    if not data or terms.get("unless") in payload:
         return
-    conversation, folder = (field(payload or {}, terms[term]) for term in ("id", "folder"))
+    conversation, folder = field(payload, terms["id"]), field(payload, terms["folder"])
     folder = folder if folder.startswith("/") and "\0" not in folder else ""
     name, ending = conversation_name(agent, conversation), "end" in terms
     try:
@@ -215,10 +139,13 @@ def deliver(home: str, python: str, process: str, agent: str, *words: str) -> No
         print_reply(route.exchange(data, route.is_alive, END if ending else "", terms.get("request", "")))
     except OSError:
         if not (ending or "start" in terms):
-            folder = folder or (posix.getcwd() if "here" in terms else "")
-            mark_lost(home, name if conversation else conversation_name("unknown", folder), folder)
+            folder = folder or (os.getcwd() if "here" in terms else "")
+            mark = live.lost_mark(home, name if conversation else conversation_name("unknown", folder))
+            with contextlib.ExitStack() as undo:
+                _overwrite(_opened(mark, undo), folder)
+            mark.touch()
 
 
 def main() -> None:
-    deliver(*sys.argv[2:])
-    posix._exit(0)
+    os.environ[settings.HOME.name] = home = sys.argv[2]
+    _deliver(Path(home), *sys.argv[3:])

@@ -1,13 +1,14 @@
 """Send a hook's payloads to the session's recorder and print its replies, or leave a mark that it could not.
 
-The shim runs this file by itself under `python -I -S`, for whatever `slots.py` does not take, while the agent
-waits. So it imports only modules that are already loaded or compiled in, and nothing of Cully's.
+Each session keeps a copy of this file, which the shim runs under `python -I -S` for whatever `slots.py` does
+not take. So it imports nothing of Cully's, and little else, since the agent waits.
 `journal/live.py` explains the files that it uses in the session's run folder.
 """
 
 import _socket
 import errno
-import posix
+import os
+import select
 import sys
 import time
 
@@ -19,19 +20,21 @@ RECEIPT = b"\x06"
 """Ends a reply: everything was recorded."""
 OWN = "own-"
 """Begins the name of a request that is Cully's, not the agent's."""
+END = "end-"
+"""Begins the name of the request that ends a conversation."""
 PAYLOAD_LIMIT = 32 << 20
 OPEN_ENDINGS = (b"{", b"[", b",")
 """A first line that ends so begins an indented document."""
 
 _PATIENCE = 4.0  # seconds without a sign of life; the recorder sends a space as it works through a batch
 _ATTEMPTS = 5
-PULSE_SECONDS = 10.0  # with no pulse for this long, nobody is about to listen again
+_PULSE_SECONDS = 10.0  # with no pulse for this long, nobody is about to listen again
 _DOCUMENT_PAUSE = 1.0
 
 
 def _run_folder(session: str, home: str) -> str:
-    given = posix.environ.get(b"CULLY_HOME") or posix.environ.get(b"HOME", b"") + b"/.cully"
-    return f"{home or given.decode(errors='surrogateescape')}/run/{session}"
+    home = home or os.environ.get("CULLY_HOME") or f"{os.environ.get('HOME', '')}/.cully"
+    return f"{home}/run/{session}"
 
 
 def addresses(session: str, home: str = "") -> list[str]:
@@ -43,36 +46,39 @@ class Route:
     """The way to one session's recorder."""
 
     def __init__(self, session: str, agent: str, home: str = "", *, optional: bool = False) -> None:
-        if not (session.isalnum() and agent.isalnum()):
-            raise ConnectionError
+        self.session, self.home = session, home
         self._agent, self._optional = agent, optional
-        self._addresses = addresses(session, home)
-        self._folder = _run_folder(session, home)
 
     def mark_lost(self) -> None:
         """After the session's end there is no folder, and nothing to mark."""
         if self._optional:
             return
         try:
-            mark = posix.open(f"{self._folder}/lost", posix.O_WRONLY | posix.O_CREAT, 0o600)
-            posix.utime(mark)
-            posix.close(mark)
+            mark = os.open(f"{_run_folder(self.session, self.home)}/lost", os.O_WRONLY | os.O_CREAT, 0o600)
+            os.utime(mark)
+            os.close(mark)
         except OSError:
             pass
 
-    def _will_listen(self, errors: list[int]) -> bool:
-        # A full queue is EAGAIN on Linux and ECONNREFUSED on macOS.
+    def _has_pulse(self) -> bool | None:
+        """None if it never had one."""
         try:
-            beating = time.time() - posix.stat(f"{self._folder}/pulse").st_mtime < PULSE_SECONDS
+            beat = os.stat(f"{_run_folder(self.session, self.home)}/pulse").st_mtime
         except OSError:
+            return None
+        return time.time() - beat < _PULSE_SECONDS
+
+    def _will_listen(self, errors: list[int]) -> bool:
+        if (beating := self._has_pulse()) is None:
+            # A full queue is EAGAIN on Linux and ECONNREFUSED on macOS.
             return errno.EAGAIN in errors or errno.ECONNREFUSED in errors
         return beating and errno.EPERM not in errors
 
     def _try_addresses(self, errors: list[int]) -> "_socket.socket | None":
-        for address in self._addresses:
+        for address in addresses(self.session, self.home):
             channel = _socket.socket(_socket.AF_UNIX)
             try:
-                if posix.lstat(address).st_uid == posix.geteuid():  # never hand a payload to another user
+                if os.lstat(address).st_uid == os.geteuid():  # never hand a payload to another user
                     channel.settimeout(_PATIENCE)
                     channel.connect(address)
                     return channel
@@ -96,7 +102,7 @@ class Route:
     ) -> bytes:
         """Returns the reply. If the recorder dies without answering, the next one is sent it all again."""
         # The request's own name lets that one tell which of its events are in the journal already.
-        request = f"{self._agent} {prefix}{name or posix.urandom(8).hex()}\n".encode() + payloads
+        request = f"{self._agent} {prefix}{name or os.urandom(8).hex()}\n".encode() + payloads
         for _ in range(_ATTEMPTS):
             channel = self._connect()
             try:
@@ -129,17 +135,21 @@ def _converse(channel: "_socket.socket", unsent: memoryview, wait_on: "Callable[
                 raise
 
 
-def _is_start(line: bytes) -> bool:
-    """Whether it is the generic hook's line for a call that is about to run."""
-    if b'"starting"' not in line.lower():
-        return False
+def parse_object(data: bytes | bytearray) -> dict[str, object] | None:
     import json
 
     try:
-        fields = {name.lower(): str(value).strip().lower() for name, value in json.loads(line).items()}
-    except (ValueError, AttributeError, RecursionError):
-        return False
-    return fields.get("starting") in ("true", "yes", "on", "1")
+        payload = json.loads(data.decode("utf-8-sig", "surrogateescape"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return payload if isinstance(payload, dict) else None
+
+
+def _is_start(line: bytes) -> bool:
+    """Whether it is the generic hook's line for a call that is about to run."""
+    fields = (b'"starting"' in line.lower() and parse_object(line)) or {}
+    said = (str(value).strip().lower() for name, value in fields.items() if name.lower() == "starting")
+    return next(said, "") in ("true", "yes", "on", "1")
 
 
 class _Input:
@@ -152,12 +162,9 @@ class _Input:
         self._ended = self._skipping = self._late = self._starting = False
 
     def _read(self, seconds: float | None = None) -> bytes:
-        if seconds is not None:
-            import select
-
-            if not select.select([0], [], [], seconds)[0]:
-                return b""
-        chunk = posix.read(0, 1 << 20)
+        if seconds is not None and not select.select([0], [], [], seconds)[0]:
+            return b""
+        chunk = os.read(0, 1 << 20)
         self._ended = not chunk
         if self._skipping:  # the rest of a line that was too long
             _, newline, rest = chunk.partition(b"\n")
@@ -220,24 +227,24 @@ class _Input:
 def print_reply(reply: bytes) -> None:
     try:
         while reply:
-            reply = reply[posix.write(1, reply) :]
+            reply = reply[os.write(1, reply) :]
     except OSError:
         pass  # nobody reads replies
 
 
 def send(agent: str, payload: bytes) -> bool:
     """Report from within Cully. Returns whether a session's recorder took it."""
-    import os
-
+    if not (session := os.environ.get("CULLY_SESSION", "")).isalnum():
+        return False
     try:
-        Route(os.environ.get("CULLY_SESSION", ""), agent).exchange(payload, prefix=OWN)
+        Route(session, agent).exchange(payload, prefix=OWN)
     except OSError:
         return False
     return True
 
 
 def deliver(agent: str, home: str = "", request: str = "", terms: str = "") -> None:
-    name = posix.environ.get(b"CULLY_SESSION", b"").decode(errors="replace")
+    name = os.environ.get("CULLY_SESSION", "")
     if not name.isalnum():
         return
     # A name that could not be sent is still an event that nobody can read.
@@ -250,4 +257,3 @@ def deliver(agent: str, home: str = "", request: str = "", terms: str = "") -> N
 
 if __name__ == "__main__":
     deliver(*sys.argv[1:5] or [""])
-    posix._exit(0)  # the interpreter's own shutdown takes longer than all of the above

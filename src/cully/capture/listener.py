@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
-from cully.capture.conversation_client import END
-from cully.capture.hook_client import OWN, RECEIPT
+from cully.capture.hook_client import END, OWN, RECEIPT
 from cully.capture.payloads import PayloadStream
 
 

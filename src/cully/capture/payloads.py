@@ -1,24 +1,18 @@
 """Cut a hook's bytes into payloads: one JSON object, or one a line, as they arrive."""
 
 import codecs
-import json
 from collections.abc import Iterator
 
 from cully.agents.adapter import Payload
 from cully.agents.reports import Gap
-from cully.capture.hook_client import OPEN_ENDINGS, PAYLOAD_LIMIT
-
-_decode_json = json.JSONDecoder(strict=False).decode
+from cully.capture.hook_client import OPEN_ENDINGS, PAYLOAD_LIMIT, parse_object
 
 
 def parse_payload(data: bytes | bytearray) -> Payload | Gap:
     if len(data) > PAYLOAD_LIMIT:
         return Gap(reason="oversized")
-    try:
-        payload = _decode_json(data.decode("utf-8-sig", "surrogateescape"))
-    except (ValueError, RecursionError):
-        return Gap(reason="unreadable")
-    return payload if isinstance(payload, dict) else Gap(reason="unreadable")
+    payload = parse_object(data)
+    return Gap(reason="unreadable") if payload is None else payload
 
 
 class PayloadStream:

@@ -25,7 +25,7 @@ def _hear_status_line(home: Path, agent: str) -> live.Running | None:
     if not adapter or not isinstance(payload, dict):
         return None
     name = conversation_name(agent, field(payload, adapter.make_installer().always.id_fields))
-    if session := live.find_running(home, session_of(str(home), name)):
+    if session := live.find_running(home, session_of(home, name)):
         enter(session)
         if "context_window" in payload:
             hook_client.send(agent, data)

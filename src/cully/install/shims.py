@@ -65,7 +65,7 @@ offer() {
 }
 """
 
-USES_SESSION_FILES = '&& [ -x "$python" ] && client=$run/client.pyc && [ -s "$client" ] ||'
+USES_SESSION_FILES = '&& [ -x "$python" ] && client=$run/client.py && [ -s "$client" ] ||'
 """By this `wiring.mend_hook` knows a shim that reaches sessions of every installation."""
 
 HOOK = f"""# hook AGENT [optional | start]: passes a hook to its session, and does nothing outside one.

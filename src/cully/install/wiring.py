@@ -1,11 +1,8 @@
 """The files in the Cully directory through which agents reach Cully. Their paths never change."""
 
 import contextlib
-import marshal
 import os
 import sys
-from importlib.machinery import SourceFileLoader
-from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 from cully.agents.adapter import Wiring
@@ -15,7 +12,7 @@ from cully.guidance import ensure_guidance, rules_text
 from cully.install import shims
 from cully.journal import live
 
-SESSION_FILES = ("python", "client.pyc")
+SESSION_FILES = ("python", "client.py")
 
 
 def locate(home: Path) -> Wiring:
@@ -27,7 +24,7 @@ def _interpreter() -> str:
     return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 
 
-def _script(body: str, home: Path) -> bytes:
+def script(body: str, home: Path) -> bytes:
     package = str(Path(hook_client.__file__).parents[2])
     return shims.script(
         body, home=str(home), interpreter=_interpreter(), installed=sys.executable, package=package
@@ -35,12 +32,11 @@ def _script(body: str, home: Path) -> bytes:
 
 
 def _write_script(path: Path, body: str, home: Path) -> None:
-    write_private(path, _script(body, home), 0o700, durable=False)
+    write_private(path, script(body, home), 0o700, durable=False)
 
 
-def compiled_client() -> bytes:
-    code = SourceFileLoader(hook_client.__name__, hook_client.__file__).get_code(hook_client.__name__)
-    return MAGIC_NUMBER + bytes(12) + marshal.dumps(code, 2)  # version 2 gives the same bytes each time
+def client_source() -> bytes:
+    return Path(hook_client.__file__).read_bytes()
 
 
 def equip_session(home: Path, session: str, client: bytes) -> None:
@@ -64,7 +60,7 @@ def mend_hook(home: Path) -> None:
 
 def always_script(home: Path) -> bytes:
     """Only setup writes it: a launch from a passing installation must not take over every conversation."""
-    return _script(shims.ALWAYS, home)
+    return script(shims.ALWAYS, home)
 
 
 def refresh_rules(home: Path) -> None:

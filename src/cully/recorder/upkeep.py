@@ -43,7 +43,7 @@ class Upkeep:
         self.due = 0.0
         self._spec, self._intake, self._writer, self._serve = spec, intake, writer, serve
         self._home = Path(spec.home)
-        self._client = wiring.compiled_client()
+        self._client = wiring.client_source()
         self._stamps: dict[str, tuple[int, int] | None] = {}
         self._lock = spec.claim
         folder = live.run_folder(self._home, spec.session)

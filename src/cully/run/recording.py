@@ -15,7 +15,7 @@ from cully.capture.channel import listen_for_shim, remove_socket
 from cully.config import settings
 from cully.config.home import cully_home, installation_key
 from cully.install.offer import offer_setup
-from cully.install.wiring import compiled_client, equip_session, prepare
+from cully.install.wiring import client_source, equip_session, prepare
 from cully.journal import live, store
 from cully.recorder.opening import open_journal
 from cully.recorder.spec import SILENCED, SessionSpec
@@ -78,7 +78,7 @@ class Recording:
         )
         self._undo.callback(os.close, claim)
         live.beat(self.home, self.session)
-        equip_session(self.home, self.session, compiled_client())
+        equip_session(self.home, self.session, client_source())
         shim = listen_for_shim(self.session)
         launch = Launch(arguments)
         if adapter:

@@ -6,8 +6,8 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
-from cully.capture.conversation_client import END, conversation_name
-from cully.capture.hook_client import Route
+from cully.capture.conversation_client import conversation_name
+from cully.capture.hook_client import END, Route
 from cully.config import settings
 from cully.journal import live
 
