@@ -136,7 +136,7 @@ class Chooser:
         leaves, whole = self._leaves(task, family)
         leaves = [leaf for leaf in leaves if leaf.family == family]
         if not leaves:
-            if whole or (recipe and re.fullmatch(r"(?:echo [^&]*|true|exit \d)", recipe)):
+            if whole or not self.commands.read(task.command, task.folder, family).opaque:
                 return own
             if below:
                 return own if own or not self._left_over(task, below, ["python", "javascript"]) else [task]

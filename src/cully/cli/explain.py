@@ -80,6 +80,11 @@ def _show(reading: "Reading", stored: object, given: str) -> None:
         if check.tests:
             skipped = f", {check.skipped} skipped" if check.skipped else ""
             print(f"         tests: {check.tests.passed} passed, {check.tests.failed} failed{skipped}")
+        if check.narrowed and check.reach and check.reach.filters:
+            filters = ", ".join(check.reach.filters).replace("\0", "")
+            print(f"         Not known to leave the run whole: {printable(filters)}")
+        if check.result == "passed" and not check.proven:
+            print("         Its exit code is hidden, and the output does not prove a pass for the verdict.")
         if check.then_changed:
             print("         A later command may change files, so it does not vouch for the tree afterwards.")
     print("\nThe journal would get this and nothing else (with other hashes, from your installation's key):")
@@ -103,7 +108,7 @@ def _show_rules(as_json: bool) -> None:
         return
     print("The first rule that applies decides.")
     for rule in RULES:
-        line, output, exit_code, _ = rule.example
+        line, output, exit_code, *_ = rule.example
         print(f"\n{rule.name:<17} {paint(rule.result, _TONES[rule.result])}: {rule.reason}")
         ending = "no exit code" if exit_code is None else f"exit code {exit_code}"
         for row in (f"$ {line}  # {ending}", *output.expandtabs().splitlines()):

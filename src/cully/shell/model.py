@@ -1,9 +1,18 @@
 """What the reader says about one shell call. Identities hold arguments, so they stay in memory."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from cully.journal.event import Family, Result, Shipment, TestCounts
+
+Recipes = Callable[[str, str, str], str | None]
+"""From a runner's name, a task's name or a script's path, and a folder, to the commands that it runs.
+
+The empty name asks for the default task. In place of a name may stand one of the questions below, whose
+answer is the file that says yes.
+"""
+CHECKS_NOTHING, DESELECTS = "?checks nothing", "?deselects"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +37,13 @@ class Reach:
     filtered: bool = False
     """An option, operand or variable is not known to be harmless. Paths and packages alone do not set it."""
     inside: tuple["Reach", ...] = ()
-    """The checks that a task runs, as far as its recipe could be read."""
+    """The checks that must pass for a task to pass, as far as its recipe could be read. Tasks nest."""
     opaque: bool = False
-    """A task with commands that could not be read, or that are no known checks."""
+    """A task with commands that could not be read, or are no known checks. One inside speaks for itself."""
     tool: str = ""
     """Such as `ruff check` or `ruff format`. A format check has its formatter's. Empty for a mixed task."""
+    filters: tuple[str, ...] = ()
+    """What makes it `filtered`. A run with the words of a check is that check only if it adds none."""
 
 
 # Not frozen, which makes each several times as slow to build.
@@ -84,6 +95,6 @@ class Reading:
     folder: str = ""
     """Where the commit or push was made."""
     exports: tuple[tuple[str, bool], ...] = ()
-    """The variables that the line leaves set in its shell, by name, and whether each now narrows a run."""
+    """The variables that the line exports or unsets in its own shell, and whether each now narrows a run."""
     formatted: tuple[str, ...] = ()
     """The tools, as in `Reach.tool`, whose rewriting run succeeded."""

@@ -2,34 +2,37 @@
 
 parse/      the line as a tree
 roles/      its steps, what each is for, and where its output goes
+recipes.py  what the project's files say of its tasks
 judge/      one result for each check, from the exit code and the output
 runners/    the table of runners, which the last two read
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
 from cully.config.project import OwnCheck
 from cully.journal.event import Result, Shipment
-from cully.shell.judge.case import Visibility
+from cully.shell.judge.case import Setting, Visibility
 from cully.shell.judge.decide import decide, first_fit
 from cully.shell.judge.echoes import read_echoes, routine_outcomes, went_through
 from cully.shell.judge.flow import Observed, Ways, follow
 from cully.shell.judge.output import Output, clean
-from cully.shell.model import Reach, Reading
+from cully.shell.model import Reach, Reading, Recipes
+from cully.shell.recipes import formats, with_recipes
 from cully.shell.roles.plan import LinePlan, Step
 from cully.shell.roles.planner import make_plan
 from cully.shell.roles.programs import is_probe, label_of
 from cully.shell.roles.reach import reach
-from cully.shell.roles.recipes import Recipes, with_recipes
+from cully.shell.roles.scope import narrows, readers
 
 CACHED_LINES, CACHED_LENGTH = 128, 2000
 _STOPPED = (129, 130, 137, 141, 143)
 """A signal from outside ended the line, which says nothing of its work."""
 
+_COMPLAINT = re.compile(r"(?i)\berror\b|not found|no such|no module|failed to|denied|:\d+:\d+: ")
 _NO_OUTPUT = Output("", gapped=False)
 _cached_plan = lru_cache(CACHED_LINES)(make_plan)
 
@@ -45,25 +48,48 @@ def read_call(
     failure_hint: bool = False,
     truncated: bool = False,
     recipes: Recipes | None = None,
+    exported: Collection[str] = (),
+    final: bool = False,
 ) -> Reading:
     """Never raises, and does no I/O but through `recipes`, which looks up what a task runs.
 
     `failure_hint` is the agent's own suspicion of a failure behind exit code 0. `truncated` means that some
-    of the output is missing, which may be its end or all of it.
+    of the output is missing, which may be its end or all of it. `exported` names the narrowing variables in
+    force, from earlier `Reading.exports` or `narrowing_variables`. `final` is for a named check that Cully
+    ran itself: its exit code decides, whatever it printed.
     """
     try:
         return read_or_raise(
-            command, exit_code, output, cwd, root, tuple(own_checks), failure_hint, truncated, recipes
+            command,
+            exit_code,
+            output,
+            cwd,
+            root,
+            tuple(own_checks),
+            failure_hint,
+            truncated,
+            recipes,
+            exported,
+            final,
         )
     except Exception:  # a fault in here must not cost the step, and a traceback could hold the command
         return Reading("other", None, command, "", "unknown")
 
 
 def reach_of(command: str, *, cwd: str, root: str, recipes: Recipes | None = None) -> tuple[Reach, ...]:
-    """What each check of the line would check, going by its words and the project's files alone."""
+    """What each check of the line would check, going by its words and the project's files alone.
+
+    A runner that is known to check nothing is left out. Such a task is not opaque, and has nothing inside.
+    """
     plan = _plan_of(command, cwd, root, ())
-    steps = (with_recipes(plan, recipes) if recipes else plan).steps
-    return tuple(reach(step, step.check) for step in steps if step.check and not step.check.tentative)
+    steps = (with_recipes(plan, recipes, root) if recipes else plan).steps
+    checks = [(step, step.check) for step in steps if step.check]
+    return tuple(reach(step, x) for step, x in checks if not x.tentative and (x.delegates or not x.idle))
+
+
+def narrowing_variables(environment: Mapping[str, str]) -> frozenset[str]:
+    """Of a whole environment, only those count that some runner is known to read."""
+    return frozenset(name for name in readers() if narrows(name, environment.get(name, "")))
 
 
 def may_check(
@@ -93,18 +119,26 @@ def read_or_raise(
     failure_hint: bool = False,
     truncated: bool = False,
     recipes: Recipes | None = None,
+    exported: Collection[str] = (),
+    final: bool = False,
 ) -> Reading:
     # zsh ends the line at `status=$?`, so that the exit code is no command's.
     if exit_code and (exit_code < 0 or exit_code in _STOPPED or "read-only variable: " in raw[-300:]):
-        exit_code = None
-    plan = _plan_of(command, cwd, root, own_checks)
-    reading = _read(with_recipes(plan, recipes) if recipes else plan, exit_code, raw, failure_hint, truncated)
+        exit_code, truncated = None, True
+    plan, setting = _plan_of(command, cwd, root, own_checks), Setting(recipes, exported, final)
+    known = with_recipes(plan, recipes, root) if recipes else plan
+    reading = _read(known, exit_code, raw, failure_hint, truncated, setting)
     if plan.guessed and not reading.checks:  # no launcher after all, so its arguments are no programs
-        return _read(_plan_of(command, cwd, root, own_checks, False), exit_code, raw, failure_hint, truncated)
+        plan = _plan_of(command, cwd, root, own_checks, False)
+        reading = _read(plan, exit_code, raw, failure_hint, truncated, setting)
+    left = dict(plan.exports).items()
+    reading.exports = tuple((name, value is not None and narrows(name, value)) for name, value in left)
     return reading
 
 
-def _read(plan: LinePlan, exit_code: int | None, raw: str, failure_hint: bool, truncated: bool) -> Reading:
+def _read(
+    plan: LinePlan, exit_code: int | None, raw: str, failure_hint: bool, truncated: bool, setting: Setting
+) -> Reading:
     checks = [step.check for step in plan.steps if step.check]
     if not checks and not exit_code and (search := _plain_search(plan)):
         label = label_of(search.call, trusted=plan.understood)
@@ -119,8 +153,8 @@ def _read(plan: LinePlan, exit_code: int | None, raw: str, failure_hint: bool, t
     routine = Observed(None if exit_code is None else exit_code == 0, routine_outcomes(plan, output.text))
     marks = read_echoes(plan, output, routine, complete=finished and bool(checks))
     if checks:
-        seen = Visibility(output, finished and plan.understood, failure_hint)
-        outcome = decide(plan, exit_code, routine, marks, seen, failure_hint)
+        seen = Visibility(output, finished and plan.understood, failure_hint, truncated)
+        outcome = decide(plan, exit_code, routine, marks, seen, failure_hint, setting)
         if outcome.checks:
             failed = [check for check in outcome.checks if check.result == "failed"]
             tests = [check for check in outcome.checks if check.family == "test"]
@@ -133,6 +167,7 @@ def _read(plan: LinePlan, exit_code: int | None, raw: str, failure_hint: bool, t
                 tuple(outcome.checks),
                 hidden=outcome.result == "failed" and exit_code == 0,
                 ships=_ships(plan, outcome.ways, exit_code, output.text),
+                formatted=_formatted(plan, outcome.ways, exit_code, raw),
             )
     return _read_other(
         plan, exit_code, routine, first_fit(plan, marks.facts, routine), output.text or raw[-2000:]
@@ -183,6 +218,7 @@ def _read_other(plan: LinePlan, exit_code: int | None, routine: Observed, ways: 
         result,
         ships=_ships(plan, ways, exit_code, text),
         folder=folder,
+        formatted=_formatted(plan, ways, exit_code, text),
     )
 
 
@@ -218,3 +254,14 @@ def _ships(plan: LinePlan, ways: Ways, exit_code: int | None, text: str) -> Ship
         and (ways.outcome(step) or went_through(step, text, line_failed=bool(exit_code)))
     }
     return "push" if "push" in shipped else "commit" if "commit" in shipped else None
+
+
+def _formatted(plan: LinePlan, ways: Ways, exit_code: int | None, text: str) -> tuple[str, ...]:
+    """Where the exit code is another command's, a formatter that did not complain has done its work."""
+    tools: list[str] = []
+    for step in plan.steps:
+        if (found := formats(step, step.check)) and ways.may_pass(step) and ways.surely_ran(step):
+            heard = exit_code is not None and step.errors.hides_nothing and not step.background
+            if ways.outcome(step) or (heard and not _COMPLAINT.search(text[-20_000:])):
+                tools += found
+    return tuple(dict.fromkeys(tools))

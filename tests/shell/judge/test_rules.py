@@ -29,8 +29,8 @@ def results(line, output="", exit_code=0):
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_a_rule_decides_its_own_example(rule):
-    line, output, exit_code, flagged = rule.example
-    checks = read(line, output, exit_code, failure_hint=flagged).checks
+    line, output, exit_code, flagged, final = rule.example
+    checks = read(line, output, exit_code, failure_hint=flagged, final=final).checks
     assert (rule.name, rule.result) in [(check.rule, check.result) for check in checks]
 
 

@@ -1,16 +1,26 @@
 """All that is known of one check in one call, as the rules see it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from cully.shell.judge.output import SHORT_OUTPUT, Output
+from cully.shell.judge.output import LINE_CHARS, SHORT_OUTPUT, Output
 from cully.shell.judge.runner_lines import RunnerLine
 from cully.shell.judge.shares import OutputShare
+from cully.shell.model import Recipes
 from cully.shell.roles.filters import Route
 
 CLOSING_LINES = 5
 """How far above the end of its output a runner's closing line may stand."""
+
+
+class Setting(NamedTuple):
+    """What is known of a call beyond its line and its output."""
+
+    recipes: Recipes | None = None
+    exported: Collection[str] = ()
+    final: bool = False
 
 
 class Visibility(NamedTuple):
@@ -21,6 +31,8 @@ class Visibility(NamedTuple):
     """The line has ended, and the end of its output is there."""
     suspect: bool
     """Something says that a failure is hidden here, so the lack of one proves nothing."""
+    cut_short: bool = False
+    """The line was stopped, or some of its output is missing."""
 
 
 @dataclass(eq=False)
@@ -36,6 +48,8 @@ class CheckCase:
     surely_ran: bool
     deduced: bool | None = None
     """The same, if the other checks' results tell."""
+    final: bool = False
+    """The project names it and Cully ran it, so only the exit code counts."""
     flagged: bool = False
     """The agent saw a failure, and no other check accounts for it."""
 
@@ -66,6 +80,9 @@ class CheckCase:
         return [
             line for line in self.found if line.runner is check.runner or line.runner.family == check.family
         ]
+
+    def rest_of(self, line: RunnerLine) -> str:
+        return self.seen.output.text[line.end : line.end + LINE_CHARS].partition("\n")[0]
 
     def after(self, line: RunnerLine) -> str:
         return self.seen.output.text[line.end : self.share.end].partition("\n")[2]

@@ -4,18 +4,20 @@ from dataclasses import dataclass, replace
 
 from cully.journal.event import Result
 from cully.shell.judge import work
-from cully.shell.judge.case import CheckCase, Visibility
-from cully.shell.judge.details import describe, is_a_check, is_partial
+from cully.shell.judge.case import CheckCase, Setting, Visibility
+from cully.shell.judge.details import describe, is_a_check
 from cully.shell.judge.echoes import Echoes
 from cully.shell.judge.failures import could_not_run, failure_names, standing
 from cully.shell.judge.flow import Observed, Ways, follow
-from cully.shell.judge.passes import passed_in_silence
+from cully.shell.judge.left_out import left_out
+from cully.shell.judge.passes import is_proven, passed_in_silence
 from cully.shell.judge.rules import JudgingRule, first_rule
 from cully.shell.judge.shares import OutputShare, gather
 from cully.shell.model import CheckReading
 from cully.shell.roles.changes import changes_around
+from cully.shell.roles.filters import FILTERS
 from cully.shell.roles.plan import LinePlan, Step
-from cully.shell.roles.reach import reach
+from cully.shell.roles.reach import filtered_by, is_narrowed, reach
 
 _Rulings = dict[CheckCase, JudgingRule]
 
@@ -38,7 +40,13 @@ def first_fit(plan: LinePlan, *candidates: Observed) -> Ways:
 
 
 def decide(
-    plan: LinePlan, exit_code: int | None, routine: Observed, echoes: Echoes, seen: Visibility, hint: bool
+    plan: LinePlan,
+    exit_code: int | None,
+    routine: Observed,
+    echoes: Echoes,
+    seen: Visibility,
+    hint: bool,
+    setting: Setting,
 ) -> LineResult:
     by_exit = follow(plan, routine)
     if by_exit is None:  # such as `pytest | tail` exiting 1, in a shell that has `pipefail` set
@@ -49,12 +57,22 @@ def decide(
         if candidate != routine and (ways := follow(plan, candidate)):
             facts, by_echo = candidate, ways
             break
+    shares = gather(plan, seen.output.text, echoes, by_exit)
+    for share in shares:
+        if _may_be_an_old_log(plan, facts, share.step, by_echo):
+            share.found, share.old_log = [], True
     cases = [
         CheckCase(
-            each, seen, exit_code, _told(by_exit, each), _told(by_echo, each), by_echo.surely_ran(each.step)
+            each,
+            seen,
+            exit_code,
+            _told(by_exit, each),
+            _told(by_echo, each),
+            by_echo.surely_ran(each.step),
+            final=setting.final,
         )
-        for each in gather(plan, seen.output.text, echoes, by_exit)
-        if is_a_check(each, seen.output.text)
+        for each in shares
+        if setting.final or is_a_check(each, seen.output.text)
     ]
     rulings = {case: first_rule(case) for case in cases}
     ways, unexplained = _deduce(plan, facts, rulings, by_echo)
@@ -64,10 +82,23 @@ def decide(
             rulings[case] = first_rule(case)
     ran = [case for case in cases if ways.may_run(case.step) or rulings[case].result == "failed"] or cases
     others = [step for step in plan.steps if ways.may_run(step)]
-    checks = [_reading(case, rulings[case], others, {case.step.index for case in cases}) for case in ran]
+    checks = [
+        _reading(case, rulings[case], others, {case.step.index for case in cases}, setting) for case in ran
+    ]
     results = {check.result for check in checks}
-    failed = unexplained or "failed" in results
+    failed = unexplained or bool(setting.final and exit_code) or "failed" in results
     return LineResult(checks, "failed" if failed else "passed" if results == {"passed"} else "unknown", ways)
+
+
+def _may_be_an_old_log(plan: LinePlan, facts: Observed, step: Step, ways: Ways) -> bool:
+    """In `make && pytest >log; tail log`, the log is shown whether or not the check wrote it anew."""
+    if ways.surely_ran(step):
+        return False
+    readers = [index for _, _, index in step.views if plan.steps[index].call.program in FILTERS]
+    return any(
+        follow(plan, replace(facts, ran=facts.ran | 1 << index, skipped=facts.skipped | 1 << step.index))
+        for index in readers
+    )
 
 
 def _told(ways: Ways, share: OutputShare) -> bool | None:
@@ -128,20 +159,25 @@ def _may_be_an_earlier_ones(case: CheckCase, rulings: _Rulings) -> bool:
     )
 
 
-def _reading(case: CheckCase, rule: JudgingRule, steps: list[Step], checks: set[int]) -> CheckReading:
+def _reading(
+    case: CheckCase, rule: JudgingRule, steps: list[Step], checks: set[int], setting: Setting
+) -> CheckReading:
     check, step, failed = case.check, case.step, rule.result == "failed"
     family, language = describe(case.share, case.text, failed=failed)
     family = "build" if rule.applies is work.only_built else family
     names = failure_names(case) if failed else ()
     after_changes, then_changed = changes_around(step, steps, checks)
     counted = bool(case.found) and not step.other_code
+    asked = replace(reach(step, check, setting.exported), family=family, language=language)
+    if family == "test" and rule.result == "passed":
+        asked = filtered_by(asked, left_out(case, asked, setting.recipes))
     return CheckReading(
         check.label,
         step.identity,
         family,
         rule.result,
         language,
-        is_partial(case.share, case.seen.output.text),
+        is_narrowed(asked, check),
         failed and could_not_run(case, named=bool(names)),
         work.counts(case) if counted else None,
         rule.reason,
@@ -151,6 +187,6 @@ def _reading(case: CheckCase, rule: JudgingRule, steps: list[Step], checks: set[
         names,
         after_changes,
         then_changed,
-        reach(step, check),
-        rule.result == "passed",
+        asked,
+        rule.result == "passed" and is_proven(case),
     )

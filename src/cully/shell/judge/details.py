@@ -4,24 +4,11 @@ import re
 
 from cully.journal.event import Family
 from cully.shell.judge.banners import announced
+from cully.shell.judge.plain_words import last_lines
 from cully.shell.judge.shares import OutputShare
 
-_PARTIAL_LAUNCHERS = frozenset(("xargs", "parallel", "ssh", "kubectl", "oc"))
-"""They pick the files, or run another machine's copy."""
-_SELECTING = re.compile(r"PYTEST_ADDOPTS=.*(?:-[km]|--(?:deselect|ignore|lf))|GOFLAGS=.*-(?:run|skip|short)")
-_LEFT_OUT = re.compile(r"\b[1-9]\d* (?:deselected|filtered out)")
-
-
-def is_partial(share: OutputShare, text: str) -> bool:
-    """Whether it ran less than everything here: by its words, its launchers, its variables or its summary."""
-    check, call = share.check, share.step.call
-    if check.narrowed or not _PARTIAL_LAUNCHERS.isdisjoint(call.launchers):
-        return True
-    if any(map(_SELECTING.match, call.assignments)):
-        return True
-    # What a task or a declared check leaves out is the project's own choice.
-    summaries = () if check.delegates or check.declared else [line for line in share.found if line.closes]
-    return any(_LEFT_OUT.search(text[line.start : line.start + 300].partition("\n")[0]) for line in summaries)
+_SUBJECT = re.compile(r"(?i)\b(?:checks?|tests?|lint|validation|verification)\b")
+_VERDICT = re.compile(r"(?i)\b(?:pass(?:ed)?|ok|succeeded|failed)\W*$")
 
 
 def is_a_check(share: OutputShare, text: str) -> bool:
@@ -29,12 +16,6 @@ def is_a_check(share: OutputShare, text: str) -> bool:
     check = share.check
     if not check.tentative:
         return True
-    if (
-        check.general
-        and not check.task
-        and any(x.kind == "trouble" and x.runner is check.runner for x in share.found)
-    ):
-        return True  # a script that is named like a check, and counts its failures
     told = [
         line.runner for line in share.found if line.runner.family and (line.closes or line.kind == "failure")
     ]
@@ -42,10 +23,23 @@ def is_a_check(share: OutputShare, text: str) -> bool:
         return True
     if not check.delegates:
         return any(line.runner.family for line in share.found)
+    if check.general and check.script and _gives_a_verdict(share, text):
+        return True
     if not check.general or not share.alone:
         return False
-    inner = announced(text[share.start : share.end]) if check.task else []
+    inner = announced(text[share.start : share.end]) if check.task or check.script else []
     return bool(told) or (bool(inner) and all(inner))
+
+
+def _gives_a_verdict(share: OutputShare, text: str) -> bool:
+    """For a script that is named like a check: it counts its results, relays a failure, or ends in a word."""
+    if any(x.runner is share.check.runner and (x.closes or x.kind == "trouble") for x in share.found):
+        return True
+    if {bool(line.runner.family) for line in share.found if line.failed} == {True, False}:
+        return True  # a compiler's errors, and then its task's failure
+    last = last_lines(text[share.start : share.end])[-1:]
+    is_a_file = "/" in share.check.script or "." in share.check.script  # and not `go run`, say
+    return is_a_file and share.alone and any(_VERDICT.search(line) and _SUBJECT.search(line) for line in last)
 
 
 def describe(share: OutputShare, text: str, *, failed: bool) -> tuple[Family, str | None]:

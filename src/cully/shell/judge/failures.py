@@ -9,8 +9,9 @@ from cully.shell.judge.output import LINE_CHARS, lines_with
 from cully.shell.judge.runner_lines import RunnerLine, compiled
 from cully.shell.parse.words import names
 from cully.shell.roles.filters import FILTERS
+from cully.shell.runners import BY_PROGRAM
 from cully.shell.runners.failure_names import FAILED_TESTS, FINDINGS
-from cully.shell.runners.shared import CRASH, NO_WAY_TO_RUN, SANDBOXED, USAGE
+from cully.shell.runners.shared import CRASH, LAUNCH, NO_WAY_TO_RUN, SANDBOXED, USAGE
 
 MAX_COMPLAINT_LINES = 8
 MAX_FAILURES = 8
@@ -31,7 +32,12 @@ def standing(case: CheckCase) -> list[RunnerLine]:
     def outweighed(line: RunnerLine) -> bool:
         if line.runner is CRASH or line.kind == "failure":
             return bool(case.passes) if line.runner is CRASH else case.check.tolerant
-        if not once or line.kind == "part" or (line.closes and case.share.beside_files):
+        if (
+            not once
+            or _never_began(case, line)
+            or line.kind == "part"
+            or (line.closes and case.share.beside_files)
+        ):
             return False
         if not case.check.delegates:
             return line.start < (summary if line.closes else max(summary, tests))
@@ -41,6 +47,12 @@ def standing(case: CheckCase) -> list[RunnerLine]:
         return line.start < limits.get(line.runner.family, tests)
 
     return [line for line in failures if not outweighed(line)]
+
+
+def _never_began(case: CheckCase, line: RunnerLine) -> bool:
+    """A script went on after one of its runners could not start. Another's pass does not make up for it."""
+    by_a_runner = line.runner.delegates and (line.runner is not LAUNCH or line.name in BY_PROGRAM)
+    return bool(case.check.script) and line.kind == "unstarted" and by_a_runner and case.share.alone
 
 
 def swallowed(case: CheckCase) -> list[RunnerLine]:
@@ -54,7 +66,7 @@ def swallowed(case: CheckCase) -> list[RunnerLine]:
     return [
         line
         for line in standing(case)
-        if (line.closes or line.kind == "failure" or doubted)
+        if (line.closes or line.kind == "failure" or doubted or _never_began(case, line))
         and (case.share.alone or line.runner.family == case.check.family)
         and (line.kind != "trouble" or line.runner.family in (None, case.check.family) or case.check.general)
     ]

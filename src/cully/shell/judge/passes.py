@@ -2,7 +2,7 @@
 
 import re
 
-from cully.shell.judge.banners import announced, is_narration
+from cully.shell.judge.banners import BANNER, announced, is_narration
 from cully.shell.judge.case import CheckCase
 from cully.shell.judge.output import LINE_CHARS, SHORT_OUTPUT
 from cully.shell.judge.runner_lines import RunnerLine
@@ -17,6 +17,27 @@ _DOUBT = re.compile(
 )
 _PROSE = re.compile(r"(?=.*[a-zA-Z]{3})[^\d|]*")
 """A line that is neither a figure nor a table's, as a report's last lines are."""
+
+
+def is_proven(case: CheckCase) -> bool:
+    """For a pass: an exit code showed it, or else nothing that the runner closes with could be hidden."""
+    if case.exited or case.echoed or case.deduced or case.final:
+        return True
+    if case.check.delegates or case.step.reworded or case.seen.suspect or case.share.beside_files:
+        return False
+    return any(_closing_is_shown(case, out, errors) for out, errors, _ in case.step.views)
+
+
+def _closing_is_shown(case: CheckCase, out: Route, errors: Route) -> bool:
+    start_cut, end_cut = case.cuts(out)
+    if end_cut or not (out.hides_nothing and errors.hides_nothing):
+        return False
+    if not start_cut or not case.lines:
+        return True
+    runner = case.check.runner
+    listed = sum(bool(re.match(runner.appendix, line)) for line in case.lines) if runner.appendix else 0
+    limits = [each.tail for each in out.filters if each.tail is not None]
+    return case.step.rounds == 1 and all(limit - listed >= runner.closing_lines for limit in limits)
 
 
 def summary_passed(case: CheckCase) -> bool:
@@ -49,10 +70,25 @@ def _covers_the_run(case: CheckCase, passes: list[RunnerLine]) -> bool:
         own = [line for line in own if not line.runner.needs_context]
     if any(line.kind == "summary" for line in own) or 0 < check.parts <= len(own):
         return True
+    if _named_tests_passed(case, passes[-1]):
+        return True
     if case.seen.suspect or _goes_on(case, case.after(passes[-1])):
         return False
     latest = [line for line in passes if line.start == passes[-1].start or not check.delegates]
     return any(_failure_would_show(case, latest, out, errors) for out, errors, _ in views)
+
+
+def _named_tests_passed(case: CheckCase, last: RunnerLine) -> bool:
+    """With no exit code, more parts may be yet to come. But tests that were picked by name have run."""
+    if case.exit_code is not None or case.seen.cut_short or case.seen.suspect or case.step.background:
+        return False
+    plain = case.share.alone and not case.check.delegates and not case.step.out.filters
+    return (
+        plain
+        and case.check.by_name
+        and bool(last.tests and last.tests.passed)
+        and not case.after(last).strip()
+    )
 
 
 def _may_hide_its_end(case: CheckCase, out: Route) -> bool:
@@ -129,6 +165,8 @@ def passed_in_silence(case: CheckCase) -> bool:
 
 def _runs_only_silent_tools(case: CheckCase, lines: list[str]) -> bool:
     check = case.check
+    if check.runner.reports_every_failure and not check.silenced and BANNER.search("\n".join(lines)):
+        return not check.general  # it announced a command, and would have said that it failed
     inner = announced("\n".join(lines)) or list(check.inside)
     if check.runner.name == "make":  # it echoes its commands bare
         inner = [runner_of(line) for line in lines if not line.startswith("make")] or inner

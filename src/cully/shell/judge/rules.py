@@ -15,6 +15,7 @@ class Example(NamedTuple):
     output: str = ""
     exit_code: int | None = 0
     flagged: bool = False
+    final: bool = False
 
 
 class JudgingRule(NamedTuple):
@@ -28,6 +29,12 @@ class JudgingRule(NamedTuple):
 
 # fmt: off
 RULES = (
+    JudgingRule("final-zero", "passed", "the project names it, and it exited 0 under `cully check`",
+        Example("pytest", "1 failed in 0.1s", final=True),
+        lambda case: case.final and case.exit_code == 0),
+    JudgingRule("final-nonzero", "failed", "the project names it, and it failed under `cully check`",
+        Example("pytest", "no tests ran in 0.1s", 5, final=True),
+        lambda case: case.final and case.exited is False),
     JudgingRule("other-code", "unknown", "it ran on stashed, checked-out or since restored code",
         Example("git stash && pytest; git stash pop", "3 passed in 0.1s"),
         lambda case: case.step.other_code),
@@ -67,6 +74,9 @@ RULES = (
     JudgingRule("echoed-nonzero", "failed", "the commands after it show that it failed",
         Example("pytest >log || echo BROKEN", "BROKEN"),
         lambda case: case.echoed is False),
+    JudgingRule("old-log", "unknown", "it may not have run, so the log that is shown may be an old one",
+        Example("test -f built && pytest >log; tail -1 log", "3 passed in 0.1s"),
+        lambda case: case.share.old_log and case.deduced is None),
     JudgingRule("reported-failure", "failed", "the output reports a failure",
         Example("pytest | tail", "1 failed, 2 passed in 0.1s"),
         failures.standing),

@@ -38,6 +38,8 @@ class OutputShare:
     found: list[RunnerLine] = field(default_factory=list)
     contested: bool = False
     """A line that went to another check may have been this one's."""
+    old_log: bool = False
+    """What is shown of it may be an earlier run's."""
     possible: list[str] = field(default_factory=list)
     """For a check that gave no sign: the lines that are not plainly another check's."""
 

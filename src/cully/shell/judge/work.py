@@ -19,7 +19,8 @@ def did_no_work(case: CheckCase) -> bool:
     said_so = not case.check.delegates and any(line.kind == "empty" for line in case.found)
     if False in (case.exited, case.echoed) and case.exit_code != NO_TESTS_EXIT_CODE and not said_so:
         return False
-    return (_nothing_ran(case) or _never_began(case) or _only_printed(case)) and not standing(case)
+    idle = case.check.idle or _nothing_ran(case)
+    return (idle or _never_began(case) or _only_printed(case)) and not standing(case)
 
 
 def _only_printed(case: CheckCase) -> bool:
@@ -77,7 +78,7 @@ def _nothing_ran(case: CheckCase) -> bool:
         return False
     if counts(case) == (0, 0) and skipped(case):
         return True
-    if not rest_unseen and (skips := [line for line in lines if line.kind == "skipping"]):
+    if skips := [line for line in lines if line.kind == "skipping"]:
         idle += skips
         lines = [line for line in lines if line.tests or not (line.closes and line.runner is skips[0].runner)]
     idlers = {line.runner for line in idle}

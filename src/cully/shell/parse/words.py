@@ -13,6 +13,7 @@ _VERSIONED = re.compile(
     r"(python|pypy|pip|pytest|php|ruby|gcc|g\+\+|clang|clang\+\+|clang-tidy|clang-format)-?[\d.]+"
 )
 _ALIASES = {"pypy": "python", "py": "python", "py.test": "pytest", "gmake": "make", "nodejs": "node"}
+_ALIASES |= {"g" + name: name for name in ("head", "tail", "grep", "sed", "awk", "cat", "tee")}  # Homebrew's
 
 
 @cache

@@ -2,23 +2,21 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from cully.journal.event import Family
-from cully.shell.parse.words import names, operands, options, value_of
+from cully.shell.model import Reach
+from cully.shell.parse.syntax import MARK
+from cully.shell.parse.words import Words, names, operands, options, value_of
+from cully.shell.roles.launchers import Invocation
+from cully.shell.roles.scope import WHOLE, Scope, read_words, valued_options, with_packages
 from cully.shell.runners.row import Runner
 
 _INFORMATIVE = names("--help -h -help --version --list --dry-run --init --watch --watchAll")
-_VALUED = names(
-    "--config --format --reporter --timeout --color --output --output-format --project --exclude --jobs "
-    "--log-level --coverage-reporters --maxWorkers"
+_NEED_FILES = names(
+    "gcc g++ cc c++ clang clang++ rustc swiftc javac kotlinc gofmt gofumpt goimports py_compile"
 )
-_WHOLE = re.compile(r"(?:\./)?(?:\.|\.\.\.|//\.\.\.|tests?|specs?|[^/]+\.slnx?|tsconfig\.json|)/?")
-_SOURCES = re.compile(r"(?:\./)?(?:src|lib|app)/?")
-"""Everything for a linter, but tests may be kept elsewhere."""
-_SHARDING = names("--shard --shard-id --splits --partition --testmon")
 _FOLDER_OPTIONS = {
     "make": "-C --directory -f --file --makefile",
     "just": "-d --working-directory -f --justfile",
@@ -28,6 +26,7 @@ _FOLDER_OPTIONS = {
     "pnpm": "-C --dir",
     "composer": "-d --working-dir",
     "go": "-C",
+    "swift": "--package-path",
     "cargo": "--manifest-path",
     "vitest": "--root -r --dir --config -c",
     "jest": "--rootDir --config -c",
@@ -38,10 +37,6 @@ _FOLDER_OPTIONS = {
 """Each names the project's folder, or a file in it."""
 _FILE_OPTIONS = names("-f --file --makefile --justfile -t --taskfile --manifest-path --config -c -b")
 _SILENCING = names("-s --silent -q --quiet --loglevel --reporter")
-_ELSEWHERE = names(
-    "-C -f -d -r -w -F -ws "
-    "--dir --directory --prefix --cwd --cd --filter --recursive --workspace --workspaces"
-)
 _TO_A_FILE = names("-o --output --output-file --report-file")
 _MENDING = names("--fix --write --apply --autocorrect --update --updateSnapshot --snapshot-update -update -u")
 NAME_FILTERS = names("-t -k -g --grep --filter --testNamePattern --testPathPattern --project -run")
@@ -53,29 +48,49 @@ class CheckCall:
     label: str
     runner: Runner
     family: Family
-    narrowed: bool = False
+    scope: Scope = WHOLE
+    part: bool = False
+    """Its name, such as `test:unit`, says that it is one part, or does not say that it is all."""
     options: frozenset[str] = frozenset()
     general: bool = False
     """A task such as `ci`: the output tells its family better than its name does."""
     tentative: bool = False
     """A task whose name says nothing. It is a check only if its output shows a runner."""
     task: str = ""
+    tasks: Words = ()
+    """All that were asked for, as in `make lint test`. Empty for the default task."""
+    script: str = ""
+    """A script's path."""
+    prebuilt: bool = False
+    """It runs a program that may be older than its source."""
     parts: int = 0
     """How many projects or packages it runs, if it names each. That many `part` lines are all there is."""
     by_name: bool = False
     """It picks tests by a pattern, which may fit none."""
     also_builds: bool = False
     """Like `mvn package`: without tests, it is still a build."""
-    inside: tuple[Runner, ...] = ()
-    """What the project's files say that a task runs."""
     via: tuple[Runner, ...] = ()
     """The package managers that launched it, whose complaints are its own."""
     declared: bool = False
     """It is one of the project's own checks."""
+    named: Scope = WHOLE
+    """What that check's own words and variables leave out."""
+
+    # The rest is what the project's files say.
+    runs: tuple[Reach, ...] = ()
+    """The checks that must pass for a task to pass."""
+    is_read: bool = False
+    """The task runs nothing else."""
+    inside: tuple[Runner, ...] = ()
+    """Their runners, if the task's exit code and its silence are theirs."""
+    formats: Words = ()
+    """The formatters that it runs."""
     mends: bool = False
-    """They say that it rewrites files."""
+    """It rewrites files."""
     placeholder: bool = False
-    """They say that it only prints."""
+    """It only prints."""
+    idle: bool = False
+    """Its settings leave it no file to check."""
 
     @property
     def delegates(self) -> bool:
@@ -86,11 +101,6 @@ class CheckCall:
         if self.family in ("lint", "types") and not self.options.isdisjoint(_TO_A_FILE):
             return False
         return self.runner.silent or not self.options.isdisjoint(self.runner.quiet.split())
-
-    @property
-    def elsewhere(self) -> bool:
-        """The task is another folder's or file's, or that of several packages."""
-        return not self.options.isdisjoint(_ELSEWHERE)
 
     @property
     def rewrites(self) -> bool:
@@ -126,19 +136,16 @@ class CheckCall:
         )
 
 
-@cache
-def valued_options(runner: Runner) -> frozenset[str]:
-    switches = names(
-        "--lib --doc --lf --last-failed --sw -short --ignored --failed --stale --changed --staged -o"
-    )
-    return _VALUED | names(runner.valued) | (names(runner.narrowing) - switches - {"--affected"})
-
-
 def checks_nothing(runner: Runner, arguments: Sequence[str]) -> bool:
     """`--version`, `--collect-only`, a watcher that never ends, and the like."""
     given = options([word for word in arguments if not word.endswith("=false")])
     given.update(operands(arguments, valued_options(runner))[:1])
     return not (given.isdisjoint(_INFORMATIVE) and given.isdisjoint(runner.unless.split()))
+
+
+def has_nothing_to_do(program: str, scope: Scope, given: Collection[str]) -> bool:
+    """For a runner that got no operand: a compiler then has no input, and a lone `-V` asks for a version."""
+    return (program in _NEED_FILES and "-" not in given) or scope.filters in (("-V",), ("-VV",))
 
 
 def named_folder(program: str, arguments: Sequence[str]) -> str | None:
@@ -151,19 +158,14 @@ def named_folder(program: str, arguments: Sequence[str]) -> str | None:
     return None
 
 
-def is_narrowed(runner: Runner, arguments: Sequence[str], targets: Sequence[str]) -> bool:
-    given = options(arguments)
-    given |= {option.partition(":")[0] for option in given}
-    if not given.isdisjoint(names(runner.narrowing) | _SHARDING):
-        return True
-    if runner.name == "go test" and not any(target.endswith("...") for target in targets):
-        return True  # `.` is one package
-    if runner.name == "unittest":
-        targets = [*targets, value_of(arguments, ("-s", "--start-directory")) or "."]
-    return not all(
-        target in names(runner.verbs)
-        or target.isdigit()
-        or _WHOLE.fullmatch(target)
-        or (runner.family != "test" and _SOURCES.fullmatch(target))
-        for target in targets
-    )
+def scope_of(call: Invocation, runner: Runner, words: Sequence[str]) -> tuple[Scope, list[str]]:
+    """What the launchers and the options among `words` say, and the operands."""
+    folders = [each for each in _FOLDER_OPTIONS.get(call.program, "").split() if each not in _FILE_OPTIONS]
+    scope, found = read_words(runner, words, folders)
+    return with_packages(scope, call.packages), found
+
+
+def moved(folder: str, target: str | None) -> str:
+    if not target:
+        return folder
+    return posixpath.normpath(target if target.startswith(("~", MARK)) else posixpath.join(folder, target))

@@ -9,12 +9,14 @@ from cully.shell.roles.programs import GIT_VALUED, subcommand
 
 _READERS = names(
     "pwd date which type command test [ diff cmp du df ps pgrep lsof kill env printenv uname whoami id seq "
-    "basename dirname realpath readlink od xxd sha256sum shasum md5sum mktemp mkdir read cully"
+    "basename dirname realpath readlink od xxd sha256sum shasum md5sum mktemp mkdir read cully "
+    "open xdg-open pbcopy xclip wl-copy say afplay notify-send sw_vers md5"
 )
 _GIT_READERS = names(
     "add commit push status diff log show fetch tag branch remote rev-parse rev-list ls-files ls-remote "
     "ls-tree describe blame grep config shortlog reflog merge-base cat-file check-ignore"
 )
+_SCRATCH = ("/tmp/", "/var/tmp/", "/var/folders/", "/dev/", "\0$TMPDIR", "\0${TMPDIR")
 _MOVERS = names("rm rmdir cp mv touch tee")
 _SWAPPERS = names("git gh glab jj hg cp mv patch")
 """Only these can put other code in place of the work tree's."""
@@ -116,9 +118,7 @@ def _changes_files(step: Step) -> bool:
 
 
 def _is_scratch(path: str) -> bool:
-    return path.startswith(("/tmp/", "/private/tmp/", "/dev/", "\0$TMPDIR", "\0${TMPDIR")) or path.endswith(
-        ".log"
-    )
+    return path.removeprefix("/private").startswith(_SCRATCH) or path.endswith(".log")
 
 
 def may_change_files(step: Step) -> bool:

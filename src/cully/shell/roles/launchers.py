@@ -1,6 +1,7 @@
 """Look through assignments and launchers (`timeout 60 uv run pytest`) to the program that does the work."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ _NODE = Launcher(
     folder="-C --dir --prefix --cwd",
     part="--filter -F --workspace -w",
 )
+_EVERY_PACKAGE = names("-r --recursive -ws --workspaces")
 _CONTAINER = Launcher(
     "-e --env --env-file -u --user -w --workdir -v --volume --name -p --publish --entrypoint --network "
     "--platform --mount -f --file --profile --project-name --project-directory --index -m --memory --cpus",
@@ -127,8 +129,8 @@ class Invocation:
     scope: Words = ()
     """The containers and packages that launchers picked."""
     folder: str | None = None
-    partial: bool = False
-    """A launcher picked some of the workspace's packages."""
+    packages: Words = ()
+    """The members of the workspace that launchers picked. `*` stands for all."""
     detached: bool = False
     """A container was told to run it in the background."""
     certain: bool = True
@@ -168,15 +170,27 @@ def _step_through_launcher(call: Invocation) -> bool:
         row, own = LAUNCHERS[name], call.words[1:start]
         call.launchers += (name,)
         call.folder = value_of(own, row.folder.split()) or call.folder
-        if (part := value_of(own, row.part.split())) is not None:
-            call.scope, call.partial = (*call.scope, part), True
+        picked = _values(own, row.part.split())
+        call.scope += picked
+        if row is _NODE and not picked and not options(own).isdisjoint(_EVERY_PACKAGE):
+            picked = ("*",)
+        call.packages += picked
         if row is _CONTAINER:
+            call.assignments += tuple(filter(ASSIGNMENT.match, _values(own, ("-e", "--env"))))
             call.scope += own[-1:]
             call.detached |= not options(own).isdisjoint(("-d", "--detach"))
         call.certain &= row.plain and options(own) <= _VALUED[name]
         call.move_to(call.words[start:])
         return True
     return False
+
+
+def _values(words: Words, wanted: Sequence[str]) -> Words:
+    """The value of each use of these options."""
+    found = [
+        value_of(words[at:], wanted) for at, word in enumerate(words) if word.partition("=")[0] in wanted
+    ]
+    return tuple(filter(None, found))
 
 
 def _program_index(words: Words, launcher: str) -> int | None:

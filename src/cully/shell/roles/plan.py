@@ -8,6 +8,9 @@ from cully.shell.roles.filters import SCREEN, Route
 from cully.shell.roles.launchers import FAITHFUL, Invocation
 from cully.shell.roles.programs import SILENT, Role
 
+Variables = tuple[tuple[str, str | None], ...]
+"""Names and values. None stands for `unset`."""
+
 
 @dataclass(slots=True, eq=False)
 class Step:
@@ -30,6 +33,8 @@ class Step:
     """But for that, it is a search or an `echo`."""
     in_bash: bool = False
     """It runs inside `bash -c`. The agent's own shell may be any."""
+    variables: Variables = ()
+    """Those that the line has put in its environment, in order."""
     other_code: bool = False
     views: list[tuple[Route, Route, int]] = field(default_factory=list)
     """Each way in which its output and its errors reach the screen, with the step that shows them."""
@@ -92,5 +97,7 @@ class LinePlan:
     filters: str
     guessed: bool = False
     """Some command was taken for a launcher by its shape."""
+    exports: Variables = ()
+    """What it leaves behind in its own shell."""
     shape: Hashable = None
     """Kept here by `flow`: all that it needs to know of the line."""

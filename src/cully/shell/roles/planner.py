@@ -11,13 +11,14 @@ from cully.config.project import OwnCheck
 from cully.shell.parse import syntax
 from cully.shell.parse.parser import parse
 from cully.shell.parse.words import Words
-from cully.shell.roles.arguments import CheckCall, named_folder
+from cully.shell.roles.arguments import CheckCall, moved, named_folder
 from cully.shell.roles.changes import mark_other_code
 from cully.shell.roles.checks import recognise
 from cully.shell.roles.filters import FILTERS, NOWHERE, OPAQUE, SCREEN, Filter, Route, filter_of, redirected
 from cully.shell.roles.launchers import Invocation, inline_script, unwrap
-from cully.shell.roles.plan import Block, Fork, LinePlan, Node, PlannedPipeline, Repeat, Step
+from cully.shell.roles.plan import Block, Fork, LinePlan, Node, PlannedPipeline, Repeat, Step, Variables
 from cully.shell.roles.programs import SETUP, is_search, label_of, shipment
+from cully.shell.roles.scope import readers
 from cully.shell.roles.wrappers import Wrapped, look_inside
 
 MAX_STEPS = 200
@@ -39,6 +40,7 @@ class _Shell:
     bash: bool = False
     doubtful: bool = False
     """It is not sure that the program around it is a launcher."""
+    variables: Variables = ()
 
     def copy(self) -> "_Shell":
         return _Shell(
@@ -50,6 +52,7 @@ class _Shell:
             self.scope,
             self.bash,
             self.doubtful,
+            self.variables,
         )
 
 
@@ -79,12 +82,24 @@ class _Place(NamedTuple):
 _TOP = _Place()
 
 
-def make_plan(line: str, cwd: str, root: str, own_checks: Sequence[OwnCheck], guess: bool = True) -> LinePlan:
-    """With `guess`, it also looks through programs that only have the shape of a launcher."""
+def make_plan(
+    line: str,
+    cwd: str,
+    root: str,
+    own_checks: Sequence[OwnCheck],
+    guess: bool = True,
+    *,
+    own_shell: bool = True,
+) -> LinePlan:
+    """With `guess`, it also looks through programs that only have the shape of a launcher.
+
+    `own_shell` is false for a recipe, which does not run in the agent's shell.
+    """
     script, understood = parse(line)
     root, folder = _folders(root, cwd)
     planner = _Planner(root, own_checks, guess)
-    block = planner.block(script, _Shell(folder), _TOP)
+    shell = _Shell(folder, own=own_shell)
+    block = planner.block(script, shell, _TOP)
     understood &= planner.understood
     if not understood:
         _distrust_names(planner.steps)
@@ -96,7 +111,15 @@ def make_plan(line: str, cwd: str, root: str, own_checks: Sequence[OwnCheck], gu
         if acting and understood
         else f"{planner.relative(cwd)}\n{line}"
     )
-    return LinePlan(planner.steps, block, understood, identity, "\n".join(planner.left_out), planner.guessed)
+    return LinePlan(
+        planner.steps,
+        block,
+        understood,
+        identity,
+        "\n".join(planner.left_out),
+        planner.guessed,
+        shell.variables,
+    )
 
 
 def _distrust_names(steps: list[Step]) -> None:
@@ -198,7 +221,7 @@ class _Planner:
             return self.block(stage.captured, shell, place._replace(out=Route((), variable)), subshell=True)
         if inline := inline_script(call, stage.stdin):
             return self.inner_shell(call, *inline, shell, place)
-        check = recognise(call, _moved(shell.folder, call.folder), self.root, self.own_checks)
+        check = recognise(call, moved(shell.folder, call.folder), self.root, self.own_checks)
         doubted = not check or check.tentative or (check.task and check.runner.name == "script")
         if self.guess and doubted and place.depth < MAX_NESTING and (wrapped := look_inside(call)):
             return self.wrapped(call, wrapped, shell, place)
@@ -217,7 +240,10 @@ class _Planner:
             script = [syntax.Pipeline([syntax.Group(script, subshell=True)], background=True)]
         scope = shell.scope + call.scope + call.assignments + inner.scope
         inside = _Shell(
-            _moved(shell.folder, call.folder), scope=scope, doubtful=shell.doubtful or not inner.sure
+            moved(shell.folder, call.folder),
+            scope=scope,
+            doubtful=shell.doubtful or not inner.sure,
+            variables=shell.variables + _assigned(call.assignments),
         )
         block = self.block(script, inside, place._replace(piped=False), subshell=True)
         for step in self.steps[first:]:
@@ -230,11 +256,12 @@ class _Planner:
         if call.program == "eval":
             return self.block(script, shell, place)
         inner = _Shell(
-            _moved(shell.folder, call.folder),
+            moved(shell.folder, call.folder),
             own=False,
             scope=shell.scope + call.scope + call.assignments,
             bash=call.program == "bash",
             doubtful=shell.doubtful,
+            variables=shell.variables + _assigned(call.assignments),
         )
         _set_options(inner, flags)
         place = place._replace(
@@ -254,9 +281,11 @@ class _Planner:
         shell: _Shell,
         place: _Place,
     ) -> Step:
-        folder = _moved(shell.folder, call.folder)
+        folder = moved(shell.folder, call.folder)
         if check and shell.doubtful:
             check = replace(check, tentative=True, general=check.delegates)
+        if check and check.prebuilt and any(map(_builds, self.steps)):
+            check = replace(check, prebuilt=False)
         words = (call.program or "".join(call.words[:1]), *call.arguments)
         if call.words and "/" in call.words[0] and not check:
             words = call.words
@@ -277,9 +306,9 @@ class _Planner:
         step.writes, step.in_bash = writes, shell.bash
         step.only_prints = writes and (call.program in SETUP or is_search(call))
         if check:
-            step.role = "check"
+            step.role, step.variables = "check", shell.variables + _assigned(call.assignments)
             if not check.declared:
-                step.folder = _moved(folder, named_folder(call.program, call.arguments))
+                step.folder = moved(folder, named_folder(call.program, call.arguments))
             self.has_checks = True
             if SCREEN in (place.out.target, place.errors.target):
                 step.views.append((place.out, place.errors, step.index))
@@ -333,15 +362,18 @@ class _Planner:
 
     def prepare(self, call: Invocation, shell: _Shell) -> None:
         targets = [word for word in call.arguments if word not in ("-P", "-L", "--")]
+        shell.variables += _exported(call)
         if call.program in ("set", "setopt"):
             _set_options(shell, call.arguments)
         elif call.program == "popd" or (call.program == "cd" and targets == ["-"]):
             shell.folder, shell.earlier = (shell.earlier or (shell.folder,))[-1], shell.earlier[:-1]
         elif call.program in ("cd", "pushd"):
             shell.earlier += (shell.folder,)
-            shell.folder = _moved(
-                shell.folder, _ROOT.sub(lambda _: self.root, targets[0]) if targets else "~"
-            )
+            shell.folder = moved(shell.folder, _ROOT.sub(lambda _: self.root, targets[0]) if targets else "~")
+
+
+def _builds(step: Step) -> bool:
+    return step.check is not None and (step.check.family == "build" or step.check.runner.name == "make")
 
 
 def _asks_for_a_status(call: Invocation) -> bool:
@@ -356,12 +388,19 @@ def _saved_in(route: Route, files: set[str]) -> tuple[Filter, ...] | None:
     return route.filters if route.target in files else None
 
 
-def _moved(folder: str, target: str | None) -> str:
-    if not target:
-        return folder
-    return posixpath.normpath(
-        target if target.startswith(("~", syntax.MARK)) else posixpath.join(folder, target)
-    )
+def _assigned(words: Words) -> Variables:
+    return tuple((name.rstrip("+"), value) for name, _, value in (word.partition("=") for word in words))
+
+
+def _exported(call: Invocation) -> Variables:
+    """What a command changes in the environment of those after it."""
+    named = [word for word in call.arguments if not word.startswith("-")]
+    if call.program == "unset" or (call.program == "export" and "-n" in call.arguments):
+        return tuple((name, None) for name in named)
+    if call.program == "export" or (call.program == "declare" and "-x" in call.arguments):
+        return _assigned(tuple(word if "=" in word else f"{word}={syntax.MARK}" for word in named))
+    # A plain assignment reaches a runner if the variable was exported before, as a runner's own may be.
+    return () if call.words else tuple(each for each in _assigned(call.assignments) if each[0] in readers())
 
 
 def _set_options(shell: _Shell, words: Words) -> None:

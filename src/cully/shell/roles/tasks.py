@@ -7,9 +7,11 @@ from functools import lru_cache
 from typing import Literal
 
 from cully.journal.event import Family
-from cully.shell.parse.words import ASSIGNMENT, Words, first_operand, names, operands, options, value_of
-from cully.shell.roles.arguments import NAME_FILTERS, CheckCall, checks_nothing, is_narrowed, valued_options
+from cully.shell.parse.words import ASSIGNMENT, Words, first_operand, names, options, value_of
+from cully.shell.roles.arguments import NAME_FILTERS, CheckCall, checks_nothing, scope_of
 from cully.shell.roles.launchers import Invocation
+from cully.shell.roles.scope import Scope, narrows, read_words, valued_options, with_filters, with_packages
+from cully.shell.runners import BY_NAME
 from cully.shell.runners.row import Runner
 
 PACKAGE_MANAGERS = names("npm pnpm yarn bun")
@@ -44,29 +46,48 @@ _BUILT_IN = names(
     "ls outdated "
     "pack patch pm prune publish rebuild remove rm store uninstall unlink up update upgrade use "
     "version view why x "
-    "doctor plugins settings tasks trust which where require show dump-autoload validate fmt"
+    "doctor plugins settings tasks trust which where require show dump-autoload validate"
 )
 _RUN = names("run run-script r task")
+_SKIPS_TESTS = re.compile(r"-D[ =]?(?:skipTests|maven\.test\.skip)(?:=true)?|(?:-x|--exclude-task)[ =]test")
 _MAVEN_TESTS = names("test verify package install integration-test")
 
 
-def task_words(call: Invocation) -> tuple[Words, bool]:
-    """A package manager's words from the script's name on, and whether it picked some packages."""
+def task_words(call: Invocation) -> tuple[Words, Words]:
+    """A package manager's own words, and those from the script's name on."""
     words = call.arguments
     valued = names("--filter -F --workspace -C --dir --prefix --cwd --cd --loglevel --workspace-concurrency")
-    valued |= {"-w"} if call.program == "npm" else set()
-    partial = False
+    valued |= {"-w"} if call.program == "npm" else {"-j", "--jobs"}
     for _ in range(3):
-        start = first_operand(words, valued)
-        partial |= bool(options(words[:start]) & valued & {"--filter", "-F", "--workspace", "-w"})
-        words = words[start:]
-        if words[:1] == ("workspace",):
-            words, partial = words[2:], True
-        elif words[:2] == ("workspaces", "foreach"):
+        words = words[first_operand(words, valued) :]
+        if words[:1] == ("workspace",) or words[:2] == ("workspaces", "foreach"):
             words = words[2:]
         elif words[:1] and words[0] in _RUN | {"workspaces"}:
             words = words[1:]
-    return words, partial
+    return call.arguments[: len(call.arguments) - len(words)], words
+
+
+def manager_scope(call: Invocation, runner: Runner, own: Sequence[str]) -> Scope:
+    """With Yarn's `workspace web` and `workspaces foreach`."""
+    scope, words = scope_of(call, runner, own)
+    return with_packages(scope, words[1:2] if "workspace" in words[:1] else ["*"] * ("workspaces" in words))
+
+
+def forwarded_filters(words: Sequence[str]) -> Words:
+    """Where the runner that gets a task's arguments is not known, only the commonest are harmless."""
+    scope, others = read_words(BY_NAME["script"], words)
+    return (*scope.filters, *others)
+
+
+def forwarding(scope: Scope, words: Sequence[str]) -> Scope:
+    words = [word for at, word in enumerate(words) if at or word != "--"]
+    return with_filters(scope, forwarded_filters(words))._replace(forwarded=tuple(words)) if words else scope
+
+
+def _split(words: Words) -> tuple[Words, Words]:
+    """Before and after `--`."""
+    end = words.index("--") if "--" in words else len(words)
+    return words[:end], words[end + 1 :]
 
 
 def task_check(call: Invocation, runner: Runner) -> CheckCall | None:
@@ -76,24 +97,20 @@ def task_check(call: Invocation, runner: Runner) -> CheckCall | None:
         check = _package_script(call, runner)
     elif runner.name == "node --run":
         task = value_of(call.arguments, ("--run",)) or ""
-        rest = call.arguments[call.arguments.index("--") :] if "--" in call.arguments else ()
-        check = named_task("node --run", runner, [task], rest) or unnamed_task("node --run", runner, task)
+        own, rest = _split(call.arguments)
+        check = named_task("node --run", runner, [task]) or unnamed_task("node --run", runner, task)
+        check = check and replace(check, scope=forwarding(scope_of(call, runner, own)[0], rest))
     elif runner.language == "java":
         check = _build_goals(call, runner)
     elif runner.name == "pre-commit":
         check = _hooks(call, runner)
     else:
         check = _targets(call, runner)
-    if check is None:
-        return None
-    narrowed = check.narrowed or call.partial or is_narrowed(runner, call.arguments, ())
     given = frozenset(options(call.arguments))
-    return replace(check, narrowed=narrowed, options=given, by_name=bool(given & NAME_FILTERS))
+    return check and replace(check, options=given, by_name=bool(given & NAME_FILTERS))
 
 
-def named_task(
-    prefix: str, runner: Runner, tasks: Sequence[str], rest: Sequence[str] = ()
-) -> CheckCall | None:
+def named_task(prefix: str, runner: Runner, tasks: Sequence[str]) -> CheckCall | None:
     """The check that these tasks make together. `prefix` is the label without a task's name."""
     judged = [(task, *_purpose(task)) for task in tasks]
     checks = [(task, purpose, partial) for task, purpose, partial in judged if purpose]
@@ -101,16 +118,14 @@ def named_task(
         return None
     purposes = {purpose for _, purpose, _ in checks}
     task, purpose, partial = next((each for each in checks if each[1] == "test"), checks[-1])
-    partial |= bool(options(rest) & NAME_FILTERS) or is_narrowed(
-        runner, (), operands(rest, valued_options(runner))
-    )
     return CheckCall(
         f"{prefix} {task}" if _is_plain(task) else prefix,
         runner,
         "lint" if purpose == "general" else purpose,
-        partial,
+        part=partial,
         general=purpose == "general" or len(purposes) > 1,
         task=task,
+        tasks=tuple(tasks),
     )
 
 
@@ -148,87 +163,142 @@ def _purpose(task: str) -> tuple[_Purpose | None, bool]:
 def unnamed_task(label: str, runner: Runner, task: str) -> CheckCall | None:
     if is_chore(task):
         return None
-    return CheckCall(label, runner, "test", narrowed=True, general=True, tentative=True, task=task)
+    return CheckCall(
+        label, runner, "test", part=True, general=True, tentative=True, task=task, tasks=(task,) * bool(task)
+    )
 
 
 def _package_script(call: Invocation, runner: Runner) -> CheckCall | None:
-    words, partial = task_words(call)
+    own, words = task_words(call)
     if not words:
         return None
-    explicit = not _RUN.isdisjoint(call.arguments[: -len(words)])
+    explicit = not _RUN.isdisjoint(own)
     task = "test" if words[0] == "t" and not explicit else words[0]
     if not explicit and (task in _BUILT_IN or (call.program in ("npm", "deno") and task != "test")):
         return None
-    if call.program == "deno" and "task" not in call.arguments:
+    if (call.program == "deno" and "task" not in own) or (call.program, task, explicit) == (
+        "mise",
+        "fmt",
+        False,
+    ):
         return None
     prefix = call.program
     if explicit:
         prefix += " task" if call.program == "deno" else " run"
-    check = named_task(prefix, runner, [task], words[1:]) or unnamed_task(prefix, runner, task)
-    return check and replace(check, narrowed=check.narrowed or partial)
+    check = named_task(prefix, runner, [task]) or unnamed_task(prefix, runner, task)
+    rest = words[1:]
+    if call.program == "npm":  # it keeps the options that come before `--`
+        before, after = _split(rest)
+        own, rest = (*own, *before), (*read_words(runner, before)[1], *after)
+    return check and replace(check, scope=forwarding(manager_scope(call, runner, own), rest))
 
 
 def _targets(call: Invocation, runner: Runner) -> CheckCall | None:
-    program, arguments = call.program, call.arguments
-    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    words = [word for word in operands(own, valued_options(runner)) if not word.isdigit()]
-    tasks = [word for word in words if not ASSIGNMENT.match(word) and word not in ("run", "run-many")]
-    rest = [
-        *arguments[len(own) :],
-        *(word for word in words if re.match(r"(?i)\w*(?:test|pkg|file|arg)\w*=", word)),
-    ]
+    own, rest = _split(call.arguments)
+    if runner.name in ("just", "poe"):  # the options after a task's name are the task's
+        start = first_operand(own, valued_options(runner))
+        end = next((at for at in range(start, len(own)) if own[at].startswith("-")), len(own))
+        own, rest = own[:end], (*own[end:], *rest)
+    scope, words = scope_of(call, runner, own)
+    settings = [word for word in words if ASSIGNMENT.match(word)]
+    scope = with_filters(scope, [word for word in settings if narrows(*word.split("=", 1))])
+    tasks = [word for word in words if word not in settings and word not in ("run", "run-many")]
     if runner.name in ("tox", "nox"):
-        chosen = value_of(own, ("-e", "-s", "--session", "--sessions"))
-        check = named_task(program, runner, (chosen or "").split(","), rest)
-        if check or (chosen and not re.match(r"py|\d", chosen)):
-            return replace(check, label=program) if check else unnamed_task(program, runner, chosen or "")
-        return CheckCall(program, runner, "test", bool(operands(rest)))
-    if runner.name == "nx" and (chosen := value_of(own, ("-t", "--target", "--targets"))):
-        tasks, rest = chosen.split(","), [*rest, *{"affected"}.intersection(tasks)]
-    elif runner.name in ("nx", "bazel", "just", "poe") and not all(_purpose(task)[0] for task in tasks):
-        tasks, rest = tasks[:1], [*rest, *tasks[1:]]  # the others are the task's arguments
+        check = _environments(call, runner)
+        return check and replace(check, scope=forwarding(scope, rest))
+    if runner.name in ("turbo", "nx"):
+        scope, tasks = _across_packages(call, scope, tasks)
+    elif runner.name in ("bazel", "just", "poe") and not all(_purpose(task)[0] for task in tasks):
+        tasks, rest = tasks[:1], (*(word for word in tasks[1:] if word not in ("//...", "...")), *rest)
+    program = call.program
     if program == "make" and not set(tasks) - {"all", "clean"} and tasks[-1:] != ["clean"]:
-        return CheckCall("make", runner, "build")
-    if program == "rake" and not tasks:
-        return CheckCall("rake", runner, "test")
-    return named_task(program, runner, tasks, rest) or (
-        unnamed_task(program, runner, tasks[-1]) if tasks else None
+        check = CheckCall("make", runner, "build", tasks=tuple(tasks[-1:]))
+    elif program == "rake" and not tasks:
+        check = CheckCall("rake", runner, "test")
+    elif tasks or runner.name in ("just", "task"):
+        check = named_task(program, runner, tasks) or unnamed_task(program, runner, "".join(tasks[-1:]))
+    else:
+        return None
+    return check and replace(check, scope=forwarding(scope, rest), tasks=check.tasks and tuple(tasks))
+
+
+def _environments(call: Invocation, runner: Runner) -> CheckCall | None:
+    program, chosen = (
+        call.program,
+        value_of(_split(call.arguments)[0], ("-e", "-s", "--session", "--sessions")),
     )
+    if check := named_task(program, runner, (chosen or "").split(",")):
+        return replace(check, label=program, tasks=())
+    if chosen and not re.match(r"py|\d", chosen):
+        return unnamed_task(program, runner, chosen)
+    return CheckCall(program, runner, "test")
+
+
+def _across_packages(call: Invocation, scope: Scope, words: list[str]) -> tuple[Scope, list[str]]:
+    """Turbo, Lerna and Nx run a task in every package, unless some are named: `web#test`, `nx test web`."""
+    if call.program == "nx" and (chosen := value_of(call.arguments, ("-t", "--target", "--targets"))):
+        scope = with_filters(scope, ["affected"] * ("affected" in words))
+        words = [*chosen.split(","), *(word for word in words if word != "affected")]
+    elif call.program == "nx" and "run" not in call.arguments:
+        return with_packages(scope, words[1:]), words[:1]
+    elif call.program == "nx":
+        words = [word.replace(":", "#", 1) for word in words]
+    scope = with_packages(scope, [word.partition("#")[0] for word in words if "#" in word])
+    return scope._replace(all_packages=not scope.packages), [word.rpartition("#")[2] for word in words]
 
 
 def first_task(call: Invocation, verbs: Sequence[str], runner: Runner) -> CheckCall | None:
     """`melos run test`, `cargo xtask lint`, `mix precommit`: the first word is the task, if it is any."""
-    words = [word for word in operands(call.arguments) if word != "run"]
+    scope, words = scope_of(call, runner, call.arguments)
+    words = [word for word in words if word != "run"]
     if words[: len(verbs)] != verbs or checks_nothing(runner, call.arguments):
         return None
     tasks = words[len(verbs) :]
-    return named_task(" ".join([call.program, *verbs]), runner, tasks[:1], tasks[1:])
+    check = named_task(" ".join([call.program, *verbs]), runner, tasks[:1])
+    return check and replace(check, scope=with_filters(scope, tasks[1:]))
 
 
 def _hooks(call: Invocation, runner: Runner) -> CheckCall | None:
-    words = operands(call.arguments, valued_options(runner))
+    scope, words = scope_of(call, runner, call.arguments)
     if words[:1] != ["run"]:
         return None
-    everything = len(words) == 1 and bool(options(call.arguments) & {"-a", "--all-files"})
-    return CheckCall(f"{call.program} run", runner, "lint", narrowed=not everything)
+    staged = ["only the staged files"] * options(call.arguments).isdisjoint(("-a", "--all-files"))
+    return CheckCall(f"{call.program} run", runner, "lint", with_filters(scope, [*words[1:], *staged]))
 
 
 def _build_goals(call: Invocation, runner: Runner) -> CheckCall | None:
     """Maven's `package` and Gradle's `build` run the tests too, unless they are told not to."""
-    goals = operands(call.arguments, valued_options(runner))
-    skips = any(re.fullmatch(r"-D(?:skipTests|maven\.test\.skip)(?:=true)?", word) for word in call.arguments)
-    skips |= value_of(call.arguments, ("-x", "--exclude-task")) == "test"
+    scope, goals = scope_of(call, runner, call.arguments)
+    skips = [each for each in scope.filters if _SKIPS_TESTS.fullmatch(each)]
+    scope = scope._replace(filters=tuple(each for each in scope.filters if each not in skips))
+    if runner.name == "sbt":  # `testOnly a.B` and `core/test` are commands of its own
+        scope = with_filters(
+            scope, [goal for goal in goals if not goal.isalpha() or goal.startswith("testOnly")]
+        )
     testing = _MAVEN_TESTS if runner.name == "maven" else names("test build check")
-    for goal in reversed(goals):
-        if (name := goal.rpartition(":")[2]) in testing and (runner.name != "maven" or name == goal):
-            return CheckCall(
-                f"{call.program} {name}",
-                runner,
-                "build" if skips else "test",
-                ":" in goal.lstrip(":"),
-                also_builds=name in ("package", "install", "build"),
-            )
+    runs = [
+        goal for goal in goals if (goal if runner.name == "maven" else goal.rpartition(":")[2]) in testing
+    ]
+    if runs:
+        name = runs[-1].rpartition(":")[2]
+        return CheckCall(
+            f"{call.program} {name}",
+            runner,
+            "build" if skips else "test",
+            _with_projects(scope, runs),
+            also_builds=name in ("package", "install", "build"),
+        )
     check = named_task(
         call.program, runner, ["compile" if goal == "test-compile" else goal for goal in goals]
     )
-    return check and replace(check, general=False)
+    if check and runner.name == "gradle":
+        scope = _with_projects(scope, [check.task])
+    # Such a goal may be any part of its family's work: `surefire:test` does not even compile.
+    return check and replace(check, general=False, scope=with_filters(scope, [check.task] * check.part))
+
+
+def _with_projects(scope: Scope, goals: Sequence[str]) -> Scope:
+    """Gradle's `:a:b:test` is for the project `:a:b`, and `:test` for the root alone."""
+    if not all(":" in goal for goal in goals):
+        return scope
+    return with_packages(scope, [":" + goal.rpartition(":")[0].lstrip(":") for goal in goals])

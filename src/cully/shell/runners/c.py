@@ -20,7 +20,8 @@ ROWS = (
         ),
         silent=True,
         unless="-E -M -MM -dumpversion -dumpmachine",
-        valued="-o -I -L -D -l -x -include",
+        harmless="-o= -I= -L= -D= -l= -x= -include= -c -g* -O* -W* -I* -L* -D* -l* -f* -m* -std=* "
+        "-pedantic* -pthread -shared -static",
     ),
     Runner(
         "cmake",
@@ -33,9 +34,9 @@ ROWS = (
         alarm=("a.c:1:1: error: expected ';'",),
         fails_last=True,
         borrows="cc, make, ninja",
-        valued="--build -j --parallel --preset",
-        narrowing="--target -t",
         last_word=r"\[ *\d+%\] Built target \S",
+        harmless="--build= -j -j[0-9]* --preset= --config= --clean-first --target=all -t=all",
+        valued="--parallel",
     ),
     Runner(
         "ninja",
@@ -50,7 +51,7 @@ ROWS = (
         fails_last=True,
         borrows="cc",
         unless="-t -n clean install",
-        valued="-C -j",
+        harmless="-C= -j= -k=",
     ),
     Runner(
         "ctest",
@@ -63,8 +64,12 @@ ROWS = (
         empty=(r"No tests were found!!!",),
         skipping=(r"\d+ - .* \(Skipped\)$",),
         unless="-N --show-only",
-        valued="--test-dir -j -C --preset --parallel",
-        narrowing="-R -E -L --rerun-failed --tests-regex",
+        harmless="--build-and-test= --build-generator= --build-noclean --test-command= "
+        "--test-dir= -j -j[0-9]* -C= --build-config= --preset= --output-on-failure "
+        "--stop-on-failure --progress --schedule-random --no-tests= --output-junit= -V -VV -Q",
+        valued="--parallel -R -E -L --tests-regex",
+        variables="GTEST_FILTER GTEST_TOTAL_SHARDS",
+        prebuilt=True,
     ),
     Runner(
         "meson test",
@@ -74,9 +79,10 @@ ROWS = (
         summary=(r"Ok: +(?P<passed>\d+) *\n(?:Expected Fail:.*\n)?Fail: +(?P<failed>\d+)",),
         failure=(r"Timeout: +[1-9]\d* *$(?=\n+Full log)",),
         borrows="cc, ninja",
-        valued="-C",
-        narrowing="--suite",
         empty=(r"No (?:suitable )?tests defined\.",),
+        harmless="-C= -j= --num-processes= --print-errorlogs -t= --timeout-multiplier=",
+        valued="--suite",
+        picks_by_name=True,
     ),
     Runner(
         "GoogleTest",
@@ -125,6 +131,7 @@ ROWS = (
         "clang-format --dry-run --Werror, clang-format -n --Werror",
         borrows="cc",
         silent=True,
+        harmless="--dry-run -n --style=file -style=file",
     ),
     Runner(
         "clang-tidy",
@@ -134,7 +141,7 @@ ROWS = (
         failure=(r"\d+ warnings? treated as errors?$",),
         borrows="cc",
         silent=True,
-        valued="-p",
+        harmless="-p= -quiet --warnings-as-errors=",
     ),
     Runner(
         "zig test",
@@ -148,6 +155,7 @@ ROWS = (
             r"(?P<passed>\d+) passed; (?P<skipped>\d+) skipped; (?P<failed>\d+) failed\.",
         ),
         borrows="zig build",
+        harmless="--summary= -Doptimize=* -O= -j[0-9]*",
     ),
     Runner(
         "zig build",
@@ -158,5 +166,6 @@ ROWS = (
         trouble=(r"\S+\.zig:\d+:\d+: error: ",),
         silent=True,
         unless="run",
+        harmless="--summary= -Doptimize=* -O= -j[0-9]* --release",
     ),
 )

@@ -14,9 +14,9 @@ ROWS = (
         ),
         trouble=(r"\d+:\d\d \+\d+(?: ~\d+)? -[1-9]\d*: ", r"Failing tests:\n +\S+\.dart: "),
         unstarted=(r"Error: No pubspec\.yaml file found", r"No pubspec\.yaml file found"),
-        valued="-r -j -p",
-        narrowing="-n --name -N --plain-name -t --tags",
         empty=(r"No tests (?:ran|were found)\.", r"\d+:\d\d \+0 ~\d+: All tests skipped\."),
+        harmless="-r= -j= --concurrency= --no-pub --test-randomize-ordering-seed= --chain-stack-traces",
+        valued="-p -n --name -N --plain-name -t --tags",
     ),
     Runner(
         "dart analyze",
@@ -27,6 +27,7 @@ ROWS = (
         failure=(r"\d+ issues? found\. \(ran in ",),
         trouble=(r"(?:error|warning) [-•] .*\.dart:\d+:\d+",),
         tolerant="--no-fatal-infos",
+        harmless="--fatal-infos --fatal-warnings --no-fatal-infos --no-pub",
     ),
     Runner(
         "dart build",
@@ -43,6 +44,7 @@ ROWS = (
         silent=True,
         chatter=r"Compiling \S+ to kernel file ",
         verbs="exe js kernel apk web ios appbundle",
+        harmless="-o= --output= --debug --release --no-pub --no-codesign",
     ),
     Runner(
         "dart format",
@@ -50,5 +52,6 @@ ROWS = (
         "lint",
         "dart format --set-exit-if-changed",
         summary=(r"Formatted \d+ files? \((?:0|(?P<bad>\d+)) changed\)",),
+        harmless="-o= --output=",
     ),
 )

@@ -2,7 +2,10 @@
 
 from cully.shell.runners.row import Runner
 
-_DOTNET_VALUED = "-c --configuration -f --framework -v --verbosity -l --logger -o -r --collect"
+_DOTNET = (
+    "-c= --configuration= -v= --verbosity= -v:* --no-restore --nologo -nologo /nologo --tl* "
+    "-tl* -m -m:* -clp:* --disable-build-servers"
+)
 
 ROWS = (
     Runner(
@@ -36,9 +39,10 @@ ROWS = (
         part_per_operand=True,
         always_counts=True,
         unless="-t --list-tests",
-        valued=_DOTNET_VALUED,
-        narrowing="--filter",
         empty=(r"No test (?:matches the given testcase filter|is available in) ",),
+        harmless=f"{_DOTNET} -l= --logger= --collect= --results-directory= --blame*",
+        valued="-f --framework -o -r --filter",
+        path_options="--project --solution",
     ),
     Runner(
         "dotnet build",
@@ -54,7 +58,8 @@ ROWS = (
             r"You must install or update \.NET",
         ),
         alarm=("A.cs(1,1): error CS0103: The name 'a' does not exist",),
-        valued=_DOTNET_VALUED,
+        harmless=f"{_DOTNET} -o= --output= --no-incremental -warnaserror --warnaserror",
+        valued="-f --framework -l --logger -r --collect",
     ),
     Runner(
         "dotnet format",
@@ -63,6 +68,7 @@ ROWS = (
         "dotnet format --verify-no-changes",
         trouble=(r".*: error (?:WHITESPACE|IMPORTS|FINALNEWLINE|IDE\d+): ",),
         silent=True,
+        harmless="--no-restore -v= --verbosity=",
     ),
     Runner(
         "csharpier",

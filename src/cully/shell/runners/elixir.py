@@ -20,9 +20,10 @@ ROWS = (
         alarm=("3 tests, 1 failure",),
         fails_last=True,
         borrows="mix compile",
-        valued="--seed --max-failures",
-        narrowing="--only --failed --stale --exclude",
         empty=(r"There are no tests to run", r"0 failures$"),
+        harmless="--seed= --max-failures= --max-cases= --trace --cover --slowest= --warnings-as-errors "
+        "--include= --force",
+        valued="--only --exclude",
     ),
     Runner(
         "mix compile",
@@ -36,6 +37,7 @@ ROWS = (
         fails_last=True,
         silent=True,
         chatter=r"Compiling \d+ files? ",
+        harmless="--force --warnings-as-errors --all-warnings",
     ),
     Runner(
         "mix format",
@@ -44,9 +46,15 @@ ROWS = (
         "mix format --check-formatted",
         failure=(r"\*\* \(Mix\) mix format failed due to ",),
         silent=True,
+        harmless="--dry-run",
     ),
     Runner(
-        "credo", "elixir", "lint", "mix credo", summary=(r"\d+ mods/funs, found (?:no issues|(?P<bad>\d+))",)
+        "credo",
+        "elixir",
+        "lint",
+        "mix credo",
+        summary=(r"\d+ mods/funs, found (?:no issues|(?P<bad>\d+))",),
+        harmless="-a --all",
     ),
     Runner(
         "dialyzer",

@@ -2,8 +2,10 @@
 
 from cully.shell.runners.row import Runner
 
-_VALUED = (
-    "-o -C -p -tags -ldflags -gcflags -mod -count -timeout -parallel -coverprofile -coverpkg -covermode -cpu"
+_GO = "-race -tags= -p= -mod= -modcacherw -trimpath -buildvcs -ldflags= -gcflags= -a -x -json"
+_GO_TEST = (
+    "-count=[1-9]* -timeout= -parallel= -cpu= -failfast -shuffle= -fullpath -cover "
+    "-coverprofile= -coverpkg= -covermode= -bench= -benchmem -benchtime="
 )
 _DIAGNOSTICS = (
     r"(?:vet: )?\S+\.go:\d+:\d+: \S",
@@ -44,15 +46,17 @@ ROWS = (
         fails_last=True,
         borrows="go build",
         unless="-list",
-        valued=_VALUED + " -exec -benchtime",
-        narrowing="-run -skip -short -bench -fuzz",
         last_word=r"PASS$",
         empty=(r'(?:\{"Time":.*"Output":")?testing: warning: no tests to run',),
         passing=(r"--- PASS: ", r'\{"Time":"[^"]*","Action":"pass","Package":"[^"]*","Test"'),
-        skipping=(r"--- SKIP: ",),
+        skipping=(r"--- SKIP: ", r'\{"Time":"[^"]*","Action":"skip","Package":"[^"]*","Test"'),
         part_per_operand=True,
         complains_as=_COMPLAINT,
         chatter=r"=== (?:RUN|PAUSE|CONT) |PASS$",
+        harmless=f"{_GO} {_GO_TEST}",
+        valued="-o -C -exec -run -skip -fuzz",
+        variables="GOFLAGS",
+        default_path=".",
     ),
     Runner(
         "gotestsum",
@@ -63,8 +67,9 @@ ROWS = (
             r"DONE (?P<total>\d+) tests?(?:, (?P<skipped>\d+) skipped)?(?:, (?P<failed>\d+) failures?)?"
             r"(?P<bad>, \d+ errors?)? in ",
         ),
-        valued=_VALUED + " -f --junitfile",
-        narrowing="-run -skip -short",
+        harmless=f"{_GO} {_GO_TEST} -f= --format-* --junitfile= --jsonfile= --hide-summary=",
+        valued="-o -C -run -skip",
+        variables="GOFLAGS",
     ),
     Runner(
         "go build",
@@ -77,7 +82,9 @@ ROWS = (
         complains_as=_COMPLAINT,
         silent=True,
         chatter=_DOWNLOADS,
-        valued=_VALUED,
+        harmless=f"{_GO} -o=",
+        valued="-C -count -timeout -parallel -coverprofile -coverpkg -covermode -cpu",
+        default_path=".",
     ),
     Runner(
         "go vet",
@@ -88,7 +95,9 @@ ROWS = (
         silent=True,
         chatter=_DOWNLOADS,
         complains_as=_COMPLAINT,
-        valued=_VALUED,
+        harmless=_GO,
+        valued="-o -C -count -timeout -parallel -coverprofile -coverpkg -covermode -cpu",
+        default_path=".",
     ),
     Runner(
         "golangci-lint",
@@ -105,12 +114,21 @@ ROWS = (
         alarm=("1 issues:",),
         silent=True,
         borrows="go build",
-        valued="-c -E -D --build-tags",
-        narrowing="--new --new-from-rev --enable-only",
         always_zero="--issues-exit-code",
+        harmless="-E= --enable= --build-tags= --out-format= --output.* -j= --concurrency= "
+        "--max-issues-per-linter= --max-same-issues= --allow-parallel-runners --show-stats "
+        "-c=.golangci.* --config=.golangci.*",
+        valued="-D --new-from-rev --enable-only",
     ),
     Runner(
-        "staticcheck", "go", "lint", "staticcheck", borrows="go build", silent=True, valued="-checks -tags"
+        "staticcheck",
+        "go",
+        "lint",
+        "staticcheck",
+        borrows="go build",
+        silent=True,
+        harmless="-f= -tags= -checks=all",
+        default_path=".",
     ),
     Runner(
         "gofmt",
@@ -122,5 +140,6 @@ ROWS = (
         unless="-w",
         always_zero="-l -d",
         plain_lines=True,
+        harmless="-l -d -s -e -extra -local=",
     ),
 )

@@ -26,10 +26,16 @@ ROWS = (
         unstarted=(r"No tests found, exiting with code 1",),
         alarm=("FAIL src/a.test.js\nTest Suites: 1 failed, 1 total",),
         unless="--listTests --showConfig --clearCache",
-        valued="-c -w --maxWorkers --testTimeout --env",
-        narrowing="-t --testNamePattern --testPathPattern --testPathPatterns -o --selectProjects --shard",
         empty=(r"No tests found(?:, exiting with code 0| related to)",),
         chatter=r"PASS |Snapshots: |Time: |Ran all test suites",
+        harmless="-i --runInBand -w= --maxWorkers= -b --testTimeout= --forceExit --detectOpenHandles "
+        "--passWithNoTests --watch=false --watchAll=false --no-watchman --collectCoverage "
+        "--coverageReporters= --coverageDirectory= --coverageProvider= --reporters= --outputFile= "
+        "--logHeapUsage --noStackTrace --randomize --seed= --workerIdleMemoryLimit= --env= -u "
+        "--updateSnapshot -c=jest.config.?s|jest.config.??s|jest.config.json "
+        "--config=jest.config.?s|jest.config.??s|jest.config.json",
+        valued="-t --testNamePattern --testPathPattern --testPathPatterns --selectProjects",
+        closing_lines=8,
     ),
     Runner(
         "vitest",
@@ -54,11 +60,15 @@ ROWS = (
         unstarted=(r"No test files found, exiting with code 1",),
         alarm=(" FAIL  src/a.test.js\n Test Files  1 failed | 1 passed (2)",),
         unless="watch dev list init bench --ui",
-        valued="-c --pool --environment --root",
-        narrowing="-t --testNamePattern --project --changed --shard",
         verbs="run",
         empty=(r"No test files found, exiting with code 0", r"Tests  +no tests$"),
         chatter=r"RUN +v\d|✓ |Start at |Duration ",
+        harmless="--run --watch=false --no-watch --coverage.reporter= --coverage.provider= --coverage.* "
+        "--pool= --poolOptions.* --maxWorkers= --minWorkers= --no-file-parallelism --no-isolate "
+        "--testTimeout= --test-timeout= --hookTimeout= --retry= --passWithNoTests --outputFile= "
+        "--environment= --globals --typecheck --sequence.* --logHeapUsage --hideSkippedTests -u "
+        "--update -c=vite*.config.?s|vite*.config.??s --config=vite*.config.?s|vite*.config.??s",
+        valued="--root -t --testNamePattern --project",
     ),
     Runner(
         "mocha",
@@ -73,8 +83,10 @@ ROWS = (
         unstarted=(r"Error: No test files found",),
         alarm=("  1 failing",),
         fails_last=True,
-        valued="-r -R -t --require",
-        narrowing="-g --grep -f --fgrep",
+        harmless="-r= --require= -R= -t= -b -c -p --exit --recursive --check-leaks --forbid-only "
+        "--forbid-pending --full-trace --slow= --retries= --ui=",
+        valued="-g --grep -f --fgrep",
+        variables="MOCHA_OPTIONS",
     ),
     Runner(
         "node --test",
@@ -90,8 +102,10 @@ ROWS = (
         trouble=(r"not ok \d+ - (?!.*# (?i:todo))", r"code: 'ERR_ASSERTION',?$"),
         alarm=("# fail 1",),
         fails_last=True,
-        valued="--import --require -r --loader --test-reporter",
-        narrowing="--test-name-pattern --test-only",
+        harmless="--import= --require= -r= --loader= --test-reporter= --test-reporter-destination= "
+        "--test-concurrency= --test-timeout= --test-force-exit --test-coverage-* --experimental-* "
+        "--enable-source-maps --no-warnings --env-file= --max-old-space-size=",
+        valued="--test-name-pattern",
     ),
     Runner(
         "bun test",
@@ -113,10 +127,12 @@ ROWS = (
         unstarted=(r"The following filters did not match any test files",),
         alarm=(" 1 fail",),
         fails_last=True,
-        valued="--preload",
-        narrowing="-t --test-name-pattern",
         empty=(r"Ran 0 tests across ",),
         chatter=r"bun test v\d|\(pass\) |\d+ expect\(\) calls|Ran \d+ tests? across ",
+        harmless="--preload= --coverage-reporter= --coverage-dir= --reporter-outfile= --only-failures "
+        "--dots --randomize --seed= --rerun-each= --concurrent --max-concurrency= --env-file= -u "
+        "--update-snapshots",
+        valued="-t --test-name-pattern",
     ),
     Runner(
         "deno test",
@@ -129,7 +145,8 @@ ROWS = (
         ),
         failure=(r"error: Test failed$",),
         borrows="deno check",
-        narrowing="--filter",
+        harmless="-A --allow-* -R -W -N -E --unstable* --doc --trace-leaks --shuffle --env-file --no-lock",
+        valued="--filter",
     ),
     Runner(
         "playwright",
@@ -151,9 +168,11 @@ ROWS = (
         unstarted=(r"Error: No tests found",),
         alarm=("  1 failed",),
         unless="--ui",
-        valued="-c --workers --retries",
-        narrowing="-g --grep --project --last-failed --shard",
         needs_context=True,
+        harmless="-j= --workers= --retries= --headed --trace= -x --max-failures= --forbid-only "
+        "--fully-parallel --repeat-each= --output= -c=playwright.config.?s "
+        "--config=playwright.config.?s",
+        valued="-g --grep --project",
     ),
     Runner(
         "ava",
@@ -172,7 +191,8 @@ ROWS = (
         ),
         alarm=("  1 test failed",),
         fails_last=True,
-        narrowing="-m --match",
+        harmless="-s --serial -t --tap -c= --concurrency= -T=",
+        valued="-m --match",
     ),
     Runner(
         "jasmine",
@@ -181,8 +201,9 @@ ROWS = (
         "jasmine",
         summary=(r"(?P<total>\d+) specs?, (?P<failed>\d+) failures?(?:, (?P<skipped>\d+) pending)?",),
         unless="init",
-        narrowing="--filter",
         empty=(r"No specs found$",),
+        harmless="--random= --seed=",
+        valued="--filter",
     ),
     Runner(
         "karma",
@@ -191,7 +212,8 @@ ROWS = (
         "karma start, ng test",
         summary=(r"TOTAL: (?:(?P<failed>\d+) FAILED, )?(?P<passed>\d+) SUCCESS$",),
         borrows="vitest, jest, tsc",
-        narrowing="--include",
+        harmless="--single-run --watch=false --no-watch --browsers= --code-coverage --progress= --reporters=",
+        valued="--include",
     ),
     Runner(
         "cypress",
@@ -202,7 +224,8 @@ ROWS = (
             rf"✔ +All specs passed!{_CYPRESS_COUNTS}",
             rf"✖ +(?P<bad>\d+) of \d+ failed \(\d+%\){_CYPRESS_COUNTS}",
         ),
-        narrowing="--spec -s",
+        harmless="--browser= -b= --headless --headed --e2e",
+        valued="--spec -s",
     ),
     Runner(
         "tsc",
@@ -221,7 +244,11 @@ ROWS = (
         unstarted=(r"This is not the tsc command you are looking for",),
         silent=True,
         unless="-v -w --showConfig --listFilesOnly --clean",
-        valued="-p --target --module --moduleResolution --lib --outDir --jsx",
+        harmless="--noEmit -b --build --pretty --incremental --force -f --skipLibCheck --noUnused* "
+        "--noImplicit* --noErrorTruncation --declaration --emitDeclarationOnly --outDir= "
+        "--tsBuildInfoFile= --composite --diagnostics --extendedDiagnostics --listFiles",
+        valued="--target --module --moduleResolution --lib --jsx",
+        path_options="-p --project",
     ),
     Runner(
         "svelte-check",
@@ -232,7 +259,7 @@ ROWS = (
             r"svelte-check found (?:0|(?P<bad>\d+)) errors? and ",
             r"\d+ COMPLETED \d+ FILES (?:0|(?P<bad>\d+)) ERRORS",
         ),
-        valued="--tsconfig --output --threshold",
+        harmless="--tsconfig=tsconfig.json --output= --threshold= --fail-on-warnings",
     ),
     Runner(
         "deno check",
@@ -243,6 +270,7 @@ ROWS = (
         trouble=(r"(?:error: )?TS\d+ \[ERROR\]: ",),
         silent=True,
         chatter=r"Check \S+$",
+        harmless="--all",
     ),
     Runner(
         "eslint",
@@ -261,7 +289,11 @@ ROWS = (
         fails_last=True,
         silent=True,
         unless="-v --print-config",
-        valued="-c -f --ext --max-warnings --rule",
+        harmless="-f= --ext= --max-warnings= --cache-location= --cache-strategy= "
+        "--report-unused-disable-directives --no-warn-ignored --no-error-on-unmatched-pattern "
+        "--concurrency= -o= --output-file= -c=eslint.config.*|.eslintrc* "
+        "--config=eslint.config.*|.eslintrc*",
+        valued="--rule",
     ),
     Runner(
         "biome",
@@ -274,7 +306,9 @@ ROWS = (
         unstarted=(r"[×✖] No files were processed in the specified paths",),
         alarm=("Found 1 error.",),
         fails_last=True,
-        narrowing="--changed --staged --only",
+        harmless="--write --apply --unsafe --error-on-warnings --max-diagnostics= --diagnostic-level= "
+        "--colors=off|force --no-errors-on-unmatched",
+        valued="--only",
     ),
     Runner(
         "oxlint",
@@ -287,7 +321,9 @@ ROWS = (
         alarm=("Found 0 warnings and 1 error.",),
         fails_last=True,
         silent=True,
-        valued="-c -D -A -W",
+        harmless="-f= -D= -W= --deny= --deny-warnings --max-warnings= --type-aware --type-check --*-plugin "
+        "-c=.oxlintrc.json --config=.oxlintrc.json",
+        valued="-A",
     ),
     Runner(
         "deno lint",
@@ -296,6 +332,7 @@ ROWS = (
         "deno lint, deno fmt --check",
         part=(r"Checked \d+ files?$",),
         failure=(r"Found [1-9]\d* problems?(?: \(|$)", r"error: Found \d+ not formatted files?"),
+        harmless="--compact",
     ),
     Runner(
         "prettier",
@@ -307,6 +344,8 @@ ROWS = (
         unstarted=(r"\[error\] No files matching the pattern were found",),
         unless="--write -w",
         trouble=(r"\[warn\] [\w./@-]+\.\w+$",),
+        harmless="-u --ignore-unknown --loglevel= --ignore-path=.gitignore|.prettierignore "
+        "--config=.prettierrc*|prettier.config.*",
     ),
     Runner(
         "oxfmt",
@@ -324,6 +363,7 @@ ROWS = (
         failure=(r"[✖×] \d+ problems? \([1-9]\d* errors?, ",),
         trouble=(r"\d+:\d+ +✖ +\S",),
         silent=True,
+        harmless="-f= --formatter= --max-warnings= --allow-empty-input",
     ),
     Runner(
         "vite",
@@ -334,7 +374,7 @@ ROWS = (
         failure=(r"error during build:", r"[x✗] Build failed in "),
         alarm=("error during build:",),
         fails_last=True,
-        valued="--mode --outDir",
+        harmless="--mode= -m= --outDir= --emptyOutDir --sourcemap --minify --base= --logLevel=",
     ),
     Runner(
         "next",
@@ -353,6 +393,7 @@ ROWS = (
             r"Error: Turbopack build failed",
         ),
         trouble=(r"Type error: \S", r"Error occurred prerendering page "),
+        harmless="--turbo --turbopack --webpack -d --debug --profile",
     ),
     Runner(
         "webpack",
@@ -365,7 +406,7 @@ ROWS = (
         trouble=(r"ERROR in (?:\./|main$)",),
         alarm=("webpack 5.0.0 compiled with 1 error in 10 ms",),
         unless="serve -w",
-        valued="--mode -o",
+        harmless="--mode= -o= --progress --stats= --config=webpack.config.?s",
     ),
     Runner(
         "bun build",
@@ -375,7 +416,7 @@ ROWS = (
         part=(r"Bundled \d+ modules? in \d",),
         trouble=(r'error: (?:Could not resolve: "|Unexpected end of file|Expected ".+" but found)',),
         fails_last=True,
-        valued="--outdir --outfile --target",
+        harmless="--outdir= --outfile= --target= --minify --sourcemap --compile",
     ),
     Runner(
         "esbuild",
@@ -387,6 +428,7 @@ ROWS = (
         trouble=(r"[✘X] \[ERROR\] \S",),
         fails_last=True,
         borrows="tsc",
+        harmless="--bundle --minify --sourcemap --outdir= --outfile= --platform= --target= --dts --clean",
     ),
     Runner(
         "rollup",
@@ -397,7 +439,7 @@ ROWS = (
         failure=(r"\[!\] (?:\(plugin \S+\) )?\w*Error: ", r"ERROR +Error: Build failed with \d+ error"),
         fails_last=True,
         unless="-w",
-        valued="-c -o -d -f",
+        harmless="-c -c=rollup.config.* --config --config=rollup.config.* -o= -d= -f= --sourcemap",
     ),
     Runner(
         "node --check",
@@ -414,9 +456,10 @@ ROWS = (
         "knip",
         failure=(r"(?:Unused|Unlisted|Unresolved|Duplicate) [a-z][\w ]+ \([1-9]\d*\)$",),
         silent=True,
-        valued="-c",
-        narrowing="-W --workspace --include",
         always_zero="--no-exit-code",
+        harmless="--no-config-hints",
+        valued="-c --include",
+        package_options="-W --workspace",
     ),
     Runner(
         "angular",
@@ -427,5 +470,7 @@ ROWS = (
         fails_last=True,
         failure=(r"Application bundle generation failed\.",),
         borrows="esbuild, tsc",
+        harmless="-c= --configuration= --progress=",
     ),
+    Runner("nest", "javascript", "build", "nest build", borrows="tsc", silent=True, unless="-w"),
 )

@@ -34,8 +34,6 @@ ROWS = (
         fails_last=True,
         quiet="-q --quiet",
         unless="-v",
-        valued="-f -P -s -T -rf -D",
-        narrowing="-Dtest -Dit.test -Dgroups -pl --projects",
         always_zero="-fn --fail-never",
         empty=(
             r"\[INFO\] No tests to run\.",
@@ -43,6 +41,13 @@ ROWS = (
             r"\[INFO\] --- \S*surefire\S*:test .*\n(?:\[INFO\] Using .*\n)?"
             r"\[INFO\] -+\n\[INFO\] BUILD SUCCESS",
         ),
+        harmless="-B --batch-mode -e --errors -X -V -U -o -ntp --no-transfer-progress -T= -T[0-9]* "
+        "--threads= -fae --fail-at-end -ff -am --also-make -amd -s= --settings= -f= --file= "
+        "-Dstyle.color=* -Dmaven.repo.local=* -Dfile.encoding=* -DtrimStackTrace=* "
+        "-Dsurefire.useFile=* -Dorg.slf4j.* -Dmaven.javadoc.skip* -Dgpg.skip*",
+        valued="-P -rf -D",
+        package_options="-pl --projects",
+        variables="MAVEN_ARGS",
     ),
     Runner(
         "gradle",
@@ -63,11 +68,14 @@ ROWS = (
         alarm=("BUILD FAILED in 1s",),
         quiet="-q --quiet",
         borrows="javac, kotlinc",
-        unless="-v -m -t --continuous",
-        valued="-x --exclude-task -p --console --warning-mode --configuration --dependency --task",
-        narrowing="--tests",
+        unless="-v -m -t --continuous --test-dry-run",
         empty=(rf"{_TEST_TASK} (?:NO-SOURCE|SKIPPED)$",),
         passing=(rf"{_TEST_TASK}(?: UP-TO-DATE| FROM-CACHE)?$",),
+        harmless="-i --info -s --stacktrace -S --full-stacktrace -w --warn --console= --warning-mode= "
+        "--continue --daemon --no-daemon --no-parallel --max-workers= --build-cache "
+        "--no-build-cache --configuration-cache --no-configuration-cache --rerun --rerun-tasks "
+        "--refresh-dependencies --scan --no-scan -Dorg.gradle.*",
+        valued="-x --exclude-task -p --configuration --dependency --task --tests",
     ),
     Runner(
         "sbt",
@@ -84,6 +92,7 @@ ROWS = (
         alarm=("[error] Total time: 1 s",),
         fails_last=True,
         empty=(r"\[info\] No tests (?:to run for|were executed)",),
+        harmless="-batch --batch -no-colors --client -J* -Dsbt.*",
     ),
     Runner(
         "javac",
@@ -94,7 +103,7 @@ ROWS = (
         silent=True,
         chatter="Note: ",
         unless="-version",
-        valued="-d -cp -classpath --release -sourcepath",
+        harmless="-d= -cp= -classpath= --class-path= --release= -sourcepath= -encoding= -g -Xlint* -Werror",
     ),
     Runner(
         "kotlinc",
@@ -104,7 +113,7 @@ ROWS = (
         trouble=(r"\S+\.kts?:\d+:\d+: error: ", r"e: \S+\.kts?:"),
         silent=True,
         unless="-version -script",
-        valued="-d -cp",
+        harmless="-d= -cp= -include-runtime -Werror",
     ),
     Runner(
         "ktlint",
@@ -115,5 +124,6 @@ ROWS = (
         failure=(r"Summary error count \(descending\) by rule:",),
         silent=True,
         unless="-F --format",
+        harmless="--relative",
     ),
 )

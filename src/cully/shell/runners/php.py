@@ -2,6 +2,12 @@
 
 from cully.shell.runners.row import Runner
 
+_PHPUNIT = (
+    "--testdox --colors=always|never|auto --stop-on-* --fail-on-* --display-* --coverage-text "
+    "--coverage-clover= --coverage-html= --log-junit= --order-by= --do-not-cache-result "
+    "--ansi --no-ansi -d=memory_limit* -c=phpunit.xml*|phpunit.dist.xml "
+    "--configuration=phpunit.xml*|phpunit.dist.xml"
+)
 # With Laravel's PAO, these tools answer an agent with one line of JSON.
 _JSON = r'\{"tool":"%s","result":"(?:passed|(?P<bad>fail(?:ed)?))"'
 _JSON_COUNTS = (
@@ -29,8 +35,8 @@ ROWS = (
         ),
         empty=(r"No tests executed!",),
         unstarted=(r'Test file ".*" not found',),
-        valued="-c --configuration --bootstrap -d",
-        narrowing="--filter --testsuite --group",
+        harmless=_PHPUNIT,
+        valued="--bootstrap --filter --testsuite --group",
     ),
     Runner(
         "pest",
@@ -40,8 +46,9 @@ ROWS = (
         summary=(r"Tests: +(?P<tally>\d+ [a-z]+(?:, \d+ [a-z]+)*)(?: \(\d+ assertions?\))?$(?<!total)",),
         trouble=(r"FAIL(?:ED)?  +Tests\\",),
         borrows="phpunit",
-        narrowing="--filter --testsuite --group --dirty",
         empty=(r"INFO +No tests found\.",),
+        harmless=f"{_PHPUNIT} -p --processes= --compact --profile --min=",
+        valued="--filter --testsuite --group",
     ),
     Runner(
         "phpstan",
@@ -52,8 +59,9 @@ ROWS = (
         failure=(r"\[ERROR\] Found \d+ errors?",),
         trouble=(r"\S+\.php:\d+:[A-Z]", r"Line +\S+\.php\b"),
         unless="clear-result-cache --generate-baseline",
-        valued="-c -l --level --memory-limit",
         verbs="analyse analyze",
+        harmless="--memory-limit= --error-format= --no-interaction --ansi --no-ansi -l=max --level=max "
+        "-c=phpstan.neon*|phpstan.dist.neon --configuration=phpstan.neon*|phpstan.dist.neon",
     ),
     Runner(
         "psalm",
@@ -62,6 +70,7 @@ ROWS = (
         "psalm",
         summary=(r"No errors found!",),
         failure=(r"[1-9]\d* errors? found$",),
+        harmless="--threads= --show-info= --stats",
     ),
     Runner(
         "phpcs",
@@ -73,6 +82,7 @@ ROWS = (
         silent=True,
         chatter=r"\.+ +\d+ / \d+ \(|Time: [\d.]+ ?m?s",
         unless="-i",
+        harmless="-p -s --report= --standard=",
     ),
     Runner(
         "php -l",
@@ -97,5 +107,6 @@ ROWS = (
         "lint",
         "php-cs-fixer check, php-cs-fixer fix --dry-run",
         summary=(r"Found (?:0|(?P<bad>\d+)) of \d+ files that can be fixed",),
+        harmless="--diff --using-cache= --show-progress= --allow-risky= --ansi",
     ),
 )

@@ -40,14 +40,26 @@ ROWS = (
             r"\S+: error: unrecognized arguments: ",
         ),
         alarm=("1 failed, 2 passed in 0.12s",),
-        unless="--collect-only --co --fixtures --markers --setup-plan -V",
-        valued="-n -p -c -o -W -r --tb --maxfail --cov --cov-report --durations --rootdir --dist --junitxml",
-        narrowing="-k -m --lf --last-failed --deselect --ignore --sw",
+        unless="--collect-only --collectonly --co --setup-only "
+        "--fixtures-per-test --fixtures --markers --setup-plan -V",
         last_word=r"(?:\S+\.py )?[sxX]*\.[.sxX]* +\[100%\]$",
         fails_last=True,
         empty=(r"(?:=+ )?no tests ran in [\d.]+s", r"(?:\S+\.py )?s+ +\[100%\]$"),
         passing=(r"(?:\S+\.py )?[sxX]*\.[.sxX]* +\[ *\d+%\]$",),
         chatter=r"=+ test session starts |platform \w+ -- |rootdir: |configfile: |plugins: |collected \d",
+        harmless="-x -s -l --exitfirst --tb= -r= -n= --numprocesses= --dist= --maxfail= --cov= --cov-* "
+        "--no-cov --cov-report= --cov-config= --cov-fail-under= --durations= --durations-min= "
+        "--junitxml= --junit-xml= -W= --capture= --showlocals --no-header --no-summary "
+        "--disable-warnings --strict-* --import-mode= --basetemp= --rootdir= --log-cli-level= "
+        "--show-capture= --full-trace --ff --failed-first --nf --new-first --cache-clear "
+        "--doctest-modules --asyncio-mode= --reuse-db --create-db --randomly-seed= "
+        "--hypothesis-seed= --html= --runslow --run-slow --benchmark-disable "
+        "-p=no:cacheprovider|no:warnings|no:randomly|no:sugar|no:xdist|no:logging|no:cov "
+        "-o=log_cli*|cache_dir*|console_output_style*|addopts= "
+        "-c=pytest.ini|pyproject.toml|setup.cfg|tox.ini",
+        valued="-k -m --deselect --ignore",
+        variables="PYTEST_ADDOPTS",
+        appendix=r"(?:SKIPPED|XFAIL|XPASS|PASSED) |[\d.]+s (?:call|setup|teardown) |=+ s(?:hort|lowest)",
     ),
     Runner(
         "unittest",
@@ -63,9 +75,12 @@ ROWS = (
         trouble=(r"(?:FAIL|ERROR): test\w* \([\w.]+\)", r"test\w* \([\w.]+\) \.\.\. (?:FAIL|ERROR)$"),
         empty=(r"NO TESTS RAN$", r"Ran 0 tests in "),
         alarm=("FAILED (failures=1)",),
-        valued="-s -t --settings --parallel --verbosity",
-        narrowing="-k -p --tag",
         verbs="discover",
+        harmless="-b --buffer -f --failfast -c --catch --locals -t= --top-level-directory= -p=test[*].py "
+        "--durations= --verbosity= -v=0|1|2|3 --parallel=auto --settings= --keepdb --noinput "
+        "--no-input --shuffle",
+        valued="-k --tag",
+        path_options="-s --start-directory",
     ),
     Runner(
         "doctest",
@@ -74,7 +89,7 @@ ROWS = (
         "doctest",
         part=(r"(?P<passed>\d+) passed(?: and 0 failed)?\.\nTest passed\.$",),
         failure=(r"\*\*\*Test Failed\*\*\* \d+ failure",),
-        valued="-o",
+        harmless="-f -o=ELLIPSIS|NORMALIZE_WHITESPACE",
     ),
     Runner(
         "import-linter",
@@ -83,7 +98,8 @@ ROWS = (
         "lint-imports",
         summary=(r"Contracts: (?:(?P<idle>0)|\d+) kept, (?:0|(?P<bad>\d+)) broken\.$",),
         failure=(r"\S+ is not allowed to import \S+:$",),
-        narrowing="--contract",
+        harmless="--show-timings",
+        valued="--contract",
     ),
     Runner(
         "ruff",
@@ -105,10 +121,12 @@ ROWS = (
         alarm=("Found 1 error.",),
         quiet="-q --quiet",
         unless="--fix-only --show-settings --show-files --add-noqa",
-        valued="--ignore --extend-select --line-length --target-version",
-        narrowing="--select",
         always_zero="--exit-zero -e",
         empty=(r"warning: No Python files found under",),
+        harmless="--statistics --show-fixes --unsafe-fixes --no-fix --exit-non-zero-on-fix "
+        "--extend-select= --preview --target-version= --force-exclude "
+        "--config=pyproject.toml|ruff.toml|.ruff.toml",
+        valued="--ignore --line-length --select",
     ),
     Runner(
         "ruff format",
@@ -119,6 +137,7 @@ ROWS = (
         empty=(r"warning: No Python files found under",),
         failure=(r"\d+ files? would be reformatted", r"Would reformat: \S"),
         alarm=("1 file would be reformatted",),
+        harmless="--check --diff --force-exclude --config=pyproject.toml|ruff.toml|.ruff.toml",
     ),
     Runner(
         "black",
@@ -128,6 +147,7 @@ ROWS = (
         summary=(r"\d+ files? would be left unchanged\.$",),
         failure=(r"\d+ files? would (?:be reformatted|fail to reformat)", r"would reformat \S"),
         quiet="-q --quiet",
+        harmless="--diff --fast --safe --config=pyproject.toml",
         valued="-l --line-length",
     ),
     Runner(
@@ -138,6 +158,7 @@ ROWS = (
         failure=(r"ERROR: .* Imports are incorrectly sorted",),
         silent=True,
         chatter=r"Skipped \d+ files",
+        harmless="--diff --profile=",
     ),
     Runner(
         "flake8",
@@ -146,9 +167,10 @@ ROWS = (
         "flake8, pycodestyle, pyflakes",
         trouble=(r"\S+\.py:\d+:\d+: (?:[A-Z]+\d+ |undefined name|'.+' imported but unused)",),
         silent=True,
-        valued="--max-line-length --ignore --extend-ignore",
-        narrowing="--select",
         always_zero="--exit-zero",
+        harmless="--count --statistics --show-source -j= --max-line-length= --max-complexity= "
+        "--config=.flake8|setup.cfg|tox.ini",
+        valued="--ignore --extend-ignore --select",
     ),
     Runner(
         "pylint",
@@ -158,8 +180,9 @@ ROWS = (
         summary=(r"Your code has been rated at 10\.00/10",),
         trouble=(r"\S+\.py:\d+:\d+: [CRWEF]\d{4}: ", r"Your code has been rated at -?\d\.\d+/10"),
         quiet="-E --errors-only",
-        valued="--rcfile --disable -d",
         always_zero="--exit-zero",
+        harmless="-j= -f= --score= --recursive= --rcfile=.pylintrc|pylintrc|pyproject.toml",
+        valued="--disable -d",
     ),
     Runner(
         "mypy",
@@ -171,8 +194,11 @@ ROWS = (
         trouble=(r"\S+\.pyi?:\d+(?::\d+)?: error: ",),
         unstarted=(r"mypy: (?:can't read file|cannot read file|error: )",),
         alarm=("Found 1 error in 1 file (checked 2 source files)",),
-        valued="--python-version --config-file --cache-dir",
-        narrowing="-m",
+        harmless="--pretty --show-* --no-error-summary --no-color-output --no-incremental "
+        "--python-version= --warn-* --disallow-* --check-untyped-defs --ignore-missing-imports "
+        "--explicit-package-bases --install-types --non-interactive "
+        "--config-file=mypy.ini|.mypy.ini|pyproject.toml|setup.cfg",
+        valued="--cache-dir -m",
     ),
     Runner(
         "pyright",
@@ -181,7 +207,8 @@ ROWS = (
         "pyright, basedpyright",
         summary=(r"(?:0|(?P<bad>\d+)) errors?, \d+ warnings?, \d+ (?:informations?|notes?)",),
         trouble=(r"\S+\.pyi?:\d+:\d+ - error: ",),
-        valued="-p",
+        harmless="--warnings --outputjson --stats --pythonpath= --pythonversion= --venvpath=",
+        path_options="-p --project",
     ),
     Runner(
         "ty",
@@ -190,6 +217,7 @@ ROWS = (
         "ty check",
         summary=(r"All checks passed!$",),
         trouble=(r"error\[[a-z]+(?:-[a-z]+)+\]",),
+        harmless="--error-on-warning --python= --python-version=",
     ),
     Runner(
         "pyrefly",
@@ -197,6 +225,7 @@ ROWS = (
         "types",
         "pyrefly check",
         summary=(r"INFO (?:0|(?P<bad>[\d,]+)) errors?(?: \(|$)",),
+        harmless="--summarize-errors",
     ),
     Runner(
         "py_compile",
@@ -209,6 +238,7 @@ ROWS = (
         ),
         silent=True,
         chatter=r"(?:Listing|Compiling) '",
+        harmless="-f -j=",
     ),
     Runner(
         "build",
@@ -218,5 +248,8 @@ ROWS = (
         part=(r"Successfully built \S+(?: and \S+)?\.(?:whl|tar\.gz)$",),
         failure=(r"ERROR Backend subprocess exited when trying to invoke", r"(?:×|error:) Failed to build `"),
         fails_last=True,
+        harmless="--wheel --sdist -w -s -o= --outdir= --out-dir= --no-isolation --no-sources",
+        package_options="--package",
+        all_packages="--all-packages --all",
     ),
 )

@@ -47,6 +47,11 @@ class Runner:
     last_word: str = ""
     """A `part` too plain to be known among other lines. It counts only as the runner's own last line."""
 
+    closing_lines: int = 5
+    """How many lines from its end a late failure may stand, such as a missed threshold of coverage."""
+    appendix: str = ""
+    """Lines of a list of any length, which may come after such a failure."""
+
     alarm: tuple[str, ...] = ()
     """For each way to fail, lines to try on a `grep`: would it have shown one? The last comes late."""
     fails_last: bool = False
@@ -78,10 +83,25 @@ class Runner:
 
     unless: str = ""
     """Options and subcommands with which it checks nothing."""
+    harmless: str = ""
+    """Options that leave a run whole, beyond the usual ones. Any other option narrows it.
+
+    `-x` is a switch, `--tb=` takes any value, `-p=a*|b` only these values, and `-W*` is a pattern.
+    """
     valued: str = ""
-    """Options that take a value, beyond the usual ones."""
-    narrowing: str = ""
-    """Options that select some tests or files. Operands do so too."""
+    """Other options that take a value, which is then no operand."""
+    path_options: str = ""
+    """Options whose value is a path to check."""
+    package_options: str = ""
+    """Options that name members of a workspace."""
+    all_packages: str = ""
+    """Options that ask for every member."""
+    variables: str = ""
+    """Variables from which it takes options or a choice of tests."""
+    default_path: str = ""
+    """What it checks without an operand, if that is not all of its folder."""
+    prebuilt: bool = False
+    """It runs programs that were built earlier, and builds none."""
     verbs: str = ""
     """Operands that select nothing."""
     mending: str = ""

@@ -14,8 +14,10 @@ ROWS = (
         ),
         failure=(r"rspec '?\./\S+ # ", r"Failed examples:$", r"SimpleCov failed with exit "),
         trouble=(r"Failure/Error: ", r"An error occurred while loading ", r"Failures:\n\n +1\) "),
-        valued="-f -r -I --seed --order",
-        narrowing="-e --example -t --tag --only-failures",
+        harmless="-f= -r= --require= -I= -b --backtrace -p --profile --seed= --order= -o= --out= "
+        "--force-color -w --warnings -n=",
+        valued="-e --example -t --tag",
+        variables="SPEC_OPTS",
     ),
     Runner(
         "minitest",
@@ -32,9 +34,11 @@ ROWS = (
             r"(?:\d+\) )?Error:\n\S+#test_",
         ),
         unstarted=(r"Migrations are pending\. To resolve",),
-        narrowing="-n --name",
         failure=(r"SimpleCov failed with exit ",),
         chatter="You have skipped tests",
+        harmless="-b --backtrace -f -d --defer-output -s= --seed=",
+        valued="-n --name",
+        variables="TESTOPTS",
     ),
     Runner(
         "rubocop",
@@ -47,9 +51,11 @@ ROWS = (
         ),
         trouble=(r"\S+\.rb:\d+:\d+: [CWEF]: (?!\[Corrected)", r"\S+\.rb:\d+:\d+: [A-Z]\w+/\w+: "),
         unless="-V --auto-gen-config --show-cops",
-        valued="-c -f",
-        narrowing="--only",
         mending="-a -A -x --autocorrect-all --auto-correct",
+        harmless="-f= -P -D -E -S --display-* --extra-details --force-exclusion -a -A --autocorrect "
+        "--autocorrect-all --auto-correct --cache=true|false -c=.rubocop.yml "
+        "--config=.rubocop.yml",
+        valued="--only",
     ),
     Runner(
         "ruby -c",
@@ -58,6 +64,7 @@ ROWS = (
         "ruby -c",
         summary=(r"Syntax OK$",),
         trouble=(r"(?:ruby: )?\S+\.rb:\d+: syntax errors?\b",),
+        harmless="-w",
     ),
     Runner(
         "cucumber",
@@ -67,7 +74,8 @@ ROWS = (
         empty=(r"0 scenarios$",),
         summary=(r"\d+ scenarios? \((?P<tally>[^)\n]*)\)$",),
         failure=(r"Fail(?:ing|ed) [Ss]cenarios:$",),
-        narrowing="-t --tags -n --name",
+        harmless="-f= --publish-quiet --order= --retry=",
+        valued="-t --tags -n --name",
     ),
     Runner(
         "sorbet",

@@ -2,8 +2,10 @@
 
 from cully.shell.runners.row import Runner
 
-_CARGO_VALUED = "--features -F --target --profile --manifest-path -j --target-dir --message-format -D -W -A"
-_CARGO_PARTS = "-p --package --lib --bin --test --doc --example --exclude"
+_CARGO = (
+    "--release -r --profile= --features= -F= --all-features --all-targets --target-dir= "
+    "--manifest-path= -j= --message-format= --keep-going --timings"
+)
 _FINISHED = r"Finished (?:`[\w-]+` profile|dev|release|test) \[.*\] target\(s\) in "
 
 ROWS = (
@@ -21,10 +23,13 @@ ROWS = (
         alarm=("test result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out",),
         fails_last=True,
         borrows="cargo build",
-        valued=_CARGO_VALUED + " --test-threads",
-        narrowing=_CARGO_PARTS + " --skip --ignored",
         last_part=r"Doc-tests |\(line \d+\) \.\.\. ignored",
         picks_by_name=True,
+        harmless=f"{_CARGO} --no-fail-fast --nocapture --no-capture --show-output --test-threads= "
+        "--include-ignored --lcov --html --summary-only --output-path= --fail-under-lines=",
+        valued="--target -D -W -A --bin --test --example --exclude --skip",
+        package_options="-p --package",
+        all_packages="--workspace --all",
     ),
     Runner(
         "cargo nextest",
@@ -36,8 +41,13 @@ ROWS = (
         trouble=(r"FAIL \[ *[\d.]+s\] ",),
         unstarted=(r"error: no tests to run",),
         borrows="cargo build",
-        valued=_CARGO_VALUED,
-        narrowing=_CARGO_PARTS + " -E",
+        harmless=f"{_CARGO} --no-fail-fast --nocapture --no-capture --test-threads= --retries= "
+        "--status-level= --final-status-level= --failure-output= --success-output= "
+        "--hide-progress-bar --no-tests=",
+        valued="--target -D -W -A --bin --test --example --exclude -E",
+        package_options="-p --package",
+        all_packages="--workspace --all",
+        picks_by_name=True,
     ),
     Runner(
         "cargo build",
@@ -54,14 +64,17 @@ ROWS = (
         ),
         unstarted=(
             r"error: (?:could not find `Cargo\.toml`|no such command: |package ID specification "
-            r"|no test target)",
+            r"|no (?:library|bin|example|test|bench) target|none of the selected packages contains"
+            r"|the package '\S+' does not contain th|manifest path `)",
             r"error: failed to (?:parse manifest|load manifest|select a version|get `|download)",
         ),
         alarm=("error: could not compile `app` (lib) due to 1 previous error",),
         quiet="-q --quiet",
         unless="-V -vV --explain --print",
-        valued=_CARGO_VALUED,
-        narrowing=_CARGO_PARTS,
+        harmless=f"{_CARGO} --no-deps --document-private-items -o= --edition=",
+        valued="--target -D -W -A --bin --test --example --exclude",
+        package_options="-p --package",
+        all_packages="--workspace --all",
     ),
     Runner(
         "cargo check",
@@ -70,8 +83,10 @@ ROWS = (
         "cargo check, cargo c",
         borrows="cargo build",
         quiet="-q --quiet",
-        valued=_CARGO_VALUED,
-        narrowing=_CARGO_PARTS,
+        harmless=f"{_CARGO} --tests",
+        valued="--target -D -W -A --bin --test --example --exclude",
+        package_options="-p --package",
+        all_packages="--workspace --all",
     ),
     Runner(
         "cargo clippy",
@@ -80,8 +95,10 @@ ROWS = (
         "cargo clippy",
         borrows="cargo build",
         quiet="-q --quiet",
-        valued=_CARGO_VALUED,
-        narrowing=_CARGO_PARTS,
+        harmless=f"{_CARGO} --tests --no-deps -D= -W= --deny= --warn= --allow-dirty --allow-staged",
+        valued="--target -A --bin --test --example --exclude",
+        package_options="-p --package",
+        all_packages="--workspace --all",
     ),
     Runner(
         "rustfmt",
@@ -90,6 +107,19 @@ ROWS = (
         "cargo fmt --check, rustfmt --check",
         trouble=(r"Diff in \S+\.rs\b",),
         silent=True,
-        narrowing="-p",
+        harmless="--edition= -l --manifest-path=",
+        package_options="-p --package",
+        all_packages="--all",
+    ),
+    Runner(
+        "cargo deny",
+        "rust",
+        "lint",
+        "cargo deny check",
+        summary=(r"(?:advisories|bans|licenses|sources) ok(?:, \w+ ok)*$",),
+        failure=(r"(?:\w+ ok, )*(?:advisories|bans|licenses|sources) FAILED",),
+        harmless="--all-features --hide-inclusion-graph --show-stats",
+        all_packages="--workspace",
+        picks_by_name=True,
     ),
 )

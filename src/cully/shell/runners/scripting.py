@@ -15,9 +15,10 @@ ROWS = (
         ),
         trouble=(r"not ok \d+ (?!- |.*# (?i:todo))",),
         unless="-c --count",
-        valued="-j -F",
-        narrowing="-f --filter --filter-tags",
         empty=(r"1\.\.0$",),
+        harmless="-r --recursive -t --tap -p --pretty -T --timing -j= -F= --formatter= "
+        "--print-output-on-failure",
+        valued="-f --filter --filter-tags",
     ),
     Runner(
         "prove",
@@ -27,6 +28,7 @@ ROWS = (
         summary=(r"Result: (?:PASS|(?P<bad>FAIL))$",),
         empty=(r"Result: NOTESTS$",),
         verbs="t t/",
+        harmless="-l -b -r -j= -I= --lib --recurse --timer",
     ),
     Runner(
         "shellcheck",
@@ -40,7 +42,8 @@ ROWS = (
         ),
         silent=True,
         unless="-V",
-        valued="-s -S -e -f",
+        harmless="-x --external-sources -a -s= --shell= -f= -P=",
+        valued="-S -e",
     ),
     Runner(
         "sh -n",
@@ -57,6 +60,7 @@ ROWS = (
         "terraform validate, tofu validate",
         summary=(r"Success! The configuration is valid",),
         trouble=(r"│ Error: \S",),
+        harmless="-no-color -json",
     ),
     Runner(
         "markdownlint",
@@ -66,5 +70,34 @@ ROWS = (
         summary=(r"Summary: (?:0|(?P<bad>\d+)) error\(s\)",),
         trouble=(r"\S+\.md:\d+(?::\d+)? (?:error )?MD\d+/",),
         silent=True,
+        harmless="--dot",
+    ),
+    Runner(
+        "actionlint",
+        None,
+        "lint",
+        "actionlint, github-actionlint",
+        trouble=(r"\S+\.ya?ml:\d+:\d+: .* \[[a-z-]+\]$",),
+        silent=True,
+        unless="-version -init-config",
+        harmless="-color -no-color -oneline -verbose",
+    ),
+    Runner(
+        "yamllint",
+        None,
+        "lint",
+        "yamllint",
+        trouble=(r"\S+\.ya?ml:\d+:\d+: \[error\] ",),
+        silent=True,
+        harmless="-s -f= -c=.yamllint*",
+    ),
+    Runner(
+        "hadolint",
+        None,
+        "lint",
+        "hadolint",
+        trouble=(r"\S+:\d+ DL\d{4} (?:error|warning): ",),
+        silent=True,
+        harmless="-f=",
     ),
 )

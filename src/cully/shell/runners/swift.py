@@ -2,13 +2,19 @@
 
 from cully.shell.runners.row import Runner
 
+_SWIFT = (
+    "-c= --configuration= -j= -scheme= -project= -workspace= -destination= -configuration= "
+    "-sdk= -derivedDataPath= -quiet -skipPackagePluginValidation -skipMacroValidation"
+)
+
 ROWS = (
     Runner(
         "swift test",
         "swift",
         "test",
         "swift test, xcodebuild test, xcodebuild test-without-building",
-        summary=(r"\*\* TEST (?:EXECUTE )?SUCCEEDED \*\*",),
+        # The second is how xcbeautify and xcpretty put it.
+        summary=(r"\*\* TEST (?:EXECUTE )?SUCCEEDED \*\*", r"(?:▸ )?Test (?:Execute )?Succeeded$"),
         # XCTest and Swift Testing each close their own half of the run.
         part=(
             r"Test Suite '(?:All|Selected) tests' (?:passed|(?P<bad>failed)) at .*\n\s*Executed "
@@ -29,10 +35,11 @@ ROWS = (
         fails_last=True,
         borrows="swift build, Swift Testing",
         unless="list",
-        valued="-scheme -project -workspace -destination -configuration -sdk -c --package-path",
-        narrowing="--filter --skip -only-testing",
         verbs="build clean",
         empty=(r"warning: No matching test cases were run", r"Executed 0 tests, with 0 failures"),
+        harmless=f"{_SWIFT} --no-parallel --enable-code-coverage --xunit-output= -resultBundlePath= "
+        "-enableCodeCoverage= -parallel-testing-enabled=",
+        valued="--package-path --filter --skip",
     ),
     Runner(
         "Swift Testing",
@@ -49,15 +56,19 @@ ROWS = (
         "swift",
         "build",
         "swift build, swiftc, xcodebuild",
-        summary=(r"Build (?:of \w+ '.*' )?complete!", r"\*\* (?:TEST )?BUILD SUCCEEDED \*\*"),
+        summary=(
+            r"Build (?:of \w+ '.*' )?complete!",
+            r"\*\* (?:TEST )?BUILD SUCCEEDED \*\*",
+            r"(?:▸ )?(?:Test )?Build Succeeded$",
+        ),
         failure=(r"\*\* BUILD FAILED \*\*", r"error: fatalError$", r"The following build commands failed:"),
         trouble=(r".+\.swift:\d+(?::\d+)?: error: ",),
         unstarted=(r"xcodebuild: error: ", r"error: Could not find Package\.swift"),
         unless="-list -version -showBuildSettings -showdestinations -showsdks "
         "-resolvePackageDependencies -downloadPlatform -runFirstLaunch --show-bin-path",
-        valued="-scheme -project -workspace -destination -configuration -sdk -c --package-path",
-        narrowing="--target --product",
         verbs="build clean",
+        harmless=f"{_SWIFT} --build-tests -o=",
+        valued="--package-path --target --product",
     ),
     Runner(
         "swiftlint",

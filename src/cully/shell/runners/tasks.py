@@ -19,11 +19,13 @@ ROWS = (
         ),
         alarm=("make: *** [Makefile:2: all] Error 1",),
         unless="-n --just-print -t --touch -q -p -v",
-        valued="-C -f -I --directory",
         always_zero="-i --ignore-errors",
         reports_every_failure=True,
         # In any language, make itself names a target only to say that there was nothing to do for it.
         empty=(r"g?make ?: (?!\*\*\*).*[^\w/.-](?:tests?|check|lint)[^\w/.-]",),
+        harmless="-j -j[0-9]* --jobs -k --keep-going -s -B --always-make -w --no-print-directory -O* "
+        "--output-sync -f=Makefile|makefile|GNUmakefile --file=Makefile --makefile=Makefile",
+        valued="-C -I --directory",
     ),
     Runner(
         "just",
@@ -34,8 +36,9 @@ ROWS = (
         unstarted=(r"error: (?:[Jj]ustfile does not contain recipe|[Nn]o justfile found)",),
         alarm=("error: Recipe `all` failed on line 2 with exit code 1",),
         unless="-l -n -s --show --summary",
-        valued="-f --justfile -d",
         reports_every_failure=True,
+        harmless="--yes -f=justfile|Justfile|.justfile --justfile=justfile|Justfile|.justfile",
+        valued="-d",
     ),
     Runner(
         "task",
@@ -46,8 +49,9 @@ ROWS = (
         unstarted=(r'task: (?:Task ".*" does not exist|No Taskfile found)',),
         alarm=('task: Failed to run task "all": exit status 1',),
         unless="-l -a --list-all --dry --summary",
-        valued="-d --dir -t --taskfile",
         reports_every_failure=True,
+        harmless="-s -f --force -p -y --yes -t=Taskfile.y*ml --taskfile=Taskfile.y*ml",
+        valued="-d --dir",
     ),
     Runner(
         "mise",
@@ -57,10 +61,11 @@ ROWS = (
         failure=(r"(?:mise )?ERROR (?:task failed|Task .* failed)",),
         unstarted=(r"mise ERROR (?:no tasks? |error parsing config|Config files? .* not trusted)",),
         alarm=("[all] ERROR task failed",),
-        valued="-C --cd -j -E",
         reports_every_failure=True,
         last_word=r"Finished in [\d.]+m?s$",
         fails_last=True,
+        harmless="-j= -f --force -y --yes -c --continue-on-error --raw -o= --output=",
+        valued="-C --cd -E",
     ),
     Runner(
         "npm",
@@ -72,8 +77,11 @@ ROWS = (
             r"npm (?:error|ERR!) (?:Missing script|missing script|code ENOENT|No workspaces found"
             r"|could not determine exec)",
         ),
-        valued="--prefix --loglevel",
-        narrowing="-w --workspace",
+        harmless="-s --loglevel= --if-present --include-workspace-root --no-audit --no-fund "
+        "--foreground-scripts",
+        valued="--prefix",
+        package_options="-w --workspace",
+        all_packages="-ws --ws --workspaces",
     ),
     Runner(
         "pnpm",
@@ -92,13 +100,16 @@ ROWS = (
             r"None of the selected packages has a ",
         ),
         alarm=(" ELIFECYCLE  Command failed with exit code 1.",),
-        valued="-C --dir --workspace-concurrency",
-        narrowing="--filter -F",
         last_word=r"Done$",
         fails_last=True,
         reports_every_failure=True,
         trouble=(r"(?:Error: )?\[?ERR_PNPM_[A-Z]",),
         empty=(r"No projects (?:matched the filters|found) in ",),
+        harmless="-s -w --workspace-root --loglevel= --if-present --stream --no-bail --sequential "
+        "--aggregate-output --workspace-concurrency= --include-workspace-root",
+        valued="-C --dir",
+        package_options="--filter -F",
+        all_packages="-r --recursive",
     ),
     Runner(
         "yarn",
@@ -108,9 +119,10 @@ ROWS = (
         failure=(r"error Command failed with (?:exit code|signal)",),
         unstarted=(r'error Command ".*" not found', r"Usage Error: Couldn't find a script named"),
         alarm=("error Command failed with exit code 1.",),
-        valued="--cwd",
         last_word=r"(?:✨ +)?Done in [\d.]+s\.$",
         fails_last=True,
+        harmless="-s -A --all -p -t --topological --topological-dev -i --interlaced -j= --non-interactive",
+        valued="--cwd",
     ),
     Runner(
         "bun",
@@ -123,14 +135,31 @@ ROWS = (
         ),
         unstarted=(r'error: Script not found "',),
         alarm=('error: script "all" exited with code 1',),
-        valued="--cwd",
-        narrowing="--filter -F",
         last_word=r"(?:\S+ \S+: )?Exited with code 0$",
         fails_last=True,
         reports_every_failure=True,
+        harmless="--bun -b --if-present --elide-lines=",
+        valued="--cwd",
+        package_options="--filter -F",
+        all_packages="--workspaces",
     ),
-    Runner("node --run", None, None, "node --run", unstarted=(r'Missing script: "',)),
-    Runner("deno task", None, None, "deno", unstarted=(r"Task not found: ",)),
+    Runner(
+        "node --run",
+        None,
+        None,
+        "node --run",
+        unstarted=(r'Missing script: "',),
+        harmless="--run=",
+    ),
+    Runner(
+        "deno task",
+        None,
+        None,
+        "deno",
+        unstarted=(r"Task not found: ",),
+        package_options="--filter -f",
+        all_packages="-r --recursive",
+    ),
     Runner(
         "turbo",
         None,
@@ -145,9 +174,10 @@ ROWS = (
             r"ERROR:? +command finished with error",
         ),
         unless="--dry --graph",
-        valued="--concurrency --output-logs --ui",
-        narrowing="--filter -F --affected",
         empty=(r"(?:WARNING +)?No tasks were executed as part of this run",),
+        harmless="--force --continue --concurrency= --output-logs= --ui= --log-order= --no-daemon "
+        "--summarize --env-mode=",
+        package_options="--filter -F",
     ),
     Runner(
         "nx",
@@ -160,8 +190,10 @@ ROWS = (
             r"Failed tasks:$",
         ),
         unstarted=(r"(?:> +)?NX +Cannot find (?:project|configuration for task)",),
-        narrowing="-p --projects --scope",
         empty=(r"(?:> +)?NX +No tasks were run",),
+        harmless="-t= --target= --targets= --all --stream --no-bail --skip-nx-cache --skipNxCache "
+        "--output-style= --outputStyle= --concurrency=",
+        package_options="-p --projects --scope",
     ),
     Runner(
         "tox",
@@ -173,7 +205,9 @@ ROWS = (
         empty=(r"[\w.-]+: SKIP \(",),
         passing=(r"[\w.-]+: OK \(",),
         unless="-l -a list config devenv --notest --showconfig",
-        valued="-c",
+        harmless="-e= -r --recreate -p -p=auto|all --parallel=auto|all --colored= "
+        "-c=tox.ini|tox.toml|pyproject.toml",
+        variables="TOXENV TOX_SKIP_ENV",
     ),
     Runner(
         "nox",
@@ -188,7 +222,10 @@ ROWS = (
         empty=(r"nox > Session \S+ skipped",),
         passing=(r"nox > Session \S+ was successful",),
         unless="-l",
+        harmless="-s= -e= --session= --sessions= -r -R -x --reuse-existing-virtualenvs --no-install "
+        "--error-on-missing-interpreters",
         valued="-f -p",
+        variables="NOXSESSION",
     ),
     Runner("poe", "python", None, "poe", failure=(r"Error: Sequence aborted after failed subtask",)),
     Runner(
@@ -203,7 +240,9 @@ ROWS = (
             r"- hook id: \S+\n(?:- duration.*\n)?- (?:exit code|files were modified)",
         ),
         alarm=("lint.....Failed",),
-        valued="-c --hook-stage",
+        harmless="-a --all-files --show-diff-on-failure -c=.pre-commit-config.yaml",
+        valued="--hook-stage",
+        variables="SKIP",
     ),
     Runner(
         "rake",
@@ -214,6 +253,8 @@ ROWS = (
         unstarted=(r"Don't know how to build task ", r"No Rakefile found"),
         alarm=("rake aborted!",),
         unless="-T -n",
+        harmless="-t --trace -s",
+        variables="TESTOPTS",
     ),
     Runner(
         "composer",
@@ -222,6 +263,7 @@ ROWS = (
         "composer",
         failure=(r"Script .* handling the \S+ event returned with error code ",),
         unstarted=(r'Command ".*" is not defined\.',),
+        harmless="-n --no-interaction --ansi --no-ansi",
     ),
     Runner(
         "bazel",
@@ -238,7 +280,9 @@ ROWS = (
             r"INFO: Build completed, \d+ tests? FAILED",
         ),
         fails_last=True,
-        narrowing="--test_filter",
+        harmless="-k --keep_going -c= --test_output= --test_summary= --test_timeout= "
+        "--nocache_test_results --cache_test_results= --verbose_failures --noshow_progress",
+        valued="--test_filter",
     ),
     Runner(
         "other build tools",
@@ -261,5 +305,9 @@ ROWS = (
         ),
         alarm=("2 passed, 1 failed",),
         fails_last=True,
+        harmless="--run --runInBand --watch=false --watchAll=false --no-watch --forceExit "
+        "--detectOpenHandles --passWithNoTests --maxWorkers= --testTimeout= --noEmit "
+        "--max-warnings= --tb= -x -race -count=1 --nocapture --coverage.reporter=",
+        variables="GTEST_FILTER GTEST_TOTAL_SHARDS",
     ),
 )
