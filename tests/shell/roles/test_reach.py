@@ -116,6 +116,7 @@ def test_the_usual_options_and_variables_leave_a_run_full(line):
     [
         ("cd api && pytest tests/unit ../b", ("/app/api/tests/unit", "/app/b"), (), False),
         ("npx jest --color a.test.js", ("/app/a.test.js",), (), False),
+        ("npx jest --bail 1 --ci 404", ("/app/404",), (), False),
         ("go test ./cart/...", ("/app/cart/...",), (), False),
         ("go vet", ("/app",), (), False),
         ("tsc -p web --noEmit", ("/app/web",), (), False),

@@ -20,6 +20,7 @@ _HARMLESS = (
 )
 """For every runner. `Runner.harmless` says how to read it."""
 _VALUED = names("--config --output --project --exclude --shard --coverage-reporters --maxWorkers")
+_COUNTS = names("-j --jobs --parallel --bail")
 _ONLY_JOINED = names("--watch --watchAll")
 """They take a value only after `=`."""
 _ONE_TEST = re.compile(r"::|:\d+$|\[.*\]$|^@")
@@ -123,7 +124,7 @@ def _split_letters(word: str, runner: Runner) -> list[str]:
 
 def _takes(name: str, following: str, known: _Known, valued: frozenset[str], skipped: set[str]) -> bool:
     if name in known.switches:  # such as `-j 4` and `--color never`, whose value may be left out
-        is_setting = following.isdigit() or following in ("true", "false")
+        is_setting = following.isdigit() if name in _COUNTS else following in ("true", "false")
         return name != "--" and (is_setting or _fits(following, known.values.get(name, ())))
     return name in valued or name in skipped
 
