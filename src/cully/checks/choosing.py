@@ -134,6 +134,8 @@ class Chooser:
         if _ENDLESS_OR_MENDING.search(recipe):
             return own
         leaves, whole = self._leaves(task, family)
+        if family != "test" and leaves and not own and not below:  # `make lint` may well run a compiler
+            return [task]
         leaves = [leaf for leaf in leaves if leaf.family == family]
         if not leaves:
             if whole or not self.commands.read(task.command, task.folder, family).opaque:
