@@ -78,6 +78,7 @@ def script(line, **more):
         ({**PYTEST, "mise.toml": '[tasks.test]\nrun = "pytest"'}, "mise run test"),
         ({**PYTEST, "Makefile": "test:\n\tptw\n"}, "pytest"),
         ({**PYTEST, "Makefile": "test:\n\t@echo later\n"}, "pytest"),
+        ({**PYTEST, "tests/unit/test_b.py": "", "Makefile": "test:\n\tpytest tests/unit\n"}, "pytest"),
         ({}, None),
     ],
 )
@@ -165,6 +166,19 @@ def test_a_roots_script_is_a_check_for_tests_that_no_member_runs():
     assert needed(files, "packages/web/index.js") == {"root"}
 
 
+def test_a_task_that_leaves_out_a_language_or_a_member_does_not_replace_its_check():
+    assert commands({**PYTEST, **script("jest"), "Makefile": "test:\n\tpytest\n"}) == [
+        ("", "make test"),
+        ("", "npm test"),
+    ]
+    files = {
+        **crate("", "a", '[workspace]\nmembers = ["b"]'),
+        **crate("b", "b"),
+        "Makefile": "test:\n\tcargo test\n",
+    }
+    assert commands(files) == [("", "make test"), ("b", "cargo test")]
+
+
 def test_a_script_that_needs_a_build_is_left_to_turbo():
     files = {**PNPM, "turbo.json": '{"tasks": {"test": {"dependsOn": ["^build"]}}}'}
     assert ("packages/web", "pnpm exec turbo run test --filter=@shop/web") in commands(files)
@@ -184,7 +198,9 @@ def test_an_extension_is_an_input_of_the_package_around_it():
     assert needed(files, "api/native/src/lib.rs") == {"api", "native"}
 
 
-@pytest.mark.parametrize("folder", ["examples/a", "packages/web/__fixtures__/a", "vendor/a", ".cache/a"])
+@pytest.mark.parametrize(
+    "folder", ["examples/a", "packages/web/__fixtures__/a", "vendor/a", "test/cases/a", ".cache/a"]
+)
 def test_examples_fixtures_and_other_peoples_code_are_no_packages(folder):
     found = find({**NPM, **node_package(folder), f"{folder}/b/package.json": "{broken"})
     assert (found.checks, found.problems) == (find(NPM).checks, ())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from cully.checks.files import is_within
+from cully.checks.files import table_at
 from cully.checks.layout import Layout
 from cully.checks.packages import has_tests
 from cully.checks.tasks import task_in
@@ -16,11 +16,18 @@ if TYPE_CHECKING:
     from cully.shell.model import Reach
 
 _TASK = re.compile(r"(?:npm|pnpm|yarn|bun) (?:test$|test --|run )|(?:make|just|task|mise|composer|tox) ")
+# The next three spare loading the shell reader, which takes longer than all the rest.
 _PLAIN_SCRIPT = re.compile(
     r"(?:\w+=\S+ )*"
     r"(?:vitest|jest|mocha|ava|node|tsc|vue-tsc|tsup|tsdown|vite|next|eslint|biome|oxlint|rollup)\b[^&|;\n]*"
 )
-"""One call of a JavaScript tool, for which the shell reader need not be loaded."""
+_FOR_MEMBERS = re.compile(
+    r"(?:turbo|lerna|nx) [^&|;\n]*"
+    r"|(?:npm|pnpm|yarn|bun)(?: [\w:-]+)* (?:--workspaces|-ws|-r|--recursive)(?: [\w:-]+)*"
+)
+_MAY_DELEGATE = re.compile(
+    r"\b(?:p?npm|yarn|bun|node|deno|make|just|task|mise|composer|[tn]ox|turbo|(?:ba)?sh)\b|/"
+)
 _ENDLESS_OR_MENDING = re.compile(r"watch(?:exec)?\b|\b(?:ptw|entr|nodemon)\b|--looponfail|--(?:fix|write)\b")
 
 
@@ -48,9 +55,9 @@ class Chooser:
 
     def choose(self, family: Family) -> list[Choice]:
         """From the deepest folders up, since a folder's task is needed only for what those leave."""
-        chosen: list[Choice] = []
+        chosen: dict[str, list[Choice]] = {}
         for folder in sorted({"", *self.layout.at}, key=len, reverse=True):
-            below = [each for each in chosen if is_within(each.folder, folder)]
+            below = [each for inner in self.layout.folders_below(folder) for each in chosen[inner]]
             own = [
                 Choice(folder, command, frozenset((package.language,)))
                 for package in self.layout.at.get(folder, ())
@@ -59,24 +66,31 @@ class Chooser:
             own = [each for each in own if self._adds_to(below, each, family)]
             if command := task_in(self.files, folder, family):
                 own = self._with_task(Choice(folder, command, frozenset()), own, below, family)
-            chosen += (self._widened(self.described(each, family), below) for each in own)
-        return sorted(chosen, key=lambda each: each.folder)
+            chosen[folder] = [self._widened(self.described(each, family), below) for each in own]
+        return [each for folder in sorted(chosen) for each in chosen[folder]]
 
     def _leaves(self, choice: Choice, family: Family) -> tuple[list["Reach"], bool]:
         return self.commands.leaves(self.commands.read(choice.command, choice.folder, family))
 
+    def _script(self, choice: Choice) -> str:
+        """What a package manager's command runs, if that is one script with none before or after it."""
+        if not (found := re.match(r"(?:npm|pnpm|yarn|bun) (?:run )?(\S+)$", choice.command)):
+            return ""
+        scripts = table_at(self.files.table(choice.folder, "package.json"), "scripts")
+        return (
+            "" if {f"pre{found[1]}", f"post{found[1]}"} & scripts.keys() else str(scripts.get(found[1], ""))
+        )
+
     def _is_plain(self, choice: Choice) -> bool:
+        if not choice.languages:
+            return not _MAY_DELEGATE.search(choice.command)
         if not _TASK.match(choice.command):
             return "turbo run" not in choice.command
-        scripts = self.files.table(choice.folder, "package.json").get("scripts")
-        if not isinstance(scripts, dict) or not choice.command.startswith(("npm", "pnpm", "yarn", "bun")):
-            return False
-        name = choice.command.replace(" run ", " ", 1).split()[1]
-        return f"pre{name}" not in scripts and bool(_PLAIN_SCRIPT.fullmatch(str(scripts.get(name))))
+        return bool(_PLAIN_SCRIPT.fullmatch(self._script(choice)))
 
     def described(self, choice: Choice, family: Family) -> Choice:
         """With the languages and the commands that its recipe shows."""
-        if choice.languages and self._is_plain(choice):
+        if self._is_plain(choice):
             return choice
         leaves, whole = self._leaves(choice, family)
         languages = {leaf.language or "" for leaf in leaves if leaf.family == family}
@@ -111,6 +125,8 @@ class Chooser:
         """A root's script is no check of its own if it only calls, or repeats, those of the members."""
         if not below or not _TASK.match(choice.command):
             return True
+        if _FOR_MEMBERS.fullmatch(self._script(choice)):
+            return False
         reach = self.commands.read(choice.command, choice.folder, family)
         steps = list(self.commands.unfold(reach))
         here = [

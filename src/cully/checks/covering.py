@@ -59,7 +59,7 @@ def _near(commands: Commands, found: ProjectChecks, ran: list[Reach]) -> Iterato
 
 def _is_met(commands: Commands, ran: list[Reach], wanted: Reach, depth: int = 0) -> bool:
     for run in ran:
-        if _spelling(commands, run) == _spelling(commands, wanted) and run.filtered <= wanted.filtered:
+        if _spelling(commands, run) == _spelling(commands, wanted) and set(run.filters) == set(wanted.filters):
             return True
         if run.filtered or wanted.filtered:
             continue

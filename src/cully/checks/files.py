@@ -21,6 +21,11 @@ NOT_OURS = re.compile(
     r"|_?vendor(?:ed)?|(?:third|3rd)[-_]?party|site-packages|venv|bower_components|Pods)(?:/|$)"
 )
 """Folders of examples, fixtures and other people's code."""
+ASIDE = re.compile(
+    r"(?i)(?:^|/)(?:(?:_*tests?_*|specs?|__mocks__|deps|external)/"
+    r"|(?:[\w-]*(?:template|example)s?|demos?|playgrounds?|dist)(?:/|$))"
+)
+"""A manifest in one of these is a package only if a workspace lists it."""
 
 
 def reader_of(root: Path) -> Read:
@@ -62,6 +67,15 @@ def upwards(folder: str) -> Iterator[str]:
     yield folder
     while folder:
         yield (folder := parent(folder))
+
+
+def _starting(ordered: list[str], prefix: str) -> list[str]:
+    start = bisect_left(ordered, prefix)
+    return ordered[start : bisect_left(ordered, prefix + "\U0010ffff", start)]
+
+
+def folders_below(ordered: list[str], folder: str) -> list[str]:
+    return _starting(ordered, f"{folder}/") if folder else [each for each in ordered if each]
 
 
 def table_at(table: object, *keys: str) -> Table:
@@ -115,8 +129,7 @@ class Files:
         return next((join(each, name) for each in upwards(folder) if (name := self.has(each, *names))), None)
 
     def starting(self, prefix: str) -> list[str]:
-        start = bisect_left(self.paths, prefix)
-        return self.paths[start : bisect_left(self.paths, prefix + "\U0010ffff", start)]
+        return _starting(self.paths, prefix)
 
     def under(self, folder: str) -> list[str]:
         return self.starting(f"{folder}/") if folder else self.paths

@@ -60,7 +60,9 @@ def _check(choice: Choice, family: Family, inputs: Inputs) -> ProjectCheck:
 def _found(layout: Layout, chooser: Chooser, family: Family) -> Iterator[ProjectCheck]:
     for choice in chooser.choose(family):
         command = shlex.join(shlex.split(choice.command))  # as it reads back from .cully.toml
-        yield _check(replace(choice, command=command), family, layout.inputs(choice.folder, choice.also))
+        check = _check(replace(choice, command=command), family, layout.inputs(choice.folder, choice.also))
+        alone = choice.languages and not check.inputs.is_whole_tree
+        yield replace(check, tested=frozenset((choice.folder, *choice.also))) if alone else check
 
 
 def _named(layout: Layout, chooser: Chooser, own: OwnCheck, found: list[ProjectCheck]) -> ProjectCheck:

@@ -5,15 +5,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from cully.checks.ecosystems import BY_MANIFEST, Manifests, reader_for
-from cully.checks.files import NOT_OURS, Files, is_within, join, name_of, parent, upwards
+from cully.checks.files import ASIDE, NOT_OURS, Files, folders_below, join, name_of, parent, upwards
 from cully.checks.packages import Package
 from cully.config.checks import Inputs
 from cully.tree.file_kinds import LANGUAGES, is_configuration, is_test, language_of
 
-_ASIDE = re.compile(
-    r"(?i)(?:^|/)(?:_*tests?_*|specs?|[\w-]*templates?|demos?|playgrounds?|__mocks__|deps|external|dist)/"
-)
-"""A manifest below one of these is a package only if a workspace lists it."""
 _SEALED = ("rust", "go", "python", "dotnet", "java", "swift")
 """In other languages a member may well load the root's files by their paths."""
 _COMPILED_IN = ("rust", "c")
@@ -42,7 +38,10 @@ def _packages(files: Files) -> list[Package]:
     for ecosystem, manifests in _manifests(files).items():
         read = reader_for(ecosystem)
         packages = list(read(files, manifests))
-        aside = {each.folder for each in packages if not each.member and _ASIDE.search(each.folder)}
+        aside = {each.folder for each in packages if not each.member and ASIDE.search(each.folder)}
+        # An example's own workspace does not make its members the project's.
+        tops = {each.folder for each in packages if each.gathers} & aside
+        aside |= {each.folder for each in packages if tops and not tops.isdisjoint(upwards(each.folder))}
         for folder in aside:
             files.problems.pop(join(folder, manifests.get(folder, "")), None)
         kept += [package for package in packages if package.folder not in aside]
@@ -57,6 +56,7 @@ class Layout:
         for package in self.packages:
             self.at[package.folder].append(package)
         self.at = dict(self.at)
+        self._folders = sorted(self.at)
         # Nothing says who depends on a package that cannot be read, so its files count for everyone.
         unread = {parent(path) for path in files.problems}
         bounded = {each.folder for each in self.packages if not each.gathers} - unread
@@ -92,8 +92,11 @@ class Layout:
                     needs[holder].add(package.folder)
         return needs
 
+    def folders_below(self, folder: str) -> list[str]:
+        return folders_below(self._folders, folder)
+
     def below(self, folder: str) -> list[Package]:
-        return [each for each in self.packages if each.folder != folder and is_within(each.folder, folder)]
+        return [package for each in self.folders_below(folder) for package in self.at[each]]
 
     def inputs(self, folder: str, also: Iterable[str] = ()) -> Inputs:
         """For a check in this folder, which also runs the tests of some other packages."""

@@ -54,7 +54,10 @@ def find_tests(files: Files, folder: str, language: str, apart: Collection[str] 
     """The files below a folder that may hold tests, without those of the packages in `apart`."""
     endings, pattern = _TESTS.get(language, ((), ""))
     start, search = len(folder) + bool(folder), re.compile(pattern).search
-    for path in files.under(folder):
+    paths = files.under(folder)
+    if pattern:  # several times as quick as the pattern alone
+        paths = [path for path in paths if "est" in path or "spec" in path or "cy." in path]
+    for path in paths:
         if path.endswith(endings) and search(path[start:]) and is_own(path, folder, apart):
             yield path
 

@@ -8,7 +8,7 @@ from cully.config.project import Family
 TASK_NAMES: dict[Family, tuple[str, ...]] = {
     "test": ("test", "tests"),
     "lint": ("lint",),
-    "types": ("typecheck", "type-check", "check-types", "check:types", "test:types", "types"),
+    "types": ("typecheck", "type-check", "check-types", "check:types", "types:check", "test:types", "types"),
     "build": ("build",),
 }
 # The files, how they declare a task, and what runs one. A task that needs arguments is none.

@@ -62,6 +62,14 @@ class ProjectCheck:
     """The same in every worktree, whatever is installed."""
     parts: tuple[str, ...] = ()
     """The keys of a task's commands, if it has several and all could be read. Together they satisfy it."""
+    tested: frozenset[str] | None = None
+    """The packages that it checks, as against those that it only uses. None for all of its inputs."""
+
+    def covers(self, path: str, language: str | None) -> bool:
+        """Whether it speaks for a source file. One check at the root may run the tests of every member."""
+        if not self.inputs.holds(path) or (self.languages and language not in self.languages):
+            return False
+        return self.tested is None or package_of(path, self.inputs.packages) in (None, *self.tested)
 
 
 @dataclass(frozen=True)

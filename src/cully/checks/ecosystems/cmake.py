@@ -16,7 +16,7 @@ def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
     for folder, manifest in manifests.items():
         text = re.sub(r"#.*", "", files.text(folder, manifest))
         inner = folder and any(above in manifests for above in upwards(parent(folder)))
-        if inner or not re.search(r"(?i)\bproject\s*\(", text):
+        if inner or files.has(folder, "Package.swift") or not re.search(r"(?i)\bproject\s*\(", text):
             continue
         package = Package(folder, "c", manifest)
         package.links = {join(folder, path) for path in re.findall(r"(?<![\w.])\.\./[\w./-]+", text)}

@@ -27,7 +27,7 @@ def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
         several = sum(path.endswith(("proj", ".sln", ".slnx")) for path in beside) > 1
         operand = f" {shlex.quote(manifest)}" if several else ""
         tests = _TESTING.search(text) or re.search(r"(?:Tests?|Specs)$", package.name)
-        if tests and not re.search(r"(?i)<IsTestProject>\s*false", text):
+        if tests and not re.search(r"(?i)<IsTestProject>\s*false|BenchmarkDotNet", text):
             package.add("test", f"dotnet test{operand}")
             package.whole_tree = True
         package.add("build", f"dotnet build{operand}")

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from cully.checks.ecosystems import Manifests
 from cully.checks.files import Files, is_within, join, name_of, parent, relative, upwards
 from cully.checks.packages import Package, find_tests
+from cully.tree.file_kinds import language_of
 
 _SETTINGS = ("settings.gradle", "settings.gradle.kts")
 _BUILDS = ("build.gradle", "build.gradle.kts")
+_FOR_OTHERS = re.compile(r"(?ms)^(?:subprojects|allprojects|configure|project)\b.*?^\}")
 _BUILD_LOGIC = re.compile(r"(?:^|/)(?:buildSrc|build-logic|gradle)(?:/|$)")
 
 
@@ -23,10 +25,7 @@ def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
         package = Package(folder, "java", manifest, _accessor(folder[len(top) :]), member=folder in included)
         text = _text(files, folder, _BUILDS)
         for above in upwards(parent(folder)):
-            if re.search(
-                r"\b(?:sub|all)projects\b|\bproject\([^()]*\) *\{", shared := _text(files, above, _BUILDS)
-            ):
-                text += shared
+            text += "".join(_FOR_OTHERS.findall(_text(files, above, _BUILDS)))
         asked = re.findall(r"""\bproject\s*\(\s*(?:path\s*[:=]\s*)?["']([^"']+)|\bprojects\.([\w.]+)""", text)
         package.needs = {_accessor(path or accessor) for path, accessor in asked}
         package.links = {join(top, path.strip(":").replace(":", "/")) for path, _ in asked if path}
@@ -42,7 +41,7 @@ def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
         if tests:
             many_platforms = any(re.search(r"src/(?:common|jvm|js)Test/", path) for path in tests)
             package.add("test", f"{program} {'allTests' if many_platforms else 'test'}")
-        if folder == top:
+        if folder == top and any(language_of(path) == "java" for path in files.under(folder)):
             package.add("build", f"{program} assemble")
         yield package
 

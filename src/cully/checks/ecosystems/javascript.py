@@ -28,7 +28,7 @@ _WATCH_OPTION = (
     r" --watch(?:All)?(?:=true)?(?= |$)(?! false)| --ui(?= |$)|(?:(?<=vitest) (?:watch|dev)|(?<=vitest) -w)\b"
 )
 _WATCHES = re.compile(rf"{_WATCH_OPTION}|\b(?:tsc|mocha|ava)\b[^&|;]* -w\b|\bnodemon\b|\bcypress open\b")
-_MENDS = re.compile(r" --(?:fix|write|apply|updateSnapshot)\b(?!-)")
+_MENDS = re.compile(r" --(?:fix|write|apply|unsafe|updateSnapshot)\b(?!-)")
 # What watches unless it is told not to, what says that it was, and how to tell it.
 _ONCE = (("ng test", "-watch", "--watch=false"), ("karma start", "single-run", "--single-run"))
 
@@ -108,6 +108,10 @@ def _add_commands(files: Files, package: Package, table: Table, apart: Manifests
     if "test" not in package.commands and tests and not _has_test_script_above(files, folder):
         package.add("test", _runner(files, package, manager, tests))
     script = scripts.get("test", "")
+    # Tests in a browser drive the whole application, with its server.
+    package.whole_tree = bool(
+        re.search(r"\b(?:playwright|cypress)\b", f"{script} {package.commands.get('test')}")
+    )
     if (
         not tests
         and re.fullmatch(r"(?:vitest|jest)(?: run)?(?: --[\w=-]+)*", script)
@@ -157,10 +161,12 @@ def _script(scripts: dict[str, str], family: Family, manager: str) -> str | None
                 return f"{command}{' --' if manager == 'npm' else ''} {option}"
         return command
     plain = _MENDS.sub("", re.sub(rf"{_WATCH_OPTION}| -w\b", "", scripts[names[0]]))
-    if _WATCHES.search(plain) or re.search(r"[&|;<>$`]|^\w+=", plain):
+    parts = re.fullmatch(r"((?:\w+=[\w.=-]* )*)([^&|;<>$`]+)", plain)
+    if not parts or _WATCHES.search(plain):
         return None
-    plain = re.sub(r"^vitest(?! run)", "vitest run", plain)
-    return plain if plain.startswith(("node ", "bun ")) else f"{_EXECUTE[manager]} {plain}"
+    program = re.sub(r"^vitest(?! run)", "vitest run", parts[2])
+    launcher = "" if program.startswith(("node ", "bun ", "npx ")) else f"{_EXECUTE[manager]} "
+    return parts[1] + launcher + program
 
 
 def _runner(files: Files, package: Package, manager: str, tests: list[str]) -> str | None:

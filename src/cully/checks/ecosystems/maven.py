@@ -1,5 +1,6 @@
 """Maven. A module is tested from its reactor, which alone can build the modules that it needs."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -7,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from cully.checks.ecosystems import Manifests
 from cully.checks.ecosystems.xml import read_xml
-from cully.checks.files import Files, join, name_of, parent, relative
+from cully.checks.files import Files, join, name_of, parent, relative, upwards
 from cully.checks.packages import Package, has_tests
 
 
@@ -28,10 +29,19 @@ def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
         if top != folder:
             words += ["-f", relative(join(top, "pom.xml"), folder), "-pl", relative(folder, top), "-am"]
         if has_tests(files, folder, "java", manifests):
-            package.add("test", shlex.join([*words, "test"]))
+            package.add(
+                "test", shlex.join([*words, "verify" if _has_later_tests(files, package) else "test"])
+            )
         if not package.member:
             package.add("build", shlex.join([*words, "compile"]))
         yield package
+
+
+def _has_later_tests(files: Files, package: Package) -> bool:
+    """Failsafe runs its tests after the phase `test`."""
+    set_up = any("failsafe" in files.text(folder, "pom.xml") for folder in upwards(package.folder))
+    named = re.compile(r"/(?:IT[A-Z]\w*|\w+IT(?:Case)?)\.\w+$")
+    return set_up and any(map(named.search, files.under(join(package.folder, "src"))))
 
 
 def _modules(folder: str, pom: Element) -> list[str]:

@@ -7,8 +7,9 @@ from itertools import islice, pairwise
 
 from cully.checks.ecosystems import Manifests
 from cully.checks.files import (
+    ASIDE,
     Files,
-    is_within,
+    folders_below,
     join,
     matches_folder,
     name_of,
@@ -177,7 +178,7 @@ def _test_command(files: Files, folder: str, apart: Manifests, launcher: str) ->
 
 def _own_places(files: Files, folder: str, apart: Manifests) -> str:
     """Left to itself, pytest would also collect the packages below, which have environments of their own."""
-    below = [each for each in apart if each != folder and is_within(each, folder)]
+    below = [each for each in folders_below(sorted(apart), folder) if not ASIDE.search(each)]
     if not any(has_tests(files, each, "python") for each in below):
         return ""
     holding = {above for each in below for above in upwards(each)}

@@ -1,0 +1,98 @@
+import os
+import subprocess
+import sys
+import venv
+
+import pytest
+
+from cully.checks.borrowing import borrowed_from
+from cully.checks.finding import checks_at
+from cully.checks.tools import prepare
+from cully.config.project import ProjectConfig
+from tests.checks.projects import manifest
+
+
+def program(sandbox, path, text="#!/bin/sh\necho ran\n"):
+    sandbox.write(path, text).chmod(0o755)
+
+
+def prepared(sandbox):
+    check = checks_at(sandbox.project, ProjectConfig()).checks[0]
+    return prepare(check, sandbox.project, {"PATH": str(sandbox.project / "tools")})
+
+
+@pytest.mark.parametrize("lock", ["notes.txt", "uv.lock", "poetry.lock", "pdm.lock"])
+def test_a_virtual_environment_serves_without_being_activated(sandbox, lock):
+    for path in (lock, "api/pyproject.toml", "api/test_a.py"):
+        sandbox.write(path, "")
+    assert prepared(sandbox) == ("pytest" if lock == "notes.txt" else lock.removesuffix(".lock"))
+    sandbox.write(".venv/pyvenv.cfg", "")
+    program(sandbox, ".venv/bin/pytest")
+    argv, environment = prepared(sandbox)
+    assert subprocess.check_output(argv, env=environment, text=True) == "ran\n"
+
+
+def test_uv_is_used_where_it_is_installed(sandbox):
+    for path in ("uv.lock", "test_a.py"):
+        sandbox.write(path, "")
+    program(sandbox, "tools/uv")
+    assert prepared(sandbox).argv == ["uv", "run", "pytest"]
+
+
+@pytest.mark.parametrize("script", ["vitest", "NODE_ENV=test vitest --watch=true"])
+def test_a_missing_module_is_named_and_an_installed_one_does_not_watch(sandbox, script):
+    sandbox.write("package.json", manifest(test=script))
+    sandbox.write("a.test.js", "")
+    assert prepared(sandbox) in ("npm", "npx")
+    program(sandbox, "tools/npm")
+    program(sandbox, "tools/npx")
+    assert prepared(sandbox) == "vitest"
+    program(sandbox, "node_modules/.bin/vitest")
+    assert prepared(sandbox).environment["CI"] == "true"
+
+
+def test_a_wrapper_that_lost_its_mode_is_run_by_the_shell(sandbox):
+    for path in ("gradlew", "build.gradle", "src/test/java/A.java"):
+        sandbox.write(path, "")
+    assert prepared(sandbox).argv == ["sh", "./gradlew", "test"]
+
+
+@pytest.fixture(params=["project/.worktrees/work", "work"])
+def worktree(sandbox, request):
+    sandbox.write("src/shop/__init__.py", "")
+    sandbox.write("packages/core/package.json", manifest("core"))
+    sandbox.write("package.json", manifest())
+    sandbox.commit()
+    sandbox.git("worktree", "add", "-q", sandbox.folder / request.param)
+    return sandbox.folder / request.param
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [("_shop.pth", "{0}/src\n"), ("__editable___shop_finder.py", "MAPPING = {{'shop': '{0}/src/shop'}}")],
+)
+def test_an_editable_install_of_another_checkout_is_seen(sandbox, worktree, file, text):
+    venv.create(sandbox.folder / "env", symlinks=True)
+    site = sandbox.folder / "env/lib/python{}.{}/site-packages".format(*sys.version_info)
+    (site / file).write_text(text.format(sandbox.project))
+    (site / "other.pth").write_text(f"{sandbox.home}\nimport os\n")
+    program(sandbox, "../env/bin/pytest", f"#!{sandbox.folder}/env/bin/python\n")
+    environment = {"PATH": f"{sandbox.folder}/env/bin{os.pathsep}/usr/bin"}
+    for name in ("pytest", "python", "make", f"{sandbox.folder}/env/bin/pytest"):
+        assert borrowed_from("", worktree, name, environment) == sandbox.project
+        assert borrowed_from("", sandbox.project, name, environment) is None
+    assert borrowed_from("", worktree, "pytest", {**environment, "PYTHONPATH": "src"}) is None
+    (worktree / "pytest.ini").write_text("[pytest]\npythonpath = src")
+    assert borrowed_from("", worktree, "pytest", environment) is None
+
+
+def test_a_link_to_another_checkouts_package_is_seen(sandbox, worktree):
+    (sandbox.project / "node_modules/@shop").mkdir(parents=True)
+    (sandbox.project / "node_modules/@shop/core").symlink_to("../../packages/core")
+    if not worktree.is_relative_to(sandbox.project):
+        (worktree / "node_modules").symlink_to(sandbox.project / "node_modules")
+    assert borrowed_from("", worktree, "npm", {}) == sandbox.project
+    assert borrowed_from("", sandbox.project, "npm", {}) is None
+    (worktree / "packages/node_modules/@shop").mkdir(parents=True)
+    (worktree / "packages/node_modules/@shop/core").symlink_to("../../core")
+    assert borrowed_from("packages/core", worktree, "npm", {}) is None
