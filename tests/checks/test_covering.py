@@ -20,7 +20,9 @@ from tests.checks.projects import (
     node_package,
     reader,
 )
+from tests.checks.test_finding import ONE_PACKAGE
 
+SINGLES = [files for files, command in ONE_PACKAGE if command]
 ALL = "core till web"
 PYTEST = {"app.py": "", "tests/unit/test_a.py": ""}
 TWO_SUITES = {**PYTEST, "tests/slow/test_b.py": ""}
@@ -38,9 +40,9 @@ def run(tmp_path):
     """The names of the checks that a line covers, and of those that it touches."""
 
     def run(files, line, *own):
-        for path, text in files.items():
+        for path in files:
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / path).write_text(text)
+            (tmp_path / path).write_bytes(reader(files)(path))
         found, root = find(files, *own), str(tmp_path)
         reading = read_call(
             line, 0, "", cwd=root, root=root, own_checks=own, recipes=partial(find_recipe, tmp_path)
@@ -115,6 +117,13 @@ def run(tmp_path):
         (UV, "cd libs/web && .venv/bin/python -m pytest -q", "web", "web"),
         ({**UV, "pytest.ini": "[pytest]\ntestpaths = libs/core"}, "pytest", "core", "core"),
         ({**UV, "pytest.ini": "[pytest]\naddopts = --ignore libs/core"}, "pytest", "", ALL),
+        ({**UV, "conftest.py": "collect_ignore = ['libs/web']"}, "pytest", "", ALL),
+        (
+            {"Gemfile": "", "Rakefile": "task default: :test\nTestTask", "test/a_test.rb": ""},
+            "rake",
+            "test",
+            "test",
+        ),
         (MAVEN, "mvn test", ALL, ALL),
         (MAVEN, "mvn -pl till -am test", "till", "till"),
         (MAVEN, "cd web && mvn -f ../pom.xml -pl web -am test", "web", "web"),
@@ -124,7 +133,7 @@ def run(tmp_path):
         (GRADLE, "./gradlew :till:test", "till", "till"),
         (DOTNET, "dotnet test tests/B.Tests", "B.Tests", "B.Tests"),
         (DOTNET, "dotnet test Shop.sln", "A.Tests", "A.Tests"),
-        (DOTNET, "dotnet test", "A.Tests", "A.Tests"),
+        (DOTNET, "dotnet test", "A.Tests", "A.Tests B.Tests"),
         (PYTEST, "pytest tests/unit", "test", "test"),
         (PYTEST, "cd tests && pytest", "test", "test"),
         (PYTEST, "pytest tests/unit/test_a.py::test_one", "", "test"),
@@ -175,8 +184,8 @@ def run(tmp_path):
         (
             {"CMakeLists.txt": "project(a)\nenable_testing()"},
             "cmake --build b && ctest --test-dir b",
-            "test",
-            "test",
+            "test build",
+            "test build",
         ),
     ],
 )
@@ -184,7 +193,7 @@ def test_what_a_run_covers_and_touches(run, files, line, covered, touched):
     assert run(files, line) == (covered, touched)
 
 
-@pytest.mark.parametrize("files", [NPM, PNPM, CARGO, GO, UV, MAVEN, GRADLE, DOTNET, ROOT_CRATE])
+@pytest.mark.parametrize("files", [NPM, PNPM, CARGO, GO, UV, MAVEN, GRADLE, DOTNET, ROOT_CRATE, *SINGLES])
 def test_each_check_covers_itself_alone(run, files):
     for check in find(files).checks:
         if check.family == "test":
@@ -203,6 +212,22 @@ def test_each_check_covers_itself_alone(run, files):
 def test_one_named_check_does_not_speak_for_another(run, line, covered, touched):
     own = (OwnCheck(("./api.sh",), name="api"), OwnCheck(("./web.sh",), name="web"))
     assert run({**PYTEST, "api.sh": "./serve", "web.sh": "./serve"}, line, *own) == (covered, touched)
+
+
+@pytest.mark.parametrize(
+    ("words", "line", "covered"),
+    [
+        (("SLOW=1", "./ci"), "SLOW=1 ./ci", "own"),
+        (("SLOW=1", "./ci"), "./ci", ""),
+        (("SLOW=1", "pytest"), "pytest", ""),
+        (("make", "check"), "make check", "own"),
+        (("sh", "-c", "pytest && ./smoke"), "pytest", ""),
+        (("sh", "-c", "pytest && ruff check"), "pytest", ""),
+        (("sh", "-c", "pytest && ruff check"), "sh -c 'pytest && ruff check'", "own"),
+    ],
+)
+def test_a_named_check_is_all_of_its_command(run, words, line, covered):
+    assert run(PYTEST, line, OwnCheck(words, name="own"))[0] == covered
 
 
 def test_the_file_with_a_leftover_focus_is_named():

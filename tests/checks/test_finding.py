@@ -28,60 +28,71 @@ def script(line, **more):
     return {"package.json": manifest(test=line, scripts=more), "a.js": "", "a.test.js": ""}
 
 
-@pytest.mark.parametrize(
-    ("files", "command"),
-    [
-        (PYTEST, "pytest"),
-        ({**PYTEST, "uv.lock": "", "pyproject.toml": "[tool.pytest.ini_options]"}, "uv run pytest"),
-        (
-            {**PYTEST, "uv.lock": "", "pyproject.toml": 'dependency-groups.ci = ["pytest"]'},
-            "uv run --group ci pytest",
-        ),
-        ({**PYTEST, "poetry.lock": ""}, "poetry run pytest"),
-        ({**PYTEST, "tox.ini": "[testenv]\ncommands = pytest {posargs}"}, "tox -e py"),
-        ({**PYTEST, "noxfile.py": "def tests(session): ..."}, "nox -s tests"),
-        ({"test_a.py": CASE}, "python -m unittest"),
-        ({"tests/test_a.py": CASE}, "python -m unittest discover -s tests"),
-        ({"tests/test_a.py": CASE, "tests/test_b.py": "def test_b(): ..."}, "pytest"),
-        ({"tests/test_a.py": CASE, "tests/deep/test_b.py": CASE}, "pytest"),
-        ({"manage.py": "", "shop/tests.py": CASE}, "python manage.py test"),
-        ({**PYTEST, "tests/requirements.txt": "", "docs/requirements.txt": ""}, "pytest"),
-        ({"app.py": "", "pyproject.toml": "[tool.pytest.ini_options]"}, None),
-        (script("vitest"), "npm test"),
-        ({**script("vitest"), "bun.lock": ""}, "bun run test"),
-        ({**script("vitest"), "yarn.lock": ""}, "yarn test"),
-        ({"package.json": "\ufeff" + manifest(test="mocha")}, "npm test"),
-        ({"package.json": manifest(test="mocha").encode("utf-16")}, "npm test"),
-        (script('echo "Error: no test specified" && exit 1'), None),
-        ({**script(None), "a.test.js": "import test from 'node:test'"}, "node --test"),
-        (script("jest --watchAll"), "npx jest"),
-        (script("vitest watch"), "npx vitest run"),
-        (script("jest --watch", **{"test:ci": "jest"}), "npm run test:ci"),
-        (script("ng test"), "npm test -- --watch=false"),
-        (crate("", "a"), "cargo test"),
-        ({**crate("", "a"), "src/lib.rs": "/// ```text\n/// x\n/// ```"}, None),
-        (crate("", "a", '[workspace]\ndefault-members = ["b"]'), "cargo test -p a"),
-        (GO_MODULE, "go test ./..."),
-        ({"pom.xml": "<project/>", "mvnw": "", "src/test/java/ATest.java": ""}, "./mvnw test"),
-        ({"build.gradle": "", "src/test/kotlin/ATest.kt": ""}, "gradle test"),
-        ({"A.Tests.csproj": "<Project/>"}, "dotnet test"),
-        ({"Package.swift": "", "Tests/A/A.swift": ""}, "swift test"),
-        ({"Gemfile": "", "spec/a_spec.rb": ""}, "bundle exec rspec"),
-        ({"Gemfile": "", "bin/rails": "", "test/a_test.rb": ""}, "bin/rails test"),
-        ({"composer.json": "{}", "phpunit.xml.dist": ""}, "vendor/bin/phpunit"),
-        ({"mix.exs": "", "test/a_test.exs": ""}, "mix test"),
-        ({"Makefile": ".PHONY: check\r\nlint test: build\r\n\t./run\r\n"}, "make test"),
-        ({**GO_MODULE, "Makefile": "test := 1\nbuild:\n"}, "go test ./..."),
-        ({**GO_MODULE, "Makefile": "test:\n\tgo test -race ./...\n"}, "make test"),
-        ({**PYTEST, "justfile": "test *args:\n  pytest {{args}}\n"}, "just test"),
-        ({**PYTEST, "justfile": "test name:\n  pytest -k {{name}}\n"}, "pytest"),
-        ({**PYTEST, "mise.toml": '[tasks.test]\nrun = "pytest"'}, "mise run test"),
-        ({**PYTEST, "Makefile": "test:\n\tptw\n"}, "pytest"),
-        ({**PYTEST, "Makefile": "test:\n\t@echo later\n"}, "pytest"),
-        ({**PYTEST, "tests/unit/test_b.py": "", "Makefile": "test:\n\tpytest tests/unit\n"}, "pytest"),
-        ({}, None),
-    ],
+CTEST = (
+    "ctest --build-and-test . build/check --build-generator 'Unix Makefiles' --build-noclean "
+    "--test-command ctest --output-on-failure --no-tests=error"
 )
+ONE_PACKAGE = [
+    (PYTEST, "pytest"),
+    ({**PYTEST, "uv.lock": "", "pyproject.toml": "[tool.pytest.ini_options]"}, "uv run pytest"),
+    (
+        {**PYTEST, "uv.lock": "", "pyproject.toml": 'dependency-groups.ci = ["pytest"]'},
+        "uv run --group ci pytest",
+    ),
+    ({**PYTEST, "poetry.lock": ""}, "poetry run pytest"),
+    ({**PYTEST, "tox.ini": "[testenv]\ncommands = pytest {posargs}"}, "tox -e py"),
+    ({**PYTEST, "noxfile.py": "def tests(session): ..."}, "nox -s tests"),
+    ({"test_a.py": CASE}, "python -m unittest"),
+    ({"tests/test_a.py": CASE}, "python -m unittest discover -s tests"),
+    ({"tests/test_a.py": CASE, "tests/test_b.py": "def test_b(): ..."}, "pytest"),
+    ({"tests/test_a.py": CASE, "tests/deep/test_b.py": CASE}, "pytest"),
+    ({"manage.py": "", "shop/tests.py": CASE}, "python manage.py test"),
+    ({**PYTEST, "tests/requirements.txt": "", "docs/requirements.txt": ""}, "pytest"),
+    ({"app.py": "", "pyproject.toml": "[tool.pytest.ini_options]"}, None),
+    (script("vitest"), "npm test"),
+    ({**script("vitest"), "bun.lock": ""}, "bun run test"),
+    ({**script("vitest"), "yarn.lock": ""}, "yarn test"),
+    ({"package.json": "\ufeff" + manifest(test="mocha")}, "npm test"),
+    ({"package.json": manifest(test="mocha").encode("utf-16")}, "npm test"),
+    (script('echo "Error: no test specified" && exit 1'), None),
+    ({**script(None), "a.test.js": "import test from 'node:test'"}, "node --test"),
+    (script("jest --watchAll"), "npx jest"),
+    (script("vitest watch"), "npx vitest run"),
+    (script("jest --watch", **{"test:ci": "jest"}), "npm run test:ci"),
+    (script("ng test"), "npm test -- --watch=false"),
+    (crate("", "a"), "cargo test"),
+    ({**crate("", "a"), "src/lib.rs": "/// ```text\n/// x\n/// ```"}, None),
+    (crate("", "a", '[workspace]\ndefault-members = ["b"]'), "cargo test -p a"),
+    (GO_MODULE, "go test ./..."),
+    ({"pom.xml": "<project/>", "mvnw": "", "src/test/java/ATest.java": ""}, "./mvnw test"),
+    ({"build.gradle": "", "src/test/kotlin/ATest.kt": ""}, "gradle test"),
+    ({"A.Tests.csproj": "<Project/>"}, "dotnet test"),
+    ({"Package.swift": "", "Tests/A/A.swift": ""}, "swift test"),
+    ({"Gemfile": "", "spec/a_spec.rb": ""}, "bundle exec rspec"),
+    ({"Gemfile": "", "bin/rails": "", "test/a_test.rb": ""}, "bin/rails test"),
+    ({"composer.json": "{}", "phpunit.xml.dist": ""}, "vendor/bin/phpunit"),
+    ({"mix.exs": "", "test/a_test.exs": ""}, "mix test"),
+    ({"Makefile": ".PHONY: check\r\nlint test: build\r\n\t./run\r\n"}, "make test"),
+    ({**GO_MODULE, "Makefile": "test := 1\nbuild:\n"}, "go test ./..."),
+    ({**GO_MODULE, "Makefile": "test:\n\tgo test -race ./...\n"}, "make test"),
+    ({**PYTEST, "justfile": "test *args:\n  pytest {{args}}\n"}, "just test"),
+    ({**PYTEST, "justfile": "test name:\n  pytest -k {{name}}\n"}, "pytest"),
+    ({**PYTEST, "mise.toml": '[tasks.test]\nrun = "pytest"'}, "mise run test"),
+    ({**PYTEST, "Makefile": "test:\n\tptw\n"}, "pytest"),
+    ({**PYTEST, "Makefile": "test:\n\t@echo later\n"}, "pytest"),
+    ({**PYTEST, "tests/unit/test_b.py": "", "Makefile": "test:\n\tpytest tests/unit\n"}, "pytest"),
+    ({"CMakeLists.txt": "project(a)\nenable_testing()"}, CTEST),
+    (
+        {"CMakeLists.txt": "project(a)\nenable_testing()", "Package.swift": "", "Tests/A.swift": ""},
+        "swift test",
+    ),
+    ({"pom.xml": "<project>failsafe</project>", "src/test/java/AIT.java": ""}, "mvn verify"),
+    ({"A.PerformanceTests.csproj": '<Project><A Include="BenchmarkDotNet"/></Project>'}, None),
+    ({}, None),
+]
+
+
+@pytest.mark.parametrize(("files", "command"), ONE_PACKAGE)
 def test_the_test_check_of_one_package(files, command):
     assert commands(files) == ([("", command)] if command else [])
     assert all(check.inputs.is_whole_tree for check in find(files).checks)
@@ -191,6 +202,21 @@ def test_a_package_of_tests_takes_the_whole_tree():
         "packages/checks/a.test.js": "",
     }
     assert needed(files, "packages/web/index.js") == {"web", "checks"}
+
+
+def test_tests_in_a_browser_take_the_whole_tree():
+    files = {**python_package("api"), **node_package("web", test="playwright test")}
+    assert needed(files, "api/api.py") == {"api", "web"}
+
+
+def test_a_check_covers_what_it_tests_and_not_what_it_only_uses():
+    files = {**NPM, **node_package("packages/core", test=None)}
+    del files["packages/core/index.test.js"]
+    till = next(check for check in find(files).checks if check.name == "till")
+    assert till.inputs.holds("packages/core/index.js")
+    assert not till.covers("packages/core/index.js", "javascript")
+    assert till.covers("packages/till/index.js", "javascript")
+    assert not till.covers("packages/till/tool.py", "python")
 
 
 def test_an_extension_is_an_input_of_the_package_around_it():

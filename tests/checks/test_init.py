@@ -10,8 +10,6 @@ MIXED = {
     **crate("till", "till"),
     **node_package('wéb "app"'),
     "native/CMakeLists.txt": "project(a)\nenable_testing()",
-    "gem/Gemfile": "",
-    "gem/test/a_test.rb": "",
 }
 
 

@@ -83,6 +83,9 @@ def _python_places(folder: Path, root: Path, program: str, environment: Mapping[
         return
     first = [folder / each for each in environment.get("PYTHONPATH", "").split(os.pathsep) if each]
     first += _put_first_by_pytest(folder)
+    # As `python -m` does, and pytest for the folder of a conftest.py or of a package of tests.
+    by_pytest = any((folder / name).is_file() for name in ("conftest.py", "tests/__init__.py"))
+    first += [folder] if by_pytest or os.path.basename(program).startswith("python") else []
     ahead = {Path(os.path.realpath(each)) for each in first}
     yield from first
     for site in prefix.glob("lib/python*/site-packages"):
@@ -95,7 +98,8 @@ def _python_places(folder: Path, root: Path, program: str, environment: Mapping[
             named += re.findall(r"""['"](/[^'"\n]+)['"]""", _text(finder))
         for place in (Path(os.path.realpath(each)) for each in named if each.startswith("/")):
             here = root / place.relative_to(find_project(place).root)
-            if ahead.isdisjoint((here, here.parent)):
+            # An entry is a folder to import from, or else, in a finder, the package itself.
+            if (here.parent if (here / "__init__.py").is_file() or not here.is_dir() else here) not in ahead:
                 yield place
 
 

@@ -1,6 +1,7 @@
 """What a command would run in a project: the shell reader's answer, followed into a workspace's members."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,16 +11,17 @@ from pathlib import Path
 from cully.checks.ecosystems.python import nox_commands, tox_commands
 from cully.checks.files import Files, is_within, join, matches_folder, name_of, table_at
 from cully.checks.recipes import recipe_in
-from cully.config.project import Family
+from cully.config.project import Family, OwnCheck
 from cully.shell.model import Reach
-from cully.shell.reader import reach_of
-from cully.shell.roles.launchers import unwrap
+from cully.shell.reader import reach_of, read_call
+from cully.shell.roles.launchers import inline_script, unwrap
 from cully.shell.runners import BY_NAME
 
 Member = tuple[str, str, str]
 SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "node --run")
 _FAN_OUT = ("turbo", "nx")
 _MAX_DEPTH = 5
+_INLINE = "./inline/run-tests.sh"
 OUTSIDE = ".."
 
 
@@ -41,10 +43,33 @@ class Commands:
 
     def read(self, command: str, folder: str, family: Family) -> Reach:
         """A project's check, which the shell reader need not know for one."""
-        if len(found := self._read(command, folder)) == 1:
-            return found[0]
-        words = unwrap(tuple(shlex.split(command))).words
-        return Reach("script", family, None, self.outer(folder), words=words, opaque=True)
+        words, cwd = tuple(shlex.split(command)), self.outer(folder)
+        call = unwrap(words)
+        if inline := inline_script(call, None):
+            return self._read_inline(inline[0], folder, family)
+        found = self._read(command, folder)
+        if len(found) != 1 or found[0].family != family:
+            own = [OwnCheck(words, family)]
+            reading = read_call(command, 0, "", cwd=cwd, root=cwd, own_checks=own, recipes=self.recipe)
+            found = tuple(check.reach for check in reading.checks if check.reach)
+        return (
+            found[0] if len(found) == 1 else Reach("script", family, None, cwd, words=call.words, opaque=True)
+        )
+
+    def _read_inline(self, script: str, folder: str, family: Family) -> Reach:
+        """`sh -c SCRIPT` is read as a file with that text, to learn whether all of it is understood."""
+        cwd = self.outer(folder)
+
+        def recipe(runner: str, name: str, where: str) -> str | None:
+            return script if name == _INLINE else self.recipe(runner, name, where)
+
+        found = reach_of(_INLINE, cwd=cwd, root=self.outer(""), recipes=recipe)
+        inside, opaque = (found[0].inside, found[0].opaque) if found else ((), True)
+        return Reach("script", family, None, cwd, words=("sh", "-c", script), inside=inside, opaque=opaque)
+
+    def checks_nothing(self, task: str, folder: str) -> bool:
+        """Such as one that only prints a word."""
+        return not self._read(task, folder)
 
     def _read(self, line: str, folder: str) -> tuple[Reach, ...]:
         return reach_of(line, cwd=self.outer(folder), root=self.outer(""), recipes=self.recipe)
@@ -74,6 +99,9 @@ class Commands:
             )
             steps = self._read(line, folder)
             return steps, bool(steps) and len(steps) == line.count(" && ") + 1
+        rakefile = self.files.text(folder, "Rakefile") if reach.runner == "rake" and not reach.task else ""
+        if re.search(r"(?m)^task[ (]*:?default\b.*:test\b", rakefile):
+            return self._read("rake test", folder), False
         return reach.inside, not reach.opaque
 
     def unfold(self, reach: Reach, *, in_full: bool = False, depth: int = 0) -> Iterator[Reach]:

@@ -59,9 +59,16 @@ def _near(commands: Commands, found: ProjectChecks, ran: list[Reach]) -> Iterato
 
 def _is_met(commands: Commands, ran: list[Reach], wanted: Reach, depth: int = 0) -> bool:
     for run in ran:
-        if _spelling(commands, run) == _spelling(commands, wanted) and set(run.filters) == set(wanted.filters):
+        if _spelling(commands, run) == _spelling(commands, wanted) and set(run.filters) == set(
+            wanted.filters
+        ):
             return True
-        if run.filtered or wanted.filtered:
+        # The check of a CMake project builds first, which takes options that choose no tests.
+        if (
+            run.filtered
+            or commands.fans_out(run)
+            or (wanted.filtered and "--build-and-test" not in wanted.words)
+        ):
             continue
         if _same_task(commands, run, wanted) if is_task(wanted) else takes_in(commands, run, wanted):
             return True
@@ -163,7 +170,9 @@ def _overlaps(commands: Commands, run: Reach, wanted: Reach) -> bool:
         return False
     if run.language in BY_PACKAGE:
         its = packages_of(commands, wanted)
-        return not its.isdisjoint(packages_of(commands, run)) or (not its and run.folder == wanted.folder)
+        if its and (ran := packages_of(commands, run)):
+            return not its.isdisjoint(ran)
+        return is_within(wanted.folder, run.folder)
     folders = {folder for folder, language, _ in commands.members if language == run.language}
 
     def holder(path: str) -> str:

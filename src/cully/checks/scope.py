@@ -123,19 +123,32 @@ def _pytest_setting(commands: Commands, reach: Reach, key: str) -> list[str]:
     return [] if folder is None else listed((pytest_settings(commands.files, folder) or {}).get(key))
 
 
+def _pytest_collects_alike(commands: Commands, run: Reach, wanted: Reach) -> bool:
+    files, folder, own = commands.files, commands.inner(run.folder), commands.inner(wanted.folder)
+    # These leave out paths from where pytest is called, or on its way down from there.
+    if not is_within(folder, own):
+        above = (each for each in upwards(parent(own)) if own and is_within(each, folder))
+        hiding = any("collect_ignore" in files.text(each, "conftest.py") for each in above)
+        skipped = _pytest_setting(commands, run, "norecursedirs")
+        hiding |= any(fnmatchcase(name, each) for each in skipped for name in (own, *own.split("/")))
+        if hiding or "--ignore" in " ".join(_pytest_setting(commands, run, "addopts")):
+            return False
+    if _settings_folder(commands, run) == _settings_folder(commands, wanted):
+        return True
+    keys = ("python_files", "python_classes", "python_functions", "norecursedirs")
+    options = " ".join(
+        (*_pytest_setting(commands, run, "addopts"), *_pytest_setting(commands, wanted, "addopts"))
+    )
+    return not re.search(r"(?:^| )(?:-[km]|--ignore|--deselect|--doctest)", options) and all(
+        _pytest_setting(commands, run, key) == _pytest_setting(commands, wanted, key) for key in keys
+    )
+
+
 def _reads_the_same_settings(commands: Commands, run: Reach, wanted: Reach) -> bool:
     """Or settings that leave nothing out. From another folder, a runner may collect other files."""
     files, folder, own = commands.files, commands.inner(run.folder), commands.inner(wanted.folder)
     if run.runner == "pytest":
-        if _settings_folder(commands, run) == _settings_folder(commands, wanted):
-            return True
-        keys = ("python_files", "python_classes", "python_functions", "norecursedirs")
-        options = " ".join(
-            (*_pytest_setting(commands, run, "addopts"), *_pytest_setting(commands, wanted, "addopts"))
-        )
-        return not re.search(r"(?:^| )(?:-[km]|--ignore|--deselect|--doctest)", options) and all(
-            _pytest_setting(commands, run, key) == _pytest_setting(commands, wanted, key) for key in keys
-        )
+        return _pytest_collects_alike(commands, run, wanted)
     if run.language == "go":
         return True  # `_collects` knows where a module ends
     if folder == own:

@@ -54,6 +54,8 @@ def prepare(check: ProjectCheck, root: Path, environment: Mapping[str, str]) -> 
     found = _program(words[0], folder, path)
     if found is None:
         return words[0]
+    if words == ["cmake", "--build", "build"] and not (folder / "build/CMakeCache.txt").exists():
+        return Prepared(["sh", "-c", "cmake -S . -B build && cmake --build build"], extra)
     return _missing_plugin(words, path) or Prepared([*found, *words[1:]], extra)
 
 

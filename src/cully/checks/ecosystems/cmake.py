@@ -8,8 +8,8 @@ from cully.checks.files import Files, join, parent, upwards
 from cully.checks.packages import Package
 
 # Plain `ctest` would run whatever was last built. This configures and builds first.
-_BUILD = "ctest --build-and-test . build/check --build-generator 'Unix Makefiles' --build-noclean"
-_TEST = f"{_BUILD} --test-command ctest --output-on-failure --no-tests=error"
+_BUILD_FIRST = "ctest --build-and-test . build/check --build-generator 'Unix Makefiles' --build-noclean"
+_TEST = "--test-command ctest --output-on-failure --no-tests=error"
 
 
 def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
@@ -25,10 +25,7 @@ def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
                 r'(?i)\boption\s*\(\s*(\w*(?:BUILD|ENABLE|WITH)_?TEST(?:S|ING)?)\s+"[^"]*"\s*(?:OFF\s*)?\)',
                 text,
             )
-            options = "".join(f" -D{name}=ON" for name in switches)
-            package.add(
-                "test",
-                _TEST.replace(" --test-command", f"{options and ' --build-options'}{options} --test-command"),
-            )
-        package.add("build", _BUILD)
+            options = ["--build-options", *(f"-D{name}=ON" for name in switches)] if switches else []
+            package.add("test", " ".join((_BUILD_FIRST, *options, _TEST)))
+        package.add("build", "cmake --build build")
         yield package

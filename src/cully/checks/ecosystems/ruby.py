@@ -7,8 +7,6 @@ from cully.checks.ecosystems import Manifests
 from cully.checks.files import Files, join
 from cully.checks.packages import Package, find_tests
 
-_LOAD_ALL = 'ruby -Ilib -Itest -e \'Dir["test/**/{*_test,test_*}.rb"].each { |file| require "./#{file}" }\''
-
 
 def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
     for folder, manifest in manifests.items():
@@ -26,10 +24,8 @@ def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
         if any(path.startswith("test/") for path in tests):
             if files.has(folder, "bin/rails"):
                 package.add("test", "bin/rails test")
-            elif re.search(r"TestTask|task[ (]+:?test\b", files.text(folder, "Rakefile")):
+            elif re.search(r"TestTask|task[ (]+:?test\b|rails/tasks", files.text(folder, "Rakefile")):
                 package.add("test", f"{bundle}rake test")
-            else:
-                package.add("test", bundle + _LOAD_ALL)
         if files.has(folder, ".rubocop.yml"):
             package.add("lint", f"{bundle}rubocop")
         if files.has(folder, "sorbet/config"):
