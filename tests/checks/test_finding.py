@@ -190,6 +190,24 @@ def test_a_task_that_leaves_out_a_language_or_a_member_does_not_replace_its_chec
     assert commands(files) == [("", "make test"), ("b", "cargo test")]
 
 
+def test_a_roots_runner_that_names_one_member_leaves_the_others_their_checks():
+    root = manifest(
+        "shop", "vitest run packages/web", workspaces=["packages/*"], devDependencies={"vitest": "3"}
+    )
+    files = {
+        "package.json": root,
+        **node_package("packages/web", test=None),
+        **node_package("packages/api", test=None),
+    }
+    assert commands(files) == [("", "npm test"), ("packages/api", "npx vitest run")]
+
+
+@pytest.mark.parametrize("path", ["scripts/load_test.py", "tools/smoke_test.js", "test/setup.js"])
+def test_a_file_that_is_only_named_like_a_test_makes_no_check(path):
+    files = {**NPM, "package.json": manifest("shop", "vitest", workspaces=["packages/*"])}
+    assert commands({**files, path: "main()"}) == commands(files)
+
+
 def test_a_script_that_needs_a_build_is_left_to_turbo():
     files = {**PNPM, "turbo.json": '{"tasks": {"test": {"dependsOn": ["^build"]}}}'}
     assert ("packages/web", "pnpm exec turbo run test --filter=@shop/web") in commands(files)

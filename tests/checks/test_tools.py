@@ -54,6 +54,8 @@ def test_a_missing_module_is_named_and_an_installed_one_does_not_watch(sandbox, 
 def test_a_wrapper_that_lost_its_mode_is_run_by_the_shell(sandbox):
     for path in ("gradlew", "build.gradle", "src/test/java/A.java"):
         sandbox.write(path, "")
+    assert prepared(sandbox) == "java"
+    program(sandbox, "tools/java")
     assert prepared(sandbox).argv == ["sh", "./gradlew", "test"]
 
 

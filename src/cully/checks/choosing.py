@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from cully.checks.files import table_at
 from cully.checks.layout import Layout
-from cully.checks.packages import has_tests
+from cully.checks.packages import has_tests, is_own
 from cully.checks.tasks import task_in
 from cully.config.project import Family
 
@@ -127,6 +127,9 @@ class Chooser:
             return True
         if _FOR_MEMBERS.fullmatch(self._script(choice)):
             return False
+        from cully.checks.commands import is_task
+        from cully.checks.scope import files_of
+
         reach = self.commands.read(choice.command, choice.folder, family)
         steps = list(self.commands.unfold(reach))
         here = [
@@ -139,7 +142,16 @@ class Chooser:
         if delegates and not here:
             return False
         covered = {language for each in below for language in each.languages}
-        return not covered.issuperset(languages) or self._left_over(choice, below, languages)
+        if not covered.issuperset(languages):
+            return True
+        if here and not any(map(is_task, here)):
+            checked = {each.folder for each in below}
+            return any(
+                is_own(path, choice.folder, checked)
+                for step in here
+                for path in files_of(self.commands, step)
+            )
+        return self._left_over(choice, below, languages)
 
     def _with_task(
         self, task: Choice, own: list[Choice], below: list[Choice], family: Family

@@ -31,7 +31,16 @@ def is_task(reach: Reach) -> bool:
 
 class Commands:
     def __init__(self, files: Files, members: Sequence[Member], root: str = "/project") -> None:
-        self.files, self.members, self.root = files, members, root.rstrip("/")
+        self.files, self.root = files, root.rstrip("/")
+        self.taken: dict[Reach, set[str]] = {}
+        """What `scope.packages_of` has worked out."""
+        self._members: dict[str | None, dict[str, str]] = {}
+        for folder, language, name in members:
+            self._members.setdefault(language, {})[folder] = name
+
+    def named(self, language: str | None) -> dict[str, str]:
+        """A language's packages: each one's name, by its folder."""
+        return self._members.get(language, {})
 
     def inner(self, path: str) -> str:
         """An absolute path, from the root."""
@@ -138,8 +147,8 @@ class Commands:
         top = workspace_of(self.files, folder)
         members = {
             each: name
-            for each, language, name in self.members
-            if language == "javascript" and workspace_of(self.files, each) == (folder if top is None else top)
+            for each, name in self.named("javascript").items()
+            if workspace_of(self.files, each) == (folder if top is None else top)
         }
         if top is not None and not reach.packages:  # called inside a member, it may keep to that one
             return [folder]

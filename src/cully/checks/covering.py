@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -25,9 +26,8 @@ def covered_by(
 ) -> frozenset[str]:
     """The keys of the checks, and of the parts of checks, that this run ran in full."""
     commands = Commands(Files(paths, read), found.members, str(root))
-    ran = list(commands.unfold(reach, in_full=True))
     keys: set[str] = set()
-    for check in _near(commands, found, ran):
+    for check, ran in _near(commands, found, list(commands.unfold(reach, in_full=True))):
         wanted = commands.read(check.command, check.folder, check.family)
         leaves, _ = commands.leaves(wanted)
         met = {check.key} if _is_met(commands, ran, wanted) else set()
@@ -40,28 +40,40 @@ def covered_by(
     return frozenset(keys)
 
 
-def _near(commands: Commands, found: ProjectChecks, ran: list[Reach]) -> Iterator[ProjectCheck]:
-    """Spares reading the commands of hundreds of checks that a run cannot have to do with."""
-    places = {
-        commands.inner(path).removesuffix("...").rstrip("/")
-        for run in ran
-        for path in (run.folder, *run.paths)
-    }
-    places = {place.partition("*")[0].rstrip("/") for place in places}
-    families = {run.family for run in ran}
-    anywhere = any(run.packages or run.all_packages or run.language in BY_PACKAGE for run in ran)
-    above = {each for place in places for each in upwards(place)}
+def _near(
+    commands: Commands, found: ProjectChecks, ran: list[Reach]
+) -> Iterator[tuple[ProjectCheck, list[Reach]]]:
+    """Each check with the commands that may bear on it, which spares comparing hundreds with hundreds."""
+    at: dict[str, list[Reach]] = defaultdict(list)
+    below: dict[str, list[Reach]] = defaultdict(list)
+    for run in ran:
+        for place in _whereabouts(commands, run):
+            at[place].append(run)
+            for above in upwards(place):
+                below[above].append(run)
     for check in found.checks:
-        close = anywhere or check.folder in above or not places.isdisjoint(upwards(check.folder))
-        if check.named or (close and (check.family in families or check.parts)):
-            yield check
+        near = [*below[check.folder], *(run for above in upwards(check.folder) for run in at[above])]
+        if check.named:
+            yield check, ran
+        elif any(run.family == check.family or check.parts for run in near):
+            yield check, list(dict.fromkeys(near))
+
+
+def _whereabouts(commands: Commands, run: Reach) -> set[str]:
+    if run.language in BY_PACKAGE and (packages := packages_of(commands, run)):
+        return packages
+    if commands.fans_out(run) and run.runner != "turbo":  # its members speak for it
+        return set()
+    places = (
+        commands.inner(path).removesuffix("...").partition("*")[0] for path in run.paths or (run.folder,)
+    )
+    return {parent(place) if "*" in "".join(run.paths) else place.rstrip("/") for place in places}
 
 
 def _is_met(commands: Commands, ran: list[Reach], wanted: Reach, depth: int = 0) -> bool:
+    spelling = _spelling(commands, wanted)
     for run in ran:
-        if _spelling(commands, run) == _spelling(commands, wanted) and set(run.filters) == set(
-            wanted.filters
-        ):
+        if set(run.filters) == set(wanted.filters) and _spelling(commands, run) == spelling:
             return True
         # The check of a CMake project builds first, which takes options that choose no tests.
         if (
@@ -143,9 +155,8 @@ class _OnDisk(Collection[str]):
 def touched_by(found: ProjectChecks, reach: Reach, root: str | Path) -> frozenset[str]:
     """The keys of the checks that a run, narrowed or not, ran some of. It reads a few files below `root`."""
     commands = Commands(Files(_OnDisk(Path(root)), reader_of(Path(root))), found.members, str(root))
-    ran = list(commands.unfold(reach))
     keys = set()
-    for check in _near(commands, found, ran):
+    for check, ran in _near(commands, found, list(commands.unfold(reach))):
         wanted = commands.read(check.command, check.folder, check.family)
         # What a task's other commands find is no failure of a task that only begins with them.
         steps = [
@@ -173,7 +184,7 @@ def _overlaps(commands: Commands, run: Reach, wanted: Reach) -> bool:
         if its and (ran := packages_of(commands, run)):
             return not its.isdisjoint(ran)
         return is_within(wanted.folder, run.folder)
-    folders = {folder for folder, language, _ in commands.members if language == run.language}
+    folders = commands.named(run.language)
 
     def holder(path: str) -> str:
         return next((each for each in upwards(path) if each in folders), "")

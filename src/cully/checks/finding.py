@@ -87,10 +87,11 @@ def _with_names(layout: Layout, checks: list[ProjectCheck]) -> list[ProjectCheck
     """The shortest that tells each from the others of its family."""
     folders = Counter(name_of(folder) for folder in layout.at)
     beside = Counter((check.folder, check.family) for check in checks)
+    several = bool(layout.bounds) or any(check.folder for check in checks)
     named = []
     for check in checks:
         place = check.folder if folders[name_of(check.folder)] > 1 else name_of(check.folder)
-        place = place or ("root" if any(layout.at) else "")
+        place = place or ("root" if several else "")
         language = "+".join(sorted(check.languages)) if beside[check.folder, check.family] > 1 else ""
         family = check.family if check.family != "test" or not (place or language) else ""
         named.append(replace(check, name=" ".join(filter(None, (place, language, family)))))

@@ -23,6 +23,8 @@ _TESTS: dict[str, tuple[str | tuple[str, ...], str]] = {
     "elixir": ("_test.exs", ""),
     "dart": ("_test.dart", ""),
 }
+_SCRIPT = re.compile(r"(?:scripts?|tools?|bin|bench\w*|hack|docs?)/.*\.(?:py|[cm]?[jt]s)$")
+_DEFINES_A_TEST = re.compile(r"def test|TestCase|\b(?:test|it|describe)[(.]")
 _SOURCE_FOLDER = re.compile(r"(?:^|/)src/\w+/(?:java|kotlin|scala|groovy)/.*")
 
 
@@ -59,7 +61,10 @@ def find_tests(files: Files, folder: str, language: str, apart: Collection[str] 
         paths = [path for path in paths if "est" in path or "spec" in path or "cy." in path]
     for path in paths:
         if path.endswith(endings) and search(path[start:]) and is_own(path, folder, apart):
-            yield path
+            # `scripts/load_test.py` is named like a test, and holds none.
+            is_script = _SCRIPT.match(path[start:]) and not _DEFINES_A_TEST.search(files.text("", path))
+            if not is_script:
+                yield path
 
 
 def is_own(path: str, folder: str, apart: Collection[str] = ()) -> bool:

@@ -69,15 +69,20 @@ def _widening(reach: Reach) -> Iterator[str]:
 
 
 def _project_at(commands: Commands, folder: str, language: str | None) -> str | None:
-    folders = {each for each, its_language, _ in commands.members if its_language == language}
+    folders = commands.named(language)
     inner = commands.inner(folder)
     return None if inner == OUTSIDE else next((each for each in upwards(inner) if each in folders), None)
 
 
 def packages_of(commands: Commands, reach: Reach) -> set[str]:
     """The folders of the packages that Cargo, Maven, Gradle or dotnet would take."""
-    files, folder = commands.files, commands.inner(reach.folder)
-    members = {each: name for each, language, name in commands.members if language == reach.language}
+    if reach not in commands.taken:
+        commands.taken[reach] = _packages_of(commands, reach)
+    return commands.taken[reach]
+
+
+def _packages_of(commands: Commands, reach: Reach) -> set[str]:
+    files, folder, members = commands.files, commands.inner(reach.folder), commands.named(reach.language)
     if reach.language == "dotnet":
         return _dotnet_projects(commands, reach, members)
     if reach.language == "rust":
@@ -90,7 +95,7 @@ def packages_of(commands: Commands, reach: Reach) -> set[str]:
             }
         if reach.all_packages and top is not None:
             return {each for each in members if cargo.workspace_of(files, each) == top}
-        return {each for each in members if cargo.picked_by_default(files, at, each)}
+        return cargo.picked_by_default(files, at, members)
     if reach.runner == "maven":
         from cully.checks.ecosystems import maven
 
@@ -199,7 +204,8 @@ def files_of(commands: Commands, reach: Reach) -> Iterator[str]:
             "vitest",
             "bun test",
         ):  # to these, the rest of a folder of tests is helpers
-            found = (path for path in found if re.search(r"[._](?:test|spec)\.|__tests__/", path))
+            mark = "[._]" if reach.runner == "bun test" else "[./]"
+            found = (path for path in found if re.search(rf"{mark}(?:test|spec)\.|__tests__/", f"/{path}"))
     else:
         found = (
             path for path in files.under(folder) if language_of(path) == language and is_own(path, folder)

@@ -56,7 +56,7 @@ def prepare(check: ProjectCheck, root: Path, environment: Mapping[str, str]) -> 
         return words[0]
     if words == ["cmake", "--build", "build"] and not (folder / "build/CMakeCache.txt").exists():
         return Prepared(["sh", "-c", "cmake -S . -B build && cmake --build build"], extra)
-    return _missing_plugin(words, path) or Prepared([*found, *words[1:]], extra)
+    return _missing_helper(words, path, environment.get("JAVA_HOME")) or Prepared([*found, *words[1:]], extra)
 
 
 def _without_launcher(words: list[str]) -> list[str]:
@@ -90,11 +90,13 @@ def _program(word: str, folder: Path, path: str) -> list[str] | None:
     return [word] if file.is_file() else None
 
 
-def _missing_plugin(words: list[str], path: str) -> str | None:
+def _missing_helper(words: list[str], path: str, java_home: str | None) -> str | None:
     if words[:2] in (["cargo", "clippy"], ["cargo", "nextest"]) and not shutil.which(
         f"cargo-{words[1]}", path=path
     ):
         return f"cargo-{words[1]}"
+    if os.path.basename(words[0]) in _WRAPPERS and not (java_home or shutil.which("java", path=path)):
+        return "java"
     if words[:2] == ["ctest", "--build-and-test"] and not shutil.which("make", path=path):
         return "make"
     return None

@@ -2,11 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from cully.checks.ecosystems import Manifests
-from cully.checks.files import Files, Table, join, matches_folder, strings, table_at, upwards
+from cully.checks.files import Files, Table, join, matches_folder, relative, strings, table_at, upwards
 from cully.checks.packages import Package, find_tests
 
 _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
@@ -70,12 +70,14 @@ def workspace_of(files: Files, folder: str) -> str | None:
     return None
 
 
-def picked_by_default(files: Files, folder: str, crate: str) -> bool:
-    """Whether a plain `cargo test` in the folder takes in a crate."""
+def picked_by_default(files: Files, folder: str, crates: Iterable[str]) -> set[str]:
+    """The crates that a plain `cargo test` in the folder takes in."""
     table = files.table(folder, "Cargo.toml")
     if defaults := strings(table_at(table, "workspace").get("default-members")):
-        return matches_folder(defaults, crate[len(folder) :].lstrip("/") or ".")
-    return crate == folder if "package" in table else workspace_of(files, crate) == folder
+        return {each for each in crates if matches_folder(defaults, relative(each, folder))}
+    return (
+        {folder} if "package" in table else {each for each in crates if workspace_of(files, each) == folder}
+    )
 
 
 def _has_tests(files: Files, folder: str, apart: Manifests) -> bool:

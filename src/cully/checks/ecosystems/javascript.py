@@ -6,7 +6,18 @@ from collections.abc import Iterator
 from itertools import islice
 
 from cully.checks.ecosystems import Manifests
-from cully.checks.files import Files, Table, join, matches_folder, name_of, parent, strings, table_at, upwards
+from cully.checks.files import (
+    Files,
+    Table,
+    is_within,
+    join,
+    matches_folder,
+    name_of,
+    parent,
+    strings,
+    table_at,
+    upwards,
+)
 from cully.checks.packages import Package, find_tests
 from cully.checks.tasks import TASK_NAMES
 from cully.config.project import Family
@@ -141,7 +152,12 @@ def _has_test_script_above(files: Files, folder: str) -> bool:
     for above in upwards(parent(folder)) if folder else ():
         script = table_at(files.table(above, "package.json"), "scripts").get("test")
         if isinstance(script, str) and re.search(r"\b(?:vitest|jest|mocha|ava|node)\b|bun test", script):
-            return True
+            words = (
+                word.strip("\"'").partition("*")[0] for word in script.split() if not word.startswith("-")
+            )
+            places = [place for word in words if files.under(place := join(above, word))]
+            if not places or any(is_within(folder, each) or is_within(each, folder) for each in places):
+                return True
     return False
 
 
