@@ -118,6 +118,15 @@ def test_the_test_check_of_one_package(files, command):
             "types",
             "npx tsc --build",
         ),
+        (
+            {
+                **script("jest"),
+                "tsconfig.json": '{"files": [], "references": [{}]}',
+                "Makefile": "types:\n\ttsc --noEmit",
+            },
+            "types",
+            "npx tsc --build",
+        ),
         (script("jest", lint="eslint . --fix"), "lint", "npx eslint ."),
     ],
 )

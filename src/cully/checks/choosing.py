@@ -159,14 +159,14 @@ class Chooser:
         """The task is how the project itself runs its checks, so it replaces the commands that it runs."""
         runner, *_, name = task.command.split()
         recipe = self.commands.recipe(runner, name, self.commands.outer(task.folder)) or ""
-        if _ENDLESS_OR_MENDING.search(recipe) or self.commands.checks_nothing(task.command, task.folder):
+        if _ENDLESS_OR_MENDING.search(recipe):
             return own
         leaves, whole = self._leaves(task, family)
         if family != "test" and leaves and not own and not below:  # `make lint` may well run a compiler
             return [task]
         leaves = [leaf for leaf in leaves if leaf.family == family]
         if not leaves:
-            if whole:
+            if whole or not self.commands.read(task.command, task.folder, family).opaque:
                 return own
             if below:
                 return own if own or not self._left_over(task, below, ["python", "javascript"]) else [task]

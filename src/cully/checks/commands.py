@@ -76,10 +76,6 @@ class Commands:
         inside, opaque = (found[0].inside, found[0].opaque) if found else ((), True)
         return Reach("script", family, None, cwd, words=("sh", "-c", script), inside=inside, opaque=opaque)
 
-    def checks_nothing(self, task: str, folder: str) -> bool:
-        """Such as one that only prints a word."""
-        return not self._read(task, folder)
-
     def _read(self, line: str, folder: str) -> tuple[Reach, ...]:
         return reach_of(line, cwd=self.outer(folder), root=self.outer(""), recipes=self.recipe)
 
