@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from cully.config.checks import package_of
@@ -59,6 +61,7 @@ ONE_PACKAGE = [
     (script("jest --watchAll"), "npx jest"),
     (script("vitest watch"), "npx vitest run"),
     (script("jest --watch", **{"test:ci": "jest"}), "npm run test:ci"),
+    (script("echo a ; " * 40 + "jest"), "npm test"),
     (script("ng test"), "npm test -- --watch=false"),
     (crate("", "a"), "cargo test"),
     ({**crate("", "a"), "src/lib.rs": "/// ```text\n/// x\n/// ```"}, None),
@@ -298,3 +301,17 @@ def test_names_and_keys_are_unique():
     checks = find({**python_package("a/core"), **python_package("b/core"), **node_package("b/core")}).checks
     assert sorted(check.name for check in checks) == ["a/core", "b/core javascript", "b/core python"]
     assert len({check.key for check in checks}) == 3
+
+
+@pytest.mark.parametrize("value", [1, "text", [1, [], {}], {"a": 1, "test": [], "path": {}}, None])
+def test_a_setting_of_the_wrong_type_does_not_stop_the_search(value):
+    keys = "name scripts workspaces dependencies devDependencies packageManager require jest"
+    written = "{ a = 1, test = [], path = {} }" if isinstance(value, dict) else json.dumps(value or 0)
+    tables = "project dependency-groups tool.uv tool.poetry tool.pytest tool.tox package workspace target lib"
+    fields = "name dependencies members sources workspace group testpaths env_run_base path default-members"
+    toml = "".join(f"{table}.{field} = {written}\n" for table in tables.split() for field in fields.split())
+    odd = dict.fromkeys(("package.json", "composer.json"), json.dumps(dict.fromkeys(keys.split(), value)))
+    odd |= dict.fromkeys(("pyproject.toml", "Cargo.toml", "mise.toml"), toml)
+    files = {**PYTEST, "uv.lock": "", **odd, **{f"lib/{path}": text for path, text in (odd | PYTEST).items()}}
+    assert find(files).problems == ()
+    assert ("lib", "uv run pytest") in commands(files)

@@ -34,7 +34,9 @@ _RUN = {"npm": "npm run", "pnpm": "pnpm run", "yarn": "yarn run", "bun": "bun ru
 _EXECUTE = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha --recursive", "ava": "ava"}
-_DOES_NOTHING = re.compile(r"""(?:\s*(?:echo\b(?:"[^"]*"|'[^']*'|[^&|;"'])*|exit \d|true|:)\s*(?:&&|;|$))*""")
+_DOES_NOTHING = re.compile(
+    r"""(?:\s*(?:echo\b(?:"[^"]*"|'[^']*'|[^&|;"'])*+|exit \d|true|:)\s*(?:&&|;|$))*"""
+)
 _WATCH_OPTION = (
     r" --watch(?:All)?(?:=true)?(?= |$)(?! false)| --ui(?= |$)|(?:(?<=vitest) (?:watch|dev)|(?<=vitest) -w)\b"
 )
