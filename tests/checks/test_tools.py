@@ -51,6 +51,20 @@ def test_a_missing_module_is_named_and_an_installed_one_does_not_watch(sandbox, 
     assert prepared(sandbox).environment["CI"] == "true"
 
 
+@pytest.mark.parametrize(
+    ("script", "needs", "runs"),
+    [("node --test", "core", True), ("node --test", "lodash", False), ("npm run unit", "core", False)],
+)
+def test_only_other_peoples_modules_must_be_installed(sandbox, script, needs, runs):
+    sandbox.write("package.json", manifest(workspaces=["*"], devDependencies={"mocha": "11"}))
+    for name, text in (("app", manifest("app", script, [needs])), ("core", manifest("core"))):
+        sandbox.write(f"{name}/package.json", text)
+        sandbox.write(f"{name}/index.js", "")
+    for tool in ("npm", "node"):
+        program(sandbox, f"tools/{tool}")
+    assert prepared(sandbox) == ((["npm", "test"], {"CI": "true"}) if runs else "node_modules")
+
+
 def test_a_wrapper_that_lost_its_mode_is_run_by_the_shell(sandbox):
     for path in ("gradlew", "build.gradle", "src/test/java/A.java"):
         sandbox.write(path, "")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.checks.files import Files, reader_of, table_at
+from cully.checks.files import Files, Table, reader_of, table_at
 from cully.config.checks import ProjectCheck
 
 _PYTHON_LAUNCHERS = ("uv", "poetry", "pdm", "pipenv")
@@ -50,7 +50,7 @@ def prepare(check: ProjectCheck, root: Path, environment: Mapping[str, str]) -> 
     if words[0] in _MANAGERS:
         if not shutil.which(words[0], path=path):
             return words[0]
-        return _missing_module(words, folder, root, path) or Prepared(words, extra)
+        return _missing_module(check, words, root, path) or Prepared(words, extra)
     found = _program(words[0], folder, path)
     if found is None:
         return words[0]
@@ -102,11 +102,12 @@ def _missing_helper(words: list[str], path: str, java_home: str | None) -> str |
     return None
 
 
-def _missing_module(words: list[str], folder: Path, root: Path, path: str) -> str | None:
+def _missing_module(check: ProjectCheck, words: list[str], root: Path, path: str) -> str | None:
     """`npx` would download it, and a script would fail as though the code were wrong."""
+    folder = root / check.folder
     if any((each / ".pnp.cjs").is_file() for each in _folders_up(folder, root)):
         return None
-    table = Files(["package.json"], reader_of(folder)).table("", "package.json")
+    table = _manifest(folder)
     name, *_ = [word for word in words[1:] if word not in ("run", "exec") and not word.startswith("-")] or [
         ""
     ]
@@ -121,5 +122,15 @@ def _missing_module(words: list[str], folder: Path, root: Path, path: str) -> st
     known = program in _NOT_PROGRAMS or not re.fullmatch(r"[\w-]+", program)
     if not known and not shutil.which(program, path=os.pathsep.join((*places, path))):
         return program
-    installed = any((each / "node_modules").is_dir() for each in (folder, *folder.parents))
-    return "node_modules" if table_at(table, "dependencies") and not installed else None
+    if any((each / "node_modules").is_dir() for each in (folder, *folder.parents)):
+        return None
+    # Node's own runner needs nothing installed, and a member may reach its neighbours by their paths.
+    neighbours = {str(_manifest(root / each).get("name")) for each in check.inputs.folders or ()}
+    needs = {name for name in table_at(table, "dependencies") if name not in neighbours}
+    if program in _MANAGERS:
+        needs.update(*(table_at(_manifest(each), "devDependencies") for each in _folders_up(folder, root)))
+    return "node_modules" if needs else None
+
+
+def _manifest(folder: Path) -> Table:
+    return Files(["package.json"], reader_of(folder)).table("", "package.json")
