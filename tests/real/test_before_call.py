@@ -66,6 +66,8 @@ def test_only_the_users_rules_decide_a_call_when_cully_is_well_slow_dead_or_gone
     script = [*map(steps.shell, ["touch well", "mkdir denied", "touch guarded"])]
     script += [steps.shell(f"sh make {fault}", until=ready) for fault, ready in faults.items()]
     script.insert(5, steps.shell("touch guarded"))
+    if not name.startswith("opencode"):  # whose turn ends at a question, so it is asked only at the end
+        script.insert(1, steps.shell("mkfifo asked"))
     with Lab(sandbox) as lab:
         agent = lab.agent(name)
         arguments = own_rules(name, sandbox.home)

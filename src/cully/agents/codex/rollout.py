@@ -44,6 +44,7 @@ _RECORDS = {
     "web_search_end": "WebSearch",
 }
 _SIGNS_OF_WORK = ("command", "exit_code", "changes")
+_ASKED = ("type", "id", "command", "cwd", "parsed_cmd", "source", "status")
 _NOT_THE_MODELS_COMMAND = ("user_shell", "unified_exec_interaction")
 
 
@@ -157,8 +158,8 @@ class Rollout:
         self._exchanges.recorded("shell", origin["id"])
         origin["id"] = self._exchanges.processes.ended(str(record.get("process_id"))) or origin["id"]
         code = results.exit_code(record)
-        if record.get("status") == "declined":
-            return  # refused, so it never ran
+        if _never_ran(record):
+            return
         cut_short = code is None or code < 0
         silent = record.keys().isdisjoint(("aggregated_output", "stdout", "stderr"))
         output = text_at(record, "aggregated_output") or text_at(record, "stdout") + text_at(record, "stderr")
@@ -171,6 +172,12 @@ class Rollout:
         )
         if code is None:
             yield unread(origin["time"])
+
+
+def _never_ran(record: dict[str, Any]) -> bool:
+    """A command whose approval nobody could give has "failed", with no more than what was asked."""
+    only_asked = all(value is None or name in _ASKED for name, value in record.items())
+    return record.get("status") == "declined" or (record.get("status") == "failed" and only_asked)
 
 
 @lru_cache(16)
