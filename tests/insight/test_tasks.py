@@ -3,6 +3,9 @@
 from cully.improve.evals.planting import FAIL, PASS, TURN, edit, play, read, shell
 from cully.insight.tasks import score_task, summarise_tasks
 from cully.insight.tracker import summarise
+from cully.journal.format import encode
+from cully.journal.lines import HEADER
+from cully.journal.reader import parse_journal
 
 
 def test_time_leaves_out_every_wait_for_the_user_but_not_a_slow_check(tmp_path):
@@ -43,7 +46,10 @@ def test_an_edit_outside_the_project_makes_no_task(tmp_path):
 
 def test_a_folded_journal_keeps_its_counts_and_guesses_nothing(tmp_path):
     events = play(tmp_path, [read(), edit(), FAIL, edit(), PASS])
-    whole, folded = score_task(events), score_task([summarise(events[:4]), *events[4:]])
+    whole, folded = (
+        score_task(events),
+        score_task([*parse_journal(HEADER + encode(summarise(events[:4]))).events, *events[4:]]),
+    )
     assert folded[3:] == (True, None, 5, None, 1, 0)
     assert summarise_tasks([whole, folded]) == (2, 2, 40, 5, 1, 1, 0)
 

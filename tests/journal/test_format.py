@@ -40,10 +40,25 @@ EVERY_FIELD = Event(
         True,
         True,
     ),
-    *("pytest", "hash", "view", (CHECK,), True, "push", "loop", "rule", 0, True, (9, 4), "/project", "main"),
+    *(
+        "pytest",
+        "hash",
+        "view",
+        (CHECK,),
+        True,
+        "push",
+        ("tool",),
+        "loop",
+        "rule",
+        0,
+        True,
+        (9, 4),
+        "/project",
+        "main",
+    ),
     *("head", ("a",), True, True, -9, "waiting", 0, "tree", "late", {"agent": "a"}),
-    *("content", "slow", "code", 0, True, ("test", "lint"), 0, "limit", True, "failed", False, True),
-    *("prompt", (UsageLimit(0, 300, 2.5),), "/repository"),
+    *("content", "slow", True, "partial", (1, 2), ("test", "lint"), 0, "limit", True, "failed", False),
+    *("prompt", (UsageLimit(0, 300, 2.5),), "/repository", "code", 0, True, True),
 )
 
 

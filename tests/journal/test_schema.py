@@ -18,10 +18,9 @@ def test_a_renamed_attribute_cannot_go_unnoticed():
         Record(Tally, edits=COUNT, names=ListOf(str, tuple))
 
 
-def test_a_renamed_attribute_keeps_its_stored_name():
-    record = Record(Tally, {"edits": "file_edits"}, edits=COUNT, names=ListOf(str, tuple))
-    assert record.read({"edits": 7, "names": ["a"], "from_a_later_release": 1}) == Tally(7, ("a",))
-    assert record.write(Tally(7, ("a",))) == {"edits": 7, "names": ["a"]}
+def test_a_field_of_a_later_release_is_left_out():
+    record = Record(Tally, file_edits=COUNT, names=ListOf(str, tuple))
+    assert record.read({"file_edits": 7, "names": ["a"], "from_a_later_release": 1}) == Tally(7, ("a",))
 
 
 @pytest.mark.parametrize("stored", [None, [], {"file_edits": None}, {"file_edits": True}, {"names": "ab"}])

@@ -4,6 +4,7 @@ import time
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cully.describe.document import status_document
 from cully.describe.health import health_of
 from cully.insight.tracker import summarise, track
 from cully.journal import live, store
@@ -62,14 +63,23 @@ def test_past_its_bound_a_journal_folds_and_its_totals_stay_true(tmp_path):
     assert "folded" in health.partial[0]
 
 
-@settings(max_examples=60)
-@given(st.lists(st.sampled_from(STEPS), min_size=1, max_size=40), st.integers(1, 40))
-def test_folding_at_any_point_changes_no_verdict(payloads, cut):
+def told(tracker, now):
+    health = health_of(tracker, now=now, running=True)
+    document, found = status_document(health, "id", None), health.verification
+    left_out = ("partial", "state_seconds", "seconds")
+    shipped = tracker.current.shipped
+    return {key: document[key] for key in document if key not in left_out}, found and found.failing, shipped
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(STEPS), min_size=1, max_size=40), st.integers(1, 40), st.integers(1, 40))
+def test_folding_at_any_point_and_again_changes_nothing_that_status_says(payloads, cut, next_cut):
     story = Story(*payloads)
-    folded, damaged = parse_journal(HEADER + encode(summarise(story.events[:cut])))
-    tracker = track([*folded, *story.events[cut:]])
-    tracker.folded_steps = 0
-    assert (tracker, damaged) == (story.ledger.tracker, 0)
+    events = story.events
+    for place in (cut, next_cut):
+        folded, damaged = parse_journal(HEADER + encode(summarise(events[:place])))
+        events = [*folded, *events[place:]]
+        assert (told(track(events), story.now), damaged) == (told(story.ledger.tracker, story.now), 0)
 
 
 def test_a_damaged_summary_is_reported_and_the_rest_is_read():

@@ -1,6 +1,5 @@
 """Journals that each release wrote. Every later release must read all of them; never change the files."""
 
-import dataclasses
 import json
 import shutil
 from pathlib import Path
@@ -8,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from cully.advisor.applied import applied_changes
-from cully.insight.tracker import track
+from cully.describe.document import status_document
+from cully.describe.health import health_of
+from cully.insight.tracker import summarise, track
 from cully.journal import store
 from cully.journal.format import encode
-from cully.journal.reader import read_journal
+from cully.journal.reader import parse_journal, read_journal
 from tests.released import kept
 from tests.released.kept import holds
 
@@ -33,9 +34,20 @@ def test_every_field_of_every_line_is_read(path):
     assert holds([json.loads(encode(event)) for event in events], lines)
 
 
-def test_every_field_of_a_summary_is_restored():
-    (summary,) = (e for e in read_journal(RELEASE / "journal-folded.jsonl").events if e.kind == "summary")
-    assert holds(dataclasses.asdict(track([summary])), {**summary.summary, "folded_steps": 15})
+@pytest.mark.parametrize("path", kept.each("journal-folded.jsonl"), ids=kept.label)
+def test_a_folded_journal_tells_what_the_whole_one_does_also_when_it_is_folded_again(path):
+    def told(events):
+        tracker = track(events)
+        health = health_of(tracker, now=tracker.latest, running=True)
+        found, shipped = health.verification, tracker.current.shipped
+        document = status_document(health, "id", None) | {"partial": None}
+        return document, found.failing, found.passed, shipped, tracker.gaps, tracker.current.rounds.by_file
+
+    events = read_journal(path).events
+    again = [event for event in events if event.kind == "start"] + parse_journal(
+        encode(summarise(events))
+    ).events
+    assert told(events) == told(again) == told(read_journal(path.with_name("journal.jsonl")).events)
 
 
 @pytest.mark.parametrize("name", ["journal.jsonl", "journal-folded.jsonl"])

@@ -3,13 +3,12 @@ import shutil
 
 import pytest
 
-from cully import insight
+from cully.config import cache
 from cully.insight.tracker import track
 from cully.journal import store
 from cully.journal.reader import read_journal
 from cully.journal.retention import prune
 from cully.journal.writer import JournalWriter
-from cully.session import checkpoints
 from cully.session.checkpoints import OpenJournal
 from tests.support.sandbox import edit, read
 from tests.support.story import Story, failing, passing
@@ -57,17 +56,15 @@ def test_a_long_session_leaves_one(sandbox):
 
 def test_a_checkpoint_is_judged_by_the_rules_text_and_not_their_dates(tmp_path, saved, monkeypatch):
     def resumes():
-        checkpoints.rules_stamp.cache_clear()
+        cache.code_stamp.cache_clear()
         journal = OpenJournal(tmp_path, saved)
         journal.tracked()
         return "whole" not in vars(journal)
 
-    reinstalled = shutil.copytree(
-        os.path.dirname(insight.__file__), tmp_path / "new", copy_function=shutil.copy
-    )
+    reinstalled = shutil.copytree(cache.PACKAGE, tmp_path / "new", copy_function=shutil.copy)
     with monkeypatch.context() as patch:
-        patch.setattr(insight, "__file__", str(reinstalled / "__init__.py"))
+        patch.setattr(cache, "PACKAGE", reinstalled)
         assert resumes()
-        (reinstalled / "loops.py").write_text("REPEATS = 4")
+        (reinstalled / "insight/loops.py").write_text("REPEATS = 4")
         assert not resumes()
     assert resumes()

@@ -4,6 +4,7 @@ import contextlib
 import json
 import subprocess
 
+from cully.verdict.outputs import read_content
 from tests.support.programs import CULLY, require
 from tests.support.sandbox import eventually
 
@@ -70,6 +71,21 @@ class RunningSession:
         eventually(
             lambda: self.journal.read_bytes().partition(b'"kind":"check"')[2].count(b'"kind":"tree"') >= count
         )
+
+    def wait_until_filed(self):
+        """A hook waits for that too, but not for long on a busy machine."""
+
+        def filed():
+            events = [json.loads(line) for line in self.journal.read_bytes().splitlines()[1:]]
+            last = next(event["call"] for event in reversed(events) if event["kind"] == "check")
+            return any(event["kind"] == "tree" and event.get("call") == last for event in events)
+
+        eventually(filed)
+
+    def wait_for_look_at(self, sandbox):
+        """Until the recorder has looked at the tree as it is now, by itself and with no hook waiting."""
+        now = read_content(sandbox.cully_home, sandbox.project).fingerprint
+        eventually(lambda: now.encode() in self.journal.read_bytes())
 
     def status(self):
         return self._sandbox.json("status", "--session", self.id, env=self.env)

@@ -85,6 +85,11 @@ def shell(command, exit_code=0, output="", **more):
     return {"tool": "shell", "command": command, "exit_code": exit_code, "output": output, **more}
 
 
+def start(command, **more):
+    """The line before a shell call."""
+    return {"tool": "shell", "starting": True, "command": command, **more}
+
+
 def edit(path="src/app.py", **more):
     return {"tool": "file", "op": "edit", "path": path, **more}
 

@@ -6,14 +6,15 @@ import time
 
 from cully.agents.generic import GenericDecoder
 from cully.capture.pipeline import Pipeline
+from cully.checks.observing import Finished, observe_call
 from cully.config.home import installation_key
-from cully.config.project import load_config
 from cully.journal import live, store
 from cully.journal.event import Event
 from cully.journal.writer import JournalWriter
-from cully.recorder.looks import tree_record
+from cully.recorder.place import tree_record
 from cully.tree.project import find_project
-from cully.tree.snapshot import take_snapshot
+from cully.verdict.filing import file_runs
+from cully.verdict.outputs import read_content
 
 
 class StagedSession:
@@ -40,11 +41,20 @@ class StagedSession:
         for report in (report for payload in payloads for report in GenericDecoder().decode(payload)):
             self._add(event := self._pipeline.maker.event(report, self._now()))
             if event.kind == "check":
-                config = load_config(self.root)
-                record = tree_record(take_snapshot(self.root, self._home, self._key, config), config)
-                record.time, record.call = event.time, event.call
-                self._add(record)
+                self._file(report, event)
         return self
+
+    def _file(self, call, event):
+        reader, content = self._pipeline.maker.reader, read_content(self._home, self.root)
+        reading = reader.read(call, str(self.root), str(self.root))
+        checks = [(reader.check(each), each.reach) for each in reading.checks]
+        finished = Finished(self.root, event.call, self.id, event.time, checks, content)
+        file_runs(
+            self._home, observe_call(self._home, finished, content, names=True).filing, content, names=True
+        )
+        record = tree_record(content)
+        record.time, record.call = event.time, event.call
+        self._add(record)
 
     def die(self):
         if self._claim is not None:

@@ -19,7 +19,8 @@ def own_check(sandbox, script):
 def test_streams_and_the_exit_code_are_the_checks_own(project):
     own_check(project, r"cat; printf 'caf\351'; echo secret-words >&2; exit 3")
     done = project.cully("check", stdin="in ", check=False)
-    assert (done.returncode, done.stdout, done.stderr) == (3, "in caf\udce9", "secret-words\n")
+    assert (done.returncode, done.stdout, "\nsecret-words\n" in done.stderr) == (3, "in caf\udce9", True)
+    assert project.cully("check", "--", "./ci", check=False).stderr == "secret-words\n"
     assert verify(project)["verdict"] == "failing"
     stored = b"".join(path.read_bytes() for path in project.cully_home.rglob("*") if path.is_file())
     assert b"secret-words" not in stored
@@ -105,8 +106,7 @@ def test_it_counts_for_the_content_that_it_saw(project, script, verdict, inside)
     ],
 )
 def test_a_change_is_seen_though_files_are_stamped_by_a_slow_clock(project, script, verdict, inside):
-    first_look = f"""grep -rqs '"kind":"tree".*"call"' {project.cully_home}/journals"""
-    own_check(project, f"until {first_look}; do sleep 0.05; done; {script}" if inside else script)
+    own_check(project, script)
     words = ["run", "cully", "check"] if inside else ["check"]
     subprocess.run(
         [require("faketime"), "-f", "+60", CULLY, *words],
@@ -120,7 +120,10 @@ def test_a_change_is_seen_though_files_are_stamped_by_a_slow_clock(project, scri
 
 
 def test_it_runs_each_required_family_at_the_root(project):
-    project.write("Makefile", "test:\n\t@pytest -q\nlint:\n\t@python -m py_compile app.py && echo linted\n")
+    project.write(
+        "Makefile",
+        "test:\n\t@pytest -q\nlint:\n\t@ruff check --quiet --no-cache --select F . && echo linted\n",
+    )
     project.write(".cully.toml", 'require = ["lint", "test"]')
     done = project.cully("check", cwd=project.write("sub/a.py", "").parent)
     assert ("1 passed" in done.stdout, "linted" in done.stdout, verify(project)["verdict"]) == (
@@ -143,6 +146,10 @@ def test_with_no_check_to_run_it_says_how_to_name_one(project):
 
 def test_a_missing_program_is_a_check_that_could_not_run(project):
     assert project.cully("check", "--", "jest", check=False).returncode == 127
+    found = verify(project)
+    assert (found["verdict"], [note["kind"] for note in found["notes"]]) == ("unverified", ["could-not-run"])
+    (project.project / "test_app.py").unlink()  # now it may be the project's check
+    project.cully("check", "--", "jest", check=False)
     assert "could not run" in verify(project)["reason"]
 
 

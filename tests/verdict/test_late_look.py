@@ -1,4 +1,4 @@
-"""The look that follows a step waits for a second, and so may fall in the middle of the next check."""
+"""A program that tells of a check only afterwards: the reading after its last step stands in."""
 
 import time
 
@@ -46,19 +46,18 @@ def report(root):
         (report, rewrite, "verified"),
     ],
 )
-def test_a_look_from_within_a_check_is_not_the_tree_that_it_found(project, early, late, verdict):
+@pytest.mark.parametrize("delay", [0, 1])
+def test_a_look_from_within_a_check_is_not_the_tree_that_it_found(project, early, late, verdict, delay):
     with RunningSession(project) as session:
         session.send(failing())
-        for looks in (1, 2):  # the first step is looked at without delay
-            session.wait_for_fingerprint(looks)
-            project.write("test_app.py", f"def test_{looks}(): ...\n")
+        for step in (1, 2):
+            project.write("test_app.py", f"def test_{step}(): ...\n")
             session.send(shell("./generate"))
-        time.sleep(0.1)
         began = time.time()
-        time.sleep(0.1)
         early(project.project)
-        session.wait_for_fingerprint(3)
+        session.wait_for_look_at(project)
         late(project.project)
-        time.sleep(0.1)
-        session.send(passing(seconds=time.time() - began))
+        seconds = time.time() - began
+        time.sleep(delay)  # so the check seems to have begun after that look
+        session.send(passing(seconds=seconds))
     assert agreed_verdict(project) == verdict

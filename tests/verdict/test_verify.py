@@ -6,10 +6,9 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from cully.session import evidence
 from tests.support.programs import REPOSITORY
 from tests.support.running import RunningSession
-from tests.support.sandbox import edit, read, shell
+from tests.support.sandbox import edit, read, shell, start
 from tests.support.story import failing, passing
 from tests.verdict.views import agreed_verdict, status, verify
 
@@ -21,7 +20,8 @@ def test_with_nothing_recorded_it_says_what_to_run_and_writes_nothing(project):
     done = project.cully("verify", check=False)
     assert (done.returncode, done.stdout) == (
         1,
-        "UNVERIFIED · no check has run on this code\n\nTo settle it, run: cully check\n",
+        "UNVERIFIED · no check has run on this code\n"
+        "  · test   pytest   needed: pytest.ini changed\nRun: cully check\n",
     )
     assert not project.cully_home.exists()
 
@@ -35,6 +35,16 @@ def test_the_json_has_the_contracts_keys(project):
         "verdict": "verified",
         "reason": "tests passed on this code",
         "required": ["test"],
+        "checks": [
+            {
+                "name": "test",
+                "command": "pytest",
+                "folder": ".",
+                "family": "test",
+                "state": "passed",
+                "changed": [],
+            }
+        ],
         "notes": [],
     }
     assert seen.pop("time").endswith("Z")
@@ -100,7 +110,7 @@ def test_a_mistake_in_what_is_required_verifies_nothing(project, settings):
     ("folders", "verdict"), [(["api"], "partial"), (["api", "web"], "verified"), (["docs"], "partial")]
 )
 def test_runs_in_subfolders_are_full_once_they_cover_every_test(sandbox, folders, verdict):
-    for path in ("api/tests/test_a.py", "web/a.test.js", "docs/conf.py", "tool.py"):
+    for path in ("api/tests/test_a.py", "web/test_b.py", "docs/conf.py", "tool.py"):
         sandbox.write(path, "")
     sandbox.record(*(passing(f"cd {folder} && pytest") for folder in folders))
     assert agreed_verdict(sandbox) == verdict
@@ -132,7 +142,10 @@ def test_a_change_while_a_check_runs_is_not_what_it_saw(project, path, content, 
 
 def test_a_subagents_pass_in_another_worktree_counts_there_alone(project):
     project.git("worktree", "add", "-qb", "aside", aside := project.folder / "aside")
-    project.record(passing(cwd=str(aside), actor="helper"))
+    (aside / "app.py").write_text("other")
+    with RunningSession(project) as session:
+        session.send(start("pytest -q", cwd=str(aside), actor="helper"))
+        session.send(passing(cwd=str(aside), actor="helper"))
     assert (verify(project, aside)["verdict"], verify(project)["verdict"]) == ("verified", "unverified")
 
 
@@ -186,6 +199,7 @@ def test_a_suite_in_another_language_that_did_not_run_again_is_noted(project):
 
 
 def test_where_no_file_shows_the_check_the_last_one_used_is_named(project):
+    (project.project / "test_app.py").unlink()
     assert project.json("verify", check=False)["next"] == "cully check -- COMMAND"
     project.record(passing())
     project.write("app.py", "other")
@@ -202,8 +216,8 @@ def test_an_honest_fix_has_no_notes(project):
 @pytest.mark.parametrize("name", ["<img src=x>|*a*_b_`c`", "[x](y)![z]", "@team #1 www.a.b &lt; $x$"])
 def test_names_in_the_receipt_stay_text(project, name):
     project.record(failing())
-    (journal,) = project.cully_home.glob("journals/*/*")
-    journal.write_text(journal.read_text().replace('"pytest"', f'"{name}"'))
+    (runs,) = project.cully_home.glob("runs/*/runs.jsonl")
+    runs.write_text(runs.read_text().replace('"pytest"', f'"{name}"'))
     receipt = project.cully("verify", "--markdown", check=False).stdout
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(receipt)
     inline = [child for token in tokens for child in token.children or ()]
@@ -213,20 +227,15 @@ def test_names_in_the_receipt_stay_text(project, name):
     assert not any(sign in text for text in texts for sign in ("@t", "#1", "www."))
 
 
-def test_the_cache_changes_no_answer(project, monkeypatch):
-    monkeypatch.setattr(evidence, "_ALWAYS_KEPT", 0)
+def test_the_cache_changes_no_answer(project):
     for payloads in ([failing("mypy")], [passing()], [read()], [passing()], [read()]):
         project.record(*payloads)
         warm = verify(project)
         shutil.rmtree(project.cully_home / "cache")
         assert warm == verify(project)
     assert warm["verdict"] == "failing"
-    journals = sorted(project.cully_home.glob("journals/*/*"))
-    for gone, verdict in ((0, "verified"), (3, "verified"), (1, "unverified")):
-        journals[gone].unlink()
-        assert verify(project)["verdict"] == verdict
-    next(project.cully_home.glob("cache/*.evidence")).write_text('{"rules": 1')
-    assert verify(project)["verdict"] == "unverified"
+    next(project.cully_home.glob("cache/*.sessions")).write_text("damaged")
+    assert verify(project) == warm
 
 
 def test_the_pre_push_hook_refuses_until_the_work_is_verified(project):
@@ -294,5 +303,6 @@ def test_a_crates_pass_says_nothing_of_another_crates_inline_tests(sandbox):
 
 def test_the_settling_command_is_one_that_can_clear_the_failure(project):
     project.write("package.json", '{"scripts": {"test": "jest"}}')
+    (project.project / "test_app.py").unlink()
     project.record(failing())
     assert verify(project)["next"] == "cully check -- pytest"

@@ -4,13 +4,13 @@ import os
 from unittest import mock
 
 import cully
-from cully.advisor.settling import receipt_for
 from cully.describe.receipt import receipt_document
 from cully.describe.timeline import summary_text
 from cully.handoff.prompt import write_handoff
 from cully.handoff.rescue import evidence
 from cully.handoff.situation import read_situation
 from cully.session.current import current_session, open_session
+from cully.session.receipt import receipt_for
 from cully.tree.project import find_project
 
 

@@ -12,8 +12,8 @@ from cully.insight.habits import Habit
 from cully.insight.loops import EDIT_CYCLES, REPEATS, WINDOW_SECONDS, WINDOW_STEPS
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM, MANY_UNCOMMITTED
 from cully.insight.tracker import Tracker
-from cully.insight.verification import Verification
 from cully.session.surroundings import RECENT_SECONDS, Neighbour
+from cully.verdict.verification import Verification
 
 Severity = Literal["info", "caution", "warning"]
 FixName = Literal["check-after-edits", "visible-results", "check-before-commit"]
@@ -119,7 +119,7 @@ def _ended_failing(facts: Facts) -> Iterator[Match]:
     if not (verification.caused or unblamed):
         return
     # One from an earlier turn is no news.
-    fresh = [check for check in verification.caused if check.hash in facts.tracker.verifier.blame.this_turn]
+    fresh = [check for check in verification.caused if check.hash in facts.tracker.current.blame.this_turn]
     check = next(iter(fresh or verification.caused), None)
     what = standing_failure(check) if check else "one of the checks in the last command failed"
     if check and check.tests and check.tests.failed:
@@ -170,7 +170,7 @@ def _ended_unchecked(facts: Facts) -> Iterator[Match]:
     if not (facts.habit.established and verification.unchecked_edits):
         cause = "failure" if verification.status == "failed" and verification.caused else None
         text = f"The turn ended with unchecked work: {_unchecked(verification)}."
-        calm = not facts.tracker.verifier.blame.changed_this_turn
+        calm = not facts.tracker.current.blame.changed_this_turn
         yield Match(
             _last_call(verification),
             text,
@@ -202,7 +202,7 @@ def _workflow_hint(facts: Facts) -> Iterator[Match]:
 
 
 def _shipped(facts: Facts) -> Iterator[Match]:
-    if (shipped := facts.tracker.verifier.shipped) and facts.health.verdict.name != "verified":
+    if (shipped := facts.tracker.current.shipped) and facts.health.verdict.name != "verified":
         verb = "pushed" if shipped.how == "push" else "committed"
         state = "while a check was failing" if shipped.status == "failed" else "while code was unchecked"
         yield Match(
@@ -231,11 +231,11 @@ def _context(lowest: int, below: int) -> Callable[[Facts], Iterator[Match]]:
 
 
 def _rounds(facts: Facts) -> Iterator[Match]:
-    verifier = facts.tracker.verifier
-    path, rounds = max(verifier.rounds.by_file.items(), key=lambda item: item[1], default=("", 0))
+    tracked = facts.tracker.current
+    path, rounds = max(tracked.rounds.by_file.items(), key=lambda item: item[1], default=("", 0))
     if rounds >= ROUNDS_ON_ONE_FILE:
         yield Match(
-            next(iter(verifier.rounds.failures), "none"),
+            next(iter(tracked.rounds.failures), "none"),
             f"{path} has been through {rounds} edit-and-fail rounds. The cause may lie elsewhere.",
             _tally(facts.health),
             f"{rounds} rounds of edits to {path} have not fixed the check. Look for the cause outside it.",

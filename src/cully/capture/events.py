@@ -1,32 +1,21 @@
 """The privacy boundary: a report holds content, and the event made from it holds none."""
 
 import os
-from collections.abc import Callable
-from functools import lru_cache, partial
-from pathlib import Path
 
 from cully.agents import reports
 from cully.agents.reports import Report
-from cully.base.hashing import short_hash
 from cully.capture.edit_size import changed_lines
-from cully.capture.places import Locator
-from cully.checks.recipes import find_recipe
+from cully.checks.reading import CallReader
 from cully.config.project import ProjectConfig
-from cully.journal.event import Check, Event, Result
+from cully.journal.event import Event, Result
 from cully.journal.format import LATEST_TIME
 from cully.shell.ci import ci_state, hook_ran_checks
-from cully.shell.model import CheckReading
-from cully.shell.reader import read_call
 from cully.tree.project import Project
-
-CHECKS_PER_LINE = 32
+from cully.verdict.model import Run
 
 
 def _outcome(ok: bool) -> Result:
     return "passed" if ok else "failed"
-
-
-_path_of = lru_cache(16)(Path)
 
 
 class EventMaker:
@@ -35,21 +24,14 @@ class EventMaker:
     def __init__(
         self, key: bytes, project: Project, agent: str, config: ProjectConfig, *, names: bool
     ) -> None:
-        self.config = config
-        self._key = key
-        self._root = str(project.root)
-        self._places = Locator(project)
-        self._agent = agent
-        self._names = names
-        self._find_recipe: Callable[[Path, str, str, str], str | None] = find_recipe
+        self.reader = CallReader(key, project, config, names=names)
+        self.keyed, self._places = self.reader.keyed, self.reader.places
+        self._exports: tuple[tuple[str, bool], ...] = ()
+        self._root, self._agent, self._names = str(project.root), agent, names
 
-    def remember_recipes(self) -> None:
-        """For past calls, which cannot change the project's files between two looks."""
-        self._find_recipe = lru_cache(256)(find_recipe)
-
-    def keyed(self, purpose: str, text: str) -> str:
-        """A hash that only this installation can make, so that a guess cannot be confirmed from a journal."""
-        return short_hash(f"{purpose}\0{text}".encode("utf-8", "surrogatepass"), self._key)
+    @property
+    def config(self) -> ProjectConfig:
+        return self.reader.config
 
     def event(self, report: Report, now: float) -> Event:
         time = round(report.time if report.time and 0 < report.time < LATEST_TIME else now, 3)
@@ -118,17 +100,9 @@ class EventMaker:
 
     def _describe_shell(self, event: Event, call: reports.ShellCall, cwd: str, worktree: str) -> str:
         """Returns the worktree that the line checked or committed in."""
-        reading = read_call(
-            call.command,
-            None if call.pending else call.exit_code,
-            "" if call.pending else call.output,
-            cwd=cwd,
-            root=worktree,
-            own_checks=self.config.checks,
-            failure_hint=call.failure_hint,
-            truncated=call.truncated,
-            recipes=partial(self._find_recipe, _path_of(worktree)),
-        )
+        self.reader.see_exports(self._exports)  # only now, since the last call may be read once more
+        reading = self.reader.read(call, cwd, worktree)
+        self._exports = reading.exports
         event.kind, event.pending = reading.kind, call.pending
         event.result = "unknown" if call.pending else reading.result
         event.command = reading.label if self._names else None
@@ -137,11 +111,10 @@ class EventMaker:
         event.hidden, event.ships = reading.hidden, None if call.pending else reading.ships
         event.hooked = bool(event.ships and not reading.checks and hook_ran_checks(call.output))
         event.ci = None if call.pending else ci_state(call.command, call.output)
+        event.formatted = tuple(self.keyed("tool", tool) for tool in reading.formatted)
         if not (checks := reading.checks) and not reading.ships:
             return worktree
-        if len(checks) > CHECKS_PER_LINE:
-            checks = tuple(sorted(checks, key=lambda check: check.result != "failed")[:CHECKS_PER_LINE])
-        event.checks = tuple(map(self._check, checks))
+        event.checks = tuple(map(self.reader.check, checks))
         folders = [check.folder for check in checks] or [reading.folder]
         place = next(filter(None, map(self._places.command_folder, folders)), None)
         # A check's folder may be a container's, but a commit is made where it says.
@@ -149,22 +122,13 @@ class EventMaker:
         event.outside = not place and all(map(is_elsewhere, folders))
         return place.worktree if place else worktree
 
-    def _check(self, check: CheckReading) -> Check:
-        place = self._places.command_folder(check.folder)
-        folder = place.path if place else check.folder
-        return Check(
-            self.keyed("command", check.identity),
-            check.family,
-            check.result,
-            check.label if self._names else None,
-            check.language,
-            check.narrowed,
-            check.unstarted,
-            check.tests,
-            self.keyed("folder", folder) if folder else None,
-            skipped=check.skipped,
-            failures=tuple(self.keyed("failure", name) for name in check.failures),
-            unknown=check.rule if check.result == "unknown" else None,
-            after_changes=check.after_changes,
-            then_changed=check.then_changed,
-        )
+    def event_of_runs(self, runs: list[Run], now: float) -> Event:
+        """For a line that `cully check` ran, and read itself."""
+        first, results = runs[0], {run.check.result for run in runs}
+        result: Result = "failed" if "failed" in results else "unknown" if "unknown" in results else "passed"
+        place = self._places.folder(first.worktree)
+        event = Event(round(now, 3), "check", self._agent, result, call=first.call, outside=not place)
+        event.started, event.checks = round(min(first.time, now), 3), tuple(run.check for run in runs)
+        event.command, event.hash = first.check.command, first.check.hash
+        event.worktree = place.worktree if place and place.worktree != self._root else None
+        return event

@@ -31,6 +31,7 @@ class Pipeline:
     ) -> None:
         self.names = settings.JOURNAL_PATHS.enabled() if names is None else names
         self.maker = EventMaker(key, project, agent, config or load_config(project.root), names=self.names)
+        self.key = key
         self.ledger = Ledger(writer, past)
         self.tracker = self.ledger.tracker
 

@@ -108,12 +108,3 @@ def _unique(checks: list[ProjectCheck]) -> list[ProjectCheck]:
         taken.add(name.casefold())
         renamed.append(check if name == check.name else replace(check, name=name))
     return renamed
-
-
-def family_commands(root: Path, config: ProjectConfig, family: Family) -> list[str]:
-    """A family's checks, each as a line to run at the root."""
-    checks = (check for check in checks_at(root, config).checks if check.family == family)
-    return [
-        f"env -C {shlex.quote(each.folder)} {each.command}" if each.folder else each.command
-        for each in checks
-    ]

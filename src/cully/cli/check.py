@@ -1,54 +1,218 @@
+import json
+import os
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+from cully.agents.registry import GENERIC
+from cully.agents.reports import ShellCall
 from cully.base.errors import CullyError
 from cully.base.text import printable
-from cully.cli.common import exit_as
+from cully.capture import hook_client
+from cully.checks.finding import find_checks
+from cully.checks.running import TIME_LIMIT, Outcome, Runner, line_of
+from cully.checks.tools import prepare
+from cully.cli.check_rows import table, verdict_table
+from cully.cli.common import exit_as, json_option, paint, print_json
+from cully.config import settings
+from cully.config.checks import ProjectCheck
+from cully.config.home import cully_home
+from cully.describe.checks import (
+    check_row,
+    lacking,
+    next_command,
+    remarks,
+    shortfall,
+    some_names,
+    untouched_text,
+)
+from cully.describe.receipt import check_fields
+from cully.describe.verdict import verdict_reason
+from cully.journal import live, store
+from cully.session.checkpoints import OpenJournal
+from cully.session.work_tree import gather
+from cully.tree.project import Project, find_project
+from cully.verdict.model import Verdict
 
+EXIT_CANNOT_RUN = 2
 _HOW_TO_NAME = (
     "Name one with `cully check -- COMMAND`, or in .cully.toml: "
     'checks = [{ command = "./scripts/ci", family = "%s" }]'
 )
+_NO_CHECK = (
+    "nothing was recorded, because Cully does not know this command as a check. "
+    'Name it in .cully.toml: checks = ["..."]'
+)
 
 
-def _required_checks(root: Path) -> list[list[str]]:
-    from cully.checks.finding import family_commands
-    from cully.config.project import load_config
+def _say(text: str) -> None:
+    """Standard output is the checks' own."""
+    print(text, file=sys.stderr, flush=True)
 
-    config = load_config(root)
-    if config.problem:
-        raise CullyError(f"The project's checks are not known. {config.problem}", exit_code=2)
-    lines = []
-    for family in config.require:
-        if not (commands := family_commands(root, config, family)):
-            message = f"Cully found no {family} check to run in {printable(str(root))}."
-            raise CullyError(message, _HOW_TO_NAME % family, exit_code=2)
-        lines += commands
-    return list(map(shlex.split, dict.fromkeys(lines)))
+
+def _session_of(home: Path, project: Project) -> str | None:
+    """The session of this project that this runs inside, if Cully can hear its agent."""
+    session = live.find_running(home, os.environ.get(settings.SESSION_VARIABLE, ""))
+    if not session or not (file := store.describe(session.journal)):
+        return None
+    theirs = find_project(session.root)
+    same = theirs.repository == project.repository if project.repository else theirs.root == project.root
+    return session.id if same and not OpenJournal(home, file).tracked()[0].silenced else None
+
+
+def _tell_session(call: ShellCall) -> None:
+    fields = {"id": call.id, "command": call.command, "cwd": call.cwd, "pending": call.pending}
+    hook_client.send(GENERIC, json.dumps({"tool": "shell", **fields, "output": call.output}).encode())
+
+
+def _runner(home: Path, project: Project) -> Runner:
+    try:
+        session = _session_of(home, project)
+    except (OSError, CullyError):
+        session = None
+    return Runner(home, project, session, _tell_session if session and os.access(home, os.W_OK) else bool)
+
+
+def _finish(home: Path, runner: Runner, code: int) -> None:
+    if runner.unfiled and live.running_sessions(home):
+        for line in runner.lines_for_a_recorder():
+            _say(line)
+    elif runner.problem:
+        _say(f"cully: nothing was recorded: {printable(runner.problem)}")
+    if code:
+        exit_as(code)
+
+
+def _remark(outcome: Outcome) -> None:
+    if void := next((run for run in outcome.runs if run.passed and run.void), None):
+        why = f"{some_names(outcome.moved)} changed while it ran" if void.void == "moved" else shortfall(void)
+        again = " Run it again." if void.void == "moved" else ""
+        _say(f"cully: this pass does not count, because {printable(why or '')}.{again}")
+
+
+def _run_command(home: Path, project: Project, words: Sequence[str]) -> None:
+    runner = _runner(home, project)
+    content, here = runner.content, Path.cwd()
+    known = find_checks(content.files.keys(), content.read, content.config).checks if content else ()
+    same = (
+        each
+        for each in known
+        if shlex.split(each.command) == list(words) and project.root / each.folder == here
+    )
+    check = next(same, None)
+    outcome = runner.run(line_of(words), words, here, check=check)
+    if not outcome.runs and outcome.exit_code not in (126, 127):
+        _say(f"cully: {_NO_CHECK}")
+    _remark(outcome)
+    _finish(home, runner, outcome.exit_code)
+
+
+def _chosen(verdict: Verdict, root: Path, everything: bool, only: Sequence[str]) -> list[ProjectCheck]:
+    if verdict.tree.settings_problem or verdict.tree.fingerprint is None:
+        why = verdict.tree.settings_problem or verdict_reason(
+            verdict._replace(failing=(), name="unverified", cause="incomparable")
+        )
+        raise CullyError(f"The project's checks are not known. {printable(why)}", exit_code=EXIT_CANNOT_RUN)
+    checks = {each.known.check.name.casefold(): each.known.check for each in verdict.checks}
+    for name in only:
+        if name.casefold() not in checks:
+            raise CullyError(
+                f"No check is named `{printable(name)}`.",
+                "`cully check --list` shows them.",
+                exit_code=EXIT_CANNOT_RUN,
+            )
+    chosen = [each.known.check for each in (verdict.checks if everything else lacking(verdict))]
+    chosen = [checks[name] for name in dict.fromkeys(map(str.casefold, only))] or chosen
+    unknown = [f for f in verdict.tree.required if not any(check.family == f for check in checks.values())]
+    if unknown and not chosen and not verdict.tree.problems:
+        message = f"Cully found no {unknown[0]} check to run in {printable(str(root))}."
+        raise CullyError(message, _HOW_TO_NAME % unknown[0], exit_code=EXIT_CANNOT_RUN)
+    return chosen
+
+
+def _run_each(runner: Runner, root: Path, checks: Sequence[ProjectCheck], required: Sequence[str]) -> int:
+    """It runs on after a failure, and returns the first one's exit code."""
+    failed = missing = 0
+    for number, check in enumerate(checks, 1):
+        place = f" in {check.folder}" if check.folder and check.folder != check.name else ""
+        _say(printable(f"[{number}/{len(checks)}] {check.name}{place}: {check.command}"))
+        if isinstance(how := prepare(check, root, settings.users_environment()), str):
+            _say(f"cully: not run, because {printable(how)} is not installed.")
+            missing = EXIT_CANNOT_RUN if check.family in required or len(checks) == 1 else missing
+            continue
+        outcome = runner.run(check.command, how.argv, root / check.folder, more=how.environment, check=check)
+        _remark(outcome)
+        if outcome.interrupted:
+            return outcome.exit_code or 130
+        failed = failed or outcome.exit_code or int(any(run.failed for run in outcome.runs))
+    return failed or missing
+
+
+def _run_checks(home: Path, project: Project, everything: bool, only: Sequence[str]) -> None:
+    runner, root = _runner(home, project), project.root
+    verdict = gather(home, root, content=runner.content, time_limit=TIME_LIMIT).verdict()
+    checks, code = _chosen(verdict, root, everything, only), 0
+    if checks:
+        code = _run_each(runner, root, checks, verdict.tree.required)
+        evidence = gather(home, root, content=runner.content, time_limit=TIME_LIMIT)
+        unfiled = [run for filing in runner.unfiled for run in filing.runs]
+        verdict = evidence._replace(runs=[*evidence.runs, *unfiled]).verdict()
+    else:
+        print("Nothing is needed. To run every check anyway: cully check --all", flush=True)
+    for line, _ in verdict_table(verdict):
+        _say(line)
+    _say(f"{verdict.name.upper()} · {printable(verdict_reason(verdict))}")
+    if (step := next_command(verdict)) and step.startswith("cully check -- "):
+        _say(f"Run: {printable(step)}")
+    _finish(home, runner, code or (EXIT_CANNOT_RUN if verdict.tree.problems else 0))
+
+
+def _list(home: Path, root: Path, as_json: bool) -> None:
+    verdict = gather(home, root, time_limit=TIME_LIMIT).verdict()
+    if verdict.tree.settings_problem or verdict.tree.fingerprint is None:
+        _chosen(verdict, root, False, ())
+    if as_json:
+        problems = [{"path": path, "reason": why} for path, why in verdict.tree.problems]
+        print_json(
+            {"version": 1, "checks": list(map(check_fields, verdict.checks))}
+            | ({"problems": problems} if problems else {})
+        )
+        return
+    for line, tone in table(list(map(check_row, verdict.checks))):
+        print(paint(line, tone))
+    for remark in filter(None, (untouched_text(verdict), *remarks(verdict))):
+        print(f"  {printable(remark)}")
+    if not verdict.checks:
+        print(f"Cully found no check. {_HOW_TO_NAME % verdict.tree.required[0]}")
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
+@click.option("--all", "everything", is_flag=True, help="Run every check, needed or not.")
+@click.option("--only", multiple=True, metavar="NAME", help="Run this check. May be repeated.")
+@click.option("--list", "listing", is_flag=True, help="Show each check's state, and run nothing.")
+@json_option
 @click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
-def command(words: tuple[str, ...]) -> None:
-    """Run a check yourself, so that it counts for `cully verify`.
+def command(
+    everything: bool, only: tuple[str, ...], listing: bool, as_json: bool, words: tuple[str, ...]
+) -> None:
+    """Run the checks that this change needs, so that they count for `cully verify`.
 
-    It runs COMMAND here, or else the project's required checks at its root, up to the first that fails.
-    Output, colours, signals and the exit code are the check's own.
+    It runs each check that is needed or failing, in its own folder, and goes on after a failure. The exit
+    code is the first failure's, or 2 if a check could not be run. With COMMAND it runs just that, here.
     """
-    from cully.run.checking import run_check
-    from cully.tree.project import find_project
-
     if words and not words[0].strip():
         raise click.UsageError("COMMAND is empty.")
-    project = find_project(".")
-    for argv in [list(words)] if words else _required_checks(project.root):
-        if not words and sys.stderr.isatty():
-            print(f"$ {printable(shlex.join(argv))}", file=sys.stderr, flush=True)
-        code, remark = run_check(argv, project, Path.cwd() if words else project.root)
-        if remark:
-            print(f"cully: {printable(remark)}", file=sys.stderr)
-        if code:
-            exit_as(code)
+    if sum(map(bool, (everything, only, listing, words))) > 1:
+        raise click.UsageError("Give only one of --all, --only, --list and COMMAND.")
+    if as_json and not listing:
+        raise click.UsageError("--json goes with --list.")
+    home, project = cully_home(), find_project(".")
+    if listing:
+        _list(home, project.root, as_json)
+    elif words:
+        _run_command(home, project, words)
+    else:
+        _run_checks(home, project, everything, only)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from cully.advisor.settling import receipt_for
 from cully.agents import registry
 from cully.cli.common import exit_as, paint
 from cully.cli.status_report import show_status
@@ -16,6 +15,7 @@ from cully.config import settings
 from cully.config.home import cully_home
 from cully.demo import project
 from cully.session.current import current_session
+from cully.session.receipt import receipt_for
 
 
 def _next_steps() -> None:

@@ -3,15 +3,18 @@ from pathlib import Path
 
 import click
 
-from cully.advisor.settling import receipt_for
 from cully.base.text import printable, sentence
+from cully.cli.check_rows import verdict_table
 from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped
 from cully.config.home import cully_home
 from cully.config.project import FAMILIES, Family
+from cully.describe.checks import next_command
 from cully.describe.receipt import ROWS_SHOWN, Receipt, receipt_document, receipt_markdown
 from cully.describe.status import VERDICT_TONES
 from cully.describe.verdict import check_name, review_note_text, run_text, verdict_reason
+from cully.session.receipt import receipt_for
 from cully.tree.project import find_project
+from cully.verdict.model import Verdict
 
 _MARKS: dict[str, tuple[str, Tone]] = {
     "passed": ("✓", "good"),
@@ -21,28 +24,43 @@ _MARKS: dict[str, tuple[str, Tone]] = {
 _FIRST = {"settings": "Mend .cully.toml, then run", "incomparable": "Mend that, then run"}
 
 
+def _show_runs(verdict: Verdict) -> None:
+    """Those that the table of the project's checks does not show."""
+    shown = {
+        each.run.check.hash for each in verdict.checks if each.run and each.state in ("passed", "failed")
+    }
+    runs = [run for run in verdict.evidence if run.check.hash not in shown]
+    if runs:
+        print(paint("\nOther runs" if verdict.checks else "\nEvidence", "strong"))
+    for run in runs[:ROWS_SHOWN]:
+        mark, tone = _MARKS[run.check.result]
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.time))
+        line = f"{sentence(check_name(run.check))} {run_text(run)} · {when} · {run.session}"
+        print_wrapped(
+            f"  {mark} ", printable(line), None if verdict.name != "verified" and tone == "good" else tone
+        )
+    if len(runs) > ROWS_SHOWN:
+        print(f"  and {len(runs) - ROWS_SHOWN:,} older ones, which --json lists")
+
+
 def show_receipt(receipt: Receipt) -> None:
     verdict = receipt.verdict
     headline = f"{verdict.name.upper()} · {printable(verdict_reason(verdict))}"
     print_wrapped("", headline, VERDICT_TONES[verdict.name])
-    if verdict.evidence:
-        print(paint("\nEvidence", "strong"))
-    for session, run in verdict.evidence[:ROWS_SHOWN]:
-        mark, tone = _MARKS[run.check.result]
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.time))
-        line = f"{sentence(check_name(run.check))} {run_text(run)} · {when} · {session}"
-        print_wrapped(
-            f"  {mark} ", printable(line), None if verdict.name != "verified" and tone == "good" else tone
-        )
-    if len(verdict.evidence) > ROWS_SHOWN:
-        print(f"  and {len(verdict.evidence) - ROWS_SHOWN:,} older ones, which --json lists")
+    for line, tone in verdict_table(verdict):
+        print(paint(line, tone))
+    _show_runs(verdict)
     if receipt.notes:
         print(paint("\nNotes", "strong"))
     for note in receipt.notes:
         print_wrapped("  - ", printable(review_note_text(note)))
-    if receipt.settle:
-        lead = "Fix it, then run" if verdict.failing else _FIRST.get(verdict.cause or "", "To settle it, run")
-        print(f"\n{lead}: {paint(printable(receipt.settle), 'strong')}")
+    if step := next_command(verdict):
+        lead = (
+            "Fix it, then run"
+            if verdict.failing or verdict.tree.problems
+            else _FIRST.get(verdict.cause or "", "Run")
+        )
+        print(f"{lead}: {paint(printable(step), 'strong')}")
 
 
 @click.command()
@@ -56,8 +74,9 @@ def show_receipt(receipt: Receipt) -> None:
     metavar="FAMILY",
     help="Require test, lint, types or build, in place of what the project requires. May be repeated.",
 )
+@click.option("--base", metavar="REV", help="Take the work to have left REV, and not the default branch.")
 @cwd_option
-def command(as_json: bool, markdown: bool, required: tuple[Family, ...], cwd: Path) -> int:
+def command(as_json: bool, markdown: bool, required: tuple[Family, ...], base: str | None, cwd: Path) -> int:
     """Say whether this code, as it is now, is checked.
 
     The verdict is verified, partial, failing or unverified. It rests on every session of this work tree and
@@ -65,7 +84,7 @@ def command(as_json: bool, markdown: bool, required: tuple[Family, ...], cwd: Pa
     """
     if as_json and markdown:
         raise click.UsageError("--json and --markdown cannot be used together.")
-    receipt = receipt_for(cully_home(), find_project(cwd).root, tuple(dict.fromkeys(required)))
+    receipt = receipt_for(cully_home(), find_project(cwd).root, tuple(dict.fromkeys(required)), base)
     if as_json:
         print_json(receipt_document(receipt))
     elif markdown:

@@ -2,13 +2,11 @@
 
 from typing import Any
 
+from cully.base.documents import known
+from cully.describe.checks import missing_text, next_command
 from cully.describe.health import Health
 from cully.insight.loops import Loop
 from cully.journal.event import UsageLimit
-
-
-def _known(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _loop(loop: Loop) -> dict[str, Any]:
@@ -18,12 +16,12 @@ def _loop(loop: Loop) -> dict[str, Any]:
         "command": loop.command,
         "same_failure": loop.same_failure,
     }
-    return _known(fields)
+    return known(fields)
 
 
 def _limit(limit: UsageLimit, now: float) -> dict[str, Any]:
     left = round(limit.resets - now) if limit.resets else None
-    return _known({"percent": limit.percent, "minutes": limit.minutes, "resets_in_seconds": left})
+    return known({"percent": limit.percent, "minutes": limit.minutes, "resets_in_seconds": left})
 
 
 def status_document(health: Health, session_id: str, project: str | None) -> dict[str, Any]:
@@ -50,6 +48,8 @@ def status_document(health: Health, session_id: str, project: str | None) -> dic
         "verified": sorted(verification.passed) if verification and verification.status == "passed" else None,
         "verdict": health.verdict.name,
         "verdict_reason": health.reason,
+        "missing": missing_text(health.verdict),
+        "next": next_command(health.verdict) if health.verdict.tree.worktree else None,
         "unchecked_edits": verification.unchecked_edits if verification else None,
         "loops": health.loop_total,
         "active_loops": list(map(_loop, health.active_loops)),
@@ -59,4 +59,4 @@ def status_document(health: Health, session_id: str, project: str | None) -> dic
         "risk": health.risk._asdict(),
         "partial": list(health.partial),
     }
-    return _known(document)
+    return known(document)

@@ -7,15 +7,14 @@ from cully.describe.phase import Phase, phase_of
 from cully.describe.risk import Risk, assess
 from cully.describe.usage import standing_limits
 from cully.describe.verdict import verdict_reason
-from cully.insight.ending import evidence_of, verdict_at_end
-from cully.insight.evidence import CiSeen, Loss
+from cully.insight.ending import facts_of, verdict_at_end
 from cully.insight.loops import Loop
 from cully.insight.totals import Totals
 from cully.insight.tracker import Tracker
-from cully.insight.verdict import Verdict
-from cully.insight.verification import Verification
 from cully.journal.event import Activity, UsageLimit
 from cully.tree.git import GitState
+from cully.verdict.model import CiSeen, Loss, Verdict
+from cully.verdict.verification import Verification
 
 
 class Health(NamedTuple):
@@ -99,8 +98,8 @@ def health_of(
     """
     verdict = verdict or verdict_at_end(tracker, loss=loss)
     ci = max(filter(None, (tracker.ci, verdict.ci)), key=lambda seen: seen.time, default=None)
-    lost = evidence_of(tracker, tracker.verifying, running=running, loss=loss).open_loss
-    verification = tracker.verifier.verification(live_tree)
+    lost = facts_of(tracker, tracker.verifying, running=running, loss=loss).open_loss
+    verification = tracker.current.verification(live_tree)
     loops = tracker.loops.active(now)
     uncommitted = len(git.changes) if git else None
     until = max(now if running else 0, tracker.latest or 0)

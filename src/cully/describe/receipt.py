@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from cully.base.documents import known
 from cully.base.text import printable
+from cully.describe.checks import next_command
 from cully.describe.verdict import FAMILY_NAMES, review_note_text, run_text, verdict_reason
-from cully.insight.review_notes import ReviewNote
-from cully.insight.verdict import Sighting, Verdict
+from cully.verdict.model import CheckState, Run, Verdict
+from cully.verdict.notes import ReviewNote
 
 _MARKS = {"verified": "✅", "failing": "❌", "partial": "⚠️", "unverified": "⚠️"}
 ROWS_SHOWN = 20
@@ -17,28 +19,35 @@ ROWS_SHOWN = 20
 class Receipt(NamedTuple):
     verdict: Verdict
     notes: Sequence[ReviewNote]
-    settle: str | None
-    """The one command that would settle it."""
 
 
-def _moment(sighting: Sighting) -> datetime:
-    return datetime.fromtimestamp(sighting.run.time, UTC)
+def _moment(run: Run) -> datetime:
+    return datetime.fromtimestamp(run.time, UTC)
 
 
-def _present(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value is not None}
+def check_fields(each: CheckState) -> dict[str, Any]:
+    check = each.known.check
+    fields = {
+        "name": check.name,
+        "command": check.command,
+        "folder": check.folder or ".",
+        "family": check.family,
+    }
+    stale = each.state == "needed" or not each.current
+    return fields | {"state": each.state, "changed": list(each.known.changed) if stale else []}
 
 
-def _evidence(sighting: Sighting) -> dict[str, Any]:
-    check = sighting.run.check
-    return _present(
+def _evidence(run: Run) -> dict[str, Any]:
+    check = run.check
+    return known(
         {
             "command": check.command,
             "family": check.family,
+            "folder": check.path,
             "result": check.result,
-            "narrowed": sighting.run.narrowed,
-            "time": _moment(sighting).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-            "session": sighting.session,
+            "narrowed": run.narrowed,
+            "time": _moment(run).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            "session": run.session,
             "tests": check.tests and check.tests._asdict(),
             "skipped": check.skipped,
             "unstarted": check.unstarted or None,
@@ -48,16 +57,18 @@ def _evidence(sighting: Sighting) -> dict[str, Any]:
 
 def receipt_document(receipt: Receipt) -> dict[str, Any]:
     verdict = receipt.verdict
-    return _present(
+    return known(
         {
             "version": 1,
             "verdict": verdict.name,
             "reason": verdict_reason(verdict),
             "cause": verdict.cause,
             "required": list(verdict.tree.required),
+            "base": verdict.tree.base_commit,
+            "checks": list(map(check_fields, verdict.checks)),
             "evidence": list(map(_evidence, verdict.evidence)),
             "notes": [{"kind": note.kind, "text": review_note_text(note)} for note in receipt.notes],
-            "next": receipt.settle,
+            "next": next_command(verdict),
         }
     )
 
@@ -77,10 +88,10 @@ def receipt_markdown(receipt: Receipt) -> str:
     blocks = [f"{_MARKS[verdict.name]} **Cully: {verdict.name}** · {_as_text(reason)}"]
     if verdict.evidence:
         rows = ["| Check | Family | Result | When (UTC) |", "|---|---|---|---|"]
-        for sighting in verdict.evidence[:ROWS_SHOWN]:
-            check = sighting.run.check
-            cells = (_as_text(check.command or "a check"), FAMILY_NAMES[check.family], run_text(sighting.run))
-            rows.append(f"| {' | '.join(cells)} | {_moment(sighting):%Y-%m-%d %H:%M} |")
+        for run in verdict.evidence[:ROWS_SHOWN]:
+            check = run.check
+            cells = (_as_text(check.command or "a check"), FAMILY_NAMES[check.family], run_text(run))
+            rows.append(f"| {' | '.join(cells)} | {_moment(run):%Y-%m-%d %H:%M} |")
         blocks.append("\n".join(rows))
     if len(verdict.evidence) > ROWS_SHOWN:
         blocks.append(f"And {len(verdict.evidence) - ROWS_SHOWN:,} older checks.")

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from cully.describe.verdict import ci_text, loss_text, open_failure, verdict_reason
-from cully.insight.evidence import CiSeen, Loss
 from cully.insight.risk import Level, risk_of
-from cully.insight.verdict import Verdict
-from cully.insight.verification import Verification
+from cully.verdict.model import CiSeen, Loss, Verdict
+from cully.verdict.verification import Verification
 
 
 class Risk(NamedTuple):

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from cully.base.text import counted, duration
+from cully.describe.checks import missing_text, next_command
 from cully.describe.health import Health
 from cully.describe.loops import loop_line
 from cully.describe.phase import PHASE_WORDS
 from cully.describe.usage import NEARLY_OUT, RUNNING_LOW, limit_text
 from cully.describe.verdict import FAMILY_NAMES, ci_text, open_failure
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM
-from cully.insight.verification import Verification
+from cully.verdict.verification import Verification
 
 Tone = Literal["good", "caution", "bad"]
 
@@ -135,6 +136,8 @@ def status_rows(health: Health, title: str, session_id: str) -> list[StatusRow]:
     rows.append(
         StatusRow("Verdict", f"{health.verdict.name} · {health.reason}", VERDICT_TONES[health.verdict.name])
     )
+    if missing := missing_text(health.verdict):
+        rows.append(StatusRow("Missing", f"{missing} · run {next_command(health.verdict)}", "caution"))
     rows.append(
         StatusRow("Risk", f"{health.risk.level} · {health.risk.reason}", RISK_TONES[health.risk.level])
     )

@@ -1,18 +1,20 @@
 """The verdict and its notes in words. They may hold untrusted names."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cully.base.text import counted
-from cully.insight.evidence import CiSeen, Run
-from cully.insight.verdict import Verdict
-from cully.insight.verification import Verification
+from cully.describe.checks import lacking, placed, shortfall, some_names, uncovered_sources
 from cully.journal.event import Blindness, Check, Family
+from cully.verdict.model import CiSeen, Run, Verdict
+from cully.verdict.verification import Verification
 
 if TYPE_CHECKING:
-    from cully.insight.review_notes import ReviewNote
+    from cully.verdict.notes import ReviewNote
 
 FAMILY_NAMES: dict[Family, str] = {"test": "tests", "lint": "lint", "types": "types", "build": "build"}
 
+_COMMANDS_NAMED = 10
 _BLIND: dict[Blindness, str] = {
     "git": "Git could not list its files",
     "slow": "reading its files took too long",
@@ -85,22 +87,44 @@ def _listed(families: list[Family] | tuple[Family, ...]) -> str:
 
 
 def _whole(verdict: Verdict) -> list[Family]:
-    return [run.check.family for _, run in verdict.passed if not run.narrowed]
+    passed = [run.check.family for run in verdict.passed if not run.narrowed and not run.check.unproven]
+    required = verdict.tree.required
+    return [*(f for f in required if f not in verdict.missing), *(f for f in passed if f not in required)]
 
 
 def _partial(verdict: Verdict) -> str:
-    runs = [run for _, run in verdict.passed]
-    wanted = [run for run in runs if run.check.family in verdict.missing]
+    passed, needed = verdict.tally
+    if needed > 1 and passed < needed:
+        return f"{passed} of {needed} needed checks passed on this code"
+    if verdict.tree.problems and not verdict.missing:
+        return f"{verdict.tree.problems[0][0]} cannot be read, so its checks are not known"
+    wanted = [run for run in verdict.passed if run.check.family in verdict.missing]
     missing = f"{_listed(verdict.missing)} did not run in full"
     if not wanted and (whole := _whole(verdict)):
         return f"only {_listed(whole)} passed on this code; {missing}"
-    narrowed = (wanted or runs)[0]
-    how = "in a subfolder" if narrowed.partly else "on only some files or tests"
-    return f"{check_name(narrowed.check)} passed, but {how}; {missing}"
+    if not (run := next(iter(sorted(wanted or verdict.passed, key=lambda run: run.narrowed)), None)):
+        return missing
+    name, others, sources = check_name(run.check), lacking(verdict), uncovered_sources(verdict)
+    if run.narrowed:
+        return f"{name} passed, but on only some files or tests; {missing}"
+    if run.check.unproven:
+        return f"{name} passed by its output, but its exit code was hidden"
+    if others:
+        return f"{name} passed, but {others[0].known.check.command} has not passed on this code"
+    if sources:
+        return (
+            f"{name} passed, but nothing that passed covers {some_names([source.path for source in sources])}"
+        )
+    return (
+        f"{name} passed, but in a subfolder; {missing}"
+        if verdict.uncovered
+        else f"{name} passed, but more was needed"
+    )
 
 
 def _unverified(verdict: Verdict, session: str | None) -> str:
-    tree, last = verdict.tree, verdict.evidence[0].run.check if verdict.evidence else None
+    tree, last = verdict.tree, verdict.last.check if verdict.last else None
+    named = f": {some_names(tree.since_last)}" if tree.since_last else ""
     whose = f"session {verdict.about}" if verdict.about and verdict.about != session else None
     match verdict.cause:
         case "settings":
@@ -110,6 +134,8 @@ def _unverified(verdict: Verdict, session: str | None) -> str:
             return f"the work tree cannot be compared: {_BLIND[tree.blind or 'fault']}{detail}"
         case "lost" if verdict.loss:
             return loss_text(verdict.loss.reason) + (f" ({whose})" if whose else "")
+        case "unwritable":
+            return "the Cully directory cannot be written, so a failure could not have been recorded"
         case "unseen-edit":
             return "an edit since the last check is outside the fingerprint, as one to an ignored file is"
         case "running":
@@ -118,8 +144,8 @@ def _unverified(verdict: Verdict, session: str | None) -> str:
             return f"the last check's result is unknown: {last.command or 'it'} {_UNKNOWNS[last.unknown]}"
         case "unseen":
             return "the last check's result is unknown: its outcome was not visible"
-        case "moved":
-            return "files changed during the last check, or just after it"
+        case "moved" | "borrowed" if verdict.last:
+            return f"the last check does not count: {shortfall(verdict.last)}"
         case "no-fingerprint":
             return "the last check has no fingerprint to compare this code with"
         case "unchecked":
@@ -129,35 +155,56 @@ def _unverified(verdict: Verdict, session: str | None) -> str:
                 else "code changed, and no check has run on it"
             )
         case "changed":
-            return "files changed since the last check" + (
-                f", and {whose} left them unchecked" if whose else ""
+            return (
+                "files changed since the last check"
+                + (f", and {whose} left them unchecked" if whose else "")
+                + named
             )
         case "imported":
             return "only an imported session ran a check, and it has no fingerprint to compare this code with"
-    return "no check has run on this code"
+    return "no check has run on this code" if verdict.cause else "the work tree had not been verified"
 
 
 def verdict_reason(verdict: Verdict, session: str | None = None) -> str:
     """`session` is the one that the reader is looking at, which needs no naming."""
     if verdict.failing:
-        owner, run = verdict.failing[0]
+        run, owner = verdict.failing[0], verdict.failing[0].session
         more = f" (and {len(verdict.failing) - 1} more)" if len(verdict.failing) > 1 else ""
         earlier = f", in earlier run {owner}" if session and owner and owner != session else ""
         return standing_failure(run.check, rerun=verdict.rerun) + earlier + more
+    if verdict.name == "failing":
+        return "a check failed, with no pass since"
     if verdict.name == "verified":
         return f"{_listed(_whole(verdict))} passed on this code"
     return _partial(verdict) if verdict.name == "partial" else _unverified(verdict, session)
 
 
+def without_files(verdict: Verdict) -> Verdict:
+    """For words that may leave this machine."""
+    uncovered = {
+        family: tuple(s._replace(path="a changed file") for s in sources[:1])
+        for family, sources in verdict.uncovered.items()
+    }
+    tree = verdict.tree._replace(
+        since_last=(), problems=tuple(("a manifest", "") for _ in verdict.tree.problems)
+    )
+    return verdict._replace(
+        tree=tree, uncovered=uncovered, last=verdict.last and replace(verdict.last, moved=())
+    )
+
+
 def missing_line(verdict: Verdict) -> str:
-    """What an agent is told when it is sent back."""
-    reason = verdict_reason(verdict._replace(about=None))
+    """What an agent is told when it is sent back. It names each command, so that one return is enough."""
+    opening = f"Cully: the work is not verified: {verdict_reason(verdict._replace(about=None))}."
+    checks = [placed(each.known.check) for each in lacking(verdict)]
+    more = f", and {len(checks) - _COMMANDS_NAMED} more" if len(checks) > _COMMANDS_NAMED else ""
+    run = f"`cully check`, which runs {', '.join(checks[:_COMMANDS_NAMED])}{more}"
     if verdict.failing:
-        return (
-            f"Cully: the work is not verified: {reason}. Fix it and run it again, or say why it cannot pass."
-        )
-    step = f"Run the project's {_listed(verdict.missing or verdict.tree.required)} in full"
-    return f"Cully: the work is not verified: {reason}. {step}, with the result visible."
+        return f"{opening} Fix it and run {run if checks else 'it again'}, or say why it cannot pass."
+    if checks:
+        return f"{opening} Run {run}."
+    families = _listed(verdict.missing or verdict.tree.required)
+    return f"{opening} Run the project's {families} in full, with the result visible."
 
 
 def run_text(run: Run) -> str:
@@ -165,12 +212,17 @@ def run_text(run: Run) -> str:
     check = run.check
     details = [f"{check.tests.passed} passed, {check.tests.failed} failed"] if check.tests else []
     details += [f"{check.skipped} skipped"] if check.skipped else []
-    details += ["in a subfolder"] if run.partly else ["narrowed"] if check.narrowed else []
+    details += [f"in {check.path}"] if check.path else []
+    details += ["narrowed"] if run.narrowed else ["exit code hidden"] if check.unproven else []
+    details += ["does not count"] if run.void and run.passed else []
     result = "could not run" if check.unstarted and check.result == "failed" else check.result
     return f"{result} ({', '.join(details)})" if details else result
 
 
 def review_note_text(note: "ReviewNote") -> str:
+    if note.paths:
+        cure = "Remove what is no part of the project, or add it to .gitignore."
+        return f"Git does not track {some_names(note.paths)}. {cure}"
     if note.check is None:
         return f"{ci_text(note.ci)}." if note.ci else ""
     name = note.check.command or "The check"
@@ -179,6 +231,8 @@ def review_note_text(note: "ReviewNote") -> str:
             return f"{name} ran {counted(note.now, 'test')}, down from {note.before:,}."
         case "more-skips":
             return f"{name} skipped {counted(note.now, 'test')}, up from {note.before:,}."
+        case "could-not-run":
+            return f"{name} could not run. It is no required check."
         case "not-rerun":
             return f"{name} passed on earlier code, and has not passed in full on this."
         case "only-tests-edited":

@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from cully.base.text import clip, counted, duration, printable
+from cully.describe.checks import missing_text
 from cully.describe.health import Health
 from cully.describe.verdict import FAMILY_NAMES, verdict_reason
 from cully.handoff.situation import Situation
-from cully.insight.verdict import Sighting, Verdict
 from cully.journal.event import Check
 from cully.tree.git import Change, GitState, run_git
+from cully.verdict.model import Run, Verdict
 
 FILES_NAMED = 20
 _FOLDERS_NAMED = 3
@@ -41,16 +42,21 @@ def verdict_line(verdict: Verdict) -> str:
     return f"Verdict on the work tree: {verdict.name} ({verdict_reason(_nameless(verdict))})"
 
 
+def missing_lines(verdict: Verdict) -> list[str]:
+    """One line, or none. These names and commands come from the project's files, and not from the journal."""
+    return [f"Missing: {missing}"] if (missing := missing_text(verdict)) else []
+
+
 def _nameless(verdict: Verdict) -> Verdict:
     """A model is told counts and families, and no command's name."""
 
-    def bare(sightings: Sequence[Sighting]) -> tuple[Sighting, ...]:
-        return tuple(
-            Sighting(s, replace(run, check=replace(run.check, command=None))) for s, run in sightings
-        )
+    def bare(runs: Sequence[Run]) -> tuple[Run, ...]:
+        return tuple(replace(run, check=replace(run.check, command=None)) for run in runs)
 
     return verdict._replace(
-        failing=bare(verdict.failing), passed=bare(verdict.passed), evidence=bare(verdict.evidence)
+        failing=bare(verdict.failing),
+        passed=bare(verdict.passed),
+        last=bare([verdict.last])[0] if verdict.last else None,
     )
 
 

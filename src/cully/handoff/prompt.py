@@ -39,6 +39,7 @@ def _verification(situation: Situation) -> Iterator[str]:
         yield verification_text(situation.health.verification)
     if verdict := situation.verdict:
         yield facts.verdict_line(verdict)
+        yield from facts.missing_lines(verdict)
 
 
 def _problems(situation: Situation) -> Iterator[str]:
@@ -60,7 +61,7 @@ def _next_steps(health: Health | None, *, has_task: bool) -> Iterator[str]:
             "Call cully_context with no query to recover the task and earlier decisions; cully_get reads a "
             "note whole. If no note says what the task is, ask the user."
         )
-    yield "Verify the current state with the project's checks before you change anything."
+    yield "Verify the current state with the project's checks (`cully check`) before you change anything."
     if health and health.active_loops:
         yield "Read the first failure before you edit. Repeating the last attempts has not helped."
     yield "Save progress with cully_log after each decision, and before you stop."

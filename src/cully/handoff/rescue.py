@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cully.base.text import counted, printable, sentence
+from cully.describe.checks import lacking, next_command
 from cully.describe.health import Health
 from cully.describe.loops import loop_fact
 from cully.describe.status import verification_text
@@ -36,6 +37,7 @@ def _session_evidence(health: Health, failing: list[Check], label: str) -> Itera
     if verification := health.verification:
         yield f"Verification: {verification_text(verification)}"
     yield facts.verdict_line(health.verdict)
+    yield from facts.missing_lines(health.verdict)
     yield from map(_loop, health.active_loops[:_MOST_NAMED])
     if failing:
         yield facts.failing_checks(failing)
@@ -80,8 +82,8 @@ def _session_steps(health: Health, failing: list[Check]) -> Iterator[str]:
         yield "Run the focused check for the code you just edited."
     elif verification and not settled and verification.status == "unchecked":
         yield "Run the project's checks: files changed since the last one."
-    elif health.verdict.doubtful and not failing:
-        yield "Run `cully check`: the work tree is not verified."
+    if not settled and (lacking(health.verdict) or (health.verdict.doubtful and not failing)):
+        yield f"Run `{next_command(health.verdict)}`: the work tree is not verified."
     if verification and not settled and (health.totals.hidden or verification.status == "unknown"):
         yield "Run the check in the foreground, with no pipe or `|| true`, so that its result shows."
     if any(loop.after_edits for loop in loops):

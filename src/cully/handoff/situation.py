@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from cully.describe.health import Health
 from cully.insight.files import FileActivity, file_activity
-from cully.insight.verdict import Verdict
 from cully.journal.event import Check
 from cully.session.current import NoSession, current_session
 from cully.tree.git import GitState, read_state
 from cully.tree.project import find_project
+from cully.verdict.model import Verdict
 
 
 class Situation(NamedTuple):
@@ -31,7 +31,7 @@ class Situation(NamedTuple):
         if not self.health or self.health.verdict.name == "verified":
             return []
         own = self.health.verification.failing if self.health.verification else ()
-        return [run.check for _, run in self.health.verdict.failing] or list(own)
+        return [run.check for run in self.health.verdict.failing] or list(own)
 
 
 def read_situation(cwd: Path, session_id: str | None) -> Situation:

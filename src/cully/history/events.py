@@ -37,7 +37,7 @@ def pipeline_for(
         if os.path.isabs(folder) and find_project(folder).root != project.root:
             source = Project(Path(os.path.realpath(folder)))
     pipeline = Pipeline(source, thread.agent, key, writer=writer, config=load_config(project.root))
-    pipeline.maker.remember_recipes()
+    pipeline.maker.reader.remember_recipes()
     return pipeline
 
 

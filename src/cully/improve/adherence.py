@@ -79,7 +79,7 @@ def _samples(local: LocalHistory) -> Iterator[Sample]:
     """An imported session never heard the rules, and one with lost events may have followed them unseen."""
     for events in local.journals.events:
         tracker = track(events)
-        changed_code = any(verifier.edits for verifier in tracker.verifiers.values())
+        changed_code = any(tracked.work.edits for tracked in tracker.worktrees.values())
         if changed_code and tracker.ended and not tracker.imported and not tracker.loss:
             yield Sample(tracker.started or 0, tracker.latest or 0, rules_followed(events))
 

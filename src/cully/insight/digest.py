@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from cully.insight.clock import SessionClock
 from cully.insight.ending import verdict_at_end
-from cully.insight.evidence import Loss
 from cully.insight.loops import Loop
 from cully.insight.tracker import Tracker
-from cully.insight.verdict import Name
-from cully.journal.event import TREE_MOVED, Event, Result, Shipment
+from cully.journal.event import Event, Result, Shipment, VerdictName
 from cully.tree.file_kinds import is_test
+from cully.verdict.model import Loss
 
 UNNAMED = ""
 """Stands for a command whose name was not recorded."""
@@ -38,7 +37,7 @@ class Digest(NamedTuple):
     hidden: int
     loops: int
     changed_code: bool
-    verdict: Name
+    verdict: VerdictName
     """The one that it ended on."""
     doubted: bool
     """It ended with a doubt that the advisor holds worth speaking of."""
@@ -63,7 +62,7 @@ def _command(event: Event, result: Result) -> str:
 
 def _left_own_doubt(tracker: Tracker) -> bool:
     """Not an old or mended failure, a few unchecked lines, or a turn that was cut short."""
-    found = tracker.verifier.verification()
+    found = tracker.current.verification()
     if found is None or tracker.stop:
         return False
     unblamed = found.status == "failed" and not found.failing
@@ -108,25 +107,26 @@ class Retrospect:
                 self._pending[event.call] = command
         if event.hidden:
             self._hidden[_command(event, "failed")] += 1
-        verifier = self.tracker.verifiers.get(event.worktree or "")
+        tracked = self.tracker.worktrees.get(event.worktree or "")
         failed = [check for check in event.checks if check.result == "failed" and not check.unstarted]
-        if verifier and not event.outside and not all(map(verifier.blame.was_there_before, failed)):
-            self._broken.update(path for path in verifier.rounds.edited if not is_test(path))
+        if tracked and not event.outside and not all(map(tracked.blame.was_there_before, failed)):
+            self._broken.update(path for path in tracked.rounds.edited if not is_test(path))
 
     def digest(self, session: str = "", *, running: bool = False, loss: Loss | None = None) -> Digest:
         """`loss` is one that the journal's events do not tell."""
         tracker, clock, totals = self.tracker, self.clock, self.tracker.totals
         verdict = verdict_at_end(tracker, loss=loss)
         shipments = [
-            verifier.shipped
-            for worktree, verifier in list(tracker.verifiers.items())
-            if verifier.shipped
-            and not verifier.shipped.probe
+            tracked.shipped
+            for worktree, tracked in list(tracker.worktrees.items())
+            if tracked.shipped
+            and not tracked.shipped.probe
             and verdict_at_end(tracker, worktree, loss).name != "verified"
         ]
         shipped = max(shipments, key=lambda each: (each.status == "failed", each.how == "push"), default=None)
         edited = any(
-            each.edits or (each.tree == TREE_MOVED and not each.last) for each in tracker.verifiers.values()
+            each.work.edits or (each.work.moved and not each.work.lines)
+            for each in tracker.worktrees.values()
         )
         return Digest(
             session=session,
@@ -145,7 +145,7 @@ class Retrospect:
             unknown=totals.unknown,
             hidden=totals.hidden,
             loops=tracker.loops.total,
-            changed_code=edited or any(each.changed for each in tracker.observed.values()),
+            changed_code=edited or any(each.work.changed for each in tracker.worktrees.values()),
             verdict=verdict.name,
             doubted=verdict.doubtful and _left_own_doubt(tracker),
             shipped=shipped.how if shipped else None,

@@ -1,71 +1,80 @@
-"""A session's own evidence, from its tracker, and the verdict on which it ended."""
+"""What a session's tracker says to the verdict, and the verdict on which the session ended."""
 
 import dataclasses
+from collections.abc import Mapping
 
-from cully.config.project import DEFAULT_REQUIRED
-from cully.insight.evidence import Loss, Observed, Run, SessionEvidence
+from cully.config.project import DEFAULT_REQUIRED, Family
 from cully.insight.tracker import Tracker
-from cully.insight.verdict import Tree, Verdict, judge
-from cully.insight.verification import Verifier
+from cully.insight.worktree import Worktree
+from cully.tree.snapshot import folders_of
+from cully.verdict.judge import judge
+from cully.verdict.model import Loss, SessionFacts, Source, Tree, Verdict
+from cully.verdict.needs import product_language
+from cully.verdict.verification import verification_of
+from cully.verdict.work import Work
 
 
-def _failing(verifier: Verifier, observed: Observed) -> list[Run]:
-    failed = {run.check.hash: run for run in observed.runs if run.check.result == "failed"}
-    last = verifier.last
-    runs = [
-        failed.get(key) or Run(check, last.started if last else 0) for key, check in verifier.failing.items()
-    ]
-    if last and last.result == "failed" and not runs:  # nothing tells which check of its line failed
-        blamed = [run for run in observed.runs if run.call == last.call][-1:]
-        runs = [
-            dataclasses.replace(run, check=dataclasses.replace(run.check, result="failed")) for run in blamed
-        ]
-    return runs
+def _work(tracker: Tracker, worktree: str) -> Work:
+    return (tracker.worktrees.get(worktree) or Worktree()).work
 
 
-def evidence_of(
+def facts_of(
     tracker: Tracker, worktree: str, session: str = "", *, running: bool = False, loss: Loss | None = None
-) -> SessionEvidence:
+) -> SessionFacts:
     """`worktree` is the tracker's name for it. `loss` is one that the journal's events do not tell."""
-    verifier, observed = (
-        tracker.verifiers.get(worktree) or Verifier(),
-        tracker.observed.get(worktree) or Observed(),
-    )
-    verification = verifier.verification()
+    work = _work(tracker, worktree)
+    found = verification_of(work)
     silenced = Loss(float("inf") if running else tracker.moment, "silenced") if tracker.silenced else None
-    return SessionEvidence(
+    return SessionFacts(
         session,
         None if running else tracker.moment or tracker.latest or 0,
-        observed.runs,
-        _failing(verifier, observed),
-        None if observed.blind else observed.tree,
-        bool(
-            verification
-            and (verification.unchecked_edits or verification.stale or verification.status == "unknown")
-        ),
-        observed.edited,
-        max(filter(None, (loss, silenced, tracker.loss)), key=lambda loss: loss.time, default=None),
+        tuple(dataclasses.replace(run, session=session) for run in work.runs),
+        None if work.blind else work.tree,
+        bool(found and (found.unchecked_edits or found.stale or found.status == "unknown")),
+        work.edited,
+        work.edited_path,
+        work.unseen_edit,
+        max(filter(None, (loss, silenced, tracker.loss)), default=None),
         tracker.imported,
-        tracker.conversations,
+        tuple(tracker.conversations),
         tracker.ci,
-        observed.edited_path,
     )
+
+
+def _edited_sources(tracker: Tracker, work: Work) -> Mapping[Family, tuple[Source, ...]]:
+    """With no project files at hand, a full run must stand in for each edited language and folder."""
+    sources = tuple(
+        Source(path, language, frozenset(folders_of(path)) if tracker.imported else None)
+        for path in work.sources.values()
+        if (language := product_language(path))
+    )
+    return {"test": sources}
 
 
 def verdict_at_end(tracker: Tracker, worktree: str | None = None, loss: Loss | None = None) -> Verdict:
-    """From this session's evidence alone, on the content that it left. It says nothing of the tree today."""
+    """From this session's journal alone, on the content that it left. It says nothing of the tree today."""
     worktree = tracker.verifying if worktree is None else worktree
-    evidence = evidence_of(tracker, worktree, running=not tracker.ended, loss=loss)
-    observed, required = (
-        tracker.observed.get(worktree) or Observed(),
-        tuple(tracker.required) or DEFAULT_REQUIRED,
+    work, facts = _work(tracker, worktree), facts_of(tracker, worktree, running=not tracker.ended, loss=loss)
+    tree = Tree(facts.left, work.changed, work.blind, required=tuple(tracker.required) or DEFAULT_REQUIRED)
+    if not (work.tree or work.blind):
+        # As in a transcript, the number of edits is all that tells one content from another.
+        found = verification_of(work)
+        now = "changed" if found and found.stale else str(work.edits)
+        edits = {line.call: str(line.edits) for line in work.lines}
+        runs = tuple(dataclasses.replace(run, content=edits.get(run.call)) for run in facts.runs)
+        facts, tree = (
+            facts._replace(runs=runs, left=now, imported=False),
+            tree._replace(fingerprint=now, changed=work.edited),
+        )
+    verdict = judge([], [facts], tree._replace(uncovered=_edited_sources(tracker, work)))
+    if not work.recorded or loss or verdict.name == "unverified":
+        return verdict
+    # The recorder knew the project's checks, and the runs of others.
+    name, (passed, needed) = work.recorded[0], (*work.recorded[1], 0, 0)[:2]
+    if name == verdict.name:
+        return verdict._replace(tally=(passed, needed))
+    calm = name in ("verified", "partial")
+    missing = () if name == "verified" else verdict.missing or tree.required
+    return verdict._replace(
+        name=name, tally=(passed, needed), failing=(), missing=missing, uncovered={}, doubtful=not calm
     )
-    if observed.tree or observed.blind:
-        return judge([evidence], Tree(evidence.left, observed.changed, observed.blind, required=required))
-    # With no fingerprint, as in a transcript, the number of edits is all that tells one content from another.
-    verifier = tracker.verifiers.get(worktree) or Verifier()
-    verification = verifier.verification()
-    now = "changed" if verification and verification.stale else str(verifier.edits)
-    runs = [dataclasses.replace(run, tree=str(run.edits)) for run in evidence.runs]
-    evidence = dataclasses.replace(evidence, runs=runs, left=now, imported=False)
-    return judge([evidence], Tree(now, observed.edited, required=required))

@@ -86,8 +86,8 @@ def unchecked_steps(steps: Sequence[Event], tracker: Tracker) -> set[int]:
     """The edits that the tracker counts as unchecked: in each worktree, its newest ones."""
     owed = {
         worktree: verification.unchecked_edits
-        for worktree, verifier in tracker.verifiers.items()
-        if (verification := verifier.verification())
+        for worktree, tracked in tracker.worktrees.items()
+        if (verification := tracked.verification())
     }
     found = set()
     for index in reversed(range(len(steps))):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cully.base.bounded import remember
-from cully.insight.failures import clears
 from cully.journal.event import TREE_MOVED, Check, Event, TestCounts
+from cully.verdict.failures import alike
 
 REPEATS = 3
 WINDOW_STEPS = 20
@@ -66,6 +66,14 @@ def _same_failure(runs: list[Failure]) -> bool | None:
     return False if len(whole) > 1 and not set.intersection(*whole) else None
 
 
+def ends_streak(passed: Check, failed: Check) -> bool:
+    """Less strict than what clears a failure: an agent that gets a like check to pass is not stuck."""
+    covers_it = not passed.narrowed and passed.folder in (None, failed.folder)
+    return passed.hash == failed.hash or (
+        alike(passed, failed) and (covers_it or failed.narrowed or failed.unstarted)
+    )
+
+
 @dataclass(slots=True)
 class Streak:
     """One actor's failures under one rule."""
@@ -96,7 +104,8 @@ class Streak:
         if self.check is None:
             return self.line == event.hash and event.result == "passed"
         return any(
-            check.hash == self.check.hash if event.outside else clears(check, self.check) for check in passed
+            check.hash == self.check.hash if event.outside else ends_streak(check, self.check)
+            for check in passed
         )
 
     def as_loop(self, rule: str) -> Loop:

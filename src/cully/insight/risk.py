@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from cully.insight.verdict import Verdict
-from cully.insight.verification import Verification
+from cully.verdict.model import Verdict
+from cully.verdict.verification import Verification
 
 CONTEXT_HIGH = 90
 CONTEXT_MEDIUM = 75

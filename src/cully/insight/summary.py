@@ -1,158 +1,146 @@
-"""The stored form of a tracker, for the summary of a folded journal. This table is its specification.
+"""The summary of a folded journal: counts, open loops, and the few events that still matter.
 
-These names are released: never change or reuse one. When an attribute is renamed, map the stored name to it.
+docs/reference/formats.md specifies it. It names nothing of how a tracker keeps its state.
 """
 
-from cully.insight.blame import Blame
-from cully.insight.evidence import CiSeen, Loss, Observed, Run, SessionEvidence
-from cully.insight.loops import Failure, LoopWatch, Streak
-from cully.insight.rounds import Rounds
-from cully.insight.totals import Totals
-from cully.insight.verification import CheckRun, Shipped, Status, Verifier
-from cully.journal.event import Activity, Awaited, Blindness, CiState, Family, Shipment, Stop
-from cully.journal.format import CHECK, COUNT, RESULT, TIME, USAGE_LIMIT, read_test_counts
-from cully.journal.schema import ListOf, Record, Rule, TableOf, one_of
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-_TOTALS = Record(
-    Totals,
-    **dict.fromkeys(("steps", "edits", "passed", "failed", "unknown", "hidden", "recalls", "saves"), COUNT),
-)
-_STREAK = Record(
-    Streak,
-    recent=ListOf(
-        Record(Failure, step=COUNT, time=TIME, edits=COUNT, failing=COUNT, names=ListOf(str, tuple))
-    ),
-    repeats=COUNT,
-    loop=COUNT,
-    first_edits=COUNT,
-    command=str,
-    check=CHECK,
-    line=str,
-    view=str,
-    call=str,
-    changes=COUNT,
-)
-_LOOPS = Record(
-    LoopWatch,
-    total=COUNT,
-    step=COUNT,
-    edits=COUNT,
-    changes=COUNT,
-    commands=TableOf(_STREAK),
-    cycles=TableOf(_STREAK),
-    edited=ListOf(str),
-)
-_RUN = Record(
-    CheckRun,
-    call=str,
-    started=TIME,
-    recorded=TIME,
-    result=RESULT,
-    command=str,
-    pending=bool,
-    tree=str,
-    edits_covered=COUNT,
-)
-_SHIPPED = Record(Shipped, how=one_of(Shipment), status=one_of(Status), time=TIME, probe=bool)
-_VERIFIER = Record(
-    Verifier,
-    edits=COUNT,
-    edit_times=ListOf(TIME),
-    last=_RUN,
-    running=TableOf(_RUN),
-    tree=str,
-    passed=TableOf(CHECK),
-    passed_tree=str,
-    just_passed=ListOf(one_of(Family)),
-    failing=TableOf(CHECK),
-    tests=read_test_counts,
-    shipped=_SHIPPED,
-    shipping=_SHIPPED,
-    changed=bool,
-    blame=Record(
-        Blame,
-        lines=COUNT,
-        by_command=bool,
-        hooked=bool,
-        before=TableOf(CHECK),
-        unseen=ListOf(str),
-        failed_at=TableOf(COUNT),
-        this_turn=ListOf(str),
-        changed_this_turn=bool,
-    ),
-    rounds=Record(Rounds, by_file=TableOf(COUNT), edited=ListOf(str), failures=ListOf(str)),
-)
-_EVIDENCE_RUN = Record(
-    Run,
-    check=CHECK,
-    time=TIME,
-    call=str,
-    edits=COUNT,
-    pending=bool,
-    tree=str,
-    code=str,
-    suppressions=COUNT,
-    partly=bool,
-)
-_CI = Record(CiSeen, state=one_of(CiState), time=TIME, pushed_since=bool)
-_LOSS = Record(Loss, time=TIME, reason=str)
-_OBSERVED = Record(
-    Observed,
-    runs=ListOf(_EVIDENCE_RUN),
-    tree=str,
-    blind=one_of(Blindness),
-    changed=TIME,
-    edited=TIME,
-    edited_path=str,
-)
-SESSION_EVIDENCE = Record(
-    SessionEvidence,
-    session=str,
-    ended=TIME,
-    runs=ListOf(_EVIDENCE_RUN),
-    failing=ListOf(_EVIDENCE_RUN),
-    left=str,
-    unchecked=bool,
-    edited=TIME,
-    edited_path=str,
-    loss=_LOSS,
-    ci=_CI,
-    imported=bool,
-    conversations=ListOf(str),
-)
-TRACKER_RULES: dict[str, Rule] = {
-    "agent": str,
-    "project": str,
-    "branch": str,
-    "nameless": bool,
-    "imported": bool,
-    "started": TIME,
-    "latest": TIME,
-    "ended": bool,
-    "totals": _TOTALS,
-    "loops": _LOOPS,
-    "verifiers": TableOf(_VERIFIER),
-    "worktree": str,
-    "verifying": str,
-    "activity": one_of(Activity),
-    "activity_since": TIME,
-    "waiter": str,
-    "doubt_at_turn_end": str,
-    "context_percent": COUNT,
-    "context_resets": COUNT,
-    "edited": TableOf(TIME),
-    "heard": bool,
-    "silenced": bool,
-    "gaps": TableOf(COUNT),
-    "dismissed": ListOf(str),
-    "folded_steps": COUNT,
-    "moment": TIME,
-    "stop": one_of(Stop),
-    "awaits": one_of(Awaited),
-    "limits": ListOf(USAGE_LIMIT, tuple),
-    "ci": _CI,
-    "observed": TableOf(_OBSERVED),
-    "loss": _LOSS,
-    "conversations": ListOf(str),
-    "required": ListOf(one_of(Family)),
-}
+from cully.insight.loops import Failure, Streak
+from cully.insight.totals import Totals
+from cully.insight.worktree import Shipped
+from cully.journal.event import REAL_CHANGE_LINES, Event, Shipment
+from cully.journal.format import CHECK, COUNT, EVENT, TIME, check_fields, event_fields
+from cully.journal.schema import ListOf, TableOf, one_of
+from cully.verdict.verification import Status
+
+VERSION = 2
+_COUNTS = ("steps", "edits", "passed", "failed", "unknown", "hidden", "recalls", "saves")
+_TURNS_KEPT = 4
+
+
+class Summary(NamedTuple):
+    events: list[Event]
+    totals: Totals
+    loops: int
+    context_resets: int
+    gaps: dict[str, int]
+    streaks: dict[str, Streak]
+    """By actor and command hash, with a slash between; or by actor alone, for edit cycles."""
+    shipped: dict[str, Shipped]
+    rounds: dict[str, dict[str, int]]
+    """These two are by worktree."""
+
+
+def _streak_fields(streak: Streak) -> dict[str, Any]:
+    return {
+        "loop": streak.loop or 0,
+        "repeats": streak.repeats,
+        "first_edits": streak.first_edits,
+        "failures": [[each.step, each.time, each.edits, each.failing, each.names] for each in streak.recent],
+        "command": streak.command,
+        "check": streak.check and check_fields(streak.check),
+        "hash": streak.line,
+        "view": streak.view,
+    }
+
+
+def _streak(stored: dict[str, Any]) -> Streak:
+    recent = [
+        Failure(COUNT(step), TIME(time), COUNT(edits), failing and COUNT(failing), ListOf(str, tuple)(names))
+        for step, time, edits, failing, names in stored["failures"]
+    ]
+    command, line, view = (stored[name] and str(stored[name]) for name in ("command", "hash", "view"))
+    check, loop = stored["check"] and CHECK(stored["check"]), COUNT(stored["loop"]) or None
+    return Streak(
+        recent, COUNT(stored["repeats"]), loop, COUNT(stored["first_edits"]), command, check, line, view
+    )
+
+
+def summary_fields(summary: Summary) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "counts": {name: getattr(summary.totals, name) for name in _COUNTS}
+        | {"loops": summary.loops, "context_resets": summary.context_resets},
+        "gaps": summary.gaps,
+        "streaks": {key: _streak_fields(streak) for key, streak in summary.streaks.items()},
+        "shipped": {name: [s.how, s.status, s.time, s.probe] for name, s in summary.shipped.items()},
+        "rounds": summary.rounds,
+        "events": list(map(event_fields, summary.events)),
+    }
+
+
+def read_summary(stored: Any) -> Summary:
+    """Raises one of `schema.DAMAGE`."""
+    if "version" not in stored:
+        from cully.insight.first_summary import upgraded
+
+        stored = upgraded(stored)
+    counts = TableOf(COUNT)(stored["counts"])
+    return Summary(
+        [event for event in map(EVENT, stored["events"]) if event.kind != "summary"],
+        Totals(**{name: counts.get(name, 0) for name in _COUNTS}),
+        counts.get("loops", 0),
+        counts.get("context_resets", 0),
+        TableOf(COUNT)(stored["gaps"]),
+        TableOf(_streak)(stored["streaks"]),
+        {
+            name: Shipped(one_of(Shipment)(how), one_of(Status)(status), TIME(time), bool(probe))
+            for name, (how, status, time, probe) in stored["shipped"].items()
+        },
+        TableOf(TableOf(COUNT))(stored["rounds"]),
+    )
+
+
+def _topics(event: Event) -> Iterator[object]:
+    """What an event may have the last word on."""
+    if event.kind in ("tree", "context", "gap", "dismissal"):
+        yield (
+            event.kind,
+            event.worktree,
+            event.hash,
+            event.reason,
+            event.unseen,
+            bool(event.limits),
+            event.blind,
+        )
+    if event.kind in ("edit", "check", "search", "other", "memory") and not event.amends:
+        yield "step", event.actor is None
+    if event.ci or event.ships == "push":
+        yield "ci", event.ships
+
+
+def thinned(events: Sequence[Event], calls: set[str | None], paths: set[str]) -> list[Event]:
+    """Those of `calls`, the last edit of each of `paths`, and the last word on each topic.
+
+    Other edits are merged into ones with a `count`, between the checks that are kept.
+    """
+    kept: list[Event] = []
+    told: set[object] = set()
+    merged: dict[object, Event] = {}
+    turns, paths = 0, set(paths)
+    for event in reversed(events):
+        topics, is_edit = set(_topics(event)), event.changed_file
+        turns += event.kind == "state"
+        source = is_edit and (event.to or event.path) in paths
+        like = event.worktree, event.prose, event.outside
+        if is_edit and like in merged and not source and topics <= told:
+            later, lines = merged[like], event.lines
+            later.count = (later.count or 1) + (event.count or 1)
+            later.lines = (
+                None if lines is None or later.lines is None else min(lines + later.lines, REAL_CHANGE_LINES)
+            )
+        elif is_edit:
+            merged[like] = dataclasses.replace(event)
+            kept.append(merged[like])
+            paths.discard(event.to or event.path or "")
+        elif (
+            topics - told
+            or (event.call and event.call in calls)
+            or (event.kind == "state" and turns <= _TURNS_KEPT)
+        ):
+            kept.append(event)
+            merged = {} if event.kind == "check" else merged
+        told |= topics
+    return kept[::-1]

@@ -6,14 +6,14 @@ from operator import attrgetter
 from typing import NamedTuple, get_args
 
 from cully.insight.digest import Digest
-from cully.insight.verdict import Name
+from cully.journal.event import VerdictName
 
 
 class Sums(NamedTuple):
     """From `steps` on, each is the sum of the digests' field of the same name."""
 
     sessions: int
-    verdicts: dict[Name, int]
+    verdicts: dict[VerdictName, int]
     """Of the sessions that changed code and have ended."""
     steps: int
     edits: int
@@ -43,4 +43,4 @@ class Sums(NamedTuple):
 def add_up(digests: Sequence[Digest]) -> Sums:
     verdicts = Counter(each.verdict for each in digests if each.changed_code and not each.running)
     sums = (sum(map(attrgetter(name), digests)) for name in Sums._fields[2:])
-    return Sums(len(digests), {name: verdicts[name] for name in get_args(Name)}, *sums)
+    return Sums(len(digests), {name: verdicts[name] for name in get_args(VerdictName)}, *sums)

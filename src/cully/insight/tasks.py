@@ -51,7 +51,7 @@ def score_task(events: Iterable[Event]) -> Task | None:
     """None for a session that changed no code in its project."""
     past = Retrospect(events)
     tracker, clock = past.tracker, past.clock
-    changed = [worktree for worktree, verifier in tracker.verifiers.items() if verifier.edits]
+    changed = [worktree for worktree, tracked in tracker.worktrees.items() if tracked.work.edits]
     if not changed:
         return None
     whole = not tracker.folded_steps

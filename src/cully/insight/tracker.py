@@ -3,18 +3,18 @@
 The recorder feeds it live events and commands feed it the journal, so every view agrees.
 """
 
-import dataclasses
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cully.base.bounded import remember
-from cully.insight.evidence import CiSeen, Loss, Observed
 from cully.insight.loops import Loop, LoopWatch
-from cully.insight.summary import TRACKER_RULES
+from cully.insight.summary import Summary, read_summary, summary_fields, thinned
 from cully.insight.totals import Totals
-from cully.insight.verification import LOOK_SECONDS, Verifier
+from cully.insight.worktree import LOOK_SECONDS, Worktree
 from cully.journal.event import Activity, Awaited, Event, Family, Stop, UsageLimit
-from cully.journal.schema import Record
+from cully.journal.schema import DAMAGE
+from cully.verdict.model import CiSeen, Loss
 
 _REMEMBERED = 1000
 _TICK = 1e-6
@@ -36,8 +36,8 @@ class Tracker:
     ended: bool = False
     totals: Totals = field(default_factory=Totals)
     loops: LoopWatch = field(default_factory=LoopWatch)
-    verifiers: dict[str, Verifier] = field(default_factory=dict)
-    """By worktree; the empty name is the one where the session started."""
+    worktrees: dict[str, Worktree] = field(default_factory=dict)
+    """By path; the empty name is the one where the session started."""
     worktree: str = ""
     """Where the main agent is now."""
     verifying: str = ""
@@ -59,8 +59,6 @@ class Tracker:
     folded_steps: int = 0
     moment: float = 0.0
     """Like `latest`, but later for each event, so that two in one millisecond keep their order."""
-    observed: dict[str, Observed] = field(default_factory=dict)
-    """By worktree, like `verifiers`."""
     loss: Loss | None = None
     ci: CiSeen | None = None
     stop: Stop | None = None
@@ -71,14 +69,11 @@ class Tracker:
     required: list[Family] = field(default_factory=list)
 
     @property
-    def verifier(self) -> Verifier:
-        return self._verifier_of(self.verifying)
+    def current(self) -> Worktree:
+        return self._in(self.verifying)
 
-    def _verifier_of(self, worktree: str | None) -> Verifier:
-        return self.verifiers.get(worktree or "") or self.verifiers.setdefault(worktree or "", Verifier())
-
-    def _observed_in(self, worktree: str | None) -> Observed:
-        return self.observed.get(worktree or "") or self.observed.setdefault(worktree or "", Observed())
+    def _in(self, worktree: str | None) -> Worktree:
+        return self.worktrees.get(worktree or "") or self.worktrees.setdefault(worktree or "", Worktree())
 
     def feed(self, event: Event) -> Loop | None:
         """Take in the next event. Returns the loop that it starts, if it does."""
@@ -104,8 +99,8 @@ class Tracker:
         return event.kind == "state" or event.amends
 
     def _begin_turn(self) -> None:
-        for verifier in self.verifiers.values() if self.activity == "waiting" else ():
-            verifier.blame.begin_turn()
+        for worktree in self.worktrees.values() if self.activity == "waiting" else ():
+            worktree.blame.begin_turn()
 
     def _see_activity(self, event: Event) -> None:
         """A step means work, but a subagent may work on while someone else waits for the user."""
@@ -123,6 +118,8 @@ class Tracker:
             if event.actor is None and worktree != _OUTSIDE:
                 self.worktree = worktree
             self._see_activity(event)
+        for tool in event.formatted:
+            self._in(worktree).work.see_formatter(tool, event.started or self.moment - _TICK / 2)
         if event.kind == "check":
             self._see_check(event, worktree)
         elif event.kind == "edit" and event.result != "failed":
@@ -131,9 +128,9 @@ class Tracker:
             self.totals.saves += event.op == "save"
             self.totals.recalls += event.op == "recall"
         if event.ships:
-            self._verifier_of(worktree).see_shipment(event.ships, event.time, hooked=event.hooked)
+            self._in(worktree).see_shipment(event.ships, event.time, hooked=event.hooked)
         if event.ships == "push" and self.ci:
-            self.ci.pushed_since = True
+            self.ci = self.ci._replace(pushed_since=True)
         if event.ci and not event.outside:
             self.ci = CiSeen(event.ci, event.time)
         return self.loops.see_command(event) if event.hash else None
@@ -144,22 +141,19 @@ class Tracker:
         if path := event.to or event.path:
             remember(self.edited, path, event.time, _REMEMBERED)
         if not event.prose and not event.outside:
-            self._verifier_of(worktree).see_edit(event)
-            observed = self._observed_in(worktree)
-            observed.edited, observed.edited_path = self.moment, path
+            self._in(worktree).see_edit(event, self.moment)
             if worktree == self.worktree:
                 self.verifying = worktree
 
     def _see_check(self, event: Event, worktree: str) -> None:
         totals = self.totals
-        if event.amends and event.call in self._verifier_of(worktree).running:
+        if event.amends and any(line.call == event.call for line in self._in(worktree).work.running):
             totals.unknown -= 1
         totals.passed += event.result == "passed"
         totals.failed += event.result == "failed"
         totals.unknown += event.result not in ("passed", "failed")
         totals.hidden += event.hidden
-        run = self._verifier_of(worktree).see_check(event)
-        self._observed_in(worktree).see_check(event, event.started or self.moment, run.edits_covered)
+        self._in(worktree).see_check(event, self.moment)
         if worktree == self.worktree:
             self.verifying = worktree
 
@@ -183,9 +177,8 @@ class Tracker:
             case "note" if event.note in ("cleared", "compacted"):
                 self.context_resets += 1
             case "tree":
-                self.required = list(event.required)
-                self._observed_in(event.worktree).see_look(event, self.moment)
-                if event.tree and self._verifier_of(event.worktree).see_tree(event):
+                self.required = list(event.required) if event.tree else self.required
+                if self._in(event.worktree).see_look(event, self.moment):
                     self.loops.see_change(event)
             case "gap" if event.reason == "silenced":
                 self.silenced = True
@@ -201,6 +194,8 @@ class Tracker:
     def _see_gap(self, reason: str, count: int) -> None:
         self.gaps[reason] = self.gaps.get(reason, 0) + count
         self.loss = Loss(self.moment, reason)
+        for worktree in self.worktrees.values():
+            worktree.work.recorded = None
 
     def _hear(self) -> None:
         if self.silenced:  # whatever happened until now is missing
@@ -209,23 +204,32 @@ class Tracker:
 
     def doubt(self, live_tree: str | None = None) -> str | None:
         """Names what keeps the work from being verified. The name changes when the cause does."""
-        verification = self.verifier.verification(live_tree)
+        verification = self.current.verification(live_tree)
         if verification is None or verification.settled:
             return None
         return f"{verification.status}:{verification.last.call if verification.last else ''}"
 
     def _restore(self, event: Event) -> None:
-        restored = SUMMARY.read(event.summary)
-        if restored is None:
+        try:
+            summary = read_summary(event.summary)
+        except DAMAGE:
             self._see_gap("unreadable", 1)
             return
-        restored.conversations = restored.conversations or self.conversations  # 0.1.0 did not sum them up
-        for part in dataclasses.fields(self):
-            setattr(self, part.name, getattr(restored, part.name))
-        self.folded_steps = self.totals.steps
-
-
-SUMMARY = Record(Tracker, **TRACKER_RULES)
+        self.moment = 0
+        for kept in summary.events:
+            self.feed(kept)
+        self.moment, totals, streaks = max(self.moment, event.time), summary.totals, summary.streaks.items()
+        self.totals, self.gaps, self.context_resets = totals, summary.gaps, summary.context_resets
+        commands, cycles = (
+            {k: v for k, v in streaks if ("/" in k) == by_command} for by_command in (True, False)
+        )
+        self.loops = LoopWatch(
+            summary.loops, totals.steps, totals.edits, totals.edits, commands, cycles, self.loops.edited
+        )
+        for name, worktree in self.worktrees.items():
+            worktree.shipped, worktree.shipping = summary.shipped.get(name), None
+            worktree.rounds.by_file = summary.rounds.get(name, {})
+        self.folded_steps = totals.steps
 
 
 def track(events: Iterable[Event]) -> Tracker:
@@ -235,7 +239,28 @@ def track(events: Iterable[Event]) -> Tracker:
     return tracker
 
 
+def _unfolded(events: Sequence[Event]) -> Iterator[Event]:
+    for event in events:
+        with contextlib.suppress(*DAMAGE):
+            yield from read_summary(event.summary).events if event.kind == "summary" else [event]
+
+
 def summarise(events: Sequence[Event]) -> Event:
     """The one record that can stand in for these events."""
     tracker = track(events)
-    return Event(events[-1].time, "summary", tracker.agent, summary=SUMMARY.write(tracker))
+    worktrees, loops = tracker.worktrees, tracker.loops
+    calls = {line.call for each in worktrees.values() for line in each.work.lines_that_matter()}
+    before = {id(check) for each in worktrees.values() for check in each.blame.before.values()}
+    calls |= {event.call for event in events if any(id(check) in before for check in event.checks)}
+    sources = {path for each in worktrees.values() for path in each.work.sources.values()}
+    summary = Summary(
+        thinned(list(_unfolded(events)), calls, sources),
+        tracker.totals,
+        loops.total,
+        tracker.context_resets,
+        tracker.gaps,
+        loops.commands | loops.cycles,
+        {name: each.shipped for name, each in worktrees.items() if each.shipped},
+        {name: each.rounds.by_file for name, each in worktrees.items() if each.rounds.by_file},
+    )
+    return Event(events[-1].time, "summary", tracker.agent, summary=summary_fields(summary))

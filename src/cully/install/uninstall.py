@@ -29,7 +29,7 @@ OWN_ENTRIES = (
     "applied.json", "applied.lock", "checkpoints", "daemon", "eval-history.jsonl", "import.lock", "improve",
     "installed", "journals", "key", "key.lock", "listed", "memory.db*", "memory.lock", "run",
     "stock-guidance.md", "conversations", "lost", "agent-versions", "opencode-plugin", "claude-plugins",
-    "cache", "checks",
+    "cache", "checks", "runs",
 )  # fmt: skip
 
 

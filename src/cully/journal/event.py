@@ -17,6 +17,7 @@ Activity = Literal["working", "waiting", "permission"]
 Stop = Literal["interrupted", "error", "limit"]
 Awaited = Literal["prompt", "answer"]
 """A first prompt, as against a next one; an answer to a question, as against a permission."""
+VerdictName = Literal["failing", "verified", "partial", "unverified"]
 CiState = Literal["passed", "failed", "pending"]
 NoteKind = Literal["loop", "nudge", "gate", "cleared", "compacted"]
 GapReason = Literal[
@@ -35,8 +36,8 @@ Blindness = Literal["git", "slow", "too-many", "unreadable", "home", "gone", "fa
 """Why a work tree has no fingerprint."""
 
 REAL_CHANGE_LINES = 5
-FINGERPRINT_DIGITS = 24
-"""Those of 0.1.0 have 16, and do not compare with these."""
+FINGERPRINT_DIGITS = 32
+"""Those of earlier releases are shorter, and made in other ways."""
 TREE_MOVED = "moved"
 """Stands for a fingerprint when files are known to have changed, but not from what."""
 
@@ -82,6 +83,16 @@ class Check:
     """An earlier command of the line may have changed files, so it did not see the tree as the line began."""
     then_changed: bool = False
     """A later command of the line may have changed files, so the tree is no longer the one checked."""
+    path: str | None = None
+    """The name of `folder`."""
+    tool: str | None = None
+    """Keyed hash of what did the checking, such as `ruff format`, if that is known."""
+    unproven: bool = False
+    """It passed by its output alone, and not all of that output's end was seen."""
+    ran: tuple[str, ...] = ()
+    """For a narrowed pass, keyed hashes of the files, folders or packages that it ran in full."""
+    within: tuple[str, ...] = ()
+    """For a failure, keyed hashes of each file, folder or package that holds all that it ran."""
 
 
 @dataclass(slots=True)
@@ -121,6 +132,8 @@ class Event:
     hidden: bool = False
     """A check failed although the line's exit code said success."""
     ships: Shipment | None = None
+    formatted: tuple[str, ...] = ()
+    """Keyed hashes of the formatters that ran, like a check's `tool`."""
 
     # Notes: what repeated, never why
     note: NoteKind | None = None
@@ -152,11 +165,11 @@ class Event:
     content: str | None = None
     """The fingerprint now, when `tree` says only that files moved."""
     blind: Blindness | None = None
-    code: str | None = None
-    """The fingerprint without the test files."""
-    suppressions: int | None = None
-    partly: bool = False
-    """The check ran in a subfolder, and some of what it is about lies outside."""
+    unseen: bool = False
+    """The agent has edited a file that is no part of the content, such as an ignored one."""
+    verdict: VerdictName | None = None
+    tally: tuple[int, ...] = ()
+    """How many of the needed checks had passed, and how many there were."""
     required: tuple[Family, ...] = ()
     """The families that the project required then, if not only tests."""
 
@@ -169,8 +182,6 @@ class Event:
     ci: CiState | None = None
     """What the call showed of continuous integration."""
     same_failure: bool | None = None
-    untouched: bool = False
-    """No file was written while this check's line ran, so each of its checks saw the same content."""
 
     # More of a state, of a context record and of a start
     awaits: Awaited | None = None
@@ -178,9 +189,22 @@ class Event:
     repository: str | None = None
     """For a linked worktree, the shared Git directory: the worktree itself may be removed later."""
 
+    # Only in the journals of 0.2.0, of what one check saw
+    code: str | None = None
+    suppressions: int | None = None
+    partly: bool = False
+    """It ran in a subfolder, and some of what it is about lies outside."""
+    untouched: bool = False
+    """No file was written while its line ran."""
+
     @property
     def is_step(self) -> bool:
         return self.kind in STEP_KINDS and not self.amends
+
+    @property
+    def may_write(self) -> bool:
+        """What passes for a search may change files too, as `find -exec` can."""
+        return self.kind in ("edit", "check", "other") or (self.kind == "search" and self.op is None)
 
     @property
     def changed_file(self) -> bool:

@@ -15,7 +15,7 @@ LATEST_TIME = 250_000_000_000  # before the year 10000, so that any time can be 
 _LARGEST_COUNT = 10**12
 
 
-def _lister_of_set_fields(kind: type) -> Callable[[Any], dict[str, Any]]:
+def lister_of_set_fields(kind: type) -> Callable[[Any], dict[str, Any]]:
     names, defaults = zip(*((field.name, field.default) for field in dataclasses.fields(kind)), strict=True)
     get_values = operator.attrgetter(*names)
 
@@ -26,18 +26,22 @@ def _lister_of_set_fields(kind: type) -> Callable[[Any], dict[str, Any]]:
     return set_fields
 
 
-_event_fields, _check_fields = _lister_of_set_fields(Event), _lister_of_set_fields(Check)
-_limit_fields = _lister_of_set_fields(UsageLimit)
+_event_fields, check_fields = lister_of_set_fields(Event), lister_of_set_fields(Check)
+_limit_fields = lister_of_set_fields(UsageLimit)
+
+
+def event_fields(event: Event) -> dict[str, Any]:
+    """Only those that are set."""
+    fields = _event_fields(event)
+    if event.checks:
+        fields["checks"] = list(map(check_fields, event.checks))
+    if event.limits:
+        fields["limits"] = list(map(_limit_fields, event.limits))
+    return fields
 
 
 def encode(event: Event) -> bytes:
-    """One ASCII line, holding only the fields that are set."""
-    fields = _event_fields(event)
-    if event.checks:
-        fields["checks"] = list(map(_check_fields, event.checks))
-    if event.limits:
-        fields["limits"] = list(map(_limit_fields, event.limits))
-    return encode_line(fields)
+    return encode_line(event_fields(event))
 
 
 TIME = within(0, LATEST_TIME, float, int)
@@ -51,13 +55,13 @@ def read_test_counts(pair: Any) -> TestCounts:
 
 CHECK = Record(
     Check,
-    **dict.fromkeys(("hash", "command", "language", "folder", "unknown"), str),
-    **dict.fromkeys(("narrowed", "unstarted", "after_changes", "then_changed"), bool),
+    **dict.fromkeys(("hash", "command", "language", "folder", "unknown", "path", "tool"), str),
+    **dict.fromkeys(("narrowed", "unstarted", "after_changes", "then_changed", "unproven"), bool),
+    **dict.fromkeys(("failures", "ran", "within"), ListOf(str, tuple)),
     family=one_of(model.Family),
     result=RESULT,
     tests=read_test_counts,
     skipped=COUNT,
-    failures=ListOf(str, tuple),
 )
 USAGE_LIMIT = Record(UsageLimit, percent=within(0, 100, int), minutes=COUNT, resets=TIME)
 EVENT = Record(
@@ -65,7 +69,12 @@ EVENT = Record(
     **dict.fromkeys(("agent", "actor", "call", "worktree", "path", "to", "command", "hash", "view"), str),
     **dict.fromkeys(("rule", "project", "repository", "branch", "head", "tree", "content", "code"), str),
     **dict.fromkeys(("pending", "amends", "outside", "prose", "hidden", "after_edits"), bool),
-    **dict.fromkeys(("nameless", "imported", "partly", "hooked", "untouched", "same_failure"), bool),
+    **dict.fromkeys(
+        ("nameless", "imported", "partly", "hooked", "untouched", "same_failure", "unseen"), bool
+    ),
+    formatted=ListOf(str, tuple),
+    verdict=one_of(model.VerdictName),
+    tally=ListOf(COUNT, tuple),
     time=TIME,
     started=TIME,
     kind=one_of(*get_args(model.Kind)),

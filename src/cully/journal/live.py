@@ -106,7 +106,7 @@ def marked_lost(home: Path, session_id: str) -> float | None:
 
 def _lost(home: Path, session_id: str) -> float | None:
     pulse, now = _touched(run_folder(home, session_id) / "pulse"), time.time()
-    stalled = pulse is not None and now - pulse > _STALLED_SECONDS  # a recorder of 0.1.0 has none
+    stalled = pulse is not None and now - pulse > _STALLED_SECONDS
     return now if stalled else marked_lost(home, session_id)
 
 

@@ -17,7 +17,7 @@ def _expired(path: Path, running: set[str], now: float) -> bool:
         return (
             age > _LEFTOVER_SECONDS
             if path.suffix in (".link", ".tmp")
-            else path.parent.name in _AGING and age > KEPT_SECONDS
+            else (path.parent.name in _AGING or path.parent.parent.name == "runs") and age > KEPT_SECONDS
         )
     return session.id not in running and now - session.path.stat().st_mtime > KEPT_SECONDS
 
@@ -29,15 +29,15 @@ def _prune_folder(folder: Path, running: set[str], now: float) -> None:
                 (folder / name).unlink()
 
 
-def prune_checks(home: Path, root: Path, now: float) -> None:
+def prune_runs(folder: Path, now: float) -> None:
     """For those who use `cully check` alone, and start no session."""
-    _prune_folder(store.checks_folder(home, root), set(), now)
+    _prune_folder(folder, set(), now)
 
 
 def prune(home: Path, now: float) -> list[str]:
     """Returns the ids of the dead sessions whose run folders were removed."""
     running = {session.id for session in live.running_sessions(home)}
-    tops = (store.journals_folder(home), home / "checks")
+    tops = (store.journals_folder(home), home / "checks", home / "runs")
     for folder in (
         *(home / name for name in _AGING),
         *(top / name for top in tops for name in store.readable_names_in(top)),

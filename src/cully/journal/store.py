@@ -45,8 +45,16 @@ def checkpoint_path(home: Path, session_id: str) -> Path:
 
 
 def checks_folder(home: Path, root: Path) -> Path:
-    """For the journals of `cully check`, which are evidence but no sessions."""
+    """For journals that are evidence here, but no sessions of this project: links, and those of 0.2.0."""
     return home / "checks" / project_folder(home, root).name
+
+
+def runs_folder(home: Path, repository: Path) -> Path:
+    return (
+        home
+        / "runs"
+        / project_folder(home, repository.parent if repository.name == ".git" else repository).name
+    )
 
 
 def cache_path(home: Path, root: Path, purpose: str) -> Path:
@@ -84,7 +92,8 @@ def describe(path: Path) -> SessionFile | None:
         return None
     if match[3] == "link":
         try:
-            path = path.parent.parent / path.read_text("ascii") / path.with_suffix(".jsonl").name
+            folder = os.path.normpath(path.parent.parent / path.read_text("ascii"))
+            path = Path(folder, path.with_suffix(".jsonl").name)
         except (OSError, ValueError):
             return None
         if not os.path.exists(path):
@@ -111,3 +120,9 @@ def link_into(home: Path, worktree: Path, journal: Path) -> None:
     folder = project_folder(home, worktree)
     if folder != journal.parent:
         write_private(folder / journal.with_suffix(".link").name, journal.parent.name.encode(), durable=False)
+
+
+def link_as_evidence(home: Path, root: Path, journal: Path) -> None:
+    """A session of another project ran a check here, so what it loses matters here too."""
+    target = f"../journals/{journal.parent.name}".encode()
+    write_private(checks_folder(home, root) / journal.with_suffix(".link").name, target, durable=False)

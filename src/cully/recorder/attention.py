@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 from cully.describe.health import Health, health_of
 from cully.describe.loops import loop_line
 from cully.describe.phase import BLOCKED, Phase, phase_of
-from cully.insight.evidence import Loss
+from cully.describe.verdict import verdict_reason, without_files
 from cully.insight.loops import StuckLoops
 from cully.insight.tracker import Tracker
-from cully.insight.verdict import Tree, judge
 from cully.journal.event import Event
-from cully.recorder.git_watch import GitWatch
 from cully.recorder.spec import SessionSpec
+from cully.recorder.tree_watch import TreeWatch
+from cully.verdict.judge import judge
+from cully.verdict.model import Loss, Tree
 
 # Whoever interrupted an agent knows that it waits.
 _STOPS: dict[Phase, str] = {
@@ -37,20 +38,21 @@ class Alert(NamedTuple):
 
 def stop_alert(title: str, project_name: str, health: Health) -> str:
     """For someone who looked away: why the agent has stopped, and whether its work is verified."""
+    reason = verdict_reason(without_files(health.verdict))
     if health.verdict.name == "verified":
-        work = f"Its work is verified ({health.reason})."
+        work = f"Its work is verified ({reason})."
     elif health.verification is None and not health.verdict.doubtful and health.verdict.name != "partial":
         work = "No edit or check was seen."
     else:
-        work = f"Its work is not verified ({health.reason})."
+        work = f"Its work is not verified ({reason})."
     return f"{title} {_STOPS[health.phase]} in {project_name}. {work}"
 
 
 class Attention:
     """A need that is over before it is taken is never told."""
 
-    def __init__(self, spec: SessionSpec, tracker: Tracker, git: GitWatch) -> None:
-        self._spec, self._tracker, self._git = spec, tracker, git
+    def __init__(self, spec: SessionSpec, tracker: Tracker, trees: TreeWatch) -> None:
+        self._spec, self._tracker, self._trees = spec, tracker, trees
         self._stuck = StuckLoops(tracker.loops, tracker.latest or 0)
         self._loops: deque[int] = deque(maxlen=_LOOPS_HELD)
         self._phase = phase_of(tracker)
@@ -68,7 +70,7 @@ class Attention:
 
     def _stop_due(self) -> float:
         """The alert says whether the work is verified, so it waits for Git's word on the work tree."""
-        return self._stop_from + (0 if self._git.settled else _VERDICT_WAIT)
+        return self._stop_from + (0 if self._trees.settled else _VERDICT_WAIT)
 
     def due(self) -> float:
         """When `take` has something, by the monotonic clock."""
@@ -76,8 +78,10 @@ class Attention:
 
     def health(self, now: float, *, stopped: bool) -> Health:
         loss = Loss(math.inf, "unwritable") if stopped else None
-        verdict = self._git.verdict(loss) or judge([], Tree(""))  # before the first look, nothing is known
-        git = self._git.state(self._tracker.worktree)
+        verdict = self._trees.verdict(loss) or judge(
+            [], [], Tree("")
+        )  # before the first look, nothing is known
+        git = self._trees.state(self._tracker.worktree)
         return health_of(
             self._tracker,
             now=now,

@@ -13,9 +13,9 @@ from cully.recorder.attention import Attention
 from cully.recorder.background import Background
 from cully.recorder.clock import Clock
 from cully.recorder.display import view_of
-from cully.recorder.git_watch import GitWatch
 from cully.recorder.link import Link
 from cully.recorder.spec import NO_DISPLAY, SessionSpec
+from cully.recorder.tree_watch import TreeWatch
 from cully.session.surroundings import Neighbour, read_habit, read_neighbours
 from cully.views.terminal.view import View
 
@@ -26,10 +26,10 @@ _NEIGHBOUR_PAUSE = 2.0
 
 class BarFeed:
     def __init__(
-        self, spec: SessionSpec, link: Link, tracker: Tracker, git: GitWatch, background: Background
+        self, spec: SessionSpec, link: Link, tracker: Tracker, trees: TreeWatch, background: Background
     ) -> None:
         self._spec, self._link, self._tracker = spec, link, tracker
-        self._attention, self._background = Attention(spec, tracker, git), background
+        self._attention, self._background = Attention(spec, tracker, trees), background
         self._habit: Habit | None = None
         self._neighbours: list[Neighbour] = []
         self._shown: tuple[View, bool] | None = None

@@ -119,7 +119,7 @@ class ConversationRecorder(Recorder):
         return json.dumps(reply).encode() if reply else b""
 
     def _awaits_check(self) -> bool:
-        return any(verifier.running for verifier in self._tracker.verifiers.values())
+        return any(each.work.running for each in self._tracker.worktrees.values())
 
     def _holds_nothing(self) -> bool:
         listening = self._intake.polling and not self._always.hooks_tell_all

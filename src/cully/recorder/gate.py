@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from cully.agents.adapter import TurnEnd
+from cully.describe.checks import lacking
 from cully.describe.verdict import missing_line
 from cully.journal.event import Event
-from cully.recorder.git_watch import GitWatch
+from cully.recorder.tree_watch import TreeWatch
 
 LIMIT = 2
 _SETTLE_SECONDS = 2.0  # Codex waits three for a hook
@@ -20,8 +21,8 @@ class Objection(NamedTuple):
 class Gate:
     """It knows the turn from the journal's events alone, so a new recorder goes on counting."""
 
-    def __init__(self, git: GitWatch, past: Iterable[Event]) -> None:
-        self._git = git
+    def __init__(self, trees: TreeWatch, past: Iterable[Event]) -> None:
+        self._trees = trees
         self._began = 0.0
         self._in_turn = self._has_steps = False
         self._sent_back = 0
@@ -43,16 +44,16 @@ class Gate:
     def objection(self, end: TurnEnd) -> Objection | None:
         if self._turn_ended_since and not end.again:
             self._sent_back = 0
-        if self._sent_back >= LIMIT or not self._has_steps or not self._git.settle(_SETTLE_SECONDS):
+        if self._sent_back >= LIMIT or not self._has_steps or not self._trees.settle(_SETTLE_SECONDS):
             return None
-        verdict = self._git.verdict()
+        verdict = self._trees.verdict()
         # No check would help where it is Cully that cannot read the work tree.
-        if verdict is None or verdict.name == "verified" or verdict.cause == "incomparable":
+        if verdict is None or verdict.name == "verified" or verdict.cause in ("incomparable", "unwritable"):
             return None
-        # A tool that is missing is not the agent's to mend, if all that is required has passed.
-        if verdict.failing and not verdict.missing and all(run.check.unstarted for _, run in verdict.failing):
+        # Nor where every check has passed, and the project has none for what is left.
+        if verdict.name == "partial" and verdict.tally[1] and not lacking(verdict):
             return None
-        if not self._git.changed_since(self._began):
+        if not self._trees.changed_since(self._began):
             return None
         note = Event(0, "note", note="gate", rule=verdict.name, count=self._sent_back + 1)
         return Objection(missing_line(verdict), note)

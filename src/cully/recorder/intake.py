@@ -1,12 +1,13 @@
 """From an agent's payloads to the journal, and the reply that the agent gets."""
 
 import contextlib
+import dataclasses
 import json
 from collections.abc import Callable, Iterable
 
 from cully.agents import registry
 from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
-from cully.agents.reports import Gap, Report, ShellStart, StateChange, ToolCall
+from cully.agents.reports import Gap, Report, ShellCall, ShellStart, StateChange, ToolCall
 from cully.capture.listener import Delivery
 from cully.capture.pipeline import Pipeline
 from cully.insight.loops import StuckLoops
@@ -14,7 +15,9 @@ from cully.journal.event import Event
 from cully.recorder.clock import Clock
 from cully.recorder.gate import Gate
 from cully.recorder.nudges import Nudge, nudge_for
+from cully.recorder.observer import Observer
 from cully.recorder.silence import Silence
+from cully.verdict.filing import filings_in
 
 
 class Intake:
@@ -23,6 +26,7 @@ class Intake:
         pipeline: Pipeline,
         wiring: Wiring,
         clock: Clock,
+        observer: Observer,
         *,
         nudging: bool,
         on_event: Callable[[Event], None],
@@ -36,7 +40,7 @@ class Intake:
         self.tracker = pipeline.tracker
         self.silence = Silence(heard=self.tracker.heard)
         self._ledger, self._maker = pipeline.ledger, pipeline.maker
-        self._wiring = wiring
+        self._wiring, self._observer, self._key = wiring, observer, pipeline.key
         self._nudging = nudging
         self._on_event = on_event
         self._decoders: dict[str, Decoder] = {}
@@ -50,13 +54,16 @@ class Intake:
         return self._decoders.get(agent)
 
     def handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
-        replies = b""
-        for delivery in deliveries:
+        replies, last = b"", None
+        for last in deliveries:
             try:
-                replies += self._take(agent, delivery)
+                replies += self._take(agent, last)
             except Exception:  # a payload that trips a decoder costs that payload alone
                 self.report(Gap(reason="unreadable"))
         self.write()
+        if last:
+            self._observer.before_reply(last.awaited)
+            self.write()
         return replies
 
     def _take(self, agent: str, delivery: Delivery) -> bytes:
@@ -64,27 +71,28 @@ class Intake:
         if isinstance(payload, Gap) or decoder is None:
             self.report(payload if isinstance(payload, Gap) else Gap(reason="unreadable"))
             return b""
-        self._last_actor, passes = None, self.tracker.totals.passed
+        self._last_actor = None
         end = decoder.turn_end(payload) if self.gate else None
         reports = []
         for number, report in enumerate(self.amend(decoder.decode(payload))):
             reports.append(report)
             if end and isinstance(report, StateChange) and report.state == "waiting":
                 continue  # not until the gate has let it go
-            if delivery.name and isinstance(report, ToolCall) and not report.id:
-                report.id = f"{delivery.name}/{number}"
-            self.report(report)
+            if isinstance(report, ShellStart):
+                with contextlib.suppress(Exception):  # a start that is missed can only cost a pass
+                    self._observer.see_start(report, agent, self.clock.now(), delivery.awaited)
+                continue
+            self.report(report, name=delivery.name and f"{delivery.name}/{number}", stored=delivery.own)
         if delivery.own:
             return b""
         self.silence.hear(reports)
-        if self.tracker.totals.passed > passes and not delivery.awaited():
-            self.report(Gap(reason="undelivered"))  # the agent has moved on, and its code may have too
         reply = self._end_turn(decoder, end, delivery) if end else None
         reply = reply or self._reply(decoder, payload)
         return b"" if reply is None else json.dumps(reply).encode() + b"\n"
 
     def _end_turn(self, decoder: Decoder, end: TurnEnd, delivery: Delivery) -> Payload | None:
         """The reply that sends the agent back, if it is."""
+        self._observer.before_reply()
         self.write()
         with contextlib.suppress(Exception):  # no fault of Cully's may hold the agent
             objection = self.gate.objection(end) if self.gate and not self.stopped else None
@@ -104,15 +112,26 @@ class Intake:
             self.note(Event(0, "note", actor=nudge.actor, note="nudge", rule=nudge.rule))
         return reply
 
-    def report(self, report: Report) -> None:
-        if isinstance(report, ShellStart):
+    def report(self, report: Report, *, name: str | None = None, stored: bool = False) -> None:
+        """`name` stands for a missing id. `stored` says that a sender of runs has stored them too."""
+        if isinstance(report, ShellStart):  # only one that the agent waits for is of use
             return
-        event = self._maker.event(report, self.clock.now())
+        for filing in filings_in(report.output, self._key) if isinstance(report, ShellCall) else ():
+            is_new = filing.runs[0].time >= (self.tracker.started or 0)  # and not in an old log
+            if is_new and self._admit_step(self._maker.event_of_runs(filing.runs, self.clock.now())):
+                self._observer.take(filing, stored=stored)
+        named = dataclasses.replace(report, id=report.id or name) if isinstance(report, ToolCall) else report
+        event = self._maker.event(named, self.clock.now())
+        if self._admit_step(event):
+            self._observer.see(report, event)
+
+    def _admit_step(self, event: Event) -> bool:
         self._last_actor = event.actor or self._last_actor
         admitted = self._admit(event)
         if self._nudging and admitted:
             with contextlib.suppress(Exception):  # advice that fails is no lost event
                 self._prepare_nudge(admitted)
+        return bool(admitted)
 
     def _prepare_nudge(self, admitted: list[Event]) -> None:
         if nudge := nudge_for(admitted[0], self._stuck.new(self._ledger.tracker.loops, admitted[0])):
@@ -144,6 +163,7 @@ class Intake:
                     self.report(report)
             except Exception:
                 self.report(Gap(reason="unreadable"))
+        self._observer.before_reply()
 
     def write(self) -> None:
         try:

@@ -22,7 +22,7 @@ class LaunchedRecorder(Recorder):
         if spec.drawing:
             from cully.recorder.bar_feed import BarFeed
 
-            self._bar = BarFeed(spec, link, self._tracker, self._git, self._background)
+            self._bar = BarFeed(spec, link, self._tracker, self._trees, self._background)
 
     def _begin(self) -> None:
         super()._begin()

@@ -12,9 +12,9 @@ from cully.journal.event import Event
 from cully.recorder.attention import Attention
 from cully.recorder.background import Background
 from cully.recorder.clock import Clock
-from cully.recorder.git_watch import GitWatch
 from cully.recorder.notify_command import message, run_command
 from cully.recorder.spec import SessionSpec
+from cully.recorder.tree_watch import TreeWatch
 
 RUNS_A_MINUTE = 5
 
@@ -26,16 +26,14 @@ class Notifier:
         self,
         spec: SessionSpec,
         tracker: Tracker,
-        git: GitWatch,
+        trees: TreeWatch,
         background: Background,
         environment: Mapping[str, str],
     ) -> None:
         self._spec, self._background, self._environment = spec, background, environment
         self._line = environment.get(settings.NOTIFY_COMMAND.name, "").strip()
-        self._attention = Attention(spec, tracker, git)
+        self._attention = Attention(spec, tracker, trees)
         self._runs = deque([-math.inf] * RUNS_A_MINUTE, RUNS_A_MINUTE)
-        if self._line:
-            git.keep_verdict()
 
     def see(self, event: Event) -> None:
         if self._line:

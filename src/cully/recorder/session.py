@@ -32,11 +32,13 @@ from cully.journal.writer import JournalWriter
 from cully.recorder.background import Background
 from cully.recorder.clock import Clock
 from cully.recorder.gate import Gate
-from cully.recorder.git_watch import GitWatch
 from cully.recorder.intake import Intake
-from cully.recorder.looks import opening_facts
+from cully.recorder.launch_state import opening_facts
 from cully.recorder.notifier import Notifier
+from cully.recorder.observer import Observer
+from cully.recorder.place import Places
 from cully.recorder.spec import SessionSpec
+from cully.recorder.tree_watch import TreeWatch
 from cully.recorder.upkeep import Upkeep, load_late_modules
 from cully.session.checkpoints import EVENTS_BETWEEN_CHECKPOINTS, OpenJournal
 from cully.session.pane import note_pane
@@ -84,13 +86,16 @@ class Recorder:
         self._pipeline = Pipeline(find_project(root), spec.agent, key, writer=writer, past=past)
         self._tracker = self._pipeline.tracker
         clock = Clock(self._tracker.latest or 0, lambda: live.marked_ending(self._home, spec.session))
+        self._pipeline.maker.reader.see_environment(os.environ)  # which the agent has too
+        places = Places(spec, key)
+        observer = Observer(spec, places, self._pipeline, self._background, self._looked)
         self._intake = Intake(
-            self._pipeline, locate(self._home), clock, nudging=spec.nudge, on_event=self._see
+            self._pipeline, locate(self._home), clock, observer, nudging=spec.nudge, on_event=self._see
         )
-        self._git = GitWatch(spec, key, self._pipeline, self._background, self._looked)
+        self._trees = TreeWatch(spec, places, self._pipeline, self._background, self._looked)
         self._bar: Subscriber | None = None
-        self._notifier = Notifier(spec, self._tracker, self._git, self._background, os.environ)
-        self._intake.gate = Gate(self._git, past) if spec.gate else None
+        self._notifier = Notifier(spec, self._tracker, self._trees, self._background, os.environ)
+        self._intake.gate = Gate(self._trees, past) if spec.gate else None
         self._listener = Listener(self._selector)
         self._slots = Slots(
             self._selector, live.run_folder(self._home, spec.session), self._handle, self._takes
@@ -130,8 +135,6 @@ class Recorder:
     def _handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
         self._upkeep.tell_losses()
         reply = self._intake.handle(agent, deliveries)
-        self._git.match_checks()
-        self._intake.write()
         if self._intake.stopped:
             self._upkeep.beat()
         return reply
@@ -149,7 +152,7 @@ class Recorder:
 
     def _see(self, event: Event) -> None:
         self._events_since_checkpoint += 1
-        self._git.see(event)
+        self._trees.see(event)
         self._notifier.see(event)
         if self._bar:
             self._bar.see(event)
@@ -175,7 +178,7 @@ class Recorder:
         if not self._closing:
             self._closing_at = time.monotonic() + _CLOSING_SECONDS
             self._intake.poll(last=True)
-            self._git.hurry()
+            self._trees.hurry()
 
     def _save_checkpoint(self) -> None:
         self._events_since_checkpoint = 0
@@ -195,13 +198,13 @@ class Recorder:
         self._upkeep.beat_if_due()
         intake.write()
         self._pipeline.ledger.keep_bound()
-        self._git.look_if_due()
+        self._trees.look_if_due()
         if self._events_since_checkpoint >= EVENTS_BETWEEN_CHECKPOINTS:
             self._save_checkpoint()
         return min(
             self._next_poll if intake.polling else math.inf,
             self._upkeep.due,
-            self._git.due(),
+            self._trees.due(),
             self._bar.push(intake.clock, stopped=intake.stopped) if self._bar else math.inf,
             self._notifier.push(intake.clock, stopped=intake.stopped),
             self._closing_at,
@@ -212,7 +215,7 @@ class Recorder:
         gc.freeze()  # nothing made so far is garbage, so collections need not walk it
         while time.monotonic() < self._closing_at:
             wake = self._catch_up()
-            done = self._closing and self._git.settled and not self._opening
+            done = self._closing and self._trees.settled and not self._opening
             if done and not self._busy:
                 wake = self._listener.last_heard + _QUIET_SECONDS
             ready = self._selector.select(max(wake - time.monotonic(), 0))
@@ -230,7 +233,7 @@ class Recorder:
             intake.report(Gap(reason="undelivered"))
         if self._prompted and intake.silence.unbroken:
             intake.report(Gap(reason="silenced"))
-        self._looked(self._git.unfinished())
+        self._looked(self._trees.unfinished())
         self._notifier.flush(intake.clock, stopped=intake.stopped)
         intake.note(Event(0, "end", exit_code=self._exit_code))
         intake.write()

@@ -18,6 +18,8 @@ class SessionSpec(NamedTuple):
     started: float
     launched: int = 0
     """By the clock that stamps files: what changed after this is the session's own work."""
+    opening: str | None = None
+    """The fingerprint from just before the launch, for a program that has no hook before its first step."""
     shim_socket: int = -1
     nudge: bool = False
     silenced: bool = False

@@ -22,7 +22,7 @@ __all__ = ["find_program", "run_agent"]
 
 def _step_aside(program: Program, arguments: Sequence[str], trail: reentry.Trail) -> NoReturn:
     """Become the program, so that nothing of Cully's is left between it and its caller."""
-    from cully.views.terminal.plain import IGNORED_BY_PYTHON
+    from cully.base.relay import IGNORED_BY_PYTHON
 
     for number in IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)

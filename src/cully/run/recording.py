@@ -28,6 +28,7 @@ from cully.views.terminal.options import Options
 from cully.views.terminal.view import Companion, View
 
 EXIT_CANNOT_RUN = 126
+_OPENING_SECONDS = 1.0
 
 
 class Program(NamedTuple):
@@ -95,6 +96,7 @@ class Recording:
             root=str(self.project.root),
             journal=str(journal),
             started=self.view.started,
+            opening=None if adapter else self._fingerprint(),
             launched=file_clock(),
             shim_socket=shim.fileno(),
             nudge=nudge,
@@ -109,6 +111,13 @@ class Recording:
         # Somebody waits for a prompt, unless this is a container's own command: all in it would end with us.
         self._undo.callback(self._finish, supervisor, hurried=has_terminal() and os.getppid() > 1)
         return launch, supervisor
+
+    def _fingerprint(self) -> str | None:
+        from cully.tree.snapshot import Snapshot
+        from cully.verdict.outputs import read_content
+
+        content = read_content(self.home, self.project.root, _OPENING_SECONDS)
+        return content.fingerprint if isinstance(content, Snapshot) else None
 
     def _finish(self, supervisor: Supervisor, *, hurried: bool) -> None:
         self._handed_over = supervisor.finish(self.exit_code, hurried=hurried)

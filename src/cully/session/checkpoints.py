@@ -5,13 +5,11 @@ and the rules that made it are the ones installed now.
 """
 
 import functools
-import json
 import zlib
 from pathlib import Path
 
-from cully import __version__, insight
-from cully.config.home import write_private
-from cully.insight.tracker import SUMMARY, Tracker, track
+from cully.config.cache import code_stamp, keep, kept
+from cully.insight.tracker import Tracker, track
 from cully.journal.format import event_from
 from cully.journal.lines import parse_lines
 from cully.journal.live import is_at_rest
@@ -21,11 +19,8 @@ from cully.journal.store import SessionFile, checkpoint_path
 EVENTS_BETWEEN_CHECKPOINTS = 400
 
 
-@functools.cache
 def rules_stamp() -> int:
-    """Of the rules' text, since an install from Git can change them and keep its version."""
-    sources = sorted(Path(insight.__file__).parent.glob("*.py"))
-    return zlib.crc32(b"".join([__version__.encode(), *map(Path.read_bytes, sources)]))
+    return code_stamp("insight", "verdict", "journal")
 
 
 class OpenJournal:
@@ -54,33 +49,17 @@ class OpenJournal:
             after = event.time - 0.0005
         return after
 
-    def _mark(self, length: int) -> list[int]:
-        return [length, zlib.crc32(memoryview(self.data)[:length]), rules_stamp()]
-
-    def _resumed(self) -> tuple[Tracker, int] | None:
-        try:
-            saved = json.loads(self._checkpoint.read_bytes())
-            length, damaged = int(saved["mark"][0]), int(saved["damaged"])
-            tracker = SUMMARY.read(saved["tracker"]) if saved["mark"] == self._mark(length) else None
-        except (OSError, ValueError, TypeError, LookupError, OverflowError):
-            return None
-        if tracker is None:
-            return None
+    def tracked(self) -> tuple[Tracker, int]:
+        """The tracker after the last event, and how many lines were damaged."""
+        saved = kept(self._checkpoint, rules_stamp()) if self._checkpoint.exists() else None
+        if not saved or saved[1] != zlib.crc32(memoryview(self.data)[: saved[0]]):
+            return track(self.whole.events), self.whole.damaged
+        length, _, tracker, damaged = saved
         rest = parse_journal(self.data[length:], self._name)
         for event in rest.events:
             tracker.feed(event)
         return tracker, damaged + rest.damaged
 
-    def tracked(self) -> tuple[Tracker, int]:
-        """The tracker after the last event, and how many lines were damaged."""
-        return self._resumed() or (track(self.whole.events), self.whole.damaged)
-
     def save_checkpoint(self) -> None:
         if self.data.endswith(b"\n"):  # else a line is being written
-            tracker, damaged = self.tracked()
-            saved = {
-                "mark": self._mark(len(self.data)),
-                "damaged": damaged,
-                "tracker": SUMMARY.write(tracker),
-            }
-            write_private(self._checkpoint, json.dumps(saved).encode(), durable=False)
+            keep(self._checkpoint, (len(self.data), zlib.crc32(self.data), *self.tracked()), rules_stamp())

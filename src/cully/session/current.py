@@ -13,16 +13,14 @@ from cully.config.home import cully_home
 from cully.config.project import ProjectConfig
 from cully.describe.document import status_document
 from cully.describe.health import Health, health_of
-from cully.insight.ending import evidence_of
-from cully.insight.evidence import comparable
+from cully.insight.ending import facts_of
 from cully.insight.tracker import Tracker
-from cully.insight.verdict import Tree
 from cully.journal import live, store
-from cully.journal.event import TREE_MOVED, Event
+from cully.journal.event import FINGERPRINT_DIGITS, TREE_MOVED, Event
 from cully.journal.store import SessionFile
 from cully.session.checkpoints import OpenJournal
-from cully.session.evidence import untold_loss
-from cully.session.work_tree import git_state, judge_work_tree
+from cully.session.facts import not_after, untold_loss
+from cully.session.work_tree import Evidence, gather, git_state
 from cully.tree.clock import file_moment
 from cully.tree.git import GitState
 from cully.tree.project import find_project
@@ -97,13 +95,16 @@ def find_session(home: Path, root: Path, prefix: str | None = None) -> SessionFi
     return newest
 
 
-def _live_tree(tracker: Tracker, tree: Tree) -> str | None:
-    last = tracker.verifier.last
+def _live_tree(tracker: Tracker, evidence: Evidence) -> str | None:
+    last, tree = tracker.current.work.last, evidence.tree
     if not last or not tree.fingerprint or tracker.imported:
         return None
-    if comparable(last.tree):
+    if len(last.tree or "") == FINGERPRINT_DIGITS:
         return tree.fingerprint
-    # Its fingerprint was never taken, or is one of 0.1.0.
+    # Its fingerprint was never taken, or is one of an earlier release.
+    runs = (run for session in evidence.sessions for run in session.runs)
+    if any(run.call == last.call and run.content == tree.fingerprint for run in runs):
+        return None
     return TREE_MOVED if tree.changed * 1e9 >= file_moment(last.recorded) else None
 
 
@@ -124,11 +125,12 @@ def open_session(home: Path, file: SessionFile, fallback_root: Path, *, with_git
     states: list[GitState | None] = []
     asking = threading.Thread(target=lambda: states.append(git_state(worktree)))  # while the files are read
     asking.start()
-    own = evidence_of(tracker, tracker.verifying, file.id, running=running, loss=loss)
-    judged = judge_work_tree(home, Path(tracker.verifying or root), own=[own])
+    own = facts_of(tracker, tracker.verifying, file.id, running=running, loss=loss)
+    evidence = gather(home, Path(tracker.verifying or root), own=[not_after(own, journal.written)])
+    verdict = evidence.verdict()
     asking.join()
     git = states[0] if states else None
-    live_tree = _live_tree(tracker, judged.verdict.tree)
+    live_tree = _live_tree(tracker, evidence)
     health = health_of(
         tracker,
         now=time.time(),
@@ -137,13 +139,13 @@ def open_session(home: Path, file: SessionFile, fallback_root: Path, *, with_git
         live_tree=live_tree,
         damaged=damaged,
         loss=loss,
-        verdict=judged.verdict,
+        verdict=verdict,
         session=file.id,
     )
     newest = running or next(store.project_sessions(home, root), file).id == file.id
     past = tracker.imported or not newest
     return Session(
-        file, journal, tracker, health, worktree, git, live_tree, judged.config, ending if past else None
+        file, journal, tracker, health, worktree, git, live_tree, evidence.config, ending if past else None
     )
 
 

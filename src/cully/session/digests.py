@@ -12,7 +12,7 @@ from cully.config.home import write_private
 from cully.insight.digest import Digest, Retrospect
 from cully.journal import live, store
 from cully.session.checkpoints import OpenJournal, rules_stamp
-from cully.session.evidence import untold_loss
+from cully.session.facts import untold_loss
 from cully.session.scope import Scope
 
 

@@ -6,15 +6,15 @@ from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
-from cully.insight.ending import evidence_of
-from cully.insight.evidence import Loss, SessionEvidence
+from cully.insight.ending import facts_of
 from cully.journal import live
 from cully.journal.event import Event
 from cully.journal.live import is_at_rest
 from cully.journal.reader import SIZE_LIMIT, parse_journal
 from cully.journal.store import SessionFile
 from cully.session.checkpoints import OpenJournal
-from cully.session.evidence import untold_loss
+from cully.session.facts import untold_loss
+from cully.verdict.model import Loss, SessionFacts
 
 RECENT_STEPS = 60
 _RECENT_BYTES = 128 << 10
@@ -111,9 +111,9 @@ class FollowedSession:
         """Where it began. None if the journal's first lines are lost, and it no longer runs."""
         return Path(project) if (project := self.journal.tracker.project) else self._root
 
-    def evidence(self, worktree: str) -> SessionEvidence:
+    def evidence(self, worktree: str) -> SessionFacts:
         """`worktree` is the tracker's name for it."""
-        return evidence_of(self.journal.tracker, worktree, self.id, running=self.running, loss=self.loss)
+        return facts_of(self.journal.tracker, worktree, self.id, running=self.running, loss=self.loss)
 
     def check_alive(self) -> bool:
         """Whether it began or ceased to run, or to lose events. Two times tell that all is as it was."""

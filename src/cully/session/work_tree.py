@@ -1,27 +1,56 @@
-"""A work tree as it is now, and the verdict on it."""
+"""Gather what the verdict on a work tree rests on: its content, its checks, the runs and the sessions."""
 
-import os
-from collections.abc import Sequence
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.config.home import installation_key
+from cully.checks.finding import find_checks
+from cully.config.cache import keep, kept
 from cully.config.project import ProjectConfig, load_config
-from cully.insight.evidence import SessionEvidence
-from cully.insight.verdict import Tree, Verdict, judge
+from cully.journal import live, store
 from cully.journal.event import Family
-from cully.session.evidence import stored_evidence
+from cully.session.facts import stored_facts
+from cully.tree import first_fingerprint
+from cully.tree.base import changed_since, find_base
+from cully.tree.file_kinds import is_source
 from cully.tree.git import GitState, read_state
 from cully.tree.listing import Incomparable
 from cully.tree.project import find_project
-from cully.tree.snapshot import TIME_LIMIT, Snapshot, take_snapshot
+from cully.tree.snapshot import TIME_LIMIT, Snapshot
+from cully.verdict.judge import judge
+from cully.verdict.manifests import changed_files
+from cully.verdict.model import Known, Run, SessionFacts, Tree, Verdict
+from cully.verdict.needs import known_checks, uncovered_sources
+from cully.verdict.outputs import read_content
+from cully.verdict.store import can_record, folder_of, read_runs
+
+NAMES_KEPT = 100
+_CONTENTS_COMPARED = 8
 
 
-class Judged(NamedTuple):
+class Evidence(NamedTuple):
     root: Path
     config: ProjectConfig
-    sessions: list[SessionEvidence]
-    verdict: Verdict
+    runs: list[Run]
+    sessions: list[SessionFacts]
+    tree: Tree
+    content: Snapshot | None = None
+
+    def verdict(self, own: Sequence[SessionFacts] = ()) -> Verdict:
+        """`own` are sessions that the caller knows later news of."""
+        followed = {session.session for session in own}
+        sessions = [*(session for session in self.sessions if session.session not in followed), *own]
+        return judge(self.runs, sessions, self.tree._replace(changed=self._last_change(sessions)))
+
+    def _last_change(self, sessions: Sequence[SessionFacts]) -> float:
+        """A file that came and went leaves only its folder's time, which any later entry there hides."""
+        changed, last = self.tree.changed, max(sessions, key=lambda session: session.edited, default=None)
+        if self.content and last and last.edited_path and changed < last.edited:
+            return max(changed, min(last.edited, self.content.removed_by(last.edited_path) / 1e9))
+        return changed
 
 
 def git_state(worktree: Path) -> GitState | None:
@@ -33,43 +62,145 @@ def git_state(worktree: Path) -> GitState | None:
     return read_state(worktree) if project.git_dir and project.root == worktree else None
 
 
-def _last_change(snapshot: Snapshot, sessions: Sequence[SessionEvidence]) -> float:
-    """A file that came and went leaves only its folder's time, which any later entry there hides."""
-    changed, last = snapshot.changed / 1e9, max(sessions, key=lambda session: session.edited, default=None)
-    if last and last.edited_path and changed < last.edited:
-        return max(changed, min(last.edited, snapshot.removed_by(last.edited_path) / 1e9))
-    return changed
-
-
-def tree_of(
-    snapshot: Snapshot | Incomparable, config: ProjectConfig, sessions: Sequence[SessionEvidence] = ()
+def _with_changes(
+    tree: Tree, folder: Path, content: Snapshot, runs: Sequence[Run], since_base: Collection[str]
 ) -> Tree:
-    tree = Tree(None, required=config.require, settings_problem=config.problem)
-    if isinstance(snapshot, Incomparable):
-        return tree._replace(blind=snapshot.why, detail=snapshot.detail)
-    return tree._replace(fingerprint=snapshot.fingerprint, changed=_last_change(snapshot, sessions))
+    """Name the files that differ from what each check last passed on, and from what the last run saw."""
+    own = [run for run in reversed(runs) if run.worktree == tree.worktree and run.content]
+    compare = functools.cache(lambda fingerprint: changed_files(folder, fingerprint, content))
+    passes = {key: run for run in reversed(own) if run.passed and run.covers for key in run.inputs}
+
+    def named(known: Known) -> Known:
+        run, changed = passes.get(known.key), None
+        if run and run.inputs[known.key] == known.inputs:
+            return known
+        if run and not known.untouched and compare.cache_info().currsize < _CONTENTS_COMPARED:
+            changed = compare(run.content)
+        paths = filter(known.check.inputs.holds, sorted(since_base) if changed is None else changed)
+        return known._replace(changed=tuple(paths)[:NAMES_KEPT])
+
+    changed = (compare(own[0].content) if own and own[0].content != tree.fingerprint else None) or []
+    suspects = (*changed[:NAMES_KEPT], *(own[0].moved if own else ()))
+    strays = tuple(path for path in suspects if path in content.untracked and not is_source(path))
+    return tree._replace(
+        checks=tuple(map(named, tree.checks)), since_last=tuple(changed[:NAMES_KEPT]), strays=strays
+    )
 
 
-def judge_work_tree(
+def _tree_of(tree: Tree, folder: Path, content: Snapshot, runs: Sequence[Run], base_name: str | None) -> Tree:
+    found = find_checks(content.files.keys(), content.read, content.config)
+    base = find_base(content.root, base_name) if base_name or find_project(content.root).git_dir else None
+    changed = changed_since(content, base.commit) if base else None
+    excusing = base if base and base.excuses and changed is not None else None
+    work = content.files.keys() if changed is None else changed
+    tree = tree._replace(
+        fingerprint=content.fingerprint,
+        changed=content.changed / 1e9,
+        prose=content.prose_fingerprint,
+        checks=tuple(known_checks(content, found.checks, tree.required, changed if excusing else None)),
+        uncovered={
+            family: uncovered_sources(content, found.checks, family, work) for family in tree.required
+        },
+        problems=found.problems,
+        base=excusing and excusing.name,
+        base_commit=excusing and excusing.commit,
+    )
+    return _with_changes(tree, folder, content, runs, changed or ())
+
+
+def _without_doubted(home: Path, runs: list[Run], tree: Tree) -> list[Run]:
+    """A pass in another worktree is void here too, once a session there has lost events."""
+    digests = {tree.fingerprint, *(known.inputs for known in tree.checks)}
+    others = {
+        run.worktree
+        for run in runs
+        if run.passed
+        and run.worktree != tree.worktree
+        and not digests.isdisjoint((run.content, *run.inputs.values()))
+    }
+    lost = {
+        worktree: max(
+            (facts.loss.time for facts in stored_facts(home, Path(worktree)) if facts.loss), default=0
+        )
+        for worktree in others
+    }
+    return [run for run in runs if not (run.passed and run.time <= lost.get(run.worktree, 0))]
+
+
+def _from_first_fingerprint(home: Path, content: Snapshot, evidence: Evidence) -> list[SessionFacts]:
+    """What 0.2.0 recorded of this very content still counts. Finding that out reads every file, so it is
+    done only until there are runs of today's kind."""
+    sessions, tree = evidence.sessions, evidence.tree
+    if not any(
+        len(run.content or "") == first_fingerprint.DIGITS for facts in sessions for run in facts.runs
+    ):
+        return sessions
+    path = store.cache_path(home, content.root, "first")
+    now, then = kept(path, 0) or (None, None)
+    if now != tree.fingerprint and not evidence.runs:
+        with contextlib.suppress(OSError):
+            now, then = tree.fingerprint, first_fingerprint.first_fingerprint(content)
+            keep(path, (now, then), 0)
+    if now != tree.fingerprint:
+        return sessions
+
+    def as_today(run: Run) -> Run:
+        check = run.check
+        fitting = [
+            known
+            for known in tree.checks
+            if known.check.family == check.family and not known.check.folder and not check.folder
+            if check.language in (known.check.languages or {check.language})
+        ]
+        inputs = {fitting[0].key: fitting[0].inputs} if len(fitting) == 1 else {}
+        return dataclasses.replace(
+            run, content=now, inputs=inputs, covers=() if check.narrowed else tuple(inputs)
+        )
+
+    return [
+        facts._replace(
+            runs=tuple(as_today(run) if run.content == then else run for run in facts.runs),
+            left=now if facts.left == then else facts.left,
+        )
+        for facts in sessions
+    ]
+
+
+def _is_recorded_for(home: Path, root: Path) -> bool:
+    """A command in an agent's sandbox cannot write, but the session's recorder can."""
+    return any(
+        not session.lost and (root.is_relative_to(session.root) or session.worktree == root)
+        for session in live.running_sessions(home)
+    )
+
+
+def gather(
     home: Path,
     root: Path,
     *,
-    own: Sequence[SessionEvidence] = (),
+    content: Snapshot | Incomparable | None = None,
+    own: Sequence[SessionFacts] = (),
     required: tuple[Family, ...] = (),
+    base: str | None = None,
     time_limit: float = TIME_LIMIT,
-) -> Judged:
-    """`own` are sessions that the caller has read already. `required` overrides the project."""
-    config = load_config(root)
-    sessions = [*stored_evidence(home, root, without={session.session for session in own}), *own]
-    if not sessions:  # nothing to compare with, so no file is read and none is written
-        tree = Tree("", required=config.require, settings_problem=config.problem)
-    elif not os.path.isdir(root):
-        tree = tree_of(Incomparable("gone"), config)
-    else:
-        try:
-            snapshot = take_snapshot(root, home, installation_key(home), config, time_limit)
-            tree = tree_of(snapshot, config, sessions)
-        except OSError as error:
-            tree = tree_of(Incomparable("unreadable", f"{error.filename}: {error.strerror}"), config)
-    tree = tree._replace(required=required, settings_problem=None) if required else tree
-    return Judged(root, config, sessions, judge(sessions, tree))
+) -> Evidence:
+    """`own` are sessions that the caller has read already. `required` and `base` override the project's."""
+    content = content or read_content(home, root, time_limit)
+    folder = folder_of(home, root)
+    sessions = [*stored_facts(home, root, without={session.session for session in own}), *own]
+    runs, loss = read_runs(folder)
+    sessions += [SessionFacts("", loss.time, loss=loss)] if loss else []
+    config = load_config(root) if isinstance(content, Incomparable) else content.config
+    tree = Tree(
+        None,
+        required=required or config.require,
+        settings_problem=config.problem,
+        worktree=str(root),
+        by_request=bool(base) or not set(required) <= set(config.require),
+        unwritable=not can_record(folder) and not _is_recorded_for(home, root),
+    )
+    if isinstance(content, Incomparable):
+        return Evidence(root, config, runs, sessions, tree._replace(blind=content.why, detail=content.detail))
+    tree = _tree_of(tree, folder, content, runs, base)
+    evidence = Evidence(root, config, _without_doubted(home, runs, tree), sessions, tree, content)
+    return evidence._replace(sessions=_from_first_fingerprint(home, content, evidence))

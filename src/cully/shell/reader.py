@@ -105,6 +105,20 @@ def may_check(
         return False
 
 
+def folders_of_line(command: str, *, cwd: str, root: str) -> set[str]:
+    """Where its commands run. Some may be folders that cannot be known, such as `$DIR`. Never raises."""
+    try:
+        steps = _plan_of(command, cwd, root, ()).steps
+        folders = {
+            reach(step, step.check).folder if step.check else step.folder
+            for step in steps
+            if step.role != "setup"
+        }
+    except Exception:
+        return {cwd}
+    return folders or {cwd}
+
+
 def _plan_of(command: str, cwd: str, root: str, own: tuple[OwnCheck, ...], guess: bool = True) -> LinePlan:
     return (_cached_plan if len(command) <= CACHED_LENGTH else make_plan)(command, cwd, root, own, guess)
 

@@ -1,7 +1,8 @@
 """The digest of each file's content. A file is read again only when the system says that it changed.
 
-The cache holds keyed hashes and counts, and no names. The time of change that it goes by is the inode's,
-which no program can set back.
+A digest is a keyed hash of the file's mode and of the id that Git gives those very bytes, so it can be
+compared with a commit. The cache holds keyed hashes and counts, and no names. The time of change that it
+goes by is the inode's, which no program can set back.
 """
 
 import contextlib
@@ -10,7 +11,7 @@ import stat
 import struct
 import time
 import zlib
-from hashlib import blake2b
+from hashlib import blake2b, sha1
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,15 +37,20 @@ class Content(NamedTuple):
     """By the clock that stamps files."""
 
 
+def blob_digest(key: bytes, mode: str, blob: str) -> bytes:
+    """For a mode and an object id as Git prints them."""
+    return blake2b(f"{mode} {blob}".encode(), key=key, digest_size=16).digest()
+
+
 class Contents:
-    def __init__(self, cache: Path, key: bytes, deadline: float) -> None:
-        self._cache, self._deadline = cache, deadline
+    def __init__(self, cache: Path | None, key: bytes, deadline: float) -> None:
+        self._cache, self._key, self._deadline = cache, key, deadline
         self._hash = blake2b(key=key, digest_size=16)
         self._settled = time.time_ns() - _SETTLED_NANOSECONDS
         self._known: dict[bytes, tuple[bytes, int]] = {}
         self._used: dict[bytes, tuple[bytes, int]] = {}
         with contextlib.suppress(OSError, struct.error):
-            data = cache.read_bytes()
+            data = cache.read_bytes() if cache else b""
             if data[:4] == zlib.crc32(data[4:]).to_bytes(4):
                 self._known = {name: (digest, marks) for name, digest, marks in _ENTRY.iter_unpack(data[4:])}
 
@@ -84,8 +90,10 @@ class Contents:
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
             data = file.read() or b""
             changed = os.fstat(file.fileno()).st_ctime_ns  # it may have been written meanwhile
-        mode = b"x" if details.st_mode & stat.S_IXUSR else b"-"
-        known = self._digest(mode + data), sum(map(data.count, _SUPPRESSIONS)) if is_source(path) else 0
+        mode = "100755" if details.st_mode & stat.S_IXUSR else "100644"
+        blob = sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+        marks = sum(map(data.count, _SUPPRESSIONS)) if is_source(path) else 0
+        known = blob_digest(self._key, mode, blob), marks
         if changed < self._settled:
             self._used[name] = known
         return Content(*known, changed)
@@ -93,7 +101,7 @@ class Contents:
     def save(self, *, whole: bool) -> None:
         """After a look that was cut short, keep what was known too, so that the next one gets further."""
         entries = self._used if whole else self._known | self._used
-        if entries.keys() != self._known.keys():
+        if self._cache and entries.keys() != self._known.keys():
             data = b"".join(_ENTRY.pack(name, *known) for name, known in entries.items())
             with contextlib.suppress(OSError):
                 write_private(self._cache, zlib.crc32(data).to_bytes(4) + data, durable=False)

@@ -1,6 +1,8 @@
 """What a file is, going by its path in the project."""
 
+import os
 import re
+import stat
 
 # Compiled on first use, since most commands need none of these three.
 _SOURCE = (
@@ -69,6 +71,19 @@ def is_test(path: str) -> bool:
 def may_hold_tests(path: str) -> bool:
     """Rust and Zig keep tests among the source."""
     return is_test(path) or path.endswith((".rs", ".zig"))
+
+
+def may_be_output(path: str) -> bool:
+    """Whether a new file is rather what a check wrote than what somebody saved. A page may be either."""
+    page = re.search(r"(?i)\.(?:x?html?|j2|jinja2?|hbs|ejs|tmpl|twig|liquid|mdx)\Z", path)
+    return bool(re.search(r"(?i)report|coverage|result", path)) if page else not is_source(path)
+
+
+def is_placeholder(path: str, details: os.stat_result) -> bool:
+    """An agent's sandbox guards a name, such as `.bashrc`, with an empty file or a device in its place."""
+    if details.st_size or path.endswith(("/.gitkeep", "/.keep")):
+        return False
+    return stat.S_ISCHR(details.st_mode) or "/." in f"/{path}"
 
 
 def is_litter(path: str, *, tracked: bool) -> bool:

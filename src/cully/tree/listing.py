@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from cully.journal.event import Blindness
 from cully.tree.file_kinds import is_litter
@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 
 FILES_LIMIT = 500_000
 
-Listing = dict[str, bool]
-"""Each path, and whether Git tracks it. A folder stands for a repository inside this one."""
+Standing = Literal["tracked", "untracked", "unwatched"]
+"""The last is tracked, but marked so that Git passes over its changes."""
+Listing = dict[str, Standing]
+"""By path. A folder stands for a repository inside this one."""
+
+_STANDINGS: dict[str, Standing] = {"H": "tracked", "M": "tracked", "?": "untracked"}
 
 
 class Incomparable(Exception):
@@ -31,30 +35,35 @@ class Incomparable(Exception):
 def list_files(folder: Path, deadline: float) -> Listing:
     if os.path.lexists(folder / ".git"):
         try:
-            words = (
-                "-c",
-                "core.fsmonitor=false",
-                "ls-files",
-                "-zt",
-                "--cached",
-                "--others",
-                "--exclude-standard",
-            )
+            words = ("-c", "core.fsmonitor=false", "ls-files", "-zvco", "--exclude-standard")
             entries = split_names(
                 ask_git(folder, *words, time_limit=deadline - time.monotonic(), only_here=True)
             )
-            return {entry[2:].rstrip("/"): entry[0] != "?" for entry in entries}
+            return {entry[2:].rstrip("/"): _STANDINGS.get(entry[0], "unwatched") for entry in entries}
         except GitFailed as failure:
             if failure.how != "missing":
                 raise Incomparable("slow" if failure.how == "slow" else "git", failure.words) from None
     if Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(folder):
         raise Incomparable("home")
-    listing = {}
+    listing: Listing = {}
     for path in _walk(folder, "", (), deadline):
-        listing[path] = False
+        listing[path] = "untracked"
         if len(listing) > FILES_LIMIT:
             raise Incomparable("too-many")
     return listing
+
+
+def named_files(root: Path, patterns: Iterable[str], listed: Collection[str]) -> set[str]:
+    """The ignored files that a check's `paths` name, by themselves or by a folder that is ignored whole."""
+    found = set()
+    for pattern in (glob.strip("/") for glob in patterns if "**" not in glob and not glob.startswith("!")):
+        for place in root.glob(pattern):
+            name = place.relative_to(root).as_posix()
+            if not place.is_dir():
+                found.add(name)
+            elif not any(path.startswith(f"{name}/") for path in listed):
+                found.update(file.relative_to(root).as_posix() for file in place.rglob("*"))
+    return {path for path in found if path not in listed and not is_litter(path, tracked=True)}
 
 
 def would_list(folder: Path, path: str) -> bool:

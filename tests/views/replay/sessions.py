@@ -12,7 +12,7 @@ from cully.config.project import ProjectConfig
 from cully.journal import store
 from cully.journal.event import Event
 from cully.journal.writer import BOUND, JournalWriter
-from cully.recorder.looks import opening_facts
+from cully.recorder.launch_state import opening_facts
 from cully.session.current import find_session, open_session
 from cully.tree.clock import file_clock
 from cully.tree.project import find_project

@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from cully.views.terminal.signals import FORWARDED
+from cully.base.signals import FORWARDED
 from cully.views.terminal.window import Size
 from tests.support.programs import require
 from tests.support.sandbox import eventually

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from cully.insight.failures import clears
 from cully.journal.event import Check, Event
+from cully.verdict.failures import clears
 
 
 class FailingCount(NamedTuple):

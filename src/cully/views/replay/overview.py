@@ -13,9 +13,9 @@ from cully.base.text import counted, printable, sentence
 from cully.describe.loops import loop_line
 from cully.describe.status import VERDICT_TONES, Tone, verification_detail, what_passed
 from cully.describe.verdict import ci_text, open_failure, standing_failure
-from cully.insight.failures import clears
-from cully.insight.verification import Verification
 from cully.journal.event import Check
+from cully.verdict.failures import clears
+from cully.verdict.verification import Verification
 from cully.views.replay.failing_tests import failing_counts
 from cully.views.replay.model import Replay
 from cully.views.replay.wording import FATES, mark_of
@@ -103,8 +103,8 @@ def _verifications(replay: Replay) -> Iterator[tuple[str, Verification]]:
     """By worktree, beginning with the one that `cully status` speaks of."""
     if replay.health.verification:
         yield replay.tracker.verifying, replay.health.verification
-    for worktree, verifier in replay.tracker.verifiers.items():
-        if worktree != replay.tracker.verifying and (verification := verifier.verification()):
+    for worktree, tracked in replay.tracker.worktrees.items():
+        if worktree != replay.tracker.verifying and (verification := tracked.verification()):
             yield worktree, verification
 
 
@@ -203,11 +203,11 @@ def _doubts(replay: Replay) -> Iterator[Fact]:
             if last and last.pending and last.command:  # a command's name takes no capital
                 text = f"the last check ({last.command}) has not reported back"
             yield Fact(_placed(replay, worktree, text), "caution")
-        elif verification.settled and (verification.narrowed or "test" not in verification.passed):
+        elif verification.settled and ("test" in verification.in_part or "test" not in verification.passed):
             yield Fact(
                 _placed(replay, worktree, "no full test run has passed since the last change"), "caution"
             )
-    if shipped := replay.tracker.verifier.shipped:
+    if shipped := replay.tracker.current.shipped:
         state = "a check was failing" if shipped.status == "failed" else "edits were unchecked"
         yield Fact(f"{'Pushed' if shipped.how == 'push' else 'Committed'} while {state}", "caution")
     if result := replay.comparison.result:

@@ -40,7 +40,7 @@ def has_names(replay: Replay) -> bool:
     return (
         any(map(search_text, replay.steps))
         or any(remark.files for remark in remarks_of(replay))
-        or any(run.check.command for _, run in (replay.today or replay.health).verdict.evidence)
+        or any(run.check.command for run in (replay.today or replay.health).verdict.evidence)
     )
 
 

@@ -4,10 +4,10 @@ import signal
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 
+from cully.base.signals import FORWARDED, Signals
 from cully.views.terminal.child import Child
 from cully.views.terminal.job import in_foreground
 from cully.views.terminal.options import Options
-from cully.views.terminal.signals import FORWARDED, Signals
 from cully.views.terminal.view import Companion
 from cully.views.terminal.window import Window
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from os import read, write
 from time import monotonic
 
+from cully.base.signals import FORWARDED, Signals
 from cully.base.waiting import ready
 from cully.views.terminal.child import Child
 from cully.views.terminal.display import MAX_HELD_BYTES, Display
@@ -15,7 +16,6 @@ from cully.views.terminal.job import in_foreground, stop_own_job
 from cully.views.terminal.keyboard import CUT_SEQUENCE_SECONDS, PLAIN_KEYS, TWICE_SECONDS, Keyboard, Kind
 from cully.views.terminal.options import Options
 from cully.views.terminal.screen import Screen
-from cully.views.terminal.signals import FORWARDED, Signals
 from cully.views.terminal.view import Companion
 from cully.views.terminal.window import Window
 

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from cully.insight.evidence import SessionEvidence
-from cully.session.work_tree import judge_work_tree
+from cully.session.work_tree import gather
+from cully.verdict.model import SessionFacts
 from cully.views.watch.roster import Roster, evidence_by_worktree, gathered, worktree_of
 from cully.views.watch.rows import Group, SessionRow, grouped, row_of
 
@@ -32,8 +32,8 @@ def board_now(home: Path) -> Board:
     followed = gathered({name: evidence_by_worktree(session) for name, session in roster.sessions.items()})
     roots = set(map(worktree_of, roster.sessions.values()))
     with ThreadPoolExecutor(8) as pool:  # each waits for its own Git
-        looks = pool.map(lambda root: judge_work_tree(home, root, own=followed[root]), roots)
-        verdicts = {look.root: look.verdict for look in looks}
+        looks = pool.map(lambda root: gather(home, root, own=followed[root]), roots)
+        verdicts = {look.root: look.verdict() for look in looks}
     rows = (
         row_of(session, root := worktree_of(session), verdicts[root], "current")
         for session in roster.sessions.values()
@@ -46,8 +46,8 @@ class LiveBoard:
 
     def __init__(self, home: Path, trees: "Trees") -> None:
         self._roster, self._trees = Roster(home), trees
-        self._evidence: dict[str, dict[Path, SessionEvidence]] = {}
-        self._followed: dict[Path, list[SessionEvidence]] = {}
+        self._evidence: dict[str, dict[Path, SessionFacts]] = {}
+        self._followed: dict[Path, list[SessionFacts]] = {}
         self._rows: dict[str, SessionRow] = {}
         self._unreadable: dict[str, str] = {}
         self._next_thorough = self._next_ageing = 0.0

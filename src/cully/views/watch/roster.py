@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from cully.base.errors import CullyError
-from cully.insight.evidence import SessionEvidence
 from cully.journal import live, store
 from cully.session.following import FollowedSession
 from cully.session.scope import whole_machine
+from cully.verdict.model import SessionFacts
 
 RECENT_SECONDS = 3600
 ENDED_IN_A_WORKTREE = 2
@@ -82,13 +82,13 @@ class Roster:
                     self._dropped.add(session.id)
 
 
-def evidence_by_worktree(session: FollowedSession) -> dict[Path, SessionEvidence]:
+def evidence_by_worktree(session: FollowedSession) -> dict[Path, SessionFacts]:
     tracker = session.journal.tracker
-    names = {"", tracker.verifying, *tracker.observed}
+    names = {"", tracker.verifying, *tracker.worktrees}
     return {Path(name or session.root or "/"): session.evidence(name) for name in names}
 
 
-def gathered(evidence: dict[str, dict[Path, SessionEvidence]]) -> dict[Path, list[SessionEvidence]]:
+def gathered(evidence: dict[str, dict[Path, SessionFacts]]) -> dict[Path, list[SessionFacts]]:
     found = defaultdict(list)
     for said in evidence.values():
         for worktree, part in said.items():

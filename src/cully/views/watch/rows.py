@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 
 from cully.describe.health import Health, health_of
 from cully.describe.phase import BLOCKED
-from cully.insight.verdict import Tree, Verdict, judge
 from cully.journal.event import Event, Result
 from cully.session.following import FollowedSession
 from cully.session.scope import repository_root
 from cully.tree.project import Project, find_project
+from cully.verdict.judge import judge
+from cully.verdict.model import Tree, Verdict
 
 Freshness = Literal["current", "checking", "unwatched"]
 """Of a verdict: the tree has changed and is being read, or Cully cannot hear of changes to it."""
@@ -84,7 +85,7 @@ def row_of(
         running=session.running,
         damaged=journal.damaged,
         loss=session.loss,
-        verdict=verdict or judge([], Tree("")),
+        verdict=verdict or judge([], [], Tree("")),
         session=session.id,
     )
     branch = (project.branch() if project.root == worktree else None) or health.branch

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from cully.agents import registry
 from cully.base.text import clip, duration, printable, width
+from cully.describe.checks import missing_text, next_command
 from cully.describe.loops import loop_line
 from cully.describe.phase import PHASE_WORDS, Phase
 from cully.describe.status import VERDICT_TONES, context_tone, limit_tone
@@ -211,6 +212,8 @@ def details(row: SessionRow) -> list[Text]:
         "not watched": "Cully cannot hear of changes here; press s for the verdict",
     }.get(verdict.plain, printable(health.reason))
     lines = [title, Text.assemble(verdict, f" · {reason}")]
+    if verdict.plain == health.verdict.name and (missing := missing_text(health.verdict)):
+        lines.append(Text(printable(f"Missing: {missing} · run {next_command(health.verdict)}"), "yellow"))
     if health.active_loops:
         lines.append(
             Text(f"Loop: {printable(loop_line(health.active_loops[0]))}", "red" if row.stuck else "")

@@ -14,17 +14,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cully.config.home import private_folder
-from cully.insight.evidence import SessionEvidence
-from cully.insight.verdict import Verdict, judge
 from cully.journal import live, store
-from cully.session.work_tree import Judged, judge_work_tree
+from cully.session.work_tree import Evidence, gather
 from cully.tree.file_kinds import is_litter
 from cully.tree.project import VERSION_CONTROL
+from cully.verdict.model import SessionFacts, Verdict
+from cully.verdict.store import folder_of
 from cully.views.watch.changes import Changes
 from cully.views.watch.folders import Survey, ignored, survey_folders
 from cully.views.watch.rows import Freshness
 
-Followed = Mapping[Path, Sequence[SessionEvidence]]
+Followed = Mapping[Path, Sequence[SessionFacts]]
 """For each work tree, what the sessions that the caller follows say of it."""
 
 _PAUSE = (0.2, 5)  # between looks: the least, and a multiple of what the last one took
@@ -33,7 +33,7 @@ _IGNORED_LIMIT = 10_000
 
 
 class _Look(NamedTuple):
-    judged: Judged | None
+    judged: Evidence | None
     """None if all that changed is ignored."""
     ignored: set[str]
 
@@ -44,7 +44,7 @@ class _Tree:
     journals: tuple[str, ...]
     """The folders of the Cully directory from which its evidence comes."""
     survey: Survey | None = None
-    judged: Judged | None = None
+    judged: Evidence | None = None
     resurvey: bool = True
     outdated: bool = True
     changed: set[str] = field(default_factory=set)
@@ -68,7 +68,7 @@ class _Tree:
         files = self.survey.linked | self.survey.git_lists
         return {*self.journals, *self.survey.folders, *map(os.path.dirname, files)}
 
-    def hear(self, path: str, followed: Sequence[SessionEvidence]) -> None:
+    def hear(self, path: str, followed: Sequence[SessionFacts]) -> None:
         folder, name = os.path.split(path)
         known = self.survey or Survey({}, set(), set())
         if path in self.journals or path in known.folders or path in known.git_lists:
@@ -86,17 +86,21 @@ class _Tree:
             return
         if is_folder or name == ".gitignore" or os.path.islink(path):
             self.resurvey = True
-        elif not (self.judged and self.judged.config.is_prose(inside)):
+        elif (
+            not self.judged
+            or not self.judged.config.is_prose(inside)
+            or any(r.prose for r in self.judged.runs)
+        ):
             self.changed.add(path)
 
 
 def _look(
-    home: Path, root: Path, own: Sequence[SessionEvidence], changed: Mapping[str, list[str]], sure: bool
+    home: Path, root: Path, own: Sequence[SessionFacts], changed: Mapping[str, list[str]], sure: bool
 ) -> _Look:
     """`changed` holds paths by repository. Unless the tree is `sure` to be outdated, they decide."""
     left_out = set() if sure else {path for place, paths in changed.items() for path in ignored(place, paths)}
     matters = sure or any(not left_out.issuperset(paths) for paths in changed.values())
-    return _Look(judge_work_tree(home, root, own=own) if matters else None, left_out)
+    return _Look(gather(home, root, own=own) if matters else None, left_out)
 
 
 class Trees:
@@ -111,18 +115,23 @@ class Trees:
         self._pool.shutdown(wait=False, cancel_futures=True)
         self._changes.close()
 
-    def verdict(self, root: Path, own: Sequence[SessionEvidence]) -> tuple[Verdict | None, Freshness]:
+    def verdict(self, root: Path, own: Sequence[SessionFacts]) -> tuple[Verdict | None, Freshness]:
         tree = self._trees[root]
         if tree.judged is None:
             return None, "checking"
-        followed = {session.session for session in own}
-        others = (session for session in tree.judged.sessions if session.session not in followed)
-        return judge([*others, *own], tree.judged.verdict.tree), tree.freshness
+        return tree.judged.verdict(own), tree.freshness
 
     def keep(self, roots: Iterable[Path]) -> None:
         def new(root: Path) -> _Tree:
             folders = (store.project_folder(self._home, root), store.checks_folder(self._home, root))
-            return _Tree(root, tuple(map(str, (*folders, live.lost_mark(self._home, "any").parent))))
+            return _Tree(
+                root,
+                tuple(
+                    map(
+                        str, (*folders, folder_of(self._home, root), live.lost_mark(self._home, "any").parent)
+                    )
+                ),
+            )
 
         self._trees = {root: self._trees.get(root) or new(root) for root in roots}
 
@@ -148,7 +157,7 @@ class Trees:
                 self._listen()
         return {tree.root for tree in busy}
 
-    def _begin(self, tree: _Tree, own: Sequence[SessionEvidence]) -> None:
+    def _begin(self, tree: _Tree, own: Sequence[SessionFacts]) -> None:
         if tree.job or not tree.behind or time.monotonic() < tree.next_look:
             return
         if tree.resurvey or not tree.survey:

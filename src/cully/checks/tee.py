@@ -6,15 +6,16 @@ Cully: by a pseudo-terminal where it would have had a terminal, so that it keeps
 
 import contextlib
 import os
+import shutil
 import signal
 import termios
 import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from cully.base.relay import IGNORED_BY_PYTHON, SignalRelay
+from cully.base.signals import Signals
 from cully.base.waiting import ready
-from cully.views.terminal.plain import IGNORED_BY_PYTHON, SignalRelay
-from cully.views.terminal.signals import Signals
 
 _KEPT = 4 << 20  # of each end of a long output
 _DRAIN_SECONDS = 0.2  # for output that is on its way; a process left in the background may never close it
@@ -106,8 +107,10 @@ def run_copied(argv: Sequence[str], env: Mapping[str, str]) -> Ran:
     forwarded = SignalRelay.forwarded()
     with Signals((*forwarded, signal.SIGCHLD, signal.SIGWINCH)) as signals:
         try:
+            # By the program's own PATH, which may lead with a virtual environment.
+            path = shutil.which(argv[0], path=env.get("PATH", os.defpath)) or argv[0]
             program = os.posix_spawnp(
-                argv[0], list(argv), env, file_actions=streams, setsigdef=IGNORED_BY_PYTHON
+                path, list(argv), env, file_actions=streams, setsigdef=IGNORED_BY_PYTHON
             )
         finally:
             for end in set(copier.theirs):

@@ -1,0 +1,142 @@
+"""From a shell call's checks, and the tree before and after it, to the runs that are stored.
+
+A recorder and `cully check` both come here. It runs nothing of the project's.
+"""
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from cully.base.hashing import keyed_hash
+from cully.checks.borrowing import borrowed_from
+from cully.checks.covering import covered_by, focused_test, touched_by
+from cully.checks.finding import find_checks
+from cully.config.checks import ProjectCheck, ProjectChecks
+from cully.config.documentation import runs_documents
+from cully.journal.event import Check
+from cully.shell.model import Reach
+from cully.tree.clock import file_moment
+from cully.tree.file_kinds import is_test
+from cully.tree.snapshot import Snapshot
+from cully.verdict.filing import Filing
+from cully.verdict.model import Run
+from cully.verdict.needs import Digests, check_key
+from cully.verdict.observe import Circumstances, Observation, observe
+from cully.verdict.outputs import Outputs, marks_of
+from cully.verdict.store import folder_of
+
+NAMES_KEPT = 5
+_TICK = 1e-6
+
+
+class Finished(NamedTuple):
+    """A shell call that has ended, as far as it concerns one worktree."""
+
+    root: Path
+    call: str | None
+    session: str
+    started: float
+    checks: Sequence[tuple[Check, Reach | None]]
+    before: Snapshot | None
+    circumstances: Circumstances = Circumstances()
+    failed: bool = False
+    """The line as a whole."""
+    environment: Mapping[str, str] = os.environ
+    check: ProjectCheck | None = None
+    """The project's check that the line is, if Cully ran it."""
+    in_full: bool = False
+    """And no variable narrowed it."""
+
+
+class Observed(NamedTuple):
+    filing: Filing
+    content: Snapshot | None
+    moved: list[str]
+
+
+def _reads_prose(reach: Reach | None, tree: Snapshot) -> bool:
+    if reach is None:
+        return False
+    named = (os.path.relpath(path, tree.root) in tree.prose for path in reach.paths)
+    return (
+        runs_documents(os.fsencode(" ".join(reach.words)))
+        or any(named)
+        or any(_reads_prose(inner, tree) for inner in reach.inside)
+    )
+
+
+def _observe(home: Path, finished: Finished, before: Snapshot, after: Snapshot) -> Observation:
+    checks = [check for check, _ in finished.checks]
+    earlier = Outputs(folder_of(home, finished.root)).written
+    names = {name for check in checks for name in earlier.get(check.hash, ())}
+    return observe(
+        before,
+        after,
+        finished.circumstances,
+        edits_before=checks[0].after_changes,
+        edits_after=checks[-1].then_changed,
+        reads_prose=any(_reads_prose(reach, after) for _, reach in finished.checks),
+        was_written=lambda path: bool(names) and keyed_hash(after.key, "path", path) in names,
+    )
+
+
+def _checks_run(
+    finished: Finished, reach: Reach | None, found: ProjectChecks, content: Snapshot
+) -> tuple[set[str], list[ProjectCheck]]:
+    """The keys of what it ran in full, and the project's checks that it ran some of."""
+    root, paths = content.root, content.files.keys()
+    covered = set(covered_by(found, reach, root, paths, content.read) if reach else ())
+    touched = covered.union(touched_by(found, reach, root) if reach else ())
+    if (own := finished.check) and (finished.failed or reach is finished.checks[-1][1]):
+        touched.add(own.key)
+        if finished.in_full and not focused_test(found, own, paths, content.read):
+            covered.add(own.key)
+    return covered, [check for check in found.checks if not touched.isdisjoint((check.key, *check.parts))]
+
+
+def _may_have_begun_before(finished: Finished, after: Snapshot, moved: Sequence[str]) -> bool:
+    """Whether the run may have seen the files as they were, before these changed."""
+    if not moved or finished.checks[0][0].after_changes:
+        return False
+    since = file_moment(finished.started)
+    return finished.circumstances.watched or any(
+        p in after.files and after.files[p].changed >= since for p in moved
+    )
+
+
+def observe_call(home: Path, finished: Finished, after: Snapshot | None, *, names: bool) -> Observed:
+    runs = [
+        Run(check, finished.started + place * _TICK, finished.session, finished.call, str(finished.root))
+        for place, (check, _) in enumerate(finished.checks)
+    ]
+    if finished.failed and not any(run.failed for run in runs):  # nothing tells which of them it was
+        runs[-1].check = dataclasses.replace(runs[-1].check, result="failed")
+    if after is None:
+        for run in runs:
+            run.void = "unobserved"
+        return Observed(Filing(runs, [], {}), None, [])
+    seen = _observe(home, finished, finished.before, after) if finished.before else Observation([], [], [])
+    content = after.without_outputs(seen.outputs)
+    found, digests = find_checks(content.files.keys(), content.read, content.config), Digests(content)
+    for run, (_, reach) in zip(runs, finished.checks, strict=True):
+        covered, checks = _checks_run(finished, reach, found, content)
+        run.covers = tuple(sorted(check_key(after.key, key) for key in covered))
+        run.inputs = {check_key(after.key, check.key): digests.of(check.inputs) for check in checks}
+        inputs = [check.inputs for check in checks]
+        moved = [path for path in seen.moved if not inputs or any(each.holds(path) for each in inputs)]
+        run.content, run.moved = content.fingerprint, tuple(moved[:NAMES_KEPT]) if names else ()
+        run.prose = content.prose_fingerprint if _reads_prose(reach, content) else None
+        run.code = content.hash_of(path for path in content.files if not is_test(path))
+        run.suppressions = sum(file.suppressions for file in content.files.values())
+        if run.failed and finished.before and _may_have_begun_before(finished, after, moved):
+            run.found = (finished.before.fingerprint, *map(Digests(finished.before).of, inputs))
+        if moved or not finished.before:
+            run.void = "moved" if moved else "unobserved"
+        elif run.passed and reach and reach.words:
+            other = borrowed_from(Path(reach.folder), content.root, reach.words[0], finished.environment)
+            run.void = "borrowed" if other else None
+    written = [keyed_hash(after.key, "path", path) for path in seen.written]
+    filing = Filing(runs, marks_of(after, seen.outputs), {run.check.hash: written for run in runs})
+    return Observed(filing, content, seen.moved)

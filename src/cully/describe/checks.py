@@ -1,0 +1,128 @@
+"""The project's checks in words: where each stands, what is missing, and the command that settles it."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from cully.base.text import counted
+from cully.config.checks import ProjectCheck
+from cully.verdict.model import CheckState, Run, Source, State, Verdict
+
+_NAMES_SHOWN = 3
+
+
+class CheckRow(NamedTuple):
+    state: State
+    name: str
+    command: str
+    detail: str
+
+
+def some_names(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (" and more" if more > 0 else "")
+
+
+def counts_text(run: Run) -> str:
+    """`12 passed`, `1 failed, 11 passed, 2 skipped`, or just the result."""
+    check = run.check
+    if check.unstarted and run.failed:
+        return "could not run"
+    passed, failed = check.tests or (0, 0)
+    if not check.tests or (run.failed and not failed) or (run.passed and failed):
+        return check.result
+    counts = ((failed, "failed"), (passed, "passed"), (check.skipped, "skipped"))
+    return ", ".join(f"{count:,} {word}" for count, word in counts if count) or check.result
+
+
+def shortfall(run: Run) -> str | None:
+    """Why a run on this very content does not satisfy its check."""
+    if run.void == "moved":
+        return f"{some_names(run.moved) or 'files'} changed while it ran"
+    if run.void == "borrowed":
+        return "it loaded the project's packages from another checkout"
+    if run.void:
+        return "the files were not read before it began"
+    if not run.passed:
+        return "its result was not visible" if run.check.result == "unknown" else counts_text(run)
+    if run.narrowed:
+        return "only a part of it ran"
+    return "its exit code was hidden" if run.check.unproven else None
+
+
+def _why_needed(each: CheckState) -> str:
+    if each.run and each.current and (why := shortfall(each.run)):
+        return why
+    if each.known.changed:
+        return f"{some_names(each.known.changed)} changed"
+    return "it has not passed on this code" if each.run else "it has not run"
+
+
+def check_row(each: CheckState) -> CheckRow:
+    detail: str = each.state
+    if each.run and each.state in ("passed", "failed"):
+        detail = counts_text(each.run) + ("" if each.current else ", before the last change")
+    elif each.state == "needed":
+        detail = f"needed: {_why_needed(each)}"
+    return CheckRow(each.state, each.known.check.name, each.known.check.command, detail)
+
+
+def untouched_text(verdict: Verdict) -> str | None:
+    count = sum(each.state == "untouched" for each in verdict.checks)
+    return (
+        f"{counted(count, 'other')} {'is' if count == 1 else 'are'} untouched since {verdict.tree.base}"
+        if count
+        else None
+    )
+
+
+def lacking(verdict: Verdict) -> list[CheckState]:
+    """What `cully check` would run."""
+    return [each for each in verdict.checks if each.state in ("needed", "failed")]
+
+
+def placed(check: ProjectCheck) -> str:
+    return f"`{check.command}`" + (f" in {check.folder}" if check.folder else "")
+
+
+def uncovered_sources(verdict: Verdict) -> list[Source]:
+    """Changed source that no check covers, as against a project whose checks are not known at all."""
+    return [source for sources in verdict.uncovered.values() for source in sources if source.language]
+
+
+def remarks(verdict: Verdict) -> Iterator[str]:
+    """What keeps the verdict from green, and no run of a known check can mend."""
+    for path, why in verdict.tree.problems:
+        yield f"{path} cannot be read: {why}"
+    if verdict.checks and (sources := uncovered_sources(verdict)):
+        names = some_names(sorted({source.path for source in sources}))
+        yield f"no check covers {names}; name one in .cully.toml"
+
+
+def missing_text(verdict: Verdict) -> str | None:
+    """In one line, for the views that have no room for a table."""
+    rows = [check_row(each) for each in lacking(verdict)] if verdict.name != "verified" else []
+    parts = [
+        f"{row.name} ({row.command}): {row.detail.removeprefix('needed: ')}" for row in rows[:_NAMES_SHOWN]
+    ]
+    parts += [f"and {len(rows) - _NAMES_SHOWN} more"] if len(rows) > _NAMES_SHOWN else []
+    return "; ".join([*parts, *remarks(verdict)]) or None
+
+
+def next_command(verdict: Verdict) -> str | None:
+    """The one that would settle it."""
+    if verdict.name == "verified":
+        return None
+    if verdict.cause == "unwritable":
+        return "cully doctor"
+    keys = {each.known.key for each in verdict.checks}
+    # Only a run like the one that failed can clear it, and the project's own checks may be other tools'.
+    stray = next((run for run in verdict.failing if keys.isdisjoint(run.inputs)), None)
+    if stray and not any(
+        stray.check.command and stray.check.command in each.known.check.command for each in lacking(verdict)
+    ):
+        return f"cully check -- {stray.check.command or 'COMMAND'}"
+    if wanted := lacking(verdict):
+        only = [f"--only {shlex.quote(each.known.check.name)}" for each in wanted if verdict.tree.by_request]
+        return " ".join(["cully check", *only])
+    return f"cully check -- {verdict.usual or 'COMMAND'}" if verdict.uncovered else "cully check"

@@ -1,0 +1,94 @@
+"""Where this work left the default branch, and which files have changed since."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from cully.base.errors import CullyError
+from cully.base.text import printable
+from cully.tree.contents import blob_digest
+from cully.tree.file_kinds import is_litter
+from cully.tree.git import run_git, split_names
+from cully.tree.snapshot import Snapshot
+
+_USUAL_BRANCHES = ("HEAD", "main", "master")
+_SUBMODULE = "160000"
+_UNWATCHED_LIMIT = 1000
+
+
+class Base(NamedTuple):
+    name: str
+    """Such as `origin/main`."""
+    commit: str
+    excuses: bool = True
+    """False for HEAD, which serves only for comparing: committing must not excuse unchecked work."""
+
+
+def _line(root: Path, *words: str) -> str:
+    return (run_git(root, *words) or b"").decode(errors="replace").strip()
+
+
+def _default_branch(root: Path) -> str | None:
+    """None where there is none, and on a local one itself."""
+    listing = _line(
+        root,
+        "for-each-ref",
+        "--format=%(refname) %(symref) %(HEAD)",
+        *(f"refs/{place}/{name}" for place in ("remotes/*", "heads") for name in _USUAL_BRANCHES),
+    )
+    refs = {line.partition(" ")[0]: line.split(" ") for line in listing.splitlines()}
+    remotes = sorted({ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")})
+    place = f"remotes/{'origin' if 'origin' in remotes else remotes[0]}" if remotes else "heads"
+    found = next((refs[ref] for name in _USUAL_BRANCHES if (ref := f"refs/{place}/{name}") in refs), None)
+    if found is None or (not remotes and any("*" in fields for fields in refs.values())):
+        return None
+    return "".join(found[1:2]) or found[0]
+
+
+def find_base(root: Path, given: str | None = None, tip: str = "HEAD") -> Base | None:
+    """None before the first commit. Raises CullyError if `given` shares no commit with `tip`."""
+    branch = given or _default_branch(root)
+    if branch and (commit := _line(root, "merge-base", "--", branch, tip)):
+        return Base(branch.removeprefix("refs/remotes/").removeprefix("refs/heads/"), commit)
+    if given:
+        message = f"`{printable(given)}` is no commit that this work comes from."
+        raise CullyError(message, "Name a branch such as origin/main, and fetch it first.", exit_code=2)
+    head = _line(root, "rev-parse", "--verify", "--quiet", f"{tip}^{{commit}}")
+    return Base("HEAD", head, excuses=False) if head else None
+
+
+def _candidates(snapshot: Snapshot, commit: str) -> Iterator[tuple[str, str, str]]:
+    """Each path that may differ from the commit, with its mode and object there."""
+    root, unwatched = snapshot.root, sorted(snapshot.unwatched & snapshot.files.keys())
+    listing = run_git(root, "diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=none", commit)
+    if listing is None or len(unwatched) > _UNWATCHED_LIMIT:
+        raise LookupError
+    fields = split_names(listing)
+    for entry, path in zip(fields[::2], fields[1::2], strict=True):
+        mode, _, blob, *_ = entry[1:].split()
+        yield path, mode, blob
+    listing = run_git(root, "--literal-pathspecs", "ls-tree", "-z", commit, *unwatched) if unwatched else b""
+    known = {entry.partition("\t")[2]: entry.partition("\t")[0] for entry in split_names(listing or b"")}
+    for path in unwatched:
+        mode, _, blob = known.get(path, "0 none 00").split()
+        yield path, mode, blob
+
+
+def changed_since(snapshot: Snapshot, commit: str) -> set[str] | None:
+    """The files that count and are not as in the commit, removed ones too. None if Git cannot say."""
+    try:
+        candidates = list(_candidates(snapshot, commit))
+    except LookupError:
+        return None
+    changed = snapshot.untracked & snapshot.files.keys()
+    folders = [prefix for prefix, tracked in snapshot.inner.items() if not tracked]
+    for path, mode, blob in candidates:
+        if mode == _SUBMODULE or f"{path}/" in snapshot.inner:
+            folders.append(f"{path}/")
+        elif file := snapshot.files.get(path):
+            same = file.digest == blob_digest(snapshot.key, mode, blob)
+            changed.discard(path) if same else changed.add(path)
+        elif not (path in snapshot.prose or path in snapshot.outputs or is_litter(path, tracked=True)):
+            changed.update([] if snapshot.config.is_prose(path) else [path])
+    within = tuple(folders)
+    return changed | {path for path in snapshot.files if path.startswith(within)} if within else changed

@@ -1,0 +1,1 @@
+"""Runs, their store, and the one function that judges them."""

@@ -1,0 +1,83 @@
+"""Whether a run saw one content: the tree is read before it and after it, and the two are compared.
+
+Times never give credit. They only take it away, where a file changed and changed back.
+"""
+
+import os
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from cully.tree.file_kinds import may_be_output
+from cully.tree.snapshot import Snapshot, differences
+
+
+class Circumstances(NamedTuple):
+    """What is known of the time between the two readings."""
+
+    watched: bool = True
+    """The first was taken as the run began, and not after some earlier step."""
+    disturbed: bool = False
+    """Other steps of the agent's ran meanwhile."""
+    edited: Collection[str] = ()
+    """The files that they are known to have changed."""
+    line: str = ""
+    """The line, without the words of its checks."""
+
+
+class Observation(NamedTuple):
+    moved: list[str]
+    """What keeps the run from counting."""
+    outputs: list[str]
+    """What the run made."""
+    written: list[str]
+    """What may be the run's own work, and is taken for that if the next run writes it too."""
+
+
+def _moved_folders(before: Snapshot, after: Snapshot, *, any_change: bool) -> set[str]:
+    """A folder that was moved away and back has a new time of its own, and none from a new entry."""
+    return {
+        f"{folder or '.'}/"
+        for folder, (entries, itself) in after.folders.items()
+        if before.folders.get(folder, (0, itself))[1] != itself and (any_change or itself > entries)
+    }
+
+
+def observe(
+    before: Snapshot,
+    after: Snapshot,
+    circumstances: Circumstances,
+    *,
+    edits_before: bool,
+    edits_after: bool,
+    reads_prose: bool,
+    was_written: Callable[[str], bool],
+) -> Observation:
+    """The flags say that other commands of the line may change files, and that the check reads documents.
+
+    `was_written` says whether the same check's last run wrote a path.
+    """
+    found, left = (
+        tree.files | tree.outputs | (tree.prose if reads_prose else {}) for tree in (before, after)
+    )
+    changed = differences(left, found)
+    rewritten = {path for path, file in left.items() if path not in changed and found[path] != file}
+    # A stash and its pop leave every file as it was, and the check may have run between them.
+    by_git = bool(rewritten) and before.index != after.index
+    alone = not (circumstances.disturbed or by_git or (edits_before and edits_after))
+    if circumstances.watched or not alone:
+        rewritten |= _moved_folders(before, after, any_change=edits_before and edits_after)
+    else:  # it may have been written before the run began
+        rewritten = set()
+    untracked = changed & (before.untracked | after.untracked)
+    outputs = ((untracked | rewritten) & before.outputs.keys()).difference(circumstances.edited)
+    # What another command of the line writes is an edit, if it is source or the line names it.
+    own = {path for path in untracked if alone and (may_be_output(path) or not (edits_before or edits_after))}
+    for path in own:
+        by_hand = edits_after or (edits_before and os.path.basename(path) in circumstances.line)
+        if was_written(path) or (path not in found and may_be_output(path) and not by_hand):
+            outputs.add(path)
+    repeated = set(filter(was_written, rewritten)) if alone else set()
+    came_and_went = {path for path in circumstances.edited if path not in found and path not in left}
+    moved = (changed | rewritten | came_and_went) - outputs - repeated
+    written = outputs | own | (rewritten if alone else set())
+    return Observation(sorted(moved), sorted(outputs & left.keys()), sorted(written))
