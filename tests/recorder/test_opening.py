@@ -5,6 +5,7 @@ from cully.journal.format import encode
 from cully.journal.lines import HEADER
 from cully.recorder.opening import open_journal
 from cully.tree.project import find_project
+from tests.support.programs import require
 
 
 def opened(sandbox, folder):
@@ -29,6 +30,7 @@ def test_the_first_line_leaves_out_what_is_not_set(sandbox):
 
 
 def test_an_agent_does_not_wait_for_the_event_model(sandbox):
-    loaded = sandbox.cully("run", "true", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
+    (agent := sandbox.home / "claude").symlink_to(require("true"))
+    loaded = sandbox.cully("run", agent, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
     assert "cully.recorder.opening" in loaded
     assert [name for name in ("cully.journal.event", "dataclasses") if name in loaded] == []

@@ -65,14 +65,9 @@ class Claude:
         return reply
 
     def run(self, command, output="", **response):
-        response = {"stdout": output, "stderr": "", **response}
-        return self.hook(
-            "PostToolUse",
-            tool_name="Bash",
-            tool_input={"command": command},
-            tool_response=response,
-            tool_use_id=os.urandom(6).hex(),
-        )
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": os.urandom(6).hex()}
+        self.hook("PreToolUse", **call)
+        return self.hook("PostToolUse", tool_response={"stdout": output, "stderr": "", **response}, **call)
 
     def passes(self):
         self.run("pytest -q", "1 passed in 0.01s")

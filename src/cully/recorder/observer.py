@@ -37,6 +37,7 @@ HOLD_SECONDS = 1.5
 """For one hook, or for several in a row. Codex waits three for each."""
 _CALLS_KEPT = 16
 _STEPS_KEPT = 500
+_TICK = 1e-6
 
 Awaited = Callable[[], bool]
 
@@ -73,6 +74,7 @@ class Observer:
     ) -> None:
         self._spec, self._places, self._background, self._note = spec, places, background, note
         self._home, self._root, self._reader = Path(spec.home), Path(spec.root), pipeline.maker.reader
+        self._tracker = pipeline.tracker
         self._starts: deque[_Begun] = deque(maxlen=_CALLS_KEPT)
         self._running: dict[str | None, _Begun] = {}
         self._steps: deque[_Step] = deque(maxlen=_STEPS_KEPT)
@@ -134,7 +136,11 @@ class Observer:
         self._read(roots)
         if roots and awaited():
             before = {root: self._places.at(root).latest for root in roots}
-            self._starts.append(_Begun((start.id, start.command), now, before, watched=True))
+            self._starts.append(
+                _Begun(
+                    (start.id, start.command), max(now, self._tracker.moment + _TICK), before, watched=True
+                )
+            )
 
     def _begun(self, call: ShellCall, event: Event, roots: Iterable[Path]) -> _Begun:
         if begun := self._running.pop(event.call, None) or self._take_start(call):
@@ -143,7 +149,7 @@ class Observer:
         if self._spec.opening and not self._places.at(self._root).latest:
             self._read([self._root])
         self._pay_owed()
-        started = event.started or event.time
+        started = event.started or self._tracker.moment
         before = {root: self._places.at(root).before(started) for root in roots}
         return _Begun((call.id, call.command), started, before, watched=False)
 
@@ -166,7 +172,7 @@ class Observer:
             self._owed[root] = event.time
         if event.may_write and event.kind != "check" and not event.outside:
             paths = self._edited_paths(report) if event.changed_file and not event.prose else [None]
-            self._steps.extend(_Step(event.time, event.call, root, path) for path in paths)
+            self._steps.extend(_Step(self._tracker.moment, event.call, root, path) for path in paths)
             for path in filter(None, paths):
                 self._places.at(root).see_edit(path)
 
@@ -206,7 +212,7 @@ class Observer:
                 {step.path for step in steps if step.path},
                 _before_checks(call, reading),
             )
-            started, before = min(begun.time, event.started or begun.time), begun.before.get(root)
+            started, before = begun.time, begun.before.get(root)
             if checks:
                 failed = reading.result == "failed" and len(checks) == len(reading.checks)
                 finished = Finished(
