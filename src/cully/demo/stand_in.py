@@ -14,7 +14,7 @@ from cully.config.settings import PANEL_KEY
 from cully.demo import project
 from cully.install.wiring import locate
 
-_FILTER = "2>&1 | tail -3"
+_FILTER = "2>&1 | tail -20"
 
 
 def _report(**payload: object) -> None:
@@ -31,6 +31,7 @@ def _run_tests() -> None:
     _say(f"* Run   python -m unittest {_FILTER}", 0.3)
     command = f"{shlex.quote(sys.executable)} -B -m unittest {_FILTER}"
     environment = {**os.environ, "PYTHON_COLORS": "0"}
+    _report(tool="shell", command=command, starting=True)
     done = subprocess.run(command, shell=True, capture_output=True, text=True, env=environment, check=False)
     _report(tool="shell", command=command, exit_code=done.returncode, output=done.stdout)
     last_line = done.stdout.strip().rpartition("\n")[2]
