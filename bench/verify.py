@@ -1,8 +1,9 @@
 """What the verdict costs: with many stored sessions, and in a very large repository."""
 
 import json
+import resource
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.figure import Figure
@@ -13,6 +14,8 @@ from tests.support.story import failing, passing
 
 SESSIONS = 1000
 FILES = 100_000
+PACKAGES = 200
+CHECKED_FILES = 5000
 WORK = [read(), edit(), failing(), edit(), passing("ruff check ."), passing(), TURN]
 
 
@@ -39,7 +42,74 @@ def _add_earlier_sessions(box: Sandbox) -> None:
         journal.with_name(name).write_text("\n".join([header, *map(json.dumps, events), ""]))
 
 
+def _workspace(folder: Path, packages: int, files: int) -> Sandbox:
+    """Each package uses the one before it, in chains of ten. All have passed, and then the first changed."""
+    folder.mkdir()
+    box = Sandbox(folder)
+    box.write("package.json", json.dumps({"workspaces": ["packages/*"]}))
+    box.write("../tools/npm", "#!/bin/sh\n").chmod(0o755)
+    box.env["PATH"] = f"{box.folder}/tools:{box.env['PATH']}"
+    for number in range(packages):
+        needs = {f"@shop/p{number - 1}": "*"} if number % 10 else {}
+        manifest = {"name": f"@shop/p{number}", "scripts": {"test": "node --test"}, "dependencies": needs}
+        box.write(f"packages/p{number}/package.json", json.dumps(manifest))
+        imports = "".join(f"import '{name}';\n" for name in needs)
+        for name in ("index.test", *(f"part{each}" for each in range(files // packages - 2))):
+            box.write(f"packages/p{number}/{name}.js", imports + f"export const name = '{name}';\n" * 100)
+    box.commit()
+    box.git("checkout", "-qb", "work")
+    box.cully("check")
+    box.write("packages/p0/part0.js", "export const name = 'changed';\n")
+    box.cully("check")
+    time.sleep(2)
+    return box
+
+
+def _processor_time(command: list, box: Sandbox) -> Callable[[], float]:
+    """Of the command and all that it starts, which a busy machine leaves much as it is."""
+
+    def run() -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        timed(command, box)()
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
+
+    return run
+
+
+def _with_packages(scratch: Path) -> Iterator[Figure]:
+    one, many = (
+        _workspace(scratch / "package", 1, 5),
+        _workspace(scratch / "packages", PACKAGES, 5 * PACKAGES),
+    )
+    alone, verify, listing = medians(
+        _processor_time([CULLY, "verify"], one),
+        _processor_time([CULLY, "verify"], many),
+        _processor_time([CULLY, "check", "--list"], many),
+        rounds=10,
+    )
+    for name, ours in (("verify", verify), ("check --list", listing)):
+        what = f"`cully {name}` with {PACKAGES} packages, processor time"
+        yield Figure(what, ours, "ms", alone, "`cully verify` with one", 2)
+
+
+def _added_to_a_check(scratch: Path) -> Figure:
+    box = _project(scratch / "checked", CHECKED_FILES)
+    box.write("ci", "#!/bin/sh\n").chmod(0o755)
+    box.write(".cully.toml", 'checks = ["./ci"]')
+
+    def after_an_edit() -> float:
+        box.write("pkg0/module0.py", f"VALUE = {time.time()}\n")
+        return _processor_time([CULLY, "check"], box)()
+
+    ours, bare = medians(after_an_edit, _processor_time(["./ci"], box), rounds=10)
+    what = f"What `cully check` adds to a check in {CHECKED_FILES:,} files, processor time"
+    return Figure(what, ours - bare, "ms", None, "", 300, absolute=True)
+
+
 def measure(scratch: Path) -> Iterator[Figure]:
+    yield from _with_packages(scratch)
+    yield _added_to_a_check(scratch)
     one, many = _project(scratch / "one", 200), _project(scratch / "many", 200)
     for box in (one, many):
         box.record(*WORK)

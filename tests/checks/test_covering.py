@@ -49,7 +49,7 @@ def run(tmp_path):
         )
         assert reading.checks
         covered = set().union(
-            *(covered_by(found, each.reach, root, files, reader(files)) for each in reading.checks)
+            *(covered_by(found, each.reach, root, files, reader(files)).whole for each in reading.checks)
         )
         touched = set().union(*(touched_by(found, each.reach, root) for each in reading.checks))
         whole = [

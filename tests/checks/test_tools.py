@@ -2,13 +2,16 @@ import os
 import subprocess
 import sys
 import venv
+from functools import partial
 
 import pytest
 
-from cully.checks.borrowing import borrowed_from
+from cully.checks.borrowing import borrowed_by, borrowed_from
 from cully.checks.finding import checks_at
+from cully.checks.recipes import find_recipe
 from cully.checks.tools import prepare
 from cully.config.project import ProjectConfig
+from cully.shell.reader import reach_of
 from tests.checks.projects import manifest
 
 
@@ -100,6 +103,39 @@ def test_an_editable_install_of_another_checkout_is_seen(sandbox, worktree, file
     assert borrowed_from("", worktree, "pytest", {**environment, "PYTHONPATH": "src"}) is None
     (worktree / "pytest.ini").write_text("[pytest]\npythonpath = src")
     assert borrowed_from("", worktree, "pytest", environment) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "borrows"),
+    [
+        ("{env}/bin/python -m pytest", True),
+        ("timeout 9 ~/../env/bin/python -X dev -m pytest", True),
+        ("source {env}/bin/activate && pytest", True),
+        (". {env}/bin/activate; bash -c 'python -m pytest'", True),
+        ("PATH={env}/bin:$PATH pytest", True),
+        ("UV_PROJECT_ENVIRONMENT={env} uv run --no-sync pytest", True),
+        ("VIRTUAL_ENV={env} poetry run pytest", True),
+        ("PYTHONPATH={main}/src .venv/bin/pytest", True),
+        ("export PYTHONPATH={main}/src; uv run pytest", True),
+        ("make test", True),
+        ("source {env}/bin/activate && uv run pytest", False),
+        ("source {env}/bin/activate && source .venv/bin/activate && pytest", False),
+        ("PYTHONPATH=src {env}/bin/python -m pytest", False),
+        ('export PYTHONPATH="$PWD/src:$PYTHONPATH"; {env}/bin/pytest', False),
+        ("cd $SOMEWHERE && {env}/bin/pytest", False),
+    ],
+)
+def test_the_environment_is_the_one_that_the_line_chose(sandbox, worktree, line, borrows):
+    env = sandbox.folder / "env"
+    for prefix, checkout in ((env, sandbox.project), (worktree / ".venv", worktree)):
+        sandbox.write(prefix / "lib/python3.12/site-packages/_shop.pth", f"{checkout}/src\n")
+        program(sandbox, prefix / "bin/python")
+        program(sandbox, prefix / "bin/pytest", f"#!{prefix}/bin/python\n")
+    (worktree / "Makefile").write_text(f"test:\n\t{env}/bin/python -m pytest\n")
+    line, recipes = line.format(env=env, main=sandbox.project), partial(find_recipe, worktree)
+    (reach,) = reach_of(line, cwd=str(worktree), root=str(worktree), recipes=recipes)
+    found = borrowed_by(reach, worktree, {"PATH": "/usr/bin", "HOME": str(sandbox.home)})
+    assert found == (sandbox.project if borrows else None)
 
 
 def test_a_link_to_another_checkouts_package_is_seen(sandbox, worktree):

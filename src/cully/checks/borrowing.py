@@ -7,22 +7,49 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from cully.checks.files import Files, reader_of, table_at
+from cully.shell.model import Reach
+from cully.shell.parse.words import Words, value_of
 from cully.tree.project import find_project
 
 _OWN_ENVIRONMENT = ("uv", "poetry", "pdm", "pipenv", "tox", "nox")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "package.json")
 
 
+def borrowed_by(reach: Reach, root: Path, environment: Mapping[str, str], before: Words = ()) -> Path | None:
+    """For a command as a line gave it. A task is known by its commands, as far as they could be read."""
+    environment = dict(environment)
+    for name, value in reach.variables:
+        environment[name] = _expanded(value or "", reach.folder, environment)
+    before += tuple(_expanded(word, reach.folder, environment) for word in reach.before)
+    for inner in reach.inside:
+        if other := borrowed_by(inner, root, environment, before):
+            return other
+    if not reach.words or (reach.inside and not reach.opaque):
+        return None
+    program = _expanded(reach.words[0], reach.folder, environment)
+    return borrowed_from(reach.folder, root, program, environment, before)
+
+
+def _expanded(word: str, folder: str, environment: Mapping[str, str]) -> str:
+    """The shell reader leaves each expansion between two NULs."""
+    known = {**environment, "PWD": folder, "pwd": folder}
+    word = re.sub(r"(?:^|(?<=:))~(?=/)", lambda _: known.get("HOME", "~"), word)
+    return re.sub(r"\0\$?[{(]?(\w*)[^\0]*\0", lambda found: known.get(found[1], ""), word)
+
+
 def borrowed_from(
-    check_folder: str | Path, root: Path, program: str, environment: Mapping[str, str]
+    check_folder: str | Path, root: Path, program: str, environment: Mapping[str, str], before: Words = ()
 ) -> Path | None:
-    """The root of that other checkout. `program` is the first word of the command. Nothing is run."""
+    """The root of that other checkout. `before` has the words of the program's launchers. Nothing is run."""
     root = Path(os.path.realpath(root))
     folder = root / check_folder
     try:
-        places = [*_python_places(folder, root, program, environment), *_node_places(folder, root, program)]
+        places = [
+            *_python_places(folder, root, (*before, program), environment),
+            *_node_places(folder, root, program),
+        ]
         return next(filter(None, (_other_checkout(place, root) for place in places)), None)
-    except OSError:
+    except (OSError, ValueError):  # a folder such as `$DIR` cannot be looked at
         return None
 
 
@@ -59,33 +86,50 @@ def _text(file: Path) -> str:
     return (reader_of(file.parent)(file.name) or b"")[:200_000].decode(errors="replace")
 
 
-def _prefix(folder: Path, root: Path, program: str, environment: Mapping[str, str]) -> Path | None:
-    """The Python installation that a program belongs to."""
-    name = os.path.basename(program)
-    if name in ("tox", "nox"):
+def _is_interpreter(word: str) -> bool:
+    return re.fullmatch(r"python[\d.]*", os.path.basename(word)) is not None
+
+
+def _prefix(folder: Path, root: Path, words: Words, environment: Mapping[str, str]) -> Path | None:
+    """The Python installation that runs the last of these words."""
+    launcher = next((name for name in map(os.path.basename, words) if name in _OWN_ENVIRONMENT), None)
+    if launcher in ("tox", "nox"):
         return None
-    if name in _OWN_ENVIRONMENT:
-        places = (each / ".venv" for each in (folder, *folder.parents) if each.is_relative_to(root))
-        active = Path(environment["VIRTUAL_ENV"]) if name != "uv" and environment.get("VIRTUAL_ENV") else None
-        return active or next((place for place in places if place.is_dir()), None)
+    program = next((word for word in words if _is_interpreter(word) or word.endswith("coverage")), words[-1])
+    if not launcher or ("/" in program and os.path.basename(program) != launcher):
+        return _installation_of(folder, program, environment)
+    if project := value_of(words, ("--project",)):
+        return folder / project / ".venv"
+    given = environment.get("UV_PROJECT_ENVIRONMENT", "")
+    if launcher != "uv" or not {"--active", "--no-project"}.isdisjoint(words):
+        given = environment.get("VIRTUAL_ENV", "")
+    places = (each / ".venv" for each in (folder, *folder.parents) if each.is_relative_to(root))
+    return root / given if given else next((place for place in places if place.is_dir()), None)
+
+
+def _installation_of(folder: Path, program: str, environment: Mapping[str, str]) -> Path | None:
+    name = os.path.basename(program)
+    path = os.pathsep.join(
+        str(folder / each) for each in environment.get("PATH", os.defpath).split(os.pathsep)
+    )
     program = "python3" if name in ("make", "just", "task", "mise") or name.endswith(".sh") else program
-    found = str(folder / program) if "/" in program else shutil.which(program, path=environment.get("PATH"))
+    found = str(folder / program) if "/" in program else shutil.which(program, path=path)
     if not found:
         return None
-    if re.fullmatch(r"python[\d.]*", os.path.basename(found)):
+    if _is_interpreter(found):
         return Path(found).parent.parent
     interpreter = re.search(r"(/[^\s'\"]*)/bin/python", _text(Path(found))[:600])
     return Path(interpreter[1]) if interpreter else None
 
 
-def _python_places(folder: Path, root: Path, program: str, environment: Mapping[str, str]) -> Iterator[Path]:
-    if not (prefix := _prefix(folder, root, program, environment)):
+def _python_places(folder: Path, root: Path, words: Words, environment: Mapping[str, str]) -> Iterator[Path]:
+    if not (prefix := _prefix(folder, root, words, environment)):
         return
     first = [folder / each for each in environment.get("PYTHONPATH", "").split(os.pathsep) if each]
     first += _put_first_by_pytest(folder)
     # As `python -m` does, and pytest for the folder of a conftest.py or of a package of tests.
     by_pytest = any((folder / name).is_file() for name in ("conftest.py", "tests/__init__.py"))
-    first += [folder] if by_pytest or os.path.basename(program).startswith("python") else []
+    first += [folder] if by_pytest or any(map(_is_interpreter, words)) else []
     ahead = {Path(os.path.realpath(each)) for each in first}
     yield from first
     for site in prefix.glob("lib/python*/site-packages"):

@@ -5,11 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from cully.checks.commands import OUTSIDE, SCRIPT_RUNNERS, Commands, is_task
 from cully.checks.files import Files, Read, is_within, join, name_of, parent, reader_of, upwards
 from cully.checks.packages import find_tests
-from cully.checks.scope import BY_PACKAGE, files_of, is_like, packages_of, places_of, takes_in
+from cully.checks.scope import BY_PACKAGE, files_of, is_like, left_out, packages_of, places_of, takes_in
 from cully.config.checks import ProjectCheck, ProjectChecks
 from cully.shell.model import Reach
 from cully.shell.roles.launchers import SHELLS
@@ -21,23 +22,43 @@ _FOCUS = re.compile(
 _NO_CODE = re.compile(r"""(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`""")
 
 
+class Cover(NamedTuple):
+    """By the keys of checks, and of their parts."""
+
+    whole: set[str]
+    """What a run ran in full."""
+    left_out: dict[str, int]
+    """Where it ran whole test files but not all, a bit for each of the others. Such runs add up."""
+    focused: dict[str, str]
+    """Where a leftover `.only` took away what it would have covered, that file."""
+
+
 def covered_by(
     found: ProjectChecks, reach: Reach, root: str | Path, paths: Collection[str], read: Read
-) -> frozenset[str]:
-    """The keys of the checks, and of the parts of checks, that this run ran in full."""
-    commands = Commands(Files(paths, read), found.members, str(root))
-    keys: set[str] = set()
+) -> Cover:
+    commands, cover = Commands(Files(paths, read), found.members, str(root)), Cover(set(), {}, {})
     for check, ran in _near(commands, found, list(commands.unfold(reach, in_full=True))):
         wanted = commands.read(check.command, check.folder, check.family)
-        leaves, _ = commands.leaves(wanted)
-        met = {check.key} if _is_met(commands, ran, wanted) else set()
-        if len(leaves) == len(check.parts):
-            met |= {
-                key for key, leaf in zip(check.parts, leaves, strict=True) if _is_met(commands, ran, leaf)
-            }
-        if met and not _focused_test(commands, check, leaves):
-            keys |= met
-    return frozenset(keys)
+        leaves, whole = commands.leaves(wanted)
+        parts = dict(zip(check.parts, leaves, strict=True)) if len(leaves) == len(check.parts) else {}
+        met = {key for key, each in {check.key: wanted, **parts}.items() if _is_met(commands, ran, each)}
+        if whole and len(leaves) == 1:
+            parts = {check.key: leaves[0]}
+        plain = [run for run in ran if not run.filtered and not commands.fans_out(run)]
+        rests = {
+            key: rest
+            for key, leaf in parts.items()
+            if met.isdisjoint((key, check.key)) and not leaf.filtered
+            if (rest := left_out(commands, plain, leaf)) is not None
+        }
+        if (met or rests) and (focused := _focused_test(commands, check, leaves)):
+            cover.focused[check.key] = focused
+        else:
+            cover.whole.update(met, (key for key, rest in rests.items() if not rest))
+            # With `paths`, the tests may be others though the inputs are the same.
+            adds_up = not check.inputs.patterns
+            cover.left_out.update({key: rest for key, rest in rests.items() if rest and adds_up})
+    return cover
 
 
 def _near(

@@ -1,5 +1,6 @@
 """A project's checks, from its files alone. Nothing is run: see docs/reference/project-checks.md."""
 
+import os
 import shlex
 import time
 from collections import Counter
@@ -7,8 +8,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from cully.base.hashing import short_hash
 from cully.checks.choosing import Choice, Chooser
 from cully.checks.files import Files, Read, name_of, reader_of
+from cully.checks.imports import Search
 from cully.checks.layout import Layout
 from cully.config.checks import Inputs, ProjectCheck, ProjectChecks
 from cully.config.project import FAMILIES, Family, OwnCheck, ProjectConfig
@@ -16,11 +19,13 @@ from cully.config.project import FAMILIES, Family, OwnCheck, ProjectConfig
 _TIME_LIMIT = 30.0
 
 
-def find_checks(paths: Collection[str], read: Read, config: ProjectConfig) -> ProjectChecks:
+def find_checks(
+    paths: Collection[str], read: Read, config: ProjectConfig, search: Search | None = None
+) -> ProjectChecks:
     """A pure function of the list of files and of what it asks `read` for. Never raises."""
     files = Files(paths, read)
     try:
-        return _find(files, config)
+        return _find(files, config, search or (lambda among, path: among.reached_from(path, read(path))))
     except Exception as error:  # its words could quote a file
         return ProjectChecks(problems=((".", f"its checks could not be found ({type(error).__name__})"),))
 
@@ -36,8 +41,8 @@ def checks_at(root: Path, config: ProjectConfig) -> ProjectChecks:
     return find_checks({path for path in listed if (root / path).is_file()}, reader_of(root), config)
 
 
-def _find(files: Files, config: ProjectConfig) -> ProjectChecks:
-    layout = Layout(files)
+def _find(files: Files, config: ProjectConfig, search: Search) -> ProjectChecks:
+    layout = Layout(files, search)
     chooser = Chooser(layout)
     found = _with_names(layout, [each for family in FAMILIES for each in _found(layout, chooser, family)])
     own = [_named(layout, chooser, check, found) for check in config.checks]
@@ -51,7 +56,9 @@ def _find(files: Files, config: ProjectConfig) -> ProjectChecks:
 
 def _check(choice: Choice, family: Family, inputs: Inputs) -> ProjectCheck:
     key = "\0".join((choice.folder, family, choice.command))
-    parts = tuple(f"{key}\0{index}\0{part}" for index, part in enumerate(choice.parts))
+    parts = tuple(
+        short_hash(os.fsencode(f"{key}\0{index}\0{part}")) for index, part in enumerate(choice.parts)
+    )
     return ProjectCheck(
         "", choice.command, choice.folder, family, choice.languages, inputs, False, key, parts
     )

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 
 from cully.checks.ecosystems import BY_MANIFEST, Manifests, reader_for
 from cully.checks.files import ASIDE, NOT_OURS, Files, folders_below, join, name_of, parent, upwards
+from cully.checks.imports import MOST_SEARCHED, Search, neighbours_of
 from cully.checks.packages import Package
-from cully.config.checks import Inputs
+from cully.config.checks import Inputs, package_of
 from cully.tree.file_kinds import LANGUAGES, is_configuration, is_test, language_of
 
 _SEALED = ("rust", "go", "python", "dotnet", "java", "swift")
@@ -49,7 +50,7 @@ def _packages(files: Files) -> list[Package]:
 
 
 class Layout:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, search: Search) -> None:
         self.files = files
         self.packages = _packages(files)
         self.at: dict[str, list[Package]] = defaultdict(list)
@@ -62,6 +63,8 @@ class Layout:
         bounded = {each.folder for each in self.packages if not each.gathers} - unread
         self.bounds = frozenset((*bounded, *self._root_source(bounded)) if bounded - {""} else ())
         self._needs = self._dependencies()
+        if len(bounded) > 1:
+            self._add_imports(search)
 
     def _root_source(self, bounded: Collection[str]) -> list[str]:
         others = {package.language for package in self.packages if package.folder}
@@ -92,6 +95,24 @@ class Layout:
                     needs[holder].add(package.folder)
         return needs
 
+    def _add_imports(self, search: Search) -> None:
+        sources = list(filter(language_of, self.files.paths))
+        if len(sources) > MOST_SEARCHED:  # so anything may import anything
+            self._needs = {folder: set(self.at) for folder in self.at}
+            return
+        neighbours = neighbours_of(self.files, self.packages, self.bounds)
+        for path in sources:
+            if reached := search(neighbours, path):
+                self._needs[neighbours.place_of(path)] |= reached
+                if package_of(path, self.bounds) == "":
+                    self._needs[""] |= reached
+        for package in self.packages:
+            if package.language == "python":  # pytest loads these unasked
+                above = (join(each, "conftest.py") for each in upwards(parent(package.folder)))
+                self._needs[package.folder].update(
+                    neighbours.place_of(path) for path in above if self.files.has("", path)
+                )
+
     def folders_below(self, folder: str) -> list[str]:
         return folders_below(self._folders, folder)
 
@@ -108,6 +129,7 @@ class Layout:
             if (each := waiting.pop()) not in folders:
                 folders.add(each)
                 waiting += self._needs.get(each, ())
+        folders = {each for each in folders if not each.startswith("/")}
         # What an unreadable dependency depends on in turn is not known.
         if any(parent(path) in folders for path in self.files.problems):
             return Inputs()

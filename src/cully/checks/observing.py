@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.base.hashing import keyed_hash
-from cully.checks.borrowing import borrowed_from
-from cully.checks.covering import covered_by, focused_test, touched_by
-from cully.checks.finding import find_checks
+from cully.checks.borrowing import borrowed_by
+from cully.checks.cached import checks_of
+from cully.checks.covering import Cover, covered_by, focused_test, touched_by
 from cully.config.checks import ProjectCheck, ProjectChecks
 from cully.config.documentation import runs_documents
 from cully.journal.event import Check
 from cully.shell.model import Reach
+from cully.shell.roles.scope import readers
 from cully.tree.clock import file_moment
 from cully.tree.file_kinds import is_test
 from cully.tree.snapshot import Snapshot
 from cully.verdict.filing import Filing
-from cully.verdict.model import Run
+from cully.verdict.model import Hindrance, Run
 from cully.verdict.needs import Digests, check_key
 from cully.verdict.observe import Circumstances, Observation, observe
 from cully.verdict.outputs import Outputs, marks_of
@@ -84,16 +85,26 @@ def _observe(home: Path, finished: Finished, before: Snapshot, after: Snapshot) 
 
 def _checks_run(
     finished: Finished, reach: Reach | None, found: ProjectChecks, content: Snapshot
-) -> tuple[set[str], list[ProjectCheck]]:
-    """The keys of what it ran in full, and the project's checks that it ran some of."""
+) -> tuple[Cover, list[ProjectCheck]]:
+    """What it covers, and the project's checks that it ran some of."""
     root, paths = content.root, content.files.keys()
-    covered = set(covered_by(found, reach, root, paths, content.read) if reach else ())
-    touched = covered.union(touched_by(found, reach, root) if reach else ())
+    cover = covered_by(found, reach, root, paths, content.read) if reach else Cover(set(), {}, {})
+    touched = cover.whole.union(cover.left_out, touched_by(found, reach, root) if reach else ())
     if (own := finished.check) and (finished.failed or reach is finished.checks[-1][1]):
         touched.add(own.key)
-        if finished.in_full and not focused_test(found, own, paths, content.read):
-            covered.add(own.key)
-    return covered, [check for check in found.checks if not touched.isdisjoint((check.key, *check.parts))]
+        if focused := focused_test(found, own, paths, content.read):
+            cover.focused[own.key] = focused
+        elif finished.in_full:
+            cover.whole.add(own.key)
+    return cover, [check for check in found.checks if not touched.isdisjoint((check.key, *check.parts))]
+
+
+def _hindrance(cover: Cover, reach: Reach | None) -> tuple[Hindrance | None, str | None]:
+    if cover.focused:
+        return "focus", min(cover.focused.values())
+    # A variable that the line itself sets is listed with its value.
+    inherited = [name for name in reach.filters if name in readers()] if reach and not cover.whole else []
+    return ("variable", inherited[0]) if inherited else (None, None)
 
 
 def _may_have_begun_before(finished: Finished, after: Snapshot, moved: Sequence[str]) -> bool:
@@ -119,10 +130,12 @@ def observe_call(home: Path, finished: Finished, after: Snapshot | None, *, name
         return Observed(Filing(runs, [], {}), None, [])
     seen = _observe(home, finished, finished.before, after) if finished.before else Observation([], [], [])
     content = after.without_outputs(seen.outputs)
-    found, digests = find_checks(content.files.keys(), content.read, content.config), Digests(content)
+    found, digests = checks_of(home, content), Digests(content)
     for run, (_, reach) in zip(runs, finished.checks, strict=True):
-        covered, checks = _checks_run(finished, reach, found, content)
-        run.covers = tuple(sorted(check_key(after.key, key) for key in covered))
+        cover, checks = _checks_run(finished, reach, found, content)
+        run.covers = tuple(sorted(check_key(after.key, key) for key in cover.whole))
+        run.left_out = {check_key(after.key, key): f"{rest:x}" for key, rest in cover.left_out.items()}
+        run.hindrance, run.culprit = _hindrance(cover, reach)
         run.inputs = {check_key(after.key, check.key): digests.of(check.inputs) for check in checks}
         inputs = [check.inputs for check in checks]
         moved = [path for path in seen.moved if not inputs or any(each.holds(path) for each in inputs)]
@@ -134,9 +147,9 @@ def observe_call(home: Path, finished: Finished, after: Snapshot | None, *, name
             run.found = (finished.before.fingerprint, *map(Digests(finished.before).of, inputs))
         if moved or not finished.before:
             run.void = "moved" if moved else "unobserved"
-        elif run.passed and reach and reach.words:
-            other = borrowed_from(Path(reach.folder), content.root, reach.words[0], finished.environment)
-            run.void = "borrowed" if other else None
+        elif run.passed and reach and (other := borrowed_by(reach, content.root, finished.environment)):
+            run.void, run.hindrance, run.culprit = "borrowed", None, str(other)
+        run.culprit = run.culprit if names else None
     written = [keyed_hash(after.key, "path", path) for path in seen.written]
     filing = Filing(runs, marks_of(after, seen.outputs), {run.check.hash: written for run in runs})
     return Observed(filing, content, seen.moved)

@@ -33,11 +33,14 @@ def is_like(run: Reach, wanted: Reach) -> bool:
     return same_tool and run.family == wanted.family
 
 
+def _may_take_in(commands: Commands, run: Reach, wanted: Reach) -> bool:
+    inside = is_like(run, wanted) and commands.inner(run.folder) != OUTSIDE
+    return inside and set(_widening(wanted)) <= set(_widening(run))
+
+
 def takes_in(commands: Commands, run: Reach, wanted: Reach) -> bool:
     """Whether one call of a runner checks all that another does, if neither is filtered."""
-    if not is_like(run, wanted) or commands.inner(run.folder) == OUTSIDE:
-        return False
-    if not set(_widening(wanted)) <= set(_widening(run)):
+    if not _may_take_in(commands, run, wanted):
         return False
     if wanted.language in BY_PACKAGE and wanted.runner not in ("javac", "kotlinc", "ktlint"):
         own = packages_of(commands, wanted)
@@ -51,6 +54,20 @@ def takes_in(commands: Commands, run: Reach, wanted: Reach) -> bool:
     targets = list(files_of(commands, wanted))
     places = places_of(commands, run)
     return bool(targets) and all(_collects(commands.files, run, places, path) for path in targets)
+
+
+def left_out(commands: Commands, runs: list[Reach], wanted: Reach) -> int | None:
+    """A bit for each test file of `wanted` that none of these runs took in. None if they took in none."""
+    runs = [run for run in runs if _may_take_in(commands, run, wanted)]
+    runs = [run for run in runs if _reads_the_same_settings(commands, run, wanted)]
+    if not runs or wanted.family != "test" or wanted.language in (*BY_PACKAGE, "c"):
+        return None
+    looking = [(run, places_of(commands, run)) for run in runs]
+    taken = [
+        any(_collects(commands.files, run, places, path) for run, places in looking)
+        for path in files_of(commands, wanted)
+    ]
+    return sum(1 << place for place, each in enumerate(taken) if not each) if any(taken) else None
 
 
 def together_take_in(commands: Commands, runs: list[Reach], wanted: Reach) -> bool:

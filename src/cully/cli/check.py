@@ -12,7 +12,7 @@ from cully.agents.reports import ShellCall
 from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.capture import hook_client
-from cully.checks.finding import find_checks
+from cully.checks.cached import checks_of
 from cully.checks.running import TIME_LIMIT, Outcome, Runner, line_of
 from cully.checks.tools import prepare
 from cully.cli.check_rows import table, verdict_table
@@ -96,7 +96,7 @@ def _remark(outcome: Outcome) -> None:
 def _run_command(home: Path, project: Project, words: Sequence[str]) -> None:
     runner = _runner(home, project)
     content, here = runner.content, Path.cwd()
-    known = find_checks(content.files.keys(), content.read, content.config).checks if content else ()
+    known = checks_of(home, content).checks if content else ()
     same = (
         each
         for each in known

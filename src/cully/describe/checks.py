@@ -9,6 +9,16 @@ from cully.config.checks import ProjectCheck
 from cully.verdict.model import CheckState, Run, Source, State, Verdict
 
 _NAMES_SHOWN = 3
+UNKNOWNS = {
+    "no-tests": "found no test to run",
+    "all-skipped": "skipped every test",
+    "other-code": "ran on other code than the work tree's",
+    "mixed": "exited 0 although a run inside it failed",
+    "timed-out": "ran out of time",
+    "unfinished": "was not seen to end",
+    "empty-part": "showed only a part that ran no tests",
+    "cut-off": "showed only a part of its run",
+}
 
 
 class CheckRow(NamedTuple):
@@ -40,11 +50,13 @@ def shortfall(run: Run) -> str | None:
     if run.void == "moved":
         return f"{some_names(run.moved) or 'files'} changed while it ran"
     if run.void == "borrowed":
-        return "it loaded the project's packages from another checkout"
+        return f"it loaded the project's packages from {run.culprit or 'another checkout'}"
     if run.void:
         return "the files were not read before it began"
+    if run.check.result == "unknown":
+        return f"it {why}" if (why := UNKNOWNS.get(run.check.unknown or "")) else "its result was not visible"
     if not run.passed:
-        return "its result was not visible" if run.check.result == "unknown" else counts_text(run)
+        return counts_text(run)
     if run.narrowed:
         return "only a part of it ran"
     return "its exit code was hidden" if run.check.unproven else None
@@ -90,8 +102,27 @@ def uncovered_sources(verdict: Verdict) -> list[Source]:
     return [source for sources in verdict.uncovered.values() for source in sources if source.language]
 
 
+def _obstacle(run: Run) -> str | None:
+    """What would keep the same run from counting again, and its cure."""
+    if run.void == "borrowed":
+        return (
+            "this worktree needs an environment of its own: run `uv sync`, `npm install`, "
+            "or `pip install -e .` in a new .venv"
+        )
+    if run.hindrance == "focus":
+        return f"{run.culprit or 'a test file'} has a leftover `.only`, `fit` or `fdescribe`; take it out"
+    if run.hindrance == "variable":
+        return f"{run.culprit or 'a variable'} is set, and may leave tests out; unset it"
+    if run.check.unknown in ("no-tests", "all-skipped") and not run.check.narrowed:
+        name = run.check.command or "the check"
+        return f"{name} {UNKNOWNS[run.check.unknown]}; add one, or name another check in .cully.toml"
+    return None
+
+
 def remarks(verdict: Verdict) -> Iterator[str]:
     """What keeps the verdict from green, and no run of a known check can mend."""
+    tried = (each.run for each in lacking(verdict) if each.run and each.current)
+    yield from filter(None, dict.fromkeys(map(_obstacle, tried)))
     for path, why in verdict.tree.problems:
         yield f"{path} cannot be read: {why}"
     if verdict.checks and (sources := uncovered_sources(verdict)):

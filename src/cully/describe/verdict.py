@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cully.base.text import counted
-from cully.describe.checks import lacking, placed, shortfall, some_names, uncovered_sources
+from cully.describe.checks import UNKNOWNS, lacking, placed, remarks, shortfall, some_names, uncovered_sources
 from cully.journal.event import Blindness, Check, Family
 from cully.verdict.model import CiSeen, Run, Verdict
 from cully.verdict.verification import Verification
@@ -38,16 +38,6 @@ _LOSSES = {
     "unopened": "a journal cannot be opened",
     "disconnected": "files or processes of Cully's were removed",
     "undelivered": "a hook could not reach the recorder",
-}
-_UNKNOWNS = {
-    "no-tests": "found no test to run",
-    "all-skipped": "skipped every test",
-    "other-code": "ran on other code than the work tree's",
-    "mixed": "exited 0 although a run inside it failed",
-    "timed-out": "ran out of time",
-    "unfinished": "was not seen to end",
-    "empty-part": "showed only a part that ran no tests",
-    "cut-off": "showed only a part of its run",
 }
 
 
@@ -140,8 +130,8 @@ def _unverified(verdict: Verdict, session: str | None) -> str:
             return "an edit since the last check is outside the fingerprint, as one to an ignored file is"
         case "running":
             return "a check is still running, so its result is unknown so far"
-        case "unseen" if last and last.unknown in _UNKNOWNS:
-            return f"the last check's result is unknown: {last.command or 'it'} {_UNKNOWNS[last.unknown]}"
+        case "unseen" if last and last.unknown in UNKNOWNS:
+            return f"the last check's result is unknown: {last.command or 'it'} {UNKNOWNS[last.unknown]}"
         case "unseen":
             return "the last check's result is unknown: its outcome was not visible"
         case "moved" | "borrowed" if verdict.last:
@@ -189,7 +179,7 @@ def without_files(verdict: Verdict) -> Verdict:
         since_last=(), problems=tuple(("a manifest", "") for _ in verdict.tree.problems)
     )
     return verdict._replace(
-        tree=tree, uncovered=uncovered, last=verdict.last and replace(verdict.last, moved=())
+        tree=tree, uncovered=uncovered, last=verdict.last and replace(verdict.last, moved=(), culprit=None)
     )
 
 
@@ -199,6 +189,7 @@ def missing_line(verdict: Verdict) -> str:
     checks = [placed(each.known.check) for each in lacking(verdict)]
     more = f", and {len(checks) - _COMMANDS_NAMED} more" if len(checks) > _COMMANDS_NAMED else ""
     run = f"`cully check`, which runs {', '.join(checks[:_COMMANDS_NAMED])}{more}"
+    opening += "".join(f" Note that {remark}." for remark in remarks(verdict))
     if verdict.failing:
         return f"{opening} Fix it and run {run if checks else 'it again'}, or say why it cannot pass."
     if checks:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.checks.finding import find_checks
+from cully.checks.cached import checks_of
 from cully.config.cache import keep, kept
 from cully.config.project import ProjectConfig, load_config
 from cully.journal import live, store
@@ -87,8 +87,8 @@ def _with_changes(
     )
 
 
-def _tree_of(tree: Tree, folder: Path, content: Snapshot, runs: Sequence[Run], base_name: str | None) -> Tree:
-    found = find_checks(content.files.keys(), content.read, content.config)
+def _tree_of(home: Path, tree: Tree, content: Snapshot, runs: Sequence[Run], base_name: str | None) -> Tree:
+    found = checks_of(home, content)
     base = find_base(content.root, base_name) if base_name or find_project(content.root).git_dir else None
     changed = changed_since(content, base.commit) if base else None
     excusing = base if base and base.excuses and changed is not None else None
@@ -105,7 +105,7 @@ def _tree_of(tree: Tree, folder: Path, content: Snapshot, runs: Sequence[Run], b
         base=excusing and excusing.name,
         base_commit=excusing and excusing.commit,
     )
-    return _with_changes(tree, folder, content, runs, changed or ())
+    return _with_changes(tree, folder_of(home, content.root), content, runs, changed or ())
 
 
 def _without_doubted(home: Path, runs: list[Run], tree: Tree) -> list[Run]:
@@ -201,6 +201,6 @@ def gather(
     )
     if isinstance(content, Incomparable):
         return Evidence(root, config, runs, sessions, tree._replace(blind=content.why, detail=content.detail))
-    tree = _tree_of(tree, folder, content, runs, base)
+    tree = _tree_of(home, tree, content, runs, base)
     evidence = Evidence(root, config, _without_doubted(home, runs, tree), sessions, tree, content)
     return evidence._replace(sessions=_from_first_fingerprint(home, content, evidence))

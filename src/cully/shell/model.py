@@ -44,6 +44,10 @@ class Reach:
     """Such as `ruff check` or `ruff format`. A format check has its formatter's. Empty for a mixed task."""
     filters: tuple[str, ...] = ()
     """What makes it `filtered`. A run with the words of a check is that check only if it adds none."""
+    before: tuple[str, ...] = field(default=(), compare=False)
+    """The words that were taken off before its own, such as `uv run` or `/main/.venv/bin/python -m`."""
+    variables: tuple[tuple[str, str | None], ...] = field(default=(), compare=False)
+    """Those that the line set for it, in order. None stands for `unset`."""
 
 
 # Not frozen, which makes each several times as slow to build.

@@ -38,11 +38,12 @@ def _clears_run(passed: Run, failed: Run) -> bool:
 
 
 def completing(known: Known, passes: Iterable[Run]) -> Run | None:
-    """The first pass that is this check, or that completes the commands of its task."""
-    left = set(known.parts)
+    """The first pass that is this check, or that completes its test files or the commands of its task."""
+    left = dict.fromkeys((known.key, *known.parts), -1)
     for run in passes:
-        left.difference_update(run.covers)
-        if known.key in run.covers or (known.parts and not left):
+        for key in left:
+            left[key] &= 0 if key in run.covers else int(run.left_out.get(key, "-1"), 16)
+        if not left[known.key] or (known.parts and not any(left[key] for key in known.parts)):
             return run
     return None
 

@@ -10,6 +10,8 @@ from cully.journal.event import Blindness, Check, CiState, Family, VerdictName
 
 Void = Literal["moved", "unobserved", "borrowed"]
 """Why a pass cannot count: files changed, the tree was not read, or another checkout's code was loaded."""
+Hindrance = Literal["focus", "variable"]
+"""What narrowed a run from outside its line, and would again: a leftover `.only`, or the environment."""
 State = Literal["passed", "failed", "needed", "untouched", "optional"]
 Cause = Literal[
     "settings", "incomparable", "unwritable", "lost", "unseen-edit", "running", "unseen",
@@ -38,6 +40,11 @@ class Run:
     """By the key of each of the project's checks that it ran some of, the digest of that check's inputs."""
     covers: tuple[str, ...] = ()
     """The keys of the checks, and of the commands of tasks, that it ran in full."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """For those that it ran only some test files of, a hexadecimal number with a bit for each other file."""
+    hindrance: Hindrance | None = None
+    culprit: str | None = None
+    """That file or variable, or the checkout that it borrowed from, by name."""
     prose: str | None = None
     """The documentation's fingerprint, if its command reads that."""
     code: str | None = None

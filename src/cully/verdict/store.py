@@ -14,7 +14,7 @@ from cully.journal.retention import KEPT_SECONDS
 from cully.journal.schema import ListOf, Record, TableOf, one_of
 from cully.journal.store import last_written, runs_folder
 from cully.tree.project import find_project
-from cully.verdict.model import Loss, Run, Void
+from cully.verdict.model import Hindrance, Loss, Run, Void
 
 RUNS_KEPT = 1000
 FILE_NAME = "runs.jsonl"
@@ -22,14 +22,16 @@ _HEADER = b'{"cully_runs":1}\n'
 
 RUN = Record(
     Run,
-    **dict.fromkeys(("session", "call", "worktree", "content", "prose", "code"), str),
+    **dict.fromkeys(("session", "call", "worktree", "content", "prose", "code", "culprit"), str),
     **dict.fromkeys(("moved", "found", "covers"), ListOf(str, tuple)),
     **dict.fromkeys(("pending", "formatter"), bool),
     check=CHECK,
     time=TIME,
     filed=TIME,
     void=one_of(Void),
+    hindrance=one_of(Hindrance),
     inputs=TableOf(str),
+    left_out=TableOf(lambda bits: f"{int(bits, 16):x}"),
     suppressions=COUNT,
 )
 _set_fields = lister_of_set_fields(Run)

@@ -2,24 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from cully.checks.ecosystems import Manifests
 from cully.checks.files import Files, join, parent
-from cully.checks.packages import Package, has_tests, is_own
+from cully.checks.packages import Package, has_tests
 
-_MOST_READ = 100
 _LINT_SETTINGS = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
 
 
 def packages(files: Files, manifests: Manifests) -> Iterator[Package]:
-    found = [_module(files, folder, manifests) for folder in manifests]
-    members = [package for package in found if package.member]
-    names = {package.name for package in members}
-    if len(members) > 1 and not any(package.needs & names - {package.name} for package in members):
-        for package in members:
-            package.needs |= _imported(files, package.folder, manifests, names)
-    yield from found
+    return (_module(files, folder, manifests) for folder in manifests)
 
 
 def _module(files: Files, folder: str, apart: Manifests) -> Package:
@@ -44,13 +36,3 @@ def workspace_of(files: Files, folder: str) -> str | None:
         return None
     used = re.findall(r'(?m)^\s*(?:use\s*\(?\s*)?"?([\w./-]+)"?\s*\)?\s*(?://.*)?$', files.text("", path))
     return parent(path) if folder in {join(parent(path), each) for each in used} else None
-
-
-def _imported(files: Files, folder: str, apart: Manifests, names: set[str]) -> set[str]:
-    """The modules of a workspace may import each other with no word in go.mod."""
-    sources = (path for path in files.under(folder) if path.endswith(".go") and is_own(path, folder, apart))
-    some = list(islice(sources, _MOST_READ + 1))
-    if len(some) > _MOST_READ:
-        return names
-    text = "".join(files.text("", path) for path in some)
-    return {name for name in names if f'"{name}"' in text or f'"{name}/' in text}

@@ -126,6 +126,8 @@ class Invocation:
     assignments: Words = ()
     launchers: Words = ()
     """Names from the table, outermost first."""
+    before: Words = ()
+    """The launchers' words as they were written."""
     scope: Words = ()
     """The containers and packages that launchers picked."""
     folder: str | None = None
@@ -158,6 +160,7 @@ def unwrap(words: Words) -> Invocation:
             call.move_to(call.words[count:])
         if not (_step_through_launcher(call) or _step_through_interpreter(call)):
             break
+    call.before = words[: len(words) - len(call.words)]
     return call
 
 

@@ -24,6 +24,7 @@ from cully.shell.roles.wrappers import Wrapped, look_inside
 MAX_STEPS = 200
 MAX_NESTING = 12
 _ROOT = re.compile(r"^\0\$\(git rev-parse --show-toplevel\)\0")
+_ACTIVATE = re.compile(r"((?:.*/)?bin)/activate(?:\.\w+)?")
 _VARIABLE = re.compile(r"\0\$\{?(\w+)\}?\0")
 
 
@@ -248,6 +249,7 @@ class _Planner:
         block = self.block(script, inside, place._replace(piped=False), subshell=True)
         for step in self.steps[first:]:
             step.call.launchers = (*call.launchers, call.program, *step.call.launchers)
+            step.call.before = call.before + step.call.before
         return block
 
     def inner_shell(self, call: Invocation, line: str, flags: Words, shell: _Shell, place: _Place) -> Node:
@@ -271,6 +273,7 @@ class _Planner:
         block = self.block(script, inner, place, subshell=True)
         for step in self.steps[first:]:
             step.call.launchers = call.launchers + step.call.launchers
+            step.call.before = call.before + step.call.before
         return block
 
     def step(
@@ -363,7 +366,13 @@ class _Planner:
     def prepare(self, call: Invocation, shell: _Shell) -> None:
         targets = [word for word in call.arguments if word not in ("-P", "-L", "--")]
         shell.variables += _exported(call)
-        if call.program in ("set", "setopt"):
+        if call.words[:1] in (("source",), (".",)) and (script := _ACTIVATE.fullmatch("".join(targets[:1]))):
+            programs = moved(shell.folder, script[1])
+            shell.variables += (
+                ("VIRTUAL_ENV", posixpath.dirname(programs)),
+                ("PATH", f"{programs}:\0$PATH\0"),
+            )
+        elif call.program in ("set", "setopt"):
             _set_options(shell, call.arguments)
         elif call.program == "popd" or (call.program == "cd" and targets == ["-"]):
             shell.folder, shell.earlier = (shell.earlier or (shell.folder,))[-1], shell.earlier[:-1]

@@ -40,6 +40,8 @@ def reach(step: Step, check: CheckCall, exported: Collection[str] = ()) -> Reach
         tool=(tools.pop() if len(tools) == 1 and check.is_read else "")
         if check.delegates
         else tool_of(call, check),
+        before=call.before,
+        variables=step.variables,
     )
     picking = [name for name in call.launchers if name in _PICKING_LAUNCHERS]
     found = filtered_by(found, [*scope.filters, *picking, *[PREBUILT] * check.prebuilt])
