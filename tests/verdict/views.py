@@ -18,9 +18,10 @@ def as_user(sandbox):
     return mock.patch.dict(os.environ, sandbox.env, clear=True)
 
 
-def verify(sandbox, cwd=None):
+def verify(sandbox, cwd=None, commit=None):
     with as_user(sandbox):
-        return receipt_document(receipt_for(sandbox.cully_home, find_project(cwd or sandbox.project).root))
+        root = find_project(cwd or sandbox.project).root
+        return receipt_document(receipt_for(sandbox.cully_home, root, commit=commit))
 
 
 def status(sandbox, session=None):

@@ -74,9 +74,17 @@ def show_receipt(receipt: Receipt) -> None:
     metavar="FAMILY",
     help="Require test, lint, types or build, in place of what the project requires. May be repeated.",
 )
+@click.option("--commit", metavar="REV", help="Judge this commit, by its own files and .cully.toml.")
 @click.option("--base", metavar="REV", help="Take the work to have left REV, and not the default branch.")
 @cwd_option
-def command(as_json: bool, markdown: bool, required: tuple[Family, ...], base: str | None, cwd: Path) -> int:
+def command(
+    as_json: bool,
+    markdown: bool,
+    required: tuple[Family, ...],
+    commit: str | None,
+    base: str | None,
+    cwd: Path,
+) -> int:
     """Say whether this code, as it is now, is checked.
 
     The verdict is verified, partial, failing or unverified. It rests on every session of this work tree and
@@ -84,7 +92,7 @@ def command(as_json: bool, markdown: bool, required: tuple[Family, ...], base: s
     """
     if as_json and markdown:
         raise click.UsageError("--json and --markdown cannot be used together.")
-    receipt = receipt_for(cully_home(), find_project(cwd).root, tuple(dict.fromkeys(required)), base)
+    receipt = receipt_for(cully_home(), find_project(cwd).root, tuple(dict.fromkeys(required)), base, commit)
     if as_json:
         print_json(receipt_document(receipt))
     elif markdown:

@@ -117,6 +117,13 @@ def load_config(root: Path) -> ProjectConfig:
     )
 
 
+def config_from(read: Callable[[str], bytes | None]) -> ProjectConfig:
+    """The same from files that are not on disk, such as a commit's."""
+    data = read(FILE_NAME)
+    config = ProjectConfig() if data is None else _from_bytes(data)
+    return replace(config, tests_read_documents=tests_read_documents(read))
+
+
 def _small_file(path: Path) -> bytes:
     try:
         return path.read_bytes() if path.is_file() and path.stat().st_size < 1 << 20 else b""
@@ -137,6 +144,10 @@ def _load(root: Path) -> ProjectConfig:
         return ProjectConfig()
     except OSError as error:
         return _problem(f"it cannot be read ({error.strerror})")
+    return _from_bytes(data)
+
+
+def _from_bytes(data: bytes) -> ProjectConfig:
     if len(data) > MAX_BYTES:
         return _problem(f"it is larger than {MAX_BYTES // 1024} KiB")
     try:

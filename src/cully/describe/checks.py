@@ -9,6 +9,7 @@ from cully.config.checks import ProjectCheck
 from cully.verdict.model import CheckState, Run, Source, State, Verdict
 
 _NAMES_SHOWN = 3
+SHORT_ID = 12
 UNKNOWNS = {
     "no-tests": "found no test to run",
     "all-skipped": "skipped every test",
@@ -146,6 +147,8 @@ def next_command(verdict: Verdict) -> str | None:
         return None
     if verdict.cause == "unwritable":
         return "cully doctor"
+    if verdict.tree.commit:
+        return f"cully check --commit {verdict.tree.commit[:SHORT_ID]}"
     keys = {each.known.key for each in verdict.checks}
     # Only a run like the one that failed can clear it, and the project's own checks may be other tools'.
     stray = next((run for run in verdict.failing if keys.isdisjoint(run.inputs)), None)

@@ -64,6 +64,7 @@ def receipt_document(receipt: Receipt) -> dict[str, Any]:
             "reason": verdict_reason(verdict),
             "cause": verdict.cause,
             "required": list(verdict.tree.required),
+            "commit": verdict.tree.commit,
             "base": verdict.tree.base_commit,
             "checks": list(map(check_fields, verdict.checks)),
             "evidence": list(map(_evidence, verdict.evidence)),

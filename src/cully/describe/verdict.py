@@ -1,12 +1,13 @@
 """The verdict and its notes in words. They may hold untrusted names."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cully.base.text import counted
 from cully.describe.checks import UNKNOWNS, lacking, placed, remarks, shortfall, some_names, uncovered_sources
 from cully.journal.event import Blindness, Check, Family
-from cully.verdict.model import CiSeen, Run, Verdict
+from cully.verdict.model import CiSeen, Run, Unlike, Verdict
 from cully.verdict.verification import Verification
 
 if TYPE_CHECKING:
@@ -38,6 +39,13 @@ _LOSSES = {
     "unopened": "a journal cannot be opened",
     "disconnected": "files or processes of Cully's were removed",
     "undelivered": "a hook could not reach the recorder",
+}
+_UNLIKE = {
+    "uncommitted": "had %s, which the commit lacks",
+    "different": "had another version of %s",
+    "unseen": "did not have %s",
+    "submodule": "cannot be compared in the submodule %s, whose commit is not checked out here",
+    "filtered": "cannot be compared in %s, which Git stores through a filter",
 }
 
 
@@ -112,6 +120,12 @@ def _partial(verdict: Verdict) -> str:
     )
 
 
+def unlike_text(unlike: Sequence[Unlike]) -> str:
+    groups = {words: [each.path for each in unlike if each.how == how] for how, words in _UNLIKE.items()}
+    parts = [words % some_names(paths) for words, paths in groups.items() if paths]
+    return f"the nearest pass {', and '.join(parts)}" if parts else ""
+
+
 def _unverified(verdict: Verdict, session: str | None) -> str:
     tree, last = verdict.tree, verdict.last.check if verdict.last else None
     named = f": {some_names(tree.since_last)}" if tree.since_last else ""
@@ -121,7 +135,8 @@ def _unverified(verdict: Verdict, session: str | None) -> str:
             return f"what the project requires is not known: {tree.settings_problem}".rstrip(".")
         case "incomparable":
             detail = f" ({tree.detail})" if tree.detail else ""
-            return f"the work tree cannot be compared: {_BLIND[tree.blind or 'fault']}{detail}"
+            what = "commit" if tree.commit else "work tree"
+            return f"the {what} cannot be compared: {_BLIND[tree.blind or 'fault']}{detail}"
         case "lost" if verdict.loss:
             return loss_text(verdict.loss.reason) + (f" ({whose})" if whose else "")
         case "unwritable":
@@ -166,7 +181,10 @@ def verdict_reason(verdict: Verdict, session: str | None = None) -> str:
         return "a check failed, with no pass since"
     if verdict.name == "verified":
         return f"{_listed(_whole(verdict))} passed on this code"
-    return _partial(verdict) if verdict.name == "partial" else _unverified(verdict, session)
+    reason = _partial(verdict) if verdict.name == "partial" else _unverified(verdict, session)
+    if verdict.tree.commit and verdict.cause == "changed":
+        reason = "no pass saw this commit's files"
+    return "; ".join(filter(None, (reason, unlike_text(verdict.tree.unlike))))
 
 
 def without_files(verdict: Verdict) -> Verdict:

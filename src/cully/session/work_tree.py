@@ -14,7 +14,7 @@ from cully.journal import live, store
 from cully.journal.event import Family
 from cully.session.facts import stored_facts
 from cully.tree import first_fingerprint
-from cully.tree.base import changed_since, find_base
+from cully.tree.base import Base, changed_since, find_base
 from cully.tree.file_kinds import is_source
 from cully.tree.git import GitState, read_state
 from cully.tree.listing import Incomparable
@@ -87,13 +87,28 @@ def _with_changes(
     )
 
 
-def _tree_of(home: Path, tree: Tree, content: Snapshot, runs: Sequence[Run], base_name: str | None) -> Tree:
+def blank_tree(
+    home: Path, root: Path, config: ProjectConfig, required: tuple[Family, ...], base: str | None
+) -> Tree:
+    """What is known of it before its content is."""
+    return Tree(
+        None,
+        required=required or config.require,
+        settings_problem=config.problem,
+        worktree=str(root),
+        by_request=bool(base) or not set(required) <= set(config.require),
+        unwritable=not can_record(folder_of(home, root)) and not _is_recorded_for(home, root),
+    )
+
+
+def asked_of(
+    home: Path, tree: Tree, content: Snapshot, base: Base | None, changed: Collection[str] | None
+) -> Tree:
+    """With its content, a work tree's or a commit's, and what that needs. `changed` is since the base."""
     found = checks_of(home, content)
-    base = find_base(content.root, base_name) if base_name or find_project(content.root).git_dir else None
-    changed = changed_since(content, base.commit) if base else None
     excusing = base if base and base.excuses and changed is not None else None
     work = content.files.keys() if changed is None else changed
-    tree = tree._replace(
+    return tree._replace(
         fingerprint=content.fingerprint,
         changed=content.changed / 1e9,
         prose=content.prose_fingerprint,
@@ -105,6 +120,12 @@ def _tree_of(home: Path, tree: Tree, content: Snapshot, runs: Sequence[Run], bas
         base=excusing and excusing.name,
         base_commit=excusing and excusing.commit,
     )
+
+
+def _tree_of(home: Path, tree: Tree, content: Snapshot, runs: Sequence[Run], base_name: str | None) -> Tree:
+    base = find_base(content.root, base_name) if base_name or find_project(content.root).git_dir else None
+    changed = changed_since(content, base.commit) if base else None
+    tree = asked_of(home, tree, content, base, changed)
     return _with_changes(tree, folder_of(home, content.root), content, runs, changed or ())
 
 
@@ -191,14 +212,7 @@ def gather(
     runs, loss = read_runs(folder)
     sessions += [SessionFacts("", loss.time, loss=loss)] if loss else []
     config = load_config(root) if isinstance(content, Incomparable) else content.config
-    tree = Tree(
-        None,
-        required=required or config.require,
-        settings_problem=config.problem,
-        worktree=str(root),
-        by_request=bool(base) or not set(required) <= set(config.require),
-        unwritable=not can_record(folder) and not _is_recorded_for(home, root),
-    )
+    tree = blank_tree(home, root, config, required, base)
     if isinstance(content, Incomparable):
         return Evidence(root, config, runs, sessions, tree._replace(blind=content.why, detail=content.detail))
     tree = _tree_of(home, tree, content, runs, base)

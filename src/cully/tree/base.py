@@ -28,8 +28,8 @@ def _line(root: Path, *words: str) -> str:
     return (run_git(root, *words) or b"").decode(errors="replace").strip()
 
 
-def _default_branch(root: Path) -> str | None:
-    """None where there is none, and on a local one itself."""
+def _default_branch(root: Path, tip: str) -> str | None:
+    """None where there is none, and for the work tree of a local one itself."""
     listing = _line(
         root,
         "for-each-ref",
@@ -40,14 +40,14 @@ def _default_branch(root: Path) -> str | None:
     remotes = sorted({ref.split("/")[2] for ref in refs if ref.startswith("refs/remotes/")})
     place = f"remotes/{'origin' if 'origin' in remotes else remotes[0]}" if remotes else "heads"
     found = next((refs[ref] for name in _USUAL_BRANCHES if (ref := f"refs/{place}/{name}") in refs), None)
-    if found is None or (not remotes and any("*" in fields for fields in refs.values())):
+    if found is None or (not remotes and tip == "HEAD" and any("*" in fields for fields in refs.values())):
         return None
     return "".join(found[1:2]) or found[0]
 
 
 def find_base(root: Path, given: str | None = None, tip: str = "HEAD") -> Base | None:
     """None before the first commit. Raises CullyError if `given` shares no commit with `tip`."""
-    branch = given or _default_branch(root)
+    branch = given or _default_branch(root, tip)
     if branch and (commit := _line(root, "merge-base", "--", branch, tip)):
         return Base(branch.removeprefix("refs/remotes/").removeprefix("refs/heads/"), commit)
     if given:

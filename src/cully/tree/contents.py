@@ -11,7 +11,7 @@ import stat
 import struct
 import time
 import zlib
-from hashlib import blake2b, sha1
+from hashlib import blake2b, sha1, sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +42,17 @@ def blob_digest(key: bytes, mode: str, blob: str) -> bytes:
     return blake2b(f"{mode} {blob}".encode(), key=key, digest_size=16).digest()
 
 
+def blob_id(data: bytes, digits: int = 40) -> str:
+    """The id that Git gives these bytes, in a repository whose ids are that long."""
+    algorithm = sha1 if digits == 40 else sha256
+    return algorithm(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def link_digest(key: bytes, target: bytes, behind: bytes) -> bytes:
+    """`behind` is the digest of the file that it leads to, if it leads to one."""
+    return blake2b(b"link\0%s\0%s" % (target, behind), key=key, digest_size=16).digest()
+
+
 class Contents:
     def __init__(self, cache: Path | None, key: bytes, deadline: float) -> None:
         self._cache, self._key, self._deadline = cache, key, deadline
@@ -69,7 +80,7 @@ class Contents:
         if os.path.isfile(path):  # what it leads to may be ignored, or lie outside
             content = self._of_file(path, os.stat(path))
         return Content(
-            self._digest(b"link\0%s\0%s" % (target, content.digest)),
+            link_digest(self._key, target, content.digest),
             0,
             max(details.st_ctime_ns, content.changed),
         )
@@ -91,9 +102,8 @@ class Contents:
             data = file.read() or b""
             changed = os.fstat(file.fileno()).st_ctime_ns  # it may have been written meanwhile
         mode = "100755" if details.st_mode & stat.S_IXUSR else "100644"
-        blob = sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
         marks = sum(map(data.count, _SUPPRESSIONS)) if is_source(path) else 0
-        known = blob_digest(self._key, mode, blob), marks
+        known = blob_digest(self._key, mode, blob_id(data)), marks
         if changed < self._settled:
             self._used[name] = known
         return Content(*known, changed)

@@ -11,6 +11,14 @@ TIME_LIMIT = 5.0
 
 # A caller's variables (a Git hook's, for example) would point Git at another repository.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_ONLY_LOOKING = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_NO_LAZY_FETCH": "1",  # a partial clone would fetch what it lacks
+    "GIT_ALLOW_PROTOCOL": "",  # the same, for a Git that does not know that
+    "GIT_NO_REPLACE_OBJECTS": "1",  # a push sends the real ones
+    "LC_ALL": "C",
+}
 
 ChangeKind = Literal["added", "modified", "deleted", "renamed", "untracked", "conflicted"]
 
@@ -43,17 +51,24 @@ class GitFailed(Exception):
 
 
 def ask_git(
-    root: Path, *words: str, feed: bytes = b"", time_limit: float = TIME_LIMIT, only_here: bool = False
+    root: Path,
+    *words: str,
+    feed: bytes = b"",
+    time_limit: float = TIME_LIMIT,
+    only_here: bool = False,
+    index: Path | None = None,
 ) -> bytes:
     """Git's output. With `only_here`, a repository around `root` does not answer for a broken one in it."""
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
     if only_here:
         environment["GIT_CEILING_DIRECTORIES"] = str(root.parent)
+    if index:
+        environment["GIT_INDEX_FILE"] = str(index)
     try:
         process = subprocess.Popen(
-            ["git", *words],
+            ["git", "-c", "core.fsmonitor=false", *words],
             cwd=root,
-            env={**environment, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"},
+            env=environment | _ONLY_LOOKING,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

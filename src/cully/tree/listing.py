@@ -35,7 +35,7 @@ class Incomparable(Exception):
 def list_files(folder: Path, deadline: float) -> Listing:
     if os.path.lexists(folder / ".git"):
         try:
-            words = ("-c", "core.fsmonitor=false", "ls-files", "-zvco", "--exclude-standard")
+            words = ("ls-files", "-zvco", "--exclude-standard")
             entries = split_names(
                 ask_git(folder, *words, time_limit=deadline - time.monotonic(), only_here=True)
             )
@@ -69,7 +69,7 @@ def named_files(root: Path, patterns: Iterable[str], listed: Collection[str]) ->
 def would_list(folder: Path, path: str) -> bool:
     """Whether Git would list a file that was put there. False if it cannot say."""
     try:
-        ask_git(folder, "-c", "core.fsmonitor=false", "check-ignore", "-q", f"./{path}")
+        ask_git(folder, "check-ignore", "-q", f"./{path}")
     except GitFailed as failure:
         return failure.how == "refused" and not failure.words
     return False

@@ -8,6 +8,7 @@ import stat
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Self
 
 from cully.base.hashing import short_hash
 from cully.config.project import ProjectConfig
@@ -27,7 +28,7 @@ from cully.tree.listing import (
 from cully.tree.project import VERSION_CONTROL, find_project
 
 TIME_LIMIT = 5.0
-_READ_LIMIT = 8 << 20  # of a manifest
+MANIFEST_LIMIT = 8 << 20
 
 
 def folders_of(path: str) -> Iterator[str]:
@@ -76,7 +77,7 @@ class Snapshot:
     def prose_fingerprint(self) -> str:
         return self.hash_of(self.prose, self.prose)
 
-    def without_outputs(self, paths: Collection[str]) -> "Snapshot":
+    def without_outputs(self, paths: Collection[str]) -> Self:
         if not paths:
             return self
         rest = copy.copy(self)
@@ -89,7 +90,7 @@ class Snapshot:
         """For a manifest. None for what is no file of the content, or is too large."""
         with contextlib.suppress(OSError):
             if path in self.files and (file := self.root / path).is_file():
-                return file.read_bytes() if file.stat().st_size <= _READ_LIMIT else None
+                return file.read_bytes() if file.stat().st_size <= MANIFEST_LIMIT else None
         return None
 
     @functools.cached_property

@@ -106,6 +106,13 @@ RULES = (
     Rule("a session changed code and ran no check", "unverified", "unchecked", _left_unchecked),
     Rule("only an imported session ran a check", "unverified", "imported", _imported, calm=True),
     Rule("files changed after the last check", "unverified", "changed", _on_other_content, calm=True),
+    Rule(
+        "a pass was on other files than the commit's",
+        "unverified",
+        "changed",
+        lambda case: case.tree.unlike,
+        calm=True,
+    ),
     Rule("no check has run", "unverified", "no-check", lambda case: True, calm=True),
 )
 """The first that holds decides."""

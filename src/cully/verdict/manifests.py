@@ -27,7 +27,7 @@ _DIFFERENCES_LIMIT = 200
 UNNAMED = "a removed file"
 
 
-def _hidden(key: bytes, path: str) -> str:
+def hidden_name(key: bytes, path: str) -> str:
     return "/" + keyed_hash(key, "path", path)
 
 
@@ -57,7 +57,7 @@ def _newest_first(folder: Path, ending: str) -> list[Path]:
 def save_manifest(folder: Path, snapshot: Snapshot, *, names: bool) -> None:
     """Under the store's lock. Raises OSError."""
     name = snapshot.fingerprint
-    files = {p if names else _hidden(snapshot.key, p): f.digest.hex() for p, f in snapshot.files.items()}
+    files = {p if names else hidden_name(snapshot.key, p): f.digest.hex() for p, f in snapshot.files.items()}
     wholes, path, stored = _newest_first(folder, "whole"), folder / f"{name}.whole", {"files": files}
     if path not in wholes and wholes and (base := load_manifest(folder, wholes[0].stem)) is not None:
         differing = _differences(files, base)
@@ -80,6 +80,6 @@ def changed_files(folder: Path, fingerprint: str, snapshot: Snapshot) -> list[st
     if (then := load_manifest(folder, fingerprint)) is None:
         return None
     nameless = any(path.startswith("/") for path in then)
-    names = {_hidden(snapshot.key, path) if nameless else path: path for path in snapshot.files}
+    names = {hidden_name(snapshot.key, path) if nameless else path: path for path in snapshot.files}
     now = {name: snapshot.files[path].digest.hex() for name, path in names.items()}
     return sorted({names.get(name, UNNAMED if nameless else name) for name in _differences(now, then)})

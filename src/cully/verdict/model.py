@@ -136,6 +136,13 @@ class Source(NamedTuple):
     """Those above it, as a run's `folder` or `path` would name them. None if any will do."""
 
 
+class Unlike(NamedTuple):
+    """A file in which a pass differs from a commit."""
+
+    path: str
+    how: Literal["uncommitted", "different", "unseen", "submodule", "filtered"]
+
+
 class Tree(NamedTuple):
     """The content that is judged, and what it asks for."""
 
@@ -165,6 +172,10 @@ class Tree(NamedTuple):
     """The files that have changed since this worktree's last run, where they can be named."""
     strays: tuple[str, ...] = ()
     """Those of them, or of the files that made that run void, that are neither tracked nor source."""
+    commit: str | None = None
+    """Its id, if it is a commit and not a work tree."""
+    unlike: tuple[Unlike, ...] = ()
+    """How the nearest passes differ from that commit."""
 
 
 class CheckState(NamedTuple):

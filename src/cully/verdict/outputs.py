@@ -53,6 +53,11 @@ class Outputs:
             write_private(self._path, json.dumps(stored).encode(), durable=False)
 
 
+def content_key(home: Path) -> bytes:
+    """With no key there is nothing to compare with, and no reason to make the Cully directory."""
+    return installation_key(home) if os.path.exists(home / "key") else os.urandom(32)
+
+
 def read_content(
     home: Path, root: Path, time_limit: float = TIME_LIMIT, key: bytes = b""
 ) -> Snapshot | Incomparable:
@@ -60,9 +65,8 @@ def read_content(
     try:
         if not root.is_dir():
             return Incomparable("gone")
-        # With no key there is nothing to compare with, and no reason to make the Cully directory.
         known = bool(key) or os.path.exists(home / "key")
-        key = key or (installation_key(home) if known else os.urandom(32))
+        key = key or content_key(home)
         snapshot = take_snapshot(root, home, key, load_config(root), time_limit, cached=known)
     except OSError as error:
         return Incomparable("unreadable", f"{error.filename}: {error.strerror}")
