@@ -30,7 +30,7 @@ def test_it_names_the_rule_that_decided_and_lists_them_all(sandbox):
     shown = sandbox.cully("explain", "pytest", "--output", "-", stdin="3 skipped in 0.1s").stdout
     assert "unknown: every test was skipped (rule all-skipped)" in shown
     assert "$ git stash && pytest; git stash pop" in sandbox.cully("explain", "--rules").stdout
-    assert sandbox.json("explain", "--rules")["rules"][0]["name"] == "other-code"
+    assert "other-code" in [rule["name"] for rule in sandbox.json("explain", "--rules")["rules"]]
 
 
 def test_what_failed_is_stored_as_a_few_hashes_and_shown_nowhere(sandbox):

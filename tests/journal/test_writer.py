@@ -19,6 +19,10 @@ from tests.support.story import Story, failing, passing
 
 DAY = 24 * 3600
 STEPS = [
+    *(
+        shell("ruff format --check .", 1, "Would reformat: a.py"),
+        shell("ruff format .", 0, "1 file reformatted"),
+    ),
     *(edit(), edit("b.py", actor="helper"), read(), TURN, shell("./deploy", 1), shell("git commit -m x")),
     *(
         failing(),

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import threading
 import time
@@ -81,13 +82,62 @@ def test_a_check_that_only_makes_a_report_counts(project, command):
         assert found["verdict"] == "verified"
 
 
-@pytest.mark.parametrize("command", ["pytest -q 2>&1 | tee out.txt", "echo {} > out.txt && pytest -q"])
-def test_a_file_that_the_line_itself_writes_is_an_output_only_from_the_second_run_on(project, command):
+@pytest.mark.parametrize(
+    ("command", "verdicts"),
+    [
+        ("pytest -q 2>&1 | tee out.txt", ["verified", "verified"]),
+        ("./generate && pytest -q", ["unverified", "verified"]),
+        ("echo {} > out.txt && pytest -q", ["unverified", "unverified"]),
+        ("pytest -q && echo {} > out.txt", ["unverified", "unverified"]),
+    ],
+)
+def test_a_file_that_another_command_of_the_line_writes_is_an_edit(project, command, verdicts):
     runs = [
         checked_while(project, lambda box, n=number: box.write("out.txt", str(n)), command)
         for number in (1, 2)
     ]
-    assert [found["verdict"] for found in runs] == ["unverified", "verified"]
+    assert [found["verdict"] for found in runs] == verdicts
+
+
+def test_new_source_that_is_saved_during_two_runs_is_not_yet_an_output(project):
+    project.write("feature.py", "0")
+    runs = [
+        checked_while(project, lambda box, n=number: box.write("feature.py", str(n))) for number in (1, 2, 3)
+    ]
+    assert [found["verdict"] for found in runs] == ["unverified", "unverified", "verified"]
+
+
+def test_a_refused_call_costs_one_pass_at_most(project):
+    with RunningSession(project) as session:
+        session.send(start("pytest -q"))
+        for number in (1, 2):
+            project.write("app.py", str(number))
+            session.send(edit("app.py"))
+            session.send(start("pytest -q"))
+            session.send(passing())
+    assert verify(project)["verdict"] == "verified"
+
+
+@pytest.mark.parametrize(("saved_later", "verdict"), [(False, "verified"), (True, "unverified")])
+def test_steps_that_come_together_count_for_the_tree_as_it_was_when_they_were_sent(
+    project, saved_later, verdict
+):
+    with RunningSession(project) as session:
+        session.send(TURN)
+        project.write("app.py", "mended")
+        os.kill(recorder := recorder_of(session.process.pid), signal.SIGSTOP)
+        lines = "".join(json.dumps(step) + "\n" for step in (edit("app.py"), passing()))
+        with socket.socket(socket.AF_UNIX) as hook:
+            hook.connect(f"/tmp/cully-{session.id}.sock")
+            hook.sendall(f"generic a@{time.time_ns()}\n{lines}".encode())
+            hook.shutdown(socket.SHUT_WR)
+            if saved_later:
+                time.sleep(0.02)
+                project.write("app.py", BROKEN)
+            os.kill(recorder, signal.SIGCONT)
+            while hook.recv(100):
+                pass
+    assert verify(project)["verdict"] == verdict
 
 
 def test_an_agents_edit_during_a_background_check_voids_it(project):
@@ -261,7 +311,7 @@ def test_where_a_failure_could_not_be_recorded_nothing_is_verified(project):
 
 @pytest.mark.parametrize(("outcome", "verdict"), [("0", "verified"), ("1", "failing")])
 def test_cully_check_counts_from_a_sandbox_by_its_output(project, outcome, verdict):
-    own_check(project, 'date +%N > report.txt; exit "$OUTCOME"')
+    own_check(project, 'for n in $(seq 60); do date +%N > $n.txt; done; exit "$OUTCOME"')
     with RunningSession(project) as session:
         env = {"CULLY_SESSION": session.id, "OUTCOME": outcome}
         done = read_only_home(project, line := "cully check 2>&1 | tail -3", env=env)
@@ -286,6 +336,15 @@ def test_a_run_is_filed_where_it_ran(project, parent_is_a_repository, result, ve
         assert verify(project)["verdict"] == verdict
         session.send_bytes(b"{damaged\n")
         assert verify(project)["verdict"] != "verified"
+
+
+def test_with_no_start_a_second_run_in_a_repository_below_counts(project):
+    (parent := project.folder / "code").mkdir()
+    project.project = project.project.rename(parent / "shop")
+    with RunningSession(project, cwd=parent) as session:
+        for verdict in ("unverified", "verified"):
+            session.send(passing("cd shop && pytest -q"))
+            assert verify(project)["verdict"] == verdict
 
 
 def test_worktrees_share_their_runs_and_their_losses(project):

@@ -102,7 +102,8 @@ class Route:
     ) -> bytes:
         """Returns the reply. If the recorder dies without answering, the next one is sent it all again."""
         # The request's own name lets that one tell which of its events are in the journal already.
-        request = f"{self._agent} {prefix}{name or os.urandom(8).hex()}\n".encode() + payloads
+        name = name or f"{os.urandom(8).hex()}@{time.time_ns()}"
+        request = f"{self._agent} {prefix}{name}\n".encode() + payloads
         for _ in range(_ATTEMPTS):
             channel = self._connect()
             try:

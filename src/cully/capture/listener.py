@@ -28,6 +28,12 @@ class Delivery(NamedTuple):
         return bool(self.name and self.name.startswith(OWN))
 
     @property
+    def sent(self) -> float:
+        """When the client had it, in nanoseconds, if its name says."""
+        moment = (self.name or "").partition("@")[2].partition("/")[0]
+        return int(moment) if moment.isdecimal() else math.inf
+
+    @property
     def ends_conversation(self) -> bool:
         return bool(self.name and self.name.startswith(END))
 

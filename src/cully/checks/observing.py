@@ -5,6 +5,7 @@ A recorder and `cully check` both come here. It runs nothing of the project's.
 
 import dataclasses
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -71,7 +72,7 @@ def _reads_prose(reach: Reach | None, tree: Snapshot) -> bool:
 def _observe(home: Path, finished: Finished, before: Snapshot, after: Snapshot) -> Observation:
     checks = [check for check, _ in finished.checks]
     earlier = Outputs(folder_of(home, finished.root)).written
-    names = {name for check in checks for name in earlier.get(check.hash, ())}
+    names = Counter(earlier.get(checks[0].hash, ()))
     return observe(
         before,
         after,
@@ -79,7 +80,7 @@ def _observe(home: Path, finished: Finished, before: Snapshot, after: Snapshot) 
         edits_before=checks[0].after_changes,
         edits_after=checks[-1].then_changed,
         reads_prose=any(_reads_prose(reach, after) for _, reach in finished.checks),
-        was_written=lambda path: bool(names) and keyed_hash(after.key, "path", path) in names,
+        times_written=lambda path: names[keyed_hash(after.key, "path", path)] if names else 0,
     )
 
 

@@ -121,8 +121,8 @@ class Runner:
         if ran.interrupted:
             call.exit_code, call.output, call.truncated = None, "", True
         seen = self._observe(call, began, environment, check)
-        call.output = as_line(seen.filing, self._key) if seen else ""
         if seen:
+            call.output = as_line(seen.filing, self._key)
             self._file(seen)
         if not self.problem:
             self._tell(call)

@@ -65,7 +65,8 @@ def _session_of(home: Path, project: Project) -> str | None:
 
 def _tell_session(call: ShellCall) -> None:
     fields = {"id": call.id, "command": call.command, "cwd": call.cwd, "pending": call.pending}
-    hook_client.send(GENERIC, json.dumps({"tool": "shell", **fields, "output": call.output}).encode())
+    ending = {"exit_code": call.exit_code, "output": None if call.truncated else call.output}
+    hook_client.send(GENERIC, json.dumps({"tool": "shell", **fields, **ending}).encode())
 
 
 def _runner(home: Path, project: Project) -> Runner:

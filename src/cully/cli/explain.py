@@ -81,7 +81,7 @@ def _show(reading: "Reading", stored: object, given: str) -> None:
             skipped = f", {check.skipped} skipped" if check.skipped else ""
             print(f"         tests: {check.tests.passed} passed, {check.tests.failed} failed{skipped}")
         if check.narrowed and check.reach and check.reach.filters:
-            filters = ", ".join(check.reach.filters).replace("\0", "")
+            filters = ", ".join(each.partition("=")[0] for each in check.reach.filters).replace("\0", "")
             print(f"         Not known to leave the run whole: {printable(filters)}")
         if check.result == "passed" and not check.proven:
             print("         Its exit code is hidden, and the output does not prove a pass for the verdict.")

@@ -107,6 +107,7 @@ def _topics(event: Event) -> Iterator[object]:
         )
     if event.kind in ("edit", "check", "search", "other", "memory") and not event.amends:
         yield "step", event.actor is None
+    yield from (("formatted", event.worktree, tool) for tool in event.formatted)
     if event.ci or event.ships == "push":
         yield "ci", event.ships
 

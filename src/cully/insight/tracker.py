@@ -4,6 +4,7 @@ The recorder feeds it live events and commands feed it the journal, so every vie
 """
 
 import contextlib
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -263,4 +264,6 @@ def summarise(events: Sequence[Event]) -> Event:
         {name: each.shipped for name, each in worktrees.items() if each.shipped},
         {name: each.rounds.by_file for name, each in worktrees.items() if each.rounds.by_file},
     )
-    return Event(events[-1].time, "summary", tracker.agent, summary=summary_fields(summary))
+    return Event(
+        events[-1].time, "summary", tracker.agent, summary=json.loads(json.dumps(summary_fields(summary)))
+    )

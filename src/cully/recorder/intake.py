@@ -62,7 +62,7 @@ class Intake:
                 self.report(Gap(reason="unreadable"))
         self.write()
         if last:
-            self._observer.before_reply(last.awaited)
+            self._observer.before_reply(last)
             self.write()
         return replies
 
@@ -71,7 +71,7 @@ class Intake:
         if isinstance(payload, Gap) or decoder is None:
             self.report(payload if isinstance(payload, Gap) else Gap(reason="unreadable"))
             return b""
-        self._last_actor = None
+        self._last_actor, passes = None, self.tracker.totals.passed
         end = decoder.turn_end(payload) if self.gate else None
         reports = []
         for number, report in enumerate(self.amend(decoder.decode(payload))):
@@ -82,10 +82,12 @@ class Intake:
                 with contextlib.suppress(Exception):  # a start that is missed can only cost a pass
                     self._observer.see_start(report, agent, self.clock.now(), delivery.awaited)
                 continue
-            self.report(report, name=delivery.name and f"{delivery.name}/{number}", stored=delivery.own)
+            self.report(report, delivery, number)
         if delivery.own:
             return b""
         self.silence.hear(reports)
+        if self.tracker.totals.passed > passes and not delivery.awaited():
+            self.report(Gap(reason="undelivered"))  # the agent has moved on, and may have run more since
         reply = self._end_turn(decoder, end, delivery) if end else None
         reply = reply or self._reply(decoder, payload)
         return b"" if reply is None else json.dumps(reply).encode() + b"\n"
@@ -112,18 +114,20 @@ class Intake:
             self.note(Event(0, "note", actor=nudge.actor, note="nudge", rule=nudge.rule))
         return reply
 
-    def report(self, report: Report, *, name: str | None = None, stored: bool = False) -> None:
-        """`name` stands for a missing id. `stored` says that a sender of runs has stored them too."""
+    def report(self, report: Report, delivery: Delivery | None = None, number: int = 0) -> None:
+        """The delivery's name and the report's number in it stand for a missing id."""
+        own = bool(delivery and delivery.own)
+        name = f"{delivery.name}/{number}" if delivery and delivery.name else None
         if isinstance(report, ShellStart):  # only one that the agent waits for is of use
             return
         for filing in filings_in(report.output, self._key) if isinstance(report, ShellCall) else ():
             is_new = filing.runs[0].time >= (self.tracker.started or 0)  # and not in an old log
             if is_new and self._admit_step(self._maker.event_of_runs(filing.runs, self.clock.now())):
-                self._observer.take(filing, stored=stored)
+                self._observer.filer.take(filing, stored=own)
         named = dataclasses.replace(report, id=report.id or name) if isinstance(report, ToolCall) else report
         event = self._maker.event(named, self.clock.now())
-        if self._admit_step(event):
-            self._observer.see(report, event)
+        if self._admit_step(event) and not own:  # `cully check` observes its runs itself
+            self._observer.see(report, event, delivery)
 
     def _admit_step(self, event: Event) -> bool:
         self._last_actor = event.actor or self._last_actor

@@ -1,12 +1,14 @@
-"""Read the tree before and after each shell call that may hold a check, and file its runs.
+"""Pair each shell call that may hold a check with the reading from before it, and with what ran meanwhile.
 
-The reading before counts only if the agent was waiting when it was complete. The one after may come late,
-which can only cost a pass.
+That reading counts only if the agent was waiting when it was complete. The one after may come late, which
+can only cost a pass.
 """
 
 import contextlib
-import functools
-import time
+import dataclasses
+import math
+import os
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -15,39 +17,40 @@ from typing import NamedTuple
 from cully.agents.registry import GENERIC
 from cully.agents.reports import FileCall, Report, ShellCall, ShellStart
 from cully.base.bounded import remember
+from cully.capture.listener import Delivery
 from cully.capture.pipeline import Pipeline
-from cully.checks.observing import Finished, Observed, observe_call
+from cully.checks.observing import Finished
 from cully.checks.reading import CallReader
 from cully.config.project import load_config
-from cully.journal import store
-from cully.journal.event import TREE_MOVED, Event
+from cully.journal.event import Event
 from cully.recorder.background import Background
-from cully.recorder.place import Place, Places, tree_record
+from cully.recorder.filer import Filer
+from cully.recorder.place import Places
+from cully.recorder.readings import Readings
 from cully.recorder.spec import SessionSpec
 from cully.shell.model import Reading
 from cully.shell.reader import folders_of_line
-from cully.tree.listing import Incomparable
 from cully.tree.project import find_project
 from cully.tree.snapshot import Snapshot
-from cully.verdict.filing import Filing, file_runs
 from cully.verdict.observe import Circumstances
-from cully.verdict.outputs import read_content
 
-HOLD_SECONDS = 1.5
-"""For one hook, or for several in a row. Codex waits three for each."""
 _CALLS_KEPT = 16
 _STEPS_KEPT = 500
 _TICK = 1e-6
 
-Awaited = Callable[[], bool]
 
-
-class _Begun(NamedTuple):
-    name: tuple[str | None, str]
-    """The call's id and its command."""
+@dataclasses.dataclass
+class _Begun:
+    id: str | None
+    command: str
     time: float
     before: dict[Path, Snapshot | None]
     watched: bool
+    outlived: bool = False
+    """A call with its command has ended since, so it was probably refused."""
+
+    def fits(self, call: ShellCall | ShellStart) -> bool:
+        return self.id == call.id if self.id and call.id else self.command == call.command
 
 
 class _Step(NamedTuple):
@@ -57,10 +60,14 @@ class _Step(NamedTuple):
     path: str | None
 
 
-def _before_checks(call: ShellCall, reading: Reading) -> str:
-    """The line, without the words of its checks."""
-    words = [word for check in reading.checks for word in (check.reach.words[1:] if check.reach else ())]
-    return functools.reduce(lambda line, word: line.replace(f" {word}", " ", 1), words, call.command)
+def _words_of(call: ShellCall, reading: Reading) -> tuple[str, str]:
+    """The pipelines of the line that hold its checks, and the rest of it."""
+    programs = {
+        os.path.basename(word) for check in reading.checks if check.reach for word in check.reach.words[:1]
+    }
+    parts = re.split(r"&&|\|\||[;\n]", call.command)
+    own = [part for part in parts if not programs.isdisjoint(map(os.path.basename, part.split()))]
+    return " ".join(own), " ".join(part for part in parts if part not in own)
 
 
 class Observer:
@@ -72,104 +79,71 @@ class Observer:
         background: Background,
         note: Callable[[list[Event]], None],
     ) -> None:
-        self._spec, self._places, self._background, self._note = spec, places, background, note
-        self._home, self._root, self._reader = Path(spec.home), Path(spec.root), pipeline.maker.reader
-        self._tracker = pipeline.tracker
+        self._spec, self._root, self._places = spec, Path(spec.root), places
+        self._reader, self._tracker = pipeline.maker.reader, pipeline.tracker
+        self._readings = Readings(Path(spec.home), places, background)
+        self.filer = Filer(spec, places, self._readings, self._reader, background, note)
         self._starts: deque[_Begun] = deque(maxlen=_CALLS_KEPT)
         self._running: dict[str | None, _Begun] = {}
         self._steps: deque[_Step] = deque(maxlen=_STEPS_KEPT)
         self._finished: dict[Path, list[Finished]] = defaultdict(list)
-        self._owed: dict[Path, float] = {}
-        """Where a step may have written since the last stand-in, and when."""
-        self._read_for_this_hook: set[Path] = set()
         self._hears_starts = False
-        self._held_from = self._held_until = 0.0
 
-    def _readers(self, command: str, cwd: str | None) -> dict[Path, CallReader]:
+    def _readers(self, call: ShellCall | ShellStart) -> dict[Path, CallReader]:
         """Each worktree in which the line may run a check: the session's, or that of any repository."""
-        folder, worktree = self._reader.places.working_folder(cwd)
-        readers = {}
-        for each in folders_of_line(command, cwd=folder, root=worktree):
-            if place := self._reader.places.command_folder(each):
+        places, readers = self._reader.places, {}
+        folder, worktree = places.working_folder(call.cwd)
+        for each in folders_of_line(call.command, cwd=folder, root=worktree):
+            if place := places.command_folder(each):
                 readers[Path(place.worktree)] = self._reader
-            elif not self._reader.places.is_elsewhere(each):
+            elif not places.is_elsewhere(each):
                 readers[Path(worktree)] = self._reader
             with contextlib.suppress(OSError, ValueError):
                 project = find_project(each) if each.startswith("/") else None
                 if project and project.git_dir and project.root not in readers:
                     readers[project.root] = self._reader.for_project(project, load_config(project.root))
-        return readers
+        return {
+            root: each for root, each in readers.items() if each.may_check(call.command, folder, str(root))
+        }
 
-    def _hold(self, done: Callable[[], object]) -> None:
-        now = time.monotonic()
-        if now > self._held_until + 0.05:
-            self._held_from = now
-        while not done() and (left := self._held_from + HOLD_SECONDS - time.monotonic()) > 0:
-            self._background.wait(left)
-        self._held_until = time.monotonic()
-
-    def _read(self, roots: Iterable[Path]) -> None:
-        """Hold the hook while the trees are read. Where that is too slow, the last reading has to do."""
-        reading: set[Path] = set()
-
-        def begin(place: Place) -> None:
-            def done(content: Snapshot | Incomparable | None) -> None:
-                place.seconds = time.monotonic() - began
-                reading.discard(place.root)
-                if isinstance(content, Snapshot):
-                    place.keep(content)
-
-            began, place.seconds = time.monotonic(), HOLD_SECONDS
-            reading.add(place.root)
-            self._background.run(lambda: read_content(self._home, place.root, key=self._places.key), done)
-
-        for place in map(self._places.at, roots):
-            if place.seconds < HOLD_SECONDS:
-                begin(place)
-        self._hold(lambda: not reading)
-
-    def see_start(self, start: ShellStart, agent: str, now: float, awaited: Awaited) -> None:
+    def see_start(self, start: ShellStart, agent: str, now: float, awaited: Callable[[], bool]) -> None:
         self._hears_starts = agent != GENERIC  # a program may send some starts, and not others
-        folder = self._reader.places.working_folder(start.cwd)[0]
-        readers = self._readers(start.command, start.cwd).items()
-        roots = [root for root, reader in readers if reader.may_check(start.command, folder, str(root))]
-        self._read(roots)
+        self._readings.read(roots := self._readers(start))
+        for refused in [begun for begun in self._starts if begun.outlived and begun.fits(start)]:
+            self._starts.remove(refused)
         if roots and awaited():
             before = {root: self._places.at(root).latest for root in roots}
-            self._starts.append(
-                _Begun(
-                    (start.id, start.command), max(now, self._tracker.moment + _TICK), before, watched=True
-                )
-            )
+            moment = max(now, self._tracker.moment + _TICK)
+            self._starts.append(_Begun(start.id, start.command, moment, before, watched=True))
 
-    def _begun(self, call: ShellCall, event: Event, roots: Iterable[Path]) -> _Begun:
-        if begun := self._running.pop(event.call, None) or self._take_start(call):
+    def _begun(
+        self, call: ShellCall, event: Event, roots: Iterable[Path], delivery: Delivery | None
+    ) -> _Begun:
+        if begun := self._running.pop(event.call, None):
             return begun
+        if fitting := [begun for begun in self._starts if begun.fits(call)]:
+            self._starts.remove(fitting[0])  # the oldest, whose reading came before all of them
+            for begun in fitting:
+                begun.outlived = True
+            return fitting[0]
         self._hears_starts = False
         if self._spec.opening and not self._places.at(self._root).latest:
-            self._read([self._root])
-        self._pay_owed()
+            self._readings.read([self._root])
+        if delivery and delivery.sent < math.inf:  # a program may report its steps together, in their order
+            self._readings.stand_in(delivery.awaited, delivery.sent)
         started = event.started or self._tracker.moment
         before = {root: self._places.at(root).before(started) for root in roots}
-        return _Begun((call.id, call.command), started, before, watched=False)
+        return _Begun(call.id, call.command, started, before, watched=False)
 
-    def _take_start(self, call: ShellCall) -> _Begun | None:
-        """Of several with one command the oldest, whose reading came before all of them."""
-        for begun in self._starts:
-            if begun.name[0] == call.id if begun.name[0] and call.id else begun.name[1] == call.command:
-                self._starts.remove(begun)
-                return begun
-        return None
-
-    def see(self, report: Report, event: Event) -> None:
+    def see(self, report: Report, event: Event, delivery: Delivery | None) -> None:
         """After the event was admitted."""
         root = Path(event.worktree or self._root)
         if isinstance(report, ShellCall):
-            self._see_shell(report, event)
+            self._see_shell(report, event, delivery)
         if event.state == "waiting":  # what has not ended by now was refused
             self._starts.clear()
-        if (event.may_write and not event.pending and not event.outside) or event.state == "working":
-            self._owed[root] = event.time
+        if (event.may_write and not event.pending) or event.state == "working":
+            self._readings.owe(root, event.time)
         if event.may_write and event.kind != "check" and not event.outside:
             paths = self._edited_paths(report) if event.changed_file and not event.prose else [None]
             self._steps.extend(_Step(self._tracker.moment, event.call, root, path) for path in paths)
@@ -184,127 +158,46 @@ class Observer:
         places = (self._reader.places.file(path, folder) for path in (report.path, report.to) if path)
         return [place.path for place in places if place]
 
-    def _see_shell(self, call: ShellCall, event: Event) -> None:
-        folder, readers = (
-            self._reader.places.working_folder(call.cwd)[0],
-            self._readers(call.command, call.cwd),
-        )
-        readers = {
-            root: each for root, each in readers.items() if each.may_check(call.command, folder, str(root))
-        }
-        if not readers:
+    def _see_shell(self, call: ShellCall, event: Event, delivery: Delivery | None) -> None:
+        if not (readers := self._readers(call)):
             return
-        begun = self._begun(call, event, readers)
+        begun = self._begun(call, event, readers, delivery)
         if call.pending:
             remember(self._running, event.call, begun, _CALLS_KEPT)
             return
+        meanwhile = [step for step in self._steps if step.time > begun.time and step.call != event.call]
         for root, reader in readers.items():
-            reading = reader.read(call, folder, str(root))
+            reading = reader.read(call, self._reader.places.working_folder(call.cwd)[0], str(root))
             checks = [
                 (reader.check(each), each.reach) for each in reading.checks if reader.ran_in(each, root)
             ]
-            steps = [
-                s for s in self._steps if s.time > begun.time and s.root == root and s.call != event.call
-            ]
-            known = Circumstances(
-                begun.watched,
-                bool(steps),
-                {step.path for step in steps if step.path},
-                _before_checks(call, reading),
-            )
-            started, before = begun.time, begun.before.get(root)
-            if checks:
-                failed = reading.result == "failed" and len(checks) == len(reading.checks)
-                finished = Finished(
-                    root, event.call, self._spec.session, started, checks, before, known, failed
+            if not checks:
+                continue
+            steps = [step for step in meanwhile if root.is_relative_to(step.root)]
+            edited = {step.path for step in steps if step.path and step.root == root}
+            known = Circumstances(begun.watched, bool(steps), edited, *_words_of(call, reading))
+            failed = reading.result == "failed" and len(checks) == len(reading.checks)
+            self._finished[root].append(
+                Finished(
+                    root,
+                    event.call,
+                    self._spec.session,
+                    begun.time,
+                    checks,
+                    begun.before.get(root),
+                    known,
+                    failed,
                 )
-                self._finished[root].append(finished)
+            )
 
-    def _pay_owed(self) -> None:
-        """Lines that come together were all sent before any of them was read, so one reading serves them."""
-        self._read(self._owed.keys() - self._read_for_this_hook)
-        self._read_for_this_hook.update(self._owed)
-        self._keep_stand_ins()
-
-    def _keep_stand_ins(self) -> None:
-        for root, moment in self._owed.items():
-            if (place := self._places.at(root)).latest:
-                place.stand_in(moment, place.latest)
-        self._owed.clear()
-
-    def before_reply(self, awaited: Awaited = lambda: False) -> None:
+    def before_reply(self, delivery: Delivery | None = None) -> None:
         """File the checks that have ended. If no hook comes before a call, read the tree for the next one."""
-        self._read_for_this_hook = set(self._finished)
-        for root in list(self._finished):
-            self._file(root, self._finished.pop(root))
-        if self._read_for_this_hook and awaited():
-            self._hold(lambda: not self._places.filing)
-        if self._owed and not self._hears_starts and awaited():
-            self._read(self._owed.keys() - self._read_for_this_hook)
-            if awaited():
-                self._keep_stand_ins()
-        self._owed, self._read_for_this_hook = {}, set()
-
-    def _file(self, root: Path, calls: list[Finished]) -> None:
-        place, names = self._places.at(root), self._reader.names
-
-        def work() -> tuple[Snapshot | Incomparable, list[Observed], bool]:
-            content = read_content(self._home, root, key=self._places.key)
-            place.seconds = (
-                time.monotonic() - content.began if isinstance(content, Snapshot) else HOLD_SECONDS
-            )
-            after = content if isinstance(content, Snapshot) else None
-            seen = [observe_call(self._home, call, after, names=names) for call in calls]
-            return content, seen, all([self._store(each.filing, each.content) for each in seen])  # noqa: C419
-
-        def done(outcome: tuple[Snapshot | Incomparable, list[Observed], bool] | None) -> None:
-            self._places.filing -= 1
-            content, seen, stored = outcome or (Incomparable("fault"), [], False)
-            records = [self._record(place, each.filing, each.content or content) for each in seen]
-            # A failure that did not reach the store must not leave an older pass standing.
-            gaps = (
-                [] if stored else [Event(0, "gap", reason="unwritable" if outcome else "unreadable", count=1)]
-            )
-            self._note([*filter(None, records), *gaps])
-
-        self._places.filing += 1
-        self._background.run(work, done)
-
-    def _store(self, filing: Filing, content: Snapshot | None) -> bool:
-        root = Path(filing.runs[0].worktree)
-        try:
-            file_runs(self._home, filing, content, names=self._reader.names)
-            if not self._is_ours(root):
-                store.link_as_evidence(self._home, root, Path(self._spec.journal))
-        except OSError:
-            return False
-        return True
-
-    def _is_ours(self, root: Path) -> bool:
-        place = self._reader.places.folder(str(root))
-        return place is not None and not place.path
-
-    def _record(self, place: Place, filing: Filing, content: Snapshot | Incomparable | None) -> Event | None:
-        """The journal's word on what a call saw."""
-        first = filing.runs[0]
-        record = tree_record(content) if content else Event(0, "tree", tree=first.content)
-        record.call, record.worktree = first.call, None if place.root == self._root else str(place.root)
-        if isinstance(content, Snapshot):
-            place.keep(content)
-            place.describe(record, content, set())
-        if record.tree and any(run.void for run in filing.runs):
-            record.tree, record.content = TREE_MOVED, record.tree
-        return record if self._is_ours(place.root) and (record.tree or record.blind) else None
-
-    def take(self, filing: Filing, *, stored: bool) -> None:
-        """Runs that `cully check` observed itself. From a sandbox it could not store them."""
-        root = Path(filing.runs[0].worktree)
-        self._running.pop(filing.runs[0].call, None)
-        for run in filing.runs:
-            run.session = self._spec.session
-        if not stored:
-            self._read([root])  # for the names of its files
-            if not self._store(filing, self._places.at(root).latest):
-                self._note([Event(0, "gap", reason="unwritable", count=1)])
-        if record := self._record(self._places.at(root), filing, None):
-            self._note([record])
+        filed, self._finished = self._finished, defaultdict(list)
+        for root, calls in filed.items():
+            self.filer.file(root, calls)
+        if delivery and filed and delivery.awaited():
+            self._readings.hold(lambda: not self._places.filing)
+            self._readings.have_read(filed)
+        if delivery and not self._hears_starts:
+            self._readings.stand_in(delivery.awaited, delivery.sent)
+        self._readings.end_hook()

@@ -80,6 +80,10 @@ class Places:
         self.filing = 0
         """How many threads are filing runs."""
 
+    def within(self, root: Path) -> set[Path]:
+        """This worktree, and the repositories below it in which the session has run checks."""
+        return {root, *(each for each in self._places if each.is_relative_to(root))}
+
     def at(self, root: Path) -> Place:
         if root not in self._places:
             self._places[root] = Place(root, self._spec)

@@ -4,11 +4,14 @@ Times never give credit. They only take it away, where a file changed and change
 """
 
 import os
+import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from cully.tree.file_kinds import may_be_output
 from cully.tree.snapshot import Snapshot, differences
+
+_GENERATED = r"(?i)version|generated|_pb2|\.(?:gen|g|pb|d)\.|(?:^|/)(?:build|dist|out|gen|target)/"
 
 
 class Circumstances(NamedTuple):
@@ -20,8 +23,10 @@ class Circumstances(NamedTuple):
     """Other steps of the agent's ran meanwhile."""
     edited: Collection[str] = ()
     """The files that they are known to have changed."""
-    line: str = ""
-    """The line, without the words of its checks."""
+    own_words: str = ""
+    """The pipelines of the line that hold its checks."""
+    other_words: str = ""
+    """The rest of the line."""
 
 
 class Observation(NamedTuple):
@@ -30,7 +35,7 @@ class Observation(NamedTuple):
     outputs: list[str]
     """What the run made."""
     written: list[str]
-    """What may be the run's own work, and is taken for that if the next run writes it too."""
+    """What may be the run's own work. One that it made, or has written before, is here twice."""
 
 
 def _moved_folders(before: Snapshot, after: Snapshot, *, any_change: bool) -> set[str]:
@@ -42,6 +47,11 @@ def _moved_folders(before: Snapshot, after: Snapshot, *, any_change: bool) -> se
     }
 
 
+def _runs_needed(path: str) -> int:
+    """Somebody who is at work on a new source file may well save it during two runs in a row."""
+    return 1 if may_be_output(path) or re.search(_GENERATED, path) else 2
+
+
 def observe(
     before: Snapshot,
     after: Snapshot,
@@ -50,11 +60,11 @@ def observe(
     edits_before: bool,
     edits_after: bool,
     reads_prose: bool,
-    was_written: Callable[[str], bool],
+    times_written: Callable[[str], int],
 ) -> Observation:
     """The flags say that other commands of the line may change files, and that the check reads documents.
 
-    `was_written` says whether the same check's last run wrote a path.
+    `times_written` says how often a path is in `written` of the same check's last run.
     """
     found, left = (
         tree.files | tree.outputs | (tree.prose if reads_prose else {}) for tree in (before, after)
@@ -70,14 +80,24 @@ def observe(
         rewritten = set()
     untracked = changed & (before.untracked | after.untracked)
     outputs = ((untracked | rewritten) & before.outputs.keys()).difference(circumstances.edited)
-    # What another command of the line writes is an edit, if it is source or the line names it.
-    own = {path for path in untracked if alone and (may_be_output(path) or not (edits_before or edits_after))}
+    # What another command of the line writes is an edit, if it is source or that command names it.
+    shares_line = edits_before or edits_after
+    own = {
+        path
+        for path in (untracked if alone else ())
+        if not shares_line
+        or (may_be_output(path) and os.path.basename(path) not in circumstances.other_words)
+    }
     for path in own:
-        by_hand = edits_after or (edits_before and os.path.basename(path) in circumstances.line)
-        if was_written(path) or (path not in found and may_be_output(path) and not by_hand):
+        at_once = path not in found and (not shares_line or os.path.basename(path) in circumstances.own_words)
+        if (at_once and may_be_output(path)) or times_written(path) >= _runs_needed(path):
             outputs.add(path)
-    repeated = set(filter(was_written, rewritten)) if alone else set()
+    repeated = set(filter(times_written, rewritten)) if alone else set()
     came_and_went = {path for path in circumstances.edited if path not in found and path not in left}
     moved = (changed | rewritten | came_and_went) - outputs - repeated
-    written = outputs | own | (rewritten if alone else set())
-    return Observation(sorted(moved), sorted(outputs & left.keys()), sorted(written))
+    written = [
+        path
+        for path in sorted(outputs | own | (rewritten if alone else set()))
+        for _ in range(2 if times_written(path) or path not in found else 1)
+    ]
+    return Observation(sorted(moved), sorted(outputs & left.keys()), written)

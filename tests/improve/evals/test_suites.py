@@ -6,7 +6,7 @@ import pytest
 
 from cully import guidance
 from cully.advisor import rules
-from cully.capture import events
+from cully.checks import reading
 from cully.history.recent import LocalHistory
 from cully.improve import approval, files, lifecycle, plan
 from cully.improve.evals import SUITES
@@ -107,7 +107,7 @@ BROKEN = [
     ("advisor", rules, "advise", nothing, "loop: one check fails three times after edits"),
     ("advisor", rules, "announcements", lambda *_: 1, "healthy: read, edit, test"),
     ("advisor", loops, "REPEATS", 2, "healthy: two failures and then a pass"),
-    ("advisor", events, "read_call", trusting_exit_codes, "hidden failure: behind a pipe"),
+    ("advisor", reading, "read_call", trusting_exit_codes, "hidden failure: behind a pipe"),
     ("tasks", tasks, "score_task", with_task(verified=True), "scores an edit after the last check"),
     ("tasks", tasks, "score_task", with_task(reads_before_edit=0), "scores a clean fix"),
     ("tasks", tasks, "median", lambda _, values: max(values), "takes medians before and after a change"),

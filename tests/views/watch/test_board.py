@@ -108,7 +108,7 @@ def test_an_ignored_file_that_git_begins_to_count_takes_the_green_away(sandbox, 
 
 
 def test_going_back_is_green_again_and_another_runs_failure_is_not(sandbox, stage, watcher):
-    sandbox.write(".cully.toml", 'checks = ["false"]')
+    sandbox.write(".cully.toml", 'checks = [{ command = "false", family = "lint" }]')
     stage.session(passing(), TURN)
     watcher.wait(" verified")
     for content, verdict in (("x = 2\n", "unverified"), ("x = 1\n", " verified")):
@@ -137,7 +137,7 @@ def test_nothing_is_read_while_nothing_that_counts_happens(sandbox, stage, watch
     sandbox.write("build/out.o", "")
     session = stage.session(passing(), TURN)
     watcher.wait(" verified")
-    for module, name in ((trees, "judge_work_tree"), (trees, "survey_folders"), (following, "OpenJournal")):
+    for module, name in ((trees, "gather"), (trees, "survey_folders"), (following, "OpenJournal")):
         monkeypatch.setattr(module, name, None)
     for noise in ("server.log", "build/out.o", "docs/guide.md", "src/__pycache__/app.pyc"):
         sandbox.write(noise, "noise")
