@@ -46,6 +46,20 @@ def test_documentation_counts_where_a_check_is_set_to_read_it(tmp_path, name, te
     assert not load_config(tmp_path).is_prose("README.rst")
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "prose"),
+    [
+        ("pytest.ini", "addopts = --doctest-glob=*.md", False),
+        ("__init__.py", "", False),
+        ("pytest.ini", "", True),
+    ],
+)
+def test_so_does_a_packages_documentation_by_its_own_files(tmp_path, name, text, prose):
+    (tmp_path / "api").mkdir()
+    (tmp_path / "api" / name).write_text(text)
+    assert [load_config(tmp_path).is_prose(path) for path in ("api/docs/a.md", "docs/a.md")] == [prose, True]
+
+
 def test_a_check_may_have_a_name_a_folder_and_paths(tmp_path):
     text = '[[checks]]\ncommand = "pytest"\nname = "api"\nfolder = "./api/"\npaths = ["./api", "!*.png"]'
     assert load(tmp_path, text).checks == (OwnCheck(("pytest",), "test", "api", "api", ("/api", "!*.png")),)

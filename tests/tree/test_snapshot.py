@@ -69,6 +69,14 @@ def test_only_code_counts(project, path, differs):
     assert (taken(project) != before) == differs
 
 
+def test_a_log_among_tests_is_data(sandbox):
+    before = taken(sandbox)
+    sandbox.write("server.log", "")
+    assert taken(sandbox) == before
+    sandbox.write("tests/data/sample.log", "")
+    assert taken(sandbox) != before
+
+
 def test_an_edit_that_keeps_the_size_and_the_date_is_seen_and_so_is_going_back(project):
     before, file = taken(project), project.project / "app.py"
     details = file.stat()

@@ -218,16 +218,27 @@ def test_a_mistake_in_the_settings_verifies_nothing_whatever_is_required(project
     assert project.json("verify", "--require", "test", check=False)["cause"] == "settings"
 
 
-def test_an_ignored_file_counts_if_a_check_names_it(project):
-    project.write("settings.log", "one")
-    project.write(".gitignore", "*.log\n.env\n")
-    project.write(".env", "one")
-    project.write(".cully.toml", '[[checks]]\ncommand = "pytest"\npaths = ["*.py", ".env"]')
+@pytest.mark.parametrize(
+    ("path", "counts"),
+    [(".env", True), ("api/.env", True), ("gen/a.py", True), ("api/dist/a.js", False), ("other/a.py", False)],
+)
+def test_an_ignored_file_counts_if_a_check_names_it(project, path, counts):
+    project.write(".gitignore", ".env\ngen/\ndist/\nother/\n")
+    for name in ("api/a.py", path):
+        project.write(name, "one")
+    project.write(".cully.toml", '[[checks]]\ncommand = "pytest"\npaths = ["*", "api/**", "gen/**", ".env"]')
     project.record(passing("pytest"))
-    project.write("settings.log", "two")
-    assert verify(project)["verdict"] == "verified"
-    project.write(".env", "two")
-    assert verify(project)["checks"][0]["changed"] == [".env"]
+    project.commit()
+    project.write(path, "two")
+    assert verify(project)["checks"][0]["changed"] == [path] * counts
+
+
+def test_committing_on_main_does_not_excuse_source_that_no_check_covers(project):
+    project.write(".cully.toml", '[[checks]]\ncommand = "pytest"\npaths = ["*.py"]')
+    project.record(passing("pytest"))
+    project.write("web/a.js", "broken")
+    project.commit()
+    assert verify(project)["verdict"] == "partial"
 
 
 @pytest.mark.parametrize("script", ["date +%N > _version.py", "echo 1 > _version.py", "touch app.py"])
@@ -304,9 +315,14 @@ def test_the_placeholders_of_an_agents_sandbox_are_no_change(project):
 def test_where_a_failure_could_not_be_recorded_nothing_is_verified(project):
     own_check(project, 'exit "${OUTCOME:-0}"')
     project.cully("check")
-    done = read_only_home(project, "OUTCOME=1 cully check --all; cully verify")
+    walls = ("--bind", "/tmp", "/tmp", "--ro-bind", project.cully_home, project.cully_home)
+    done = read_only_home(project, "OUTCOME=1 cully check --all; cully verify", *walls)
     assert "nothing was recorded" in done.stderr
     assert done.stdout.startswith("UNVERIFIED · the Cully directory cannot be written")
+    assert verify(project)["cause"] == "lost"
+    project.cully("check")
+    assert verify(project)["verdict"] == "verified"
+    store.unrecorded_mark(store.folder_of(project.cully_home, project.project)).unlink()
 
 
 @pytest.mark.parametrize(("outcome", "verdict"), [("0", "verified"), ("1", "failing")])

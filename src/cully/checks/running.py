@@ -18,9 +18,9 @@ from cully.checks.reading import CallReader
 from cully.checks.tee import Ran, run_copied
 from cully.config import settings
 from cully.config.checks import ProjectCheck
-from cully.config.home import installation_key, write_private
+from cully.config.home import installation_key, open_private
 from cully.config.project import load_config
-from cully.journal import live, store
+from cully.journal import store
 from cully.journal.retention import prune_runs
 from cully.shell.model import Reading
 from cully.tree.project import Project
@@ -28,7 +28,7 @@ from cully.tree.snapshot import Snapshot
 from cully.verdict.filing import Filing, as_line, file_runs
 from cully.verdict.model import Run
 from cully.verdict.outputs import read_content
-from cully.verdict.store import folder_of
+from cully.verdict.store import folder_of, unrecorded_mark
 
 TIME_LIMIT = 30.0
 """For one reading of the tree. The first of a large one reads all of it."""
@@ -169,9 +169,16 @@ class Runner:
         except OSError as error:
             self.problem = self.problem or str(error)
             self.unfiled.append(seen.filing)
-            if not all(run.passed for run in seen.filing.runs):
-                with contextlib.suppress(OSError):  # an older pass must not outlive it
-                    write_private(live.lost_mark(self._home, self._session), bytes(self._root), durable=False)
+
+    def mark_failures_lost(self) -> None:
+        """An older pass must not outlive one that could not be stored."""
+        if not all(run.passed for filing in self.unfiled for run in filing.runs):
+            with contextlib.suppress(OSError):
+                mark = open_private(
+                    unrecorded_mark(folder_of(self._home, self._root)), os.O_WRONLY | os.O_NOFOLLOW
+                )
+                os.utime(mark)
+                os.close(mark)
 
     def lines_for_a_recorder(self) -> list[str]:
         """From a sandbox, the output is the only way out."""

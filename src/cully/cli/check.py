@@ -82,6 +82,7 @@ def _finish(home: Path, runner: Runner, code: int) -> None:
         for line in runner.lines_for_a_recorder():
             _say(line)
     elif runner.problem:
+        runner.mark_failures_lost()
         _say(f"cully: nothing was recorded: {printable(runner.problem)}")
     if code:
         exit_as(code)
@@ -166,7 +167,7 @@ def _run_checks(home: Path, project: Project, everything: bool, only: Sequence[s
     for line, _ in verdict_table(verdict):
         _say(line)
     _say(f"{verdict.name.upper()} · {printable(verdict_reason(verdict))}")
-    if (step := next_command(verdict)) and step.startswith("cully check -- "):
+    if (step := next_command(verdict)) and "cully check -- " in step:
         _say(f"Run: {printable(step)}")
     _finish(home, runner, code or (EXIT_CANNOT_RUN if verdict.tree.problems else 0))
 

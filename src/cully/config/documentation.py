@@ -1,7 +1,9 @@
 """Which files are only documentation, so that editing them needs no new check."""
 
+import functools
 import re
 from collections.abc import Callable
+from itertools import accumulate, takewhile
 
 _PROSE = re.compile(
     r"(?i:.*\.(?:md|markdown|mdown|rst|adoc|asciidoc)"
@@ -44,5 +46,20 @@ def runs_documents(text: bytes) -> bool:
     return re.search(_RUNS_DOCUMENTS, text) is not None
 
 
-def tests_read_documents(read: Callable[[str], bytes | None]) -> bool:
-    return any(runs_documents(text) for name in _TEST_SETTINGS if (text := read(name)))
+class Readers:
+    """Whether the project's code or tests may read a document all the same."""
+
+    def __init__(self, read: Callable[[str], bytes | None] = lambda path: None) -> None:
+        self._read = read
+        self._in = functools.cache(self._reads_in)
+
+    def _reads_in(self, folder: str) -> bool:
+        """`folder` is empty, or ends with a slash. A Python package ships its documents as data."""
+        if folder and self._read(f"{folder}__init__.py") is not None:
+            return True
+        return any(runs_documents(text) for name in _TEST_SETTINGS if (text := self._read(folder + name)))
+
+    def may_read(self, path: str) -> bool:
+        parts = path.split("/")[:-1]
+        above = takewhile(lambda name: name.lower() not in _DOCUMENTATION_FOLDERS, parts)
+        return any(map(self._in, accumulate((f"{name}/" for name in above), initial="")))

@@ -5,14 +5,14 @@ import re
 import stat
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from cully.base.encoding import decode_text
 from cully.base.text import as_typed, clip, printable
-from cully.config.documentation import is_documentation, tests_read_documents
+from cully.config.documentation import Readers, is_documentation
 
 FILE_NAME = ".cully.toml"
 MAX_BYTES = 64 * 1024
@@ -61,7 +61,7 @@ class ProjectConfig:
     """Patterns added to the defaults; one that starts with `!` takes files out."""
     problem: str | None = None
     require: tuple[Family, ...] = DEFAULT_REQUIRED
-    tests_read_documents: bool = False
+    readers: Readers = field(default_factory=Readers, compare=False, repr=False)
 
     def is_prose(self, path: str) -> bool:
         """Whether a file is left out of the content. `path` is relative to the root."""
@@ -70,7 +70,7 @@ class ProjectConfig:
         added, removed, inputs = self._patterns
         if path == FILE_NAME or removed(path) or any(reads(path) for reads in inputs):
             return False
-        return added(path) or (is_documentation(path) and not self.tests_read_documents)
+        return added(path) or (is_documentation(path) and not self.readers.may_read(path))
 
     @cached_property
     def _patterns(self) -> tuple[Matcher, Matcher, list[Matcher]]:
@@ -112,23 +112,21 @@ class _Mistake(Exception):
 
 def load_config(root: Path) -> ProjectConfig:
     """The project's settings, or the defaults with `problem` set. Never raises."""
-    return replace(
-        _load(root), tests_read_documents=tests_read_documents(lambda name: _small_file(root / name))
-    )
+    return replace(_load(root), readers=Readers(lambda name: _small_file(root / name)))
 
 
 def config_from(read: Callable[[str], bytes | None]) -> ProjectConfig:
     """The same from files that are not on disk, such as a commit's."""
     data = read(FILE_NAME)
     config = ProjectConfig() if data is None else _from_bytes(data)
-    return replace(config, tests_read_documents=tests_read_documents(read))
+    return replace(config, readers=Readers(read))
 
 
-def _small_file(path: Path) -> bytes:
+def _small_file(path: Path) -> bytes | None:
     try:
-        return path.read_bytes() if path.is_file() and path.stat().st_size < 1 << 20 else b""
+        return path.read_bytes() if path.is_file() and path.stat().st_size < 1 << 20 else None
     except OSError:
-        return b""
+        return None
 
 
 def _load(root: Path) -> ProjectConfig:

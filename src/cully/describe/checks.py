@@ -1,5 +1,6 @@
 """The project's checks in words: where each stands, what is missing, and the command that settles it."""
 
+import math
 import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -145,7 +146,9 @@ def next_command(verdict: Verdict) -> str | None:
     """The one that would settle it."""
     if verdict.name == "verified":
         return None
-    if verdict.cause == "unwritable":
+    if verdict.cause == "unwritable" or (
+        verdict.loss and verdict.loss.time == math.inf
+    ):  # no pass would count
         return "cully doctor"
     if verdict.tree.commit:
         return f"cully check --commit {verdict.tree.commit[:SHORT_ID]}"
@@ -155,7 +158,12 @@ def next_command(verdict: Verdict) -> str | None:
     if stray and not any(
         stray.check.command and stray.check.command in each.known.check.command for each in lacking(verdict)
     ):
-        return f"cully check -- {stray.check.command or 'COMMAND'}"
+        folder = f"cd {shlex.quote(stray.check.path)} && " if stray.check.path else ""
+        # Its arguments are not kept, and only tests are sure to run in full without any.
+        arguments = " ARGUMENTS" if stray.check.narrowed and stray.check.family != "test" else ""
+        return (
+            f"{folder}cully check -- {stray.check.command + arguments if stray.check.command else 'COMMAND'}"
+        )
     if wanted := lacking(verdict):
         only = [f"--only {shlex.quote(each.known.check.name)}" for each in wanted if verdict.tree.by_request]
         return " ".join(["cully check", *only])

@@ -29,7 +29,7 @@ _LOSSES = {
     "oversized": "a hook's payload was too large",
     "unreadable": "an event could not be read",
     "restarted": "the recorder restarted",
-    "unwritable": "the journal could not be written",
+    "unwritable": "the Cully directory could not be written",
     "damaged-source": "lines of the transcript were damaged or not understood",
     "late": "hooks started late",
     "silenced": "the agent's hooks were off or not approved",

@@ -1,19 +1,16 @@
 """Gather what the verdict on a work tree rests on: its content, its checks, the runs and the sessions."""
 
-import contextlib
-import dataclasses
 import functools
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from cully.checks.cached import checks_of
-from cully.config.cache import keep, kept
 from cully.config.project import ProjectConfig, load_config
-from cully.journal import live, store
+from cully.journal import live
 from cully.journal.event import Family
+from cully.session.earlier_runs import with_earlier_runs
 from cully.session.facts import stored_facts
-from cully.tree import first_fingerprint
 from cully.tree.base import Base, changed_since, find_base
 from cully.tree.file_kinds import is_source
 from cully.tree.git import GitState, read_state
@@ -125,7 +122,22 @@ def asked_of(
 def _tree_of(home: Path, tree: Tree, content: Snapshot, runs: Sequence[Run], base_name: str | None) -> Tree:
     base = find_base(content.root, base_name) if base_name or find_project(content.root).git_dir else None
     changed = changed_since(content, base.commit) if base else None
-    tree = asked_of(home, tree, content, base, changed)
+    passed = next(
+        (run for run in reversed(runs) if run.worktree == tree.worktree and run.passed and run.covers), None
+    )
+    work = changed
+    if (
+        base
+        and not base.excuses
+        and changed is not None
+        and passed
+        and passed.content not in (None, content.fingerprint)
+    ):
+        # Or committing would excuse source that no check covers.
+        work = changed.union(
+            changed_files(folder_of(home, content.root), passed.content or "", content) or ()
+        )
+    tree = asked_of(home, tree, content, base, work)
     return _with_changes(tree, folder_of(home, content.root), content, runs, changed or ())
 
 
@@ -146,45 +158,6 @@ def _without_doubted(home: Path, runs: list[Run], tree: Tree) -> list[Run]:
         for worktree in others
     }
     return [run for run in runs if not (run.passed and run.time <= lost.get(run.worktree, 0))]
-
-
-def _from_first_fingerprint(home: Path, content: Snapshot, evidence: Evidence) -> list[SessionFacts]:
-    """What 0.2.0 recorded of this very content still counts. Finding that out reads every file, so it is
-    done only until there are runs of today's kind."""
-    sessions, tree = evidence.sessions, evidence.tree
-    if not any(
-        len(run.content or "") == first_fingerprint.DIGITS for facts in sessions for run in facts.runs
-    ):
-        return sessions
-    path = store.cache_path(home, content.root, "first")
-    now, then = kept(path, 0) or (None, None)
-    if now != tree.fingerprint and not evidence.runs:
-        with contextlib.suppress(OSError):
-            now, then = tree.fingerprint, first_fingerprint.first_fingerprint(content)
-            keep(path, (now, then), 0)
-    if now != tree.fingerprint:
-        return sessions
-
-    def as_today(run: Run) -> Run:
-        check = run.check
-        fitting = [
-            known
-            for known in tree.checks
-            if known.check.family == check.family and not known.check.folder and not check.folder
-            if check.language in (known.check.languages or {check.language})
-        ]
-        inputs = {fitting[0].key: fitting[0].inputs} if len(fitting) == 1 else {}
-        return dataclasses.replace(
-            run, content=now, inputs=inputs, covers=() if check.narrowed else tuple(inputs)
-        )
-
-    return [
-        facts._replace(
-            runs=tuple(as_today(run) if run.content == then else run for run in facts.runs),
-            left=now if facts.left == then else facts.left,
-        )
-        for facts in sessions
-    ]
 
 
 def _is_recorded_for(home: Path, root: Path) -> bool:
@@ -216,5 +189,5 @@ def gather(
     if isinstance(content, Incomparable):
         return Evidence(root, config, runs, sessions, tree._replace(blind=content.why, detail=content.detail))
     tree = _tree_of(home, tree, content, runs, base)
-    evidence = Evidence(root, config, _without_doubted(home, runs, tree), sessions, tree, content)
-    return evidence._replace(sessions=_from_first_fingerprint(home, content, evidence))
+    sessions = with_earlier_runs(home, content, tree, sessions, first_time=not runs)
+    return Evidence(root, config, _without_doubted(home, runs, tree), sessions, tree, content)

@@ -88,4 +88,6 @@ def is_placeholder(path: str, details: os.stat_result) -> bool:
 
 def is_litter(path: str, *, tracked: bool) -> bool:
     """A folder's path ends with a slash. Packages, logs and editors' backups count only if committed."""
-    return bool(_CACHE.search(path) or (not tracked and _LEFT_BEHIND.search(path)))
+    left_behind = not tracked and _LEFT_BEHIND.search(path)
+    is_test_data = left_behind and left_behind[0] == ".log" and is_test(path.rpartition("/")[0] + "/")
+    return bool(_CACHE.search(path) or (left_behind and not is_test_data))

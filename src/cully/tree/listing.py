@@ -1,11 +1,13 @@
 """Which files are a project's. Git says so where there is Git; nothing else is taken on its word."""
 
+import itertools
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from cully.config.project import matcher
 from cully.journal.event import Blindness
 from cully.tree.file_kinds import is_litter
 from cully.tree.git import GitFailed, ask_git, split_names
@@ -53,17 +55,36 @@ def list_files(folder: Path, deadline: float) -> Listing:
     return listing
 
 
-def named_files(root: Path, patterns: Iterable[str], listed: Collection[str]) -> set[str]:
-    """The ignored files that a check's `paths` name, by themselves or by a folder that is ignored whole."""
-    found = set()
-    for pattern in (glob.strip("/") for glob in patterns if "**" not in glob and not glob.startswith("!")):
-        for place in root.glob(pattern):
-            name = place.relative_to(root).as_posix()
-            if not place.is_dir():
-                found.add(name)
-            elif not any(path.startswith(f"{name}/") for path in listed):
-                found.update(file.relative_to(root).as_posix() for file in place.rglob("*"))
-    return {path for path in found if path not in listed and not is_litter(path, tracked=True)}
+def named_files(root: Path, patterns: Iterable[str], deadline: float) -> set[str]:
+    """The ignored files that a check's `paths` name. A pattern for all of a folder names none in it."""
+    if not (wanted := [glob for glob in patterns if not glob.startswith("!")]):
+        return set()
+    if os.path.lexists(root / ".git"):
+        words = ("-c", "core.fsmonitor=false", "ls-files", "-zoi", "--directory", "--exclude-standard")
+        try:
+            ignored = split_names(
+                ask_git(root, *words, time_limit=deadline - time.monotonic(), only_here=True)
+            )
+        except GitFailed as failure:
+            raise Incomparable("slow" if failure.how == "slow" else "git", failure.words) from None
+    else:
+        ignored = [name + "/" * (root / name).is_dir() for glob in wanted if (name := glob.strip("/*"))]
+    found: set[str] = set()
+    for entry, glob in itertools.product(ignored, wanted):
+        matches, beside = matcher((glob,)), f"{entry.rstrip('/').rpartition('/')[0]}/\1".lstrip("/")
+        if matches(beside) or is_litter(entry, tracked=True):
+            continue
+        if not entry.endswith("/"):
+            found.update(filter(matches, [entry]))
+        elif matches(f"{entry}\1") or glob.lstrip("/").startswith(entry):
+            found.update(
+                filter(matches, (file.relative_to(root).as_posix() for file in (root / entry).rglob("*")))
+            )
+    return {
+        path
+        for path in found
+        if not is_litter(path, tracked=True) and VERSION_CONTROL.isdisjoint(path.split("/"))
+    }
 
 
 def would_list(folder: Path, path: str) -> bool:

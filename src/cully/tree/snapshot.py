@@ -241,9 +241,8 @@ def take_snapshot(
     reader = _Reader(snapshot, home, contents, deadline)
     try:
         reader.read()
-        for path in named_files(
-            root, [glob for check in config.checks for glob in check.paths], snapshot.files
-        ):
+        named = named_files(root, [glob for check in config.checks for glob in check.paths], deadline)
+        for path in named - snapshot.files.keys():
             reader.read_file(path, False)
     except Incomparable as problem:
         contents.save(whole=False)

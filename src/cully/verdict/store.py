@@ -1,5 +1,6 @@
 """The runs of a repository, which its worktrees share. docs/reference/formats.md specifies the file."""
 
+import contextlib
 import json
 import os
 import time
@@ -7,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cully.base.hashing import short_hash
 from cully.config.home import open_private, write_atomic
 from cully.journal.format import CHECK, COUNT, TIME, check_fields, lister_of_set_fields
 from cully.journal.lines import encode_line
@@ -59,7 +61,20 @@ def _parse(line: bytes) -> Run | None:
         return None
 
 
+def unrecorded_mark(folder: Path) -> Path:
+    """An empty file, for when the Cully directory cannot be written. Its time is that of a lost failure."""
+    return Path(f"/tmp/cully-lost-{short_hash(bytes(folder))}")
+
+
 def read_runs(folder: Path) -> Stored:
+    runs, loss = _read_runs(folder)
+    with contextlib.suppress(OSError):
+        if (mark := os.lstat(unrecorded_mark(folder))).st_uid == os.geteuid() and runs:
+            loss = max(filter(None, (loss, Loss(mark.st_mtime + 0.02, "unwritable"))))
+    return Stored(runs, loss)
+
+
+def _read_runs(folder: Path) -> Stored:
     """The oldest first. Their order in the file is surer than their times, so a clock that was set back
     puts no earlier run after a later one."""
     path = folder / FILE_NAME
