@@ -25,7 +25,7 @@ bench: $(VENV)/.tools
 	$(BIN)/python -m bench $(ARGS)
 
 stress: $(VENV)/.tools
-	STRESS=full $(BIN)/pytest tests/stress tests/verdict/test_against_an_oracle.py --timeout 1800 $(ARGS)
+	STRESS=full $(BIN)/pytest tests/stress tests/verdict/test_against_an_oracle.py tests/scratch/test_safety.py --timeout 1800 $(ARGS)
 
 fuzz: $(VENV)/.tools
 	$(INSTALL) -r fuzz/requirements.txt

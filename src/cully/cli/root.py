@@ -8,7 +8,7 @@ import click
 from cully import __version__
 
 SECTIONS = {
-    "Main commands": ("run", "status", "watch", "replay", "check", "verify"),
+    "Main commands": ("run", "status", "watch", "replay", "check", "verify", "prove"),
     "Get started": ("demo", "setup", "init", "doctor", "completion", "uninstall"),
     "Look back": ("timeline", "report", "import", "explain"),
     "Get unstuck": ("suggestions", "rescue", "handoff", "memory"),

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from cully.base.documents import known
 from cully.base.text import printable
 from cully.describe.checks import next_command
+from cully.describe.proof import file_text, proof_reason
 from cully.describe.verdict import FAMILY_NAMES, review_note_text, run_text, verdict_reason
 from cully.verdict.model import CheckState, Run, Verdict
 from cully.verdict.notes import ReviewNote
+from cully.verdict.proofs import Proof
 
 _MARKS = {"verified": "✅", "failing": "❌", "partial": "⚠️", "unverified": "⚠️"}
 ROWS_SHOWN = 20
@@ -80,6 +82,14 @@ def _as_text(words: str) -> str:
     escaped = re.sub(r"[\\`*_\[\]|~$!]", r"\\\g<0>", printable(words))
     escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"(?i)[@#:](?=[\w/+-])|www(?=\.)|gh(?=-\d)", r"\g<0>&#8288;", escaped)
+
+
+def proof_markdown(proof: Proof) -> str:
+    mark = {"proven": "✅", "unproven": "➖", "unknown": "⚠️"}[proof.whole.result]
+    reason = f"{_as_text(proof_reason(proof))} (against {proof.base[:7]})"
+    rows = [f"| {_as_text(path)} | {_as_text(file_text(each))} |" for path, each in proof.files.items()]
+    table = ["", "| Put back | Result |", "|---|---|", *rows] if rows else []
+    return "\n".join([f"{mark} **Cully: {proof.whole.result}** · {reason}", *table])
 
 
 def receipt_markdown(receipt: Receipt) -> str:

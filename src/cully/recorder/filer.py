@@ -13,7 +13,7 @@ from cully.recorder.readings import Readings
 from cully.recorder.spec import SessionSpec
 from cully.tree.listing import Incomparable
 from cully.tree.snapshot import Snapshot
-from cully.verdict.filing import Filing, file_runs, with_outputs_found
+from cully.verdict.filing import Aside, Filing, file_aside, file_runs, with_outputs_found
 
 _Outcome = tuple[Snapshot | Incomparable, list[Observed], list[bool]]
 
@@ -62,6 +62,15 @@ class Filer:
             if not self._store(*with_outputs_found(filing, place.latest)):
                 self._lose("unwritable")
         self._record(place, filing, None)
+
+    def take_aside(self, aside: Aside) -> None:
+        for run in aside.runs:
+            run.session = self._spec.session
+        try:
+            file_aside(self._home, aside)
+        except OSError:
+            if aside.runs:
+                self._lose("unwritable")
 
     def _lose(self, reason: GapReason) -> None:
         """A failure that did not reach the store must not leave an older pass standing."""

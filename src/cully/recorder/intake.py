@@ -17,7 +17,7 @@ from cully.recorder.gate import Gate
 from cully.recorder.nudges import Nudge, nudge_for
 from cully.recorder.observer import Observer
 from cully.recorder.silence import Silence
-from cully.verdict.filing import filings_in
+from cully.verdict.filing import asides_in, filings_in
 
 
 class Intake:
@@ -124,6 +124,9 @@ class Intake:
             is_new = filing.runs[0].time >= (self.tracker.started or 0)  # and not in an old log
             if is_new and self._admit_step(self._maker.event_of_runs(filing.runs, self.clock.now())):
                 self._observer.filer.take(filing, stored=own)
+        for aside in asides_in(report.output, self._key) if isinstance(report, ShellCall) else ():
+            if aside.time >= (self.tracker.started or 0):
+                self._observer.filer.take_aside(aside)
         named = dataclasses.replace(report, id=report.id or name) if isinstance(report, ToolCall) else report
         event = self._maker.event(named, self.clock.now())
         if self._admit_step(event) and not own:  # `cully check` observes its runs itself
