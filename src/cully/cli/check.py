@@ -79,8 +79,8 @@ def _runner(home: Path, project: Project) -> Runner:
 
 def _finish(home: Path, runner: Runner, code: int) -> None:
     if runner.unfiled and live.running_sessions(home):
-        for line in runner.lines_for_a_recorder():
-            _say(line)
+        _say("cully: this is recorded when the call ends, so run `cully verify` in a later one.")
+        _say(" ".join(runner.lines_for_a_recorder()))  # one line, which any `tail` leaves whole
     elif runner.problem:
         runner.mark_failures_lost()
         _say(f"cully: nothing was recorded: {printable(runner.problem)}")

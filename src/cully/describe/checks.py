@@ -74,7 +74,9 @@ def _why_needed(each: CheckState) -> str:
 
 def check_row(each: CheckState) -> CheckRow:
     detail: str = each.state
-    if each.run and each.state in ("passed", "failed"):
+    if each.run and each.state == "passed" and each.known.key not in each.run.covers:
+        detail = "passed, in several runs"
+    elif each.run and each.state in ("passed", "failed"):
         detail = counts_text(each.run) + ("" if each.current else ", before the last change")
     elif each.state == "needed":
         detail = f"needed: {_why_needed(each)}"

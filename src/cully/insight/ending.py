@@ -61,7 +61,13 @@ def verdict_at_end(tracker: Tracker, worktree: str | None = None, loss: Loss | N
         found = verification_of(work)
         now = "changed" if found and found.stale else str(work.edits)
         edits = {line.call: str(line.edits) for line in work.lines}
-        runs = tuple(dataclasses.replace(run, content=edits.get(run.call)) for run in facts.runs)
+        # A shell command may have mended a failure with no edit, so a later pass need not be on its content.
+        standing = {run.time for run in work.failures()}
+        runs = tuple(
+            dataclasses.replace(run, content=edits.get(run.call))
+            for run in facts.runs
+            if not run.failed or run.time in standing
+        )
         facts, tree = (
             facts._replace(runs=runs, left=now, imported=False),
             tree._replace(fingerprint=now, changed=work.edited),

@@ -109,9 +109,10 @@ class Case:
     @cached_property
     def failing(self) -> list[Run]:
         """A failure on this very content is cleared only by a pass on it."""
+        started = [run for run in self.here if not run.check.unstarted]
         found = [
             *(run for run in self.open_failures if self.speaks(run) and not self._left_behind(run)),
-            *uncleared(self.here, self._proven(self.sound), self.tree.checks),
+            *uncleared(started, self._proven(self.sound), self.tree.checks),
         ]
         return latest_of_each(run for run in found if not run.check.unstarted or self._is_required(run))
 

@@ -120,7 +120,8 @@ RULES = (
 
 def _ran_again_unseen(failed: Run, case: Case) -> bool:
     latest = next((run for run in case.own if run.check.hash == failed.check.hash), failed)
-    return latest.check.result == "unknown" and not latest.pending and latest.time > failed.time
+    unseen = latest.check.result == "unknown" or latest.check.unproven
+    return unseen and not latest.pending and latest.time > failed.time
 
 
 def _usual(case: Case) -> str | None:
