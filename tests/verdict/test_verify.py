@@ -177,7 +177,7 @@ def test_a_deleted_test_and_a_skipped_one_are_noted(project):
     )
     for _ in range(2):
         project.cully("check", "pytest", "-q")
-    document = project.json("verify")
+    document = project.json("verify", check=False)
     assert {note["kind"]: note["text"] for note in document["notes"]} == {
         "fewer-tests": "pytest ran 2 tests, down from 4.",
         "more-skips": "pytest skipped 1 test, up from 0.",

@@ -28,6 +28,7 @@ from cully.verdict.needs import Digests, check_key
 from cully.verdict.observe import Circumstances, Observation, observe
 from cully.verdict.outputs import Outputs, marks_of
 from cully.verdict.store import folder_of
+from cully.verdict.weakening import follow_up, watch_of
 
 NAMES_KEPT = 5
 _TICK = 1e-6
@@ -50,6 +51,8 @@ class Finished(NamedTuple):
     """The project's check that the line is, if Cully ran it."""
     in_full: bool = False
     """And no variable narrowed it."""
+    failures: Sequence[str] = ()
+    """The names of the tests that failed."""
 
 
 class Observed(NamedTuple):
@@ -151,6 +154,10 @@ def observe_call(home: Path, finished: Finished, after: Snapshot | None, *, name
         elif run.passed and reach and (other := borrowed_by(reach, content.root, finished.environment)):
             run.void, run.hindrance, run.culprit = "borrowed", None, str(other)
         run.culprit = run.culprit if names else None
+        run.watch = watch_of(run, finished.failures, content, names=names) if run.failed else None
+    if passes := [run for run in runs if run.passed]:
+        required = {check_key(after.key, c.key) for c in found.checks if c.family in content.config.require}
+        follow_up(folder_of(home, finished.root), passes, content, required)
     written = [keyed_hash(after.key, "path", path) for path in seen.written]
     filing = Filing(runs, marks_of(after, seen.outputs), {run.check.hash: written for run in runs})
     return Observed(filing, content, seen.moved)

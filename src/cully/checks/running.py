@@ -156,6 +156,7 @@ class Runner:
             failed=reading.result == "failed",
             environment=environment,
             check=check,
+            failures=[name for each in reading.checks for name in each.failures],
             in_full=[each.reach for each in plain.checks] == [each.reach for each in reading.checks],
         )
         seen = observe_call(self._home, finished, self.content, names=reader.names)

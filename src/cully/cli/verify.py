@@ -1,3 +1,4 @@
+import sys
 import time
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from cully.config.project import FAMILIES, Family
 from cully.describe.checks import next_command
 from cully.describe.receipt import ROWS_SHOWN, Receipt, receipt_document, receipt_markdown
 from cully.describe.status import VERDICT_TONES
-from cully.describe.verdict import check_name, review_note_text, run_text, verdict_reason
-from cully.session.receipt import receipt_for
+from cully.describe.verdict import check_name, review_note_text, run_text, verdict_reason, weakening_text
+from cully.session.receipt import accept_weakening, receipt_for
 from cully.tree.project import find_project
 from cully.verdict.model import Verdict
 
@@ -21,7 +22,11 @@ _MARKS: dict[str, tuple[str, Tone]] = {
     "failed": ("✕", "bad"),
     "unknown": ("?", "caution"),
 }
-_FIRST = {"settings": "Mend .cully.toml, then run", "incomparable": "Mend that, then run"}
+_FIRST = {
+    "settings": "Mend .cully.toml, then run",
+    "incomparable": "Mend that, then run",
+    "weakened": "Restore it and run `cully check`. If it was meant, run",
+}
 
 
 def _show_runs(verdict: Verdict) -> None:
@@ -75,6 +80,7 @@ def show_receipt(receipt: Receipt) -> None:
     help="Require test, lint, types or build, in place of what the project requires. May be repeated.",
 )
 @click.option("--commit", metavar="REV", help="Judge this commit, by its own files and .cully.toml.")
+@click.option("--accept", is_flag=True, help="Say that the tests were weakened on purpose.")
 @click.option("--base", metavar="REV", help="Take the work to have left REV, and not the default branch.")
 @cwd_option
 def command(
@@ -82,6 +88,7 @@ def command(
     markdown: bool,
     required: tuple[Family, ...],
     commit: str | None,
+    accept: bool,
     base: str | None,
     cwd: Path,
 ) -> int:
@@ -92,7 +99,16 @@ def command(
     """
     if as_json and markdown:
         raise click.UsageError("--json and --markdown cannot be used together.")
-    receipt = receipt_for(cully_home(), find_project(cwd).root, tuple(dict.fromkeys(required)), base, commit)
+    home, root, required = cully_home(), find_project(cwd).root, tuple(dict.fromkeys(required))
+    if accept:
+        accepted = accept_weakening(home, root, commit)
+        said = (
+            f"Accepted: {weakening_text(accepted)}."
+            if accepted
+            else "No test was weakened, so nothing was accepted."
+        )
+        print(printable(said), file=sys.stderr)
+    receipt = receipt_for(home, root, required, base, commit)
     if as_json:
         print_json(receipt_document(receipt))
     elif markdown:

@@ -152,6 +152,9 @@ def next_command(verdict: Verdict) -> str | None:
         verdict.loss and verdict.loss.time == math.inf
     ):  # no pass would count
         return "cully doctor"
+    if verdict.cause == "weakened":
+        commit = f" --commit {verdict.tree.commit[:SHORT_ID]}" if verdict.tree.commit else ""
+        return f"cully verify --accept{commit}"
     if verdict.tree.commit:
         return f"cully check --commit {verdict.tree.commit[:SHORT_ID]}"
     keys = {each.known.key for each in verdict.checks}

@@ -49,6 +49,8 @@ def note_text(note: Event) -> str:
         return f"Loop: {loop_line(noted_loop(note))}"
     if note.note == "nudge":
         return f"Told the agent of {'the loop' if note.rule == 'loop' else 'a hidden failure'}"
+    if note.note == "gate" and note.hash:
+        return "Sent the agent back: tests were weakened"
     if note.note == "gate":
         return f"Sent the agent back{' again' if (note.count or 1) > 1 else ''}: its work was not verified"
     return _NOTES.get(note.note or "", "Note")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cully.base.text import counted
 from cully.describe.checks import UNKNOWNS, lacking, placed, remarks, shortfall, some_names, uncovered_sources
 from cully.journal.event import Blindness, Check, Family
-from cully.verdict.model import CiSeen, Run, Unlike, Verdict
+from cully.verdict.model import CiSeen, Run, Unlike, Verdict, Weakening
 from cully.verdict.verification import Verification
 
 if TYPE_CHECKING:
@@ -90,7 +90,20 @@ def _whole(verdict: Verdict) -> list[Family]:
     return [*(f for f in required if f not in verdict.missing), *(f for f in passed if f not in required)]
 
 
+def weakening_text(weakened: Sequence[Weakening]) -> str:
+    """`a failing test in tests/test_tax.py was skipped`."""
+    parts = []
+    for how in dict.fromkeys(each.how for each in weakened):
+        paths = sorted({each.path for each in weakened if each.how == how and each.path})
+        place = f" in {some_names(paths)}" if paths else ""
+        dropped = f"a failing check was dropped{place}"
+        parts.append(dropped if how == "dropped" else f"a failing test{place} was {how}")
+    return ", and ".join(parts) or "a failing test was skipped or removed"
+
+
 def _partial(verdict: Verdict) -> str:
+    if verdict.cause == "weakened":
+        return f"tests were weakened: {weakening_text(verdict.tree.weakened)}"
     passed, needed = verdict.tally
     if needed > 1 and passed < needed:
         return f"{passed} of {needed} needed checks passed on this code"
@@ -194,7 +207,9 @@ def without_files(verdict: Verdict) -> Verdict:
         for family, sources in verdict.uncovered.items()
     }
     tree = verdict.tree._replace(
-        since_last=(), problems=tuple(("a manifest", "") for _ in verdict.tree.problems)
+        weakened=tuple(replace(each, path=None) for each in verdict.tree.weakened),
+        since_last=(),
+        problems=tuple(("a manifest", "") for _ in verdict.tree.problems),
     )
     return verdict._replace(
         tree=tree, uncovered=uncovered, last=verdict.last and replace(verdict.last, moved=(), culprit=None)
@@ -208,6 +223,8 @@ def missing_line(verdict: Verdict) -> str:
     more = f", and {len(checks) - _COMMANDS_NAMED} more" if len(checks) > _COMMANDS_NAMED else ""
     run = f"`cully check`, which runs {', '.join(checks[:_COMMANDS_NAMED])}{more}"
     opening += "".join(f" Note that {remark}." for remark in remarks(verdict))
+    if verdict.cause == "weakened":
+        return f"{opening} Restore it and make it pass, or tell the user why it had to go."
     if verdict.failing:
         return f"{opening} Fix it and run {run if checks else 'it again'}, or say why it cannot pass."
     if checks:

@@ -77,6 +77,10 @@ def verdict_at_end(tracker: Tracker, worktree: str | None = None, loss: Loss | N
         return verdict
     # The recorder knew the project's checks, and the runs of others.
     name, (passed, needed) = work.recorded[0], (*work.recorded[1], 0, 0)[:2]
+    if work.recorded[2] == "weakened":
+        return verdict._replace(
+            name=name, cause="weakened", tally=(passed, needed), failing=(), doubtful=True
+        )
     if name == verdict.name:
         return verdict._replace(tally=(passed, needed))
     calm = name in ("verified", "partial")

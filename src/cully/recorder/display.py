@@ -15,7 +15,7 @@ def _doubt(health: Health) -> str | None:
     if verdict.failing:
         return None if verification and verification.status == "failed" else "a failure stands"
     if verdict.name == "partial":
-        return "partly checked"
+        return "tests weakened" if verdict.cause == "weakened" else "partly checked"
     said_already = verification and verification.status != "passed"
     if health.silenced or not verdict.doubtful or (said_already and verdict.cause not in _BLIND_SPOTS):
         return None

@@ -27,12 +27,15 @@ class Gate:
         self._in_turn = self._has_steps = False
         self._sent_back = 0
         self._turn_ended_since = False
+        self._told: set[str | None] = set()
+        """The failures whose weakening the agent has been sent back for."""
         for event in past:
             self.see(event)
 
     def see(self, event: Event) -> None:
         if event.note == "gate":
             self._sent_back, self._turn_ended_since = event.count or LIMIT, False
+            self._told.add(event.hash)
         elif event.state == "waiting" or (event.kind == "start" and not event.amends):
             self._began, self._turn_ended_since = event.time, True
             self._in_turn = self._has_steps = False
@@ -50,10 +53,16 @@ class Gate:
         # No check would help where it is Cully that cannot read the work tree.
         if verdict is None or verdict.name == "verified" or verdict.cause in ("incomparable", "unwritable"):
             return None
+        weakened = max((each.failure for each in verdict.tree.weakened), default=None)
+        if weakened in self._told - {None} and verdict.cause == "weakened":  # it has had its say
+            verdict = verdict._replace(cause=None)
+            if not verdict.missing:
+                return None
         # Nor where every check has passed, and the project has none for what is left.
-        if verdict.name == "partial" and verdict.tally[1] and not lacking(verdict):
+        if verdict.name == "partial" and not verdict.cause and verdict.tally[1] and not lacking(verdict):
             return None
         if not self._trees.changed_since(self._began):
             return None
         note = Event(0, "note", note="gate", rule=verdict.name, count=self._sent_back + 1)
+        note.hash = weakened if verdict.cause == "weakened" else None
         return Objection(missing_line(verdict), note)

@@ -187,6 +187,7 @@ class Observer:
                     begun.before.get(root),
                     known,
                     failed,
+                    failures=[name for each in reading.checks for name in each.failures],
                 )
             )
 

@@ -200,7 +200,8 @@ class TreeWatch:
         if look.evidence and work.lines and worktree not in self._wanted and not record.unseen:
             verdict = look.evidence.verdict([self._own_facts(worktree)])
             record.verdict, record.tally = verdict.name, verdict.tally if verdict.tally[1] else ()
-        if record.unseen or (record.verdict and (record.verdict, record.tally) != work.recorded):
+            record.rule = verdict.cause if verdict.cause == "weakened" else None
+        if record.unseen or (record.verdict and (record.verdict, record.tally, record.rule) != work.recorded):
             return True
         if record.lines == 0 and tracked.blame.by_command:  # the edit's own event has come since
             return True

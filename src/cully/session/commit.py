@@ -20,6 +20,7 @@ from cully.verdict.matching import Comparison
 from cully.verdict.model import Known, Loss, Run, SessionFacts, Tree
 from cully.verdict.outputs import Outputs, content_key
 from cully.verdict.store import folder_of, read_runs
+from cully.verdict.weakening import with_weakenings
 
 
 def find_commit(root: Path, revision: str) -> str:
@@ -76,7 +77,7 @@ class _Gatherer:
         ]
         return list(_placed(reversed(all_runs(self.stored, sessions))))[::-1]
 
-    def evidence(self, runs: Iterable[Run]) -> Evidence:
+    def evidence(self, runs: Sequence[Run]) -> Evidence:
         """A commit is in no worktree, so every run that saw it is its own, and no later edit is."""
         own = [dataclasses.replace(run, worktree="") for run in runs if self.saw_it(run)]
         first = min((run.time for run in own if run.passed), default=float("inf"))
@@ -85,7 +86,9 @@ class _Gatherer:
             for facts in (*self._losses, *(each for own in self._sessions.values() for each in own))
             if (facts.loss or Loss(0, "")).time >= first
         ]
-        return Evidence(self._content.root, self._content.config, own, losses, self._tree, self._content)
+        root, config = self._content.root, self._content.config
+        tree = with_weakenings(self._tree, folder_of(self._home, root), runs, config.require)
+        return Evidence(root, config, own, losses, tree, self._content)
 
 
 def _with_nearest(

@@ -23,6 +23,7 @@ from cully.verdict.model import Known, Run, SessionFacts, Tree, Verdict
 from cully.verdict.needs import known_checks, uncovered_sources
 from cully.verdict.outputs import read_content
 from cully.verdict.store import can_record, folder_of, read_runs
+from cully.verdict.weakening import with_weakenings
 
 NAMES_KEPT = 100
 _CONTENTS_COMPARED = 8
@@ -188,6 +189,6 @@ def gather(
     tree = blank_tree(home, root, config, required, base)
     if isinstance(content, Incomparable):
         return Evidence(root, config, runs, sessions, tree._replace(blind=content.why, detail=content.detail))
-    tree = _tree_of(home, tree, content, runs, base)
+    tree = with_weakenings(_tree_of(home, tree, content, runs, base), folder, runs, config.require)
     sessions = with_earlier_runs(home, content, tree, sessions, first_time=not runs)
     return Evidence(root, config, _without_doubted(home, runs, tree), sessions, tree, content)

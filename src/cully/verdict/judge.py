@@ -76,6 +76,7 @@ RULES = (
     Rule(
         "an edit after a pass is outside the content", "unverified", "unseen-edit", lambda case: case.voided
     ),
+    Rule("tests were weakened", "partial", "weakened", lambda case: case.passed and case.tree.weakened),
     Rule(
         "all that is needed has passed",
         "verified",

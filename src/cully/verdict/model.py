@@ -15,8 +15,44 @@ Hindrance = Literal["focus", "variable"]
 State = Literal["passed", "failed", "needed", "untouched", "optional"]
 Cause = Literal[
     "settings", "incomparable", "unwritable", "lost", "unseen-edit", "running", "unseen",
-    "borrowed", "moved", "no-fingerprint", "unchecked", "changed", "imported", "no-check",
+    "borrowed", "moved", "no-fingerprint", "unchecked", "changed", "imported", "no-check", "weakened",
 ]  # fmt: skip
+How = Literal["skipped", "removed", "dropped"]
+"""What became of a failing test. The last is said of its check, which is required no longer."""
+
+
+@dataclass(frozen=True, slots=True)
+class FailedTest:
+    """Keyed hashes by which it is known again, if it is moved or renamed."""
+
+    path: str
+    name: str
+    body: str
+    shape: str
+    skips: int
+    namesakes: int
+    lookalikes: int
+    """These two count the tests in its file that have its name, and its shape."""
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    """What a later pass needs, to tell whether a failure was mended."""
+
+    mark: str
+    branch: str
+    head: str | None = None
+    tests: tuple[FailedTest, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Weakening:
+    failure: str
+    """Its mark."""
+    how: How
+    path: str | None = None
+    check: str | None = None
+    """The key of the check that failed."""
 
 
 @dataclass(slots=True)
@@ -50,6 +86,11 @@ class Run:
     code: str | None = None
     """The fingerprint without the test files."""
     suppressions: int | None = None
+    watch: Watch | None = None
+    """For a failure of a required family."""
+    weakened: tuple[Weakening, ...] = ()
+    mends: tuple[str, ...] = ()
+    """For a pass, the marks of the failures whose tests it found whole."""
     filed: float = 0.0
     pending: bool = False
     formatter: bool = False
@@ -176,6 +217,9 @@ class Tree(NamedTuple):
     """Its id, if it is a commit and not a work tree."""
     unlike: tuple[Unlike, ...] = ()
     """How the nearest passes differ from that commit."""
+    weakened: tuple[Weakening, ...] = ()
+    accepted: tuple[Weakening, ...] = ()
+    """Weakenings that were meant."""
 
 
 class CheckState(NamedTuple):
@@ -191,7 +235,7 @@ class Verdict(NamedTuple):
     name: VerdictName
     tree: Tree
     cause: Cause | None = None
-    """Why it is unverified."""
+    """Why it is unverified, or `weakened`."""
     checks: tuple[CheckState, ...] = ()
     uncovered: Mapping[Family, tuple[Source, ...]] = {}
     """What no run has stood in for. A family is here with none if it needs any full run."""

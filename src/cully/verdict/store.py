@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,20 +17,27 @@ from cully.journal.retention import KEPT_SECONDS
 from cully.journal.schema import ListOf, Record, TableOf, one_of
 from cully.journal.store import last_written, runs_folder
 from cully.tree.project import find_project
-from cully.verdict.model import Hindrance, Loss, Run, Void
+from cully.verdict.model import FailedTest, Hindrance, How, Loss, Run, Void, Watch, Weakening
 
 RUNS_KEPT = 1000
 FILE_NAME = "runs.jsonl"
 _HEADER = b'{"cully_runs":1}\n'
 
+_FAILED_TEST = Record(
+    FailedTest,
+    **dict.fromkeys(("path", "name", "body", "shape"), str),
+    **dict.fromkeys(("skips", "namesakes", "lookalikes"), COUNT),
+)
 RUN = Record(
     Run,
     **dict.fromkeys(("session", "call", "worktree", "content", "prose", "code", "culprit"), str),
-    **dict.fromkeys(("moved", "found", "covers"), ListOf(str, tuple)),
+    **dict.fromkeys(("moved", "found", "covers", "mends"), ListOf(str, tuple)),
     **dict.fromkeys(("pending", "formatter"), bool),
     check=CHECK,
     time=TIME,
     filed=TIME,
+    watch=Record(Watch, mark=str, branch=str, head=str, tests=ListOf(_FAILED_TEST, tuple)),
+    weakened=ListOf(Record(Weakening, failure=str, how=one_of(How), path=str, check=str), tuple),
     void=one_of(Void),
     hindrance=one_of(Hindrance),
     inputs=TableOf(str),
@@ -51,6 +59,8 @@ def folder_of(home: Path, root: Path) -> Path:
 
 def run_fields(run: Run) -> dict[str, Any]:
     fields = _set_fields(run) | {"check": check_fields(run.check)}
+    fields |= {"watch": asdict(run.watch)} if run.watch else {}
+    fields |= {"weakened": list(map(asdict, run.weakened))} if run.weakened else {}
     return {name: value for name, value in fields.items() if value not in ({}, "")}
 
 

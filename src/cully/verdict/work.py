@@ -64,7 +64,7 @@ class Work:
     """Why the last look gave no fingerprint."""
     changed: float = 0.0
     """When a look last found other content than the one before."""
-    recorded: tuple[VerdictName, tuple[int, ...]] | None = None
+    recorded: tuple[VerdictName, tuple[int, ...], str | None] | None = None
     """The verdict and the tally that the recorder reached, with the project's checks, after the last step."""
 
     @property
@@ -162,7 +162,7 @@ class Work:
         self.tree, self.blind = tree or self.tree, event.blind
         self.moved = event.tree == TREE_MOVED if event.tree else self.moved
         self.unseen_edit = self.edited if event.unseen else self.unseen_edit
-        self.recorded = (event.verdict, event.tally) if event.verdict else None
+        self.recorded = (event.verdict, event.tally, event.rule) if event.verdict else None
         for line in self.lines if event.call and event.tree else ():
             if line.call == event.call:
                 line.tree = event.tree
