@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,7 +14,6 @@ from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.capture import hook_client
 from cully.checks.cached import checks_of
-from cully.checks.running import TIME_LIMIT, Outcome, Runner, line_of
 from cully.checks.tools import prepare
 from cully.cli.check_rows import table, verdict_table
 from cully.cli.common import exit_as, json_option, paint, print_json
@@ -37,7 +37,11 @@ from cully.session.work_tree import gather
 from cully.tree.project import Project, find_project
 from cully.verdict.model import Verdict
 
+if TYPE_CHECKING:  # it loads the shell reader, which `--list` has no use for
+    from cully.checks.running import Outcome, Runner
+
 EXIT_CANNOT_RUN = 2
+TIME_LIMIT = 30.0  # the first look at a large tree reads all of it
 _HOW_TO_NAME = (
     "Name one with `cully check -- COMMAND`, or in .cully.toml: "
     'checks = [{ command = "./scripts/ci", family = "%s" }]'
@@ -69,7 +73,9 @@ def _tell_session(call: ShellCall) -> None:
     hook_client.send(GENERIC, json.dumps({"tool": "shell", **fields, **ending}).encode())
 
 
-def _runner(home: Path, project: Project) -> Runner:
+def _runner(home: Path, project: Project) -> "Runner":
+    from cully.checks.running import Runner
+
     try:
         session = _session_of(home, project)
     except (OSError, CullyError):
@@ -77,7 +83,7 @@ def _runner(home: Path, project: Project) -> Runner:
     return Runner(home, project, session, _tell_session if session and os.access(home, os.W_OK) else bool)
 
 
-def _finish(home: Path, runner: Runner, code: int) -> None:
+def _finish(home: Path, runner: "Runner", code: int) -> None:
     if runner.unfiled and live.running_sessions(home):
         _say("cully: this is recorded when the call ends, so run `cully verify` in a later one.")
         _say(" ".join(runner.lines_for_a_recorder()))  # one line, which any `tail` leaves whole
@@ -88,14 +94,16 @@ def _finish(home: Path, runner: Runner, code: int) -> None:
         exit_as(code)
 
 
-def _remark(outcome: Outcome) -> None:
+def _remark(outcome: "Outcome") -> None:
     if void := next((run for run in outcome.runs if run.passed and run.void), None):
         why = f"{some_names(outcome.moved)} changed while it ran" if void.void == "moved" else shortfall(void)
-        again = " Run it again." if void.void == "moved" else ""
+        again = " Run it again. What a check itself writes each time belongs in .gitignore." if void.void == "moved" else ""
         _say(f"cully: this pass does not count, because {printable(why or '')}.{again}")
 
 
 def _run_command(home: Path, project: Project, words: Sequence[str]) -> None:
+    from cully.checks.running import line_of
+
     runner = _runner(home, project)
     content, here = runner.content, Path.cwd()
     known = checks_of(home, content).checks if content else ()
@@ -135,7 +143,7 @@ def _chosen(verdict: Verdict, root: Path, everything: bool, only: Sequence[str])
     return chosen
 
 
-def _run_each(runner: Runner, root: Path, checks: Sequence[ProjectCheck], required: Sequence[str]) -> int:
+def _run_each(runner: "Runner", root: Path, checks: Sequence[ProjectCheck], required: Sequence[str]) -> int:
     """It runs on after a failure, and returns the first one's exit code."""
     failed = missing = 0
     for number, check in enumerate(checks, 1):
