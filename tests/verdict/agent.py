@@ -24,7 +24,7 @@ class Agent(RunningSession):
         done = subprocess.run(
             ["bash", "-c", f"{earlier}\n{line}"],
             cwd=self.cwd,
-            env=self.env,
+            env={**self.env, "CULLY_SESSION": self.id},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

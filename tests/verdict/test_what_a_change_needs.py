@@ -1,6 +1,7 @@
 """Real runners on small projects: which checks a change needs, and which runs satisfy them."""
 
 import os
+import re
 import sys
 import venv
 from pathlib import Path
@@ -245,8 +246,14 @@ def test_a_change_needs_its_package_and_those_that_use_it(box):
     box.write("packages/core/index.js", "// changed")
     assert after(box, "npm test -w @shop/core -w @shop/till") == "partial"
     assert [name for name, state in states(box).items() if state == "needed"] == ["web"]
+    assert re.search(
+        r"Missing +web \(npm test\): .*core/index.js.*\n +Run +cully check\n", shown(box, "status")
+    )
     assert "[1/1] web" in shown(box, "check")
     assert agreed_verdict(box) == "verified"
+    box.write("packages/till/index.js", "throw 1")
+    assert after(box, "cully check") == "failing"
+    assert verify(box)["reason"] == "tests (npm test) in packages/till failed, with no pass since"
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ class _Finder:
         self.searched: dict[str, tuple[bytes, frozenset[str]]] = {}
         self._known: dict[str, tuple[bytes, frozenset[str]]] = {}
         self.sound = True
-        """Each file was still as its digest says when it was read. A commit's have no times, and never are."""
+        """Each file was still as its digest says when it was read. A commit's never are."""
 
     def _bytes(self, path: str) -> bytes | None:
         data = self._content.read(path)

@@ -97,7 +97,11 @@ def _finish(home: Path, runner: "Runner", code: int) -> None:
 def _remark(outcome: "Outcome") -> None:
     if void := next((run for run in outcome.runs if run.passed and run.void), None):
         why = f"{some_names(outcome.moved)} changed while it ran" if void.void == "moved" else shortfall(void)
-        again = " Run it again. What a check itself writes each time belongs in .gitignore." if void.void == "moved" else ""
+        again = (
+            " Run it again. What a check itself writes each time belongs in .gitignore."
+            if void.void == "moved"
+            else ""
+        )
         _say(f"cully: this pass does not count, because {printable(why or '')}.{again}")
 
 

@@ -137,7 +137,8 @@ def status_rows(health: Health, title: str, session_id: str) -> list[StatusRow]:
         StatusRow("Verdict", f"{health.verdict.name} · {health.reason}", VERDICT_TONES[health.verdict.name])
     )
     if missing := missing_text(health.verdict):
-        rows.append(StatusRow("Missing", f"{missing} · run {next_command(health.verdict)}", "caution"))
+        rows.append(StatusRow("Missing", missing, "caution"))
+        rows.append(StatusRow("Run", next_command(health.verdict) or "", "caution"))
     rows.append(
         StatusRow("Risk", f"{health.risk.level} · {health.risk.reason}", RISK_TONES[health.risk.level])
     )

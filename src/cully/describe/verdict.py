@@ -53,10 +53,11 @@ def check_name(check: Check) -> str:
     return f"{FAMILY_NAMES[check.family]} ({check.command})" if check.command else FAMILY_NAMES[check.family]
 
 
-def standing_failure(check: Check, *, rerun: bool = False) -> str:
+def standing_failure(check: Check, *, rerun: bool = False, place: str | None = None) -> str:
+    name = check_name(check) + (f" in {place}" if place else "")
     if rerun:
-        return f"{check_name(check)} failed earlier, and the result of its last run was not visible"
-    return f"{check_name(check)} {'could not run' if check.unstarted else 'failed'}, with no pass since"
+        return f"{name} failed earlier, and the result of its last run was not visible"
+    return f"{name} {'could not run' if check.unstarted else 'failed'}, with no pass since"
 
 
 def open_failure(verification: Verification, check: Check | None = None) -> str:
@@ -189,7 +190,8 @@ def verdict_reason(verdict: Verdict, session: str | None = None) -> str:
         run, owner = verdict.failing[0], verdict.failing[0].session
         more = f" (and {len(verdict.failing) - 1} more)" if len(verdict.failing) > 1 else ""
         earlier = f", in earlier run {owner}" if session and owner and owner != session else ""
-        return standing_failure(run.check, rerun=verdict.rerun) + earlier + more
+        place = run.check.path if len(verdict.checks) > 1 else None
+        return standing_failure(run.check, rerun=verdict.rerun, place=place) + earlier + more
     if verdict.name == "failing":
         return "a check failed, with no pass since"
     if verdict.name == "verified":
@@ -211,8 +213,12 @@ def without_files(verdict: Verdict) -> Verdict:
         since_last=(),
         problems=tuple(("a manifest", "") for _ in verdict.tree.problems),
     )
+    failing = tuple(replace(run, check=replace(run.check, path=None)) for run in verdict.failing)
     return verdict._replace(
-        tree=tree, uncovered=uncovered, last=verdict.last and replace(verdict.last, moved=(), culprit=None)
+        failing=failing,
+        tree=tree,
+        uncovered=uncovered,
+        last=verdict.last and replace(verdict.last, moved=(), culprit=None),
     )
 
 
