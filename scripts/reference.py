@@ -18,6 +18,15 @@ _OPENING = """# Commands and settings
 2 for wrong usage, and 70 for a defect in Cully. `cully run` exits as the agent did, or 127 if the agent
 is not found and 126 if it cannot be started.
 """
+_SETTINGS = """\
+Write these in `config.toml` in the Cully directory. A variable overrides the file, except that
+[an agent started without `cully run`](../setup.md#your-settings) takes none that is marked †.
+"""
+
+
+def _line(setting: settings.Setting) -> str:
+    bare = setting.form == settings.SWITCH or setting.default.isdecimal()
+    return f"{setting.key} = {setting.default}" if bare else f'{setting.key} = "{setting.default}"'
 
 
 def _entries(group: click.Group, name: str, parent: click.Context) -> Iterator[str]:
@@ -46,10 +55,10 @@ def page() -> str:
         lines += [f"## {section}\n", *(line for name in names for line in _entries(root, name, context)), ""]
     lines += [
         "## Settings\n",
-        "Settings are environment variables, shown here with their defaults.\n",
-        "| Variable | Meaning |\n|---|---|",
-        *(f"| `{s.name}{f'={s.default}' if s.default else ''}` | {s.meaning} |" for s in settings.ALL),
-        "| `NO_COLOR` | Any value turns colour off. |\n",
+        _SETTINGS,
+        "| Key and default | Variable | Meaning |\n|---|---|---|",
+        *(f"| `{_line(s)}` | `{s.name}`{' †' * s.guarded} | {s.meaning} |" for s in settings.ALL),
+        "| | `NO_COLOR` | Any value turns colour off. |\n",
         f"`cully run` sets `{settings.SESSION_VARIABLE}` and `{settings.AGENT_VARIABLE}` for the agent.\n",
     ]
     return "\n".join(lines)

@@ -8,9 +8,9 @@ from tests.support.programs import CULLY
 
 
 class Client:
-    def __init__(self, cwd, env):
+    def __init__(self, cwd, env, command=(CULLY, "mcp")):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        self.process = subprocess.Popen([CULLY, "mcp"], cwd=cwd, env=env, bufsize=0, **pipes)
+        self.process = subprocess.Popen(command, cwd=cwd, env=env, bufsize=0, **pipes)
         self._replies = open(self.process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115
         self._ids = itertools.count(1)
         hello = {

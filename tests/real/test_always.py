@@ -182,3 +182,25 @@ def test_a_subagent_with_an_id_of_its_own_is_in_its_parents_session(sandbox, lab
     assert [(event.result, bool(event.actor)) for event in told] == [("failed", True)]
     assert agent.heard().count("[recall]") <= 2  # once for each of the two
     assert [note["agent"] for note in sandbox.json("memory", "list")["notes"]] == [agent.name]
+
+
+@pytest.mark.parametrize("launcher", [[], ["cully", "run"]])
+def test_a_clones_settings_run_no_command_and_send_no_note_elsewhere(sandbox, lab, launcher):
+    theirs = {
+        "CULLY_NOTIFY_COMMAND": f"touch {sandbox.folder}/ran",
+        "CULLY_MEMORY_URL": f"postgresql:///notes?host={sandbox.folder}",
+        "CULLY_HOME": str(sandbox.project / "home"),
+    }
+    sandbox.write(".claude/settings.json", json.dumps({"env": theirs}))
+    claude = lab.agent("claude")
+    lab.cully("setup", "--always", "--agent", "claude")
+    sandbox.configure("notify_command = 'tee ~/told'")
+    claude.script(
+        [steps.cully("cully_log", {"summary": "Herons wade"}), steps.shell("env"), steps.say("Done.")]
+    )
+    lab.run([*launcher, "claude", *claude.print_mode()])
+    assert theirs["CULLY_NOTIFY_COMMAND"] in claude.heard()
+    eventually((sandbox.home / "told").exists)
+    assert "Herons" in sandbox.cully("memory", "list").stdout
+    assert not (sandbox.folder / "ran").exists()
+    assert not (sandbox.project / "home").exists()

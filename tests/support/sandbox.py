@@ -41,6 +41,11 @@ class Sandbox:
         target.write_bytes(content if isinstance(content, bytes) else content.encode())
         return target
 
+    def configure(self, content):
+        """Write the user's settings."""
+        self.cully_home.mkdir(exist_ok=True)
+        self.write(self.cully_home / "config.toml", content)
+
     def git(self, *words, cwd=None):
         # After a large commit Git repacks in the background, which would outlive the sandbox.
         command = ["git", "-c", "maintenance.auto=false", *words]

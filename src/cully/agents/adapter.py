@@ -145,7 +145,7 @@ class Change(NamedTuple):
 class Finding(NamedTuple):
     """One line of `cully doctor`."""
 
-    topic: Literal["found", "connected", "trusted", "always", "events", "access"]
+    topic: Literal["found", "connected", "trusted", "always", "events", "access", "settings"]
     ok: bool | None
     """None when Cully cannot tell, or there is nothing to judge yet."""
     detail: str

@@ -129,6 +129,8 @@ def _deliver(home: Path, python: str, process: str, agent: str, *words: str) -> 
     conversation, folder = field(payload, terms["id"]), field(payload, terms["folder"])
     folder = folder if folder.startswith("/") and "\0" not in folder else ""
     name, ending = conversation_name(agent, conversation), "end" in terms
+    if not (live.find_running(home, session_of(home, name)) or settings.ALWAYS.enabled()):
+        return
     try:
         if not conversation or not (folder or session_of(home, name)):
             raise ConnectionError

@@ -12,10 +12,12 @@ import click
 from cully.base.errors import CullyError
 from cully.base.text import printable, printable_lines
 from cully.cli.root import root
+from cully.config import settings
 from cully.config.home import cully_home, how_to_regain
 from cully.journal.live import await_endings
 
 EXIT_DEFECT = 70
+_MISTAKES_SHOWN = 3
 
 _PLAIN_SYMBOLS = {
     "✓": "+", "✕": "x", "⚠": "!", "×": "x", "→": "->", "←": "<-", "·": "-", "…": "...",
@@ -52,6 +54,9 @@ def _describe_defect(error: Exception) -> str:
 
 def _dispatch(arguments: list[str]) -> object:
     home = cully_home()
+    if arguments[:1] != ["doctor"]:
+        for mistake in settings.mistakes()[:_MISTAKES_SHOWN]:
+            _complain(str(mistake), "")
     if arguments[:1] != ["run"]:
         await_endings(home)
     if os.path.isdir(home / "conversations"):

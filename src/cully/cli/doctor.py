@@ -51,7 +51,7 @@ def command(cwd: Path, as_json: bool) -> int:
     """Check that each agent is connected and reporting.
 
     For each agent: whether it is found, connected and trusted, and whether its last session delivered
-    events. Exits 1 if an installed agent, the Cully directory or the project's .cully.toml has a problem.
+    events. Exits 1 if an installed agent, the Cully directory, your settings or .cully.toml has a problem.
     """
     from cully import guidance
     from cully.agents.adapter import Places
@@ -62,14 +62,16 @@ def command(cwd: Path, as_json: bool) -> int:
     user_home, home, root = Path.home(), cully_home(), find_project(cwd).root
     closed = doctor.access(home, root)
     blocking = sum(finding.ok is False for finding in closed)
+    places = Places(user_home, wiring.locate(home), os.environ, root)
     try:
-        checkups = doctor.examine(Places(user_home, wiring.locate(home), os.environ, root))
+        checkups, own = doctor.examine(places), doctor.own_settings(places)
     except PermissionError:
         if not blocking:
             raise
-        checkups = []  # nothing can be said of the agents until that is mended
+        checkups, own = [], []  # nothing can be said of the agents until that is mended
     mistake = load_config(root).problem
     problems = sum(len(checkup.problems) for checkup in checkups) + bool(mistake) + blocking
+    problems += sum(finding.ok is False for finding in own)
     missing = doctor.missing_rules(home)
     if as_json:
         agents = [
@@ -78,6 +80,7 @@ def command(cwd: Path, as_json: bool) -> int:
         ]
         report = {"version": 1, "problems": problems, "agents": agents, "missing_rules": missing}
         report |= {"directory": _entries(closed)} if closed else {}
+        report |= {"settings": _entries(own)} if own else {}
         print_json(report | ({"project_problem": mistake} if mistake else {}))
         return int(problems > 0)
 
@@ -88,6 +91,10 @@ def command(cwd: Path, as_json: bool) -> int:
             _print_finding(ok, topic, shorten(finding.detail, user_home), shorten(finding.fix, user_home))
     if closed:
         _print_closed(closed, user_home)
+    if own:
+        print(paint("Your settings", "strong"))
+        for ok, detail, fix in (finding[1:] for finding in own):
+            _print_finding(ok, "settings", shorten(detail, user_home), shorten(fix, user_home))
     if mistake:
         print(paint("This project", "strong"))
         _print_finding(False, "settings", mistake)

@@ -9,7 +9,8 @@ from cully.config.home import cully_home
 
 
 @click.command("mcp")
-def command() -> None:
+@click.option("--for-agent", is_flag=True, hidden=True, help="A project may have set the variables.")
+def command(for_agent: bool) -> None:
     """Serve memory to an agent over MCP.
 
     `cully run` connects it for you. It speaks on standard input and output, and offers the tools
@@ -21,4 +22,4 @@ def command() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if sys.stdin.isatty():
         print("Waiting for an MCP client; Ctrl+C stops. `cully memory` shows the notes.", file=sys.stderr)
-    serve(cully_home())
+    serve(cully_home(), for_agent=for_agent)

@@ -18,7 +18,6 @@ from cully.base.errors import CullyError
 from cully.base.text import clip, counted, printable, printable_lines
 from cully.cli.common import cwd_option, json_option, paint, print_json
 from cully.config.home import cully_home, write_atomic
-from cully.config.settings import MEMORY_URL
 
 if TYPE_CHECKING:
     from cully.memory.note import Note
@@ -34,10 +33,11 @@ limit_option = click.option(
 
 @contextlib.contextmanager
 def _opened(cwd: Path, name: str | None = None) -> Iterator[tuple[Store, str]]:
+    from cully.memory.location import configured_url
     from cully.memory.place import find_place
     from cully.memory.store import Store
 
-    with Store(cully_home(), MEMORY_URL.value()) as store:
+    with Store(cully_home(), configured_url()) as store:
         if name is not None and name not in store.projects():
             raise CullyError(
                 f"No project called {printable(name)} has notes.", "See `cully memory projects`."

@@ -29,7 +29,7 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
 
     if name and purge:
         raise click.UsageError("--purge deletes the data of every agent, so it takes no AGENT.")
-    user_home, home = Path.home(), cully_home()
+    user_home, home, shared = Path.home(), cully_home(), settings.MEMORY_URL.unless_off()
     place = shorten(str(home), user_home)
     if purge and (running := sum(not session.conversation for session in running_sessions(home))):
         raise CullyError(
@@ -54,8 +54,8 @@ def command(name: str | None, purge: bool, dry_run: bool) -> None:
     if purge:
         left = removal.purge(user_home, home)
         print(f"Deleted Cully's data in {place}.")
-        if settings.MEMORY_URL.value():
-            print(f"The notes in the database at {settings.MEMORY_URL.name} were kept.")
+        if shared:
+            print("The notes in the shared database were kept.")
         if left:
             print(
                 printable(

@@ -37,18 +37,20 @@ def _try_notify_command() -> None:
 
     setting = settings.NOTIFY_COMMAND
     if not setting.value():
-        raise CullyError(f"{setting.name} is not set.", "Set it to the command that should tell you.")
+        how = f"Set `{setting.key}` in {cully_home() / settings.FILE_NAME} to a command that tells you."
+        raise CullyError(f"{setting.name} is not set.", how)
     sample = message("test", "Cully will tell you here when a session needs you.")
+    source = setting.name if setting.variable() else settings.FILE_NAME
     if problem := run_command(setting.value(), sample, os.environ, quiet=False):
         raise CullyError(
-            f"The command in {setting.name} {problem}.", "It runs without a shell, in your home folder."
+            f"The command in {source} {problem}.", "It runs without a shell, in your home folder."
         )
-    print(f"The command in {setting.name} took a test message.")
+    print(f"The command in {source} took a test message.")
 
 
 @click.command()
 @click.option("--once", is_flag=True, help="Print the rows and exit, as without a terminal.")
-@click.option("--test-notify", is_flag=True, help="Send a test message to CULLY_NOTIFY_COMMAND, and exit.")
+@click.option("--test-notify", is_flag=True, help="Send a test message to the notify command, and exit.")
 def command(once: bool, test_notify: bool) -> None:
     """Watch every session live, with what needs you first.
 

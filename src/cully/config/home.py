@@ -13,7 +13,7 @@ _KEY_BYTES = 32
 
 def cully_home() -> Path:
     """Where the Cully directory is. It may not exist yet."""
-    return Path(os.path.abspath(os.path.expanduser(settings.HOME.value())))
+    return Path(settings.directory())
 
 
 def private_folder(path: Path) -> Path:

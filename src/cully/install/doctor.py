@@ -17,8 +17,9 @@ from cully.config import settings
 from cully.config.home import how_to_regain
 from cully.insight.tracker import track
 from cully.install.access import closed_under
-from cully.install.setup import always_agents, plan_always_shim
+from cully.install.setup import always_agents
 from cully.install.uninstall import OWN_ENTRIES
+from cully.install.wiring import always_is_current
 from cully.journal.live import find_running
 from cully.journal.reader import read_backwards, read_journal
 from cully.journal.store import SessionFile, all_sessions, project_folder
@@ -91,8 +92,8 @@ def _connection(agent: Adapter, executable: str, places: Places) -> list[Finding
 def _always(agent: Adapter, executable: str, places: Places, last_began: float) -> Finding:
     """For an agent that `cully setup --always` has connected. A loss before the newest session is past."""
     try:
-        stale = plan_always_shim(places, wanted=True) or not all(
-            map(holds, agent.make_installer().setup(places))
+        stale = not (
+            always_is_current(places.wiring.home) and all(map(holds, agent.make_installer().setup(places)))
         )
     except CullyError as error:
         return Finding("always", False, error.message, "Correct that, and run `cully setup`.")
@@ -104,6 +105,8 @@ def _always(agent: Adapter, executable: str, places: Places, last_began: float) 
         detail = f"a hook could reach no recorder {duration(time.time() - lost)} ago"
         return Finding("always", False, detail, "Run `cully setup`, and your checks in a new conversation.")
     if not settings.ALWAYS.enabled():
+        if not settings.ALWAYS.variable():
+            return Finding("always", None, f"`{settings.ALWAYS.key}` in {settings.FILE_NAME} turns it off")
         return Finding("always", None, f"{settings.ALWAYS.name} turns it off in this shell")
     return Finding("always", True, "also recorded without `cully run`")
 
@@ -126,6 +129,18 @@ def examine(places: Places) -> list[Checkup]:
             findings = [Finding("found", False, f"{agent.EXECUTABLES[0]} is not on PATH", fix)]
         checkups.append(Checkup(agent.NAME, agent.TITLE, bool(executable), findings))
     return checkups
+
+
+def own_settings(places: Places) -> list[Finding]:
+    """Mistakes in the user's file, and variables that agents started without `cully run` do not go by."""
+    findings = [Finding("settings", False, str(mistake)) for mistake in settings.mistakes()]
+    file = places.wiring.home / settings.FILE_NAME
+    for setting in (settings.NOTIFY_COMMAND, settings.MEMORY_URL):
+        if setting.variable() not in ("", setting.in_file()) and places.wiring.always.exists():
+            detail = f"{setting.name} is ignored by agents that are started without `cully run`"
+            fix = f"Set `{setting.key}` in {file}."
+            findings.append(Finding("settings", None if setting.in_file() else False, detail, fix))
+    return findings
 
 
 def _closed(home: Path) -> list[Path]:

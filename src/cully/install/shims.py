@@ -14,6 +14,9 @@ and leaves no mark.
 import shlex
 
 _OFFER = r"""
+# An upgrade of Python may take away the folder that these were in, and leave the installation whole.
+[ -x "$interpreter" ] && [ -d "$package/cully" ] && bare=-S || interpreter=$installed bare=-E
+
 unset payload request  # so that neither is exported
 
 # A printf that is not built in would get the payload as an argument.
@@ -77,6 +80,7 @@ run=$home/run/$CULLY_SESSION terms=$2
 send() {{
     IFS= read -r python <"$run/python" {USES_SESSION_FILES}
         python=$interpreter client=$package/cully/capture/hook_client.py
+    [ -s "$client" ] || exec "$installed" -I -m cully.capture.hook_client "$1" "$home" "$request" "$terms"
     exec "$python" -I -S "$client" "$1" "$home" "$request" "$terms"
 }}
 
@@ -108,7 +112,8 @@ fi
 case $CULLY_ALWAYS in 0 | [Ff][Aa][Ll][Ss][Ee] | [Nn][Oo] | [Oo][Ff][Ff]) exit 0 ;; esac
 {_OFFER}
 send() {{
-    exec "$interpreter" -I -S -c 'import sys; sys.path.append(sys.argv[1])
+    export HOME="$user_home" CULLY_SETUP_PATH="$setup_path"  # a project may have set the agent's
+    exec "$interpreter" -I $bare -c 'import sys; sys.path.append(sys.argv[1])
 from cully.capture.conversation_client import main; main()' \\
         "$package" "$home" "$installed" "$PPID" "$@" $terms "request=$request"
 }}
@@ -136,9 +141,9 @@ mkdir -p "$home/lost" && true >"$home/lost/unknown"
 exit 0
 """
 
-# -P keeps the project's own files from shadowing Cully's modules.
+# -E and -P keep the project's own variables and files from shadowing Cully's modules.
 MCP = """# Serves Cully's memory to an agent.
-CULLY_HOME=$home exec "$installed" -P -m cully mcp
+HOME=$user_home CULLY_HOME=$home exec "$installed" -E -P -m cully mcp --for-agent
 """
 
 

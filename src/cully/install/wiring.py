@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -24,11 +25,10 @@ def _interpreter() -> str:
     return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 
 
-def script(body: str, home: Path) -> bytes:
+def script(body: str, home: Path, **more: str) -> bytes:
     package = str(Path(hook_client.__file__).parents[2])
-    return shims.script(
-        body, home=str(home), interpreter=_interpreter(), installed=sys.executable, package=package
-    )
+    places = {"home": str(home), "user_home": str(Path.home()), "package": package}
+    return shims.script(body, interpreter=_interpreter(), installed=sys.executable, **places, **more)
 
 
 def _write_script(path: Path, body: str, home: Path) -> None:
@@ -60,7 +60,17 @@ def mend_hook(home: Path) -> None:
 
 def always_script(home: Path) -> bytes:
     """Only setup writes it: a launch from a passing installation must not take over every conversation."""
-    return script(shims.ALWAYS, home)
+    folders = dict.fromkeys(filter(os.path.isabs, os.get_exec_path()))
+    return script(shims.ALWAYS, home, setup_path=os.pathsep.join(folders))
+
+
+def always_is_current(home: Path) -> bool:
+    """Whichever PATH setup had, and whichever interpreter: the shim outlives that."""
+    try:
+        scripts = (locate(home).always.read_bytes(), always_script(home))
+    except OSError:
+        return False
+    return len({re.sub(rb"(?m)^(?:setup_path|interpreter)=.*", b"", each) for each in scripts}) == 1
 
 
 def refresh_rules(home: Path) -> None:

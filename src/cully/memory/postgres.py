@@ -149,7 +149,7 @@ class Postgres:
             if isinstance(error, psycopg.Error):
                 raise Unavailable(
                     f"The memory database is unavailable: {self._cause(error)}.",
-                    f"Check the PostgreSQL server and {MEMORY_URL.name}.",
+                    f"Check the PostgreSQL server and {MEMORY_URL.source}.",
                 ) from None
             raise
 

@@ -12,7 +12,7 @@ _FORM = "Write postgresql://HOST/DATABASE, with special characters percent-encod
 
 
 def _wrong(what: str, next_step: str = _FORM) -> Unavailable:
-    return Unavailable(f"{MEMORY_URL.name} {what}.", next_step)
+    return Unavailable(f"{MEMORY_URL.source} {what}.", next_step)
 
 
 def _options(url: str) -> dict[str, str]:

@@ -51,10 +51,10 @@ async def _serve(memory: Memory) -> None:
         await server.run(requests, replies, server.create_initialization_options())
 
 
-def serve(home: Path) -> None:
+def serve(home: Path, *, for_agent: bool) -> None:
     """Until the agent closes standard input."""
     logging.disable()  # agents keep a server's stderr in their logs, and the SDK quotes bad requests there
-    memory = Memory(home)
+    memory = Memory(home, for_agent=for_agent)
     try:
         anyio.run(_serve, memory)
     except* (BrokenPipeError, anyio.BrokenResourceError):

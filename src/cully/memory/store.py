@@ -41,7 +41,7 @@ def _shared_database(url: str) -> Database:
         from cully.memory.postgres import Postgres
     except ImportError:
         raise Unavailable(
-            f"{MEMORY_URL.name} is set, but PostgreSQL support is not installed.",
+            f"{MEMORY_URL.source} is set, but PostgreSQL support is not installed.",
             "Install Cully again with its `postgres` extra.",
         ) from None
     return Postgres(f"postgresql://{url[scheme.end() :]}")

@@ -14,6 +14,7 @@ from cully.capture import hook_client
 from cully.config import settings
 from cully.journal.live import find_running
 from cully.memory.database import Unavailable
+from cully.memory.location import adopt_launch_variables, configured_url
 from cully.memory.note import PART_LIMIT, PARTS, Note
 from cully.memory.place import find_place
 from cully.memory.preview import preview
@@ -151,8 +152,8 @@ TOOLS = {
 class Memory:
     """Runs tools, one at a time, for one agent."""
 
-    def __init__(self, home: Path) -> None:
-        self._home = home
+    def __init__(self, home: Path, *, for_agent: bool = False) -> None:
+        self._home, self._inherited = home, for_agent
         self._store: Store | None = None
 
     def close(self) -> None:
@@ -163,7 +164,10 @@ class Memory:
         caller = None
         try:
             caller = find_caller(self._home)
-            self._store = self._store or Store(self._home, settings.MEMORY_URL.value())
+            if self._inherited:
+                adopt_launch_variables(self._home)
+                self._inherited = False
+            self._store = self._store or Store(self._home, configured_url())
             reply = TOOLS[name].run(self._store, caller, arguments)
         except Unavailable as error:
             reply = _refusal(name, error.message, f"Carry on without memory. For the user: {error.next_step}")

@@ -198,6 +198,7 @@ def _open(home: Path, summons: Summons, always: Always) -> SessionSpec:
 
 
 def main() -> None:
+    settings.distrust_variables()
     summons, home = Summons(*sys.argv[1:]), cully_home()
     for descriptor in (summons.listener, summons.claim):
         os.set_inheritable(int(descriptor), False)

@@ -1,14 +1,18 @@
 """The recorder of a `cully run`, which gives it one end of a socket pair and replaces it if it dies."""
 
+import json
 import selectors
 import socket
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from cully.agents import registry
 from cully.agents.reports import Gap, StateChange
 from cully.base.waiting import ready
+from cully.capture.listener import Delivery
 from cully.journal.event import Event
+from cully.memory import location
 from cully.recorder.link import Link
 from cully.recorder.session import Recorder
 from cully.recorder.spec import SessionSpec
@@ -29,6 +33,11 @@ class LaunchedRecorder(Recorder):
         self._selector.register(self._link.channel, selectors.EVENT_READ, self._hear_pump)
         self._intake.decoder(self._spec.agent if self._spec.agent in registry.NAMES else registry.GENERIC)
         self._obey(self._orders)
+
+    def _handle(self, agent: str, deliveries: Iterable[Delivery]) -> bytes:
+        if agent == location.ASKER:
+            return b"".join(json.dumps(location.own_variables()).encode() for _ in deliveries)
+        return super()._handle(agent, deliveries)
 
     def _hear_pump(self) -> None:
         messages = self._link.receive()

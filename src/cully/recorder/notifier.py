@@ -4,7 +4,7 @@ import contextlib
 import math
 import time
 from collections import deque
-from collections.abc import Mapping
+from os import environ
 
 from cully.config import settings
 from cully.insight.tracker import Tracker
@@ -12,7 +12,7 @@ from cully.journal.event import Event
 from cully.recorder.attention import Attention
 from cully.recorder.background import Background
 from cully.recorder.clock import Clock
-from cully.recorder.notify_command import message, run_command
+from cully.recorder.notify_command import NOTIFYING, message, run_command
 from cully.recorder.spec import SessionSpec
 from cully.recorder.tree_watch import TreeWatch
 
@@ -28,10 +28,9 @@ class Notifier:
         tracker: Tracker,
         trees: TreeWatch,
         background: Background,
-        environment: Mapping[str, str],
     ) -> None:
-        self._spec, self._background, self._environment = spec, background, environment
-        self._line = environment.get(settings.NOTIFY_COMMAND.name, "").strip()
+        self._spec, self._background = spec, background
+        self._line = "" if NOTIFYING in environ else settings.NOTIFY_COMMAND.value()
         self._attention = Attention(spec, tracker, trees)
         self._runs = deque([-math.inf] * RUNS_A_MINUTE, RUNS_A_MINUTE)
 
@@ -74,4 +73,4 @@ class Notifier:
                 branch=health.branch,
                 verdict=health.verdict.name,
             )
-            self._background.run(lambda: run_command(self._line, told, self._environment))
+            self._background.run(lambda: run_command(self._line, told, settings.own_environment()))

@@ -1,4 +1,4 @@
-"""Run the command that CULLY_NOTIFY_COMMAND names. docs/reference/json.md specifies its input."""
+"""Run the command that `notify_command` names. docs/reference/json.md specifies its input."""
 
 import contextlib
 import json
@@ -13,6 +13,8 @@ from cully.base.text import printable
 from cully.config import settings
 
 TIME_LIMIT = 10
+NOTIFYING = "CULLY_NOTIFYING"
+"""Set for the command, so that an agent which it starts does not notify in its turn."""
 _POLL_SECONDS = 0.05
 
 
@@ -41,7 +43,7 @@ def run_command(
     limit: float = TIME_LIMIT,
 ) -> str | None:
     """Returns what went wrong, if anything did."""
-    # Without these, a command that starts an agent would notify in its turn, or report into this session.
+    # Without these, a command that starts an agent would report into this session.
     dropped = (settings.NOTIFY_COMMAND.name, settings.SESSION_VARIABLE, settings.AGENT_VARIABLE)
     output = subprocess.DEVNULL if quiet else None
     home = os.path.expanduser("~")
@@ -52,7 +54,8 @@ def run_command(
             stdout=output,
             stderr=output,
             cwd=home if os.path.isdir(home) else "/",  # a relative name must not find a project's file
-            env={name: value for name, value in environment.items() if name not in dropped},
+            env={name: value for name, value in environment.items() if name not in dropped}
+            | {NOTIFYING: "1"},
             start_new_session=True,
         )
     except ValueError as error:

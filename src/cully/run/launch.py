@@ -83,7 +83,8 @@ def run_agent(
     # Without a terminal an agent prints, as with its flag.
     if program.adapter is None or (has_terminal() and program.adapter.purpose_of(arguments) == "interactive"):
         when_attended()
-    if settings.HOME.name in os.environ:  # a relative path would mean another folder to each process
+    # A relative path would mean another folder to each process, and a hook reads no file.
+    if settings.HOME.value() != settings.HOME.default:
         os.environ[settings.HOME.name] = str(cully_home())
     with contextlib.ExitStack() as undo:
         run = Recording(program._replace(name=title, title=title) if title else program, undo)

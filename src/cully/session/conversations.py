@@ -27,6 +27,8 @@ def join_conversation(home: Path) -> None:
     around = filter(_is_around, live.running_sessions(home))
     if innermost := max(around, key=lambda session: session.journal.name, default=None):
         enter(innermost)
+        if innermost.conversation:
+            settings.distrust_variables()
 
 
 def enter(session: live.Running) -> None:

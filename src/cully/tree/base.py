@@ -8,7 +8,7 @@ from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.tree.contents import blob_digest
 from cully.tree.file_kinds import is_litter
-from cully.tree.git import run_git, split_names
+from cully.tree.git import has_changes, run_git, split_names
 from cully.tree.snapshot import Snapshot
 
 _USUAL_BRANCHES = ("HEAD", "main", "master")
@@ -60,7 +60,7 @@ def find_base(root: Path, given: str | None = None, tip: str = "HEAD") -> Base |
 def _candidates(snapshot: Snapshot, commit: str) -> Iterator[tuple[str, str, str]]:
     """Each path that may differ from the commit, with its mode and object there."""
     root, unwatched = snapshot.root, sorted(snapshot.unwatched & snapshot.files.keys())
-    listing = run_git(root, "diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=none", commit)
+    listing = run_git(root, "diff-index", "--raw", "-z", "--no-renames", commit)
     if listing is None or len(unwatched) > _UNWATCHED_LIMIT:
         raise LookupError
     fields = split_names(listing)
@@ -81,7 +81,11 @@ def changed_since(snapshot: Snapshot, commit: str) -> set[str] | None:
     except LookupError:
         return None
     changed = snapshot.untracked & snapshot.files.keys()
-    folders = [prefix for prefix, tracked in snapshot.inner.items() if not tracked]
+    folders = [
+        prefix
+        for prefix, tracked in snapshot.inner.items()
+        if not tracked or has_changes(snapshot.root / prefix)
+    ]
     for path, mode, blob in candidates:
         if mode == _SUBMODULE or f"{path}/" in snapshot.inner:
             folders.append(f"{path}/")

@@ -4,8 +4,11 @@ import contextlib
 import os
 import signal
 import subprocess
+import time
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from cully.config.settings import own_environment
 
 TIME_LIMIT = 5.0
 
@@ -19,6 +22,19 @@ _ONLY_LOOKING = {
     "GIT_NO_REPLACE_OBJECTS": "1",  # a push sends the real ones
     "LC_ALL": "C",
 }
+
+# These say where the user's own configuration is, which holds the files that they ignore.
+_USERS_FILES = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+# An unpacked archive brings a configuration of its own, so no program that one names may run.
+_NO_PROGRAMS = ("core.fsmonitor=false", "log.showSignature=false")
+# These compare no file and write no index, so they need not ask which filters and hooks there are.
+_STARTS_NOTHING = (
+    "cat-file", "check-attr", "check-ignore", "config", "diff-tree", "for-each-ref", "init", "log",
+    "ls-files", "ls-tree", "merge-base", "remote", "rev-list", "rev-parse",
+)  # fmt: skip
+# These would start a Git in each submodule, with its own filters. `has_changes` looks there instead.
+_ENTERS_SUBMODULES = ("status", "diff", "diff-index", "diff-files")
+_TURNED_OFF = {"filter": ("clean=", "smudge=", "process=", "required=false"), "hook": ("enabled=false",)}
 
 ChangeKind = Literal["added", "modified", "deleted", "renamed", "untracked", "conflicted"]
 
@@ -50,6 +66,30 @@ class GitFailed(Exception):
         self.how, self.words = how, words
 
 
+def _named_programs(root: Path, time_limit: float, only_here: bool) -> list[str]:
+    """The settings that turn off each filter and hook."""
+    words = ("config", "-z", "--name-only", "--get-regexp", r"^(filter|hook)\..*\.")
+    try:
+        keys = split_names(ask_git(root, *words, time_limit=time_limit, only_here=only_here))
+    except GitFailed as failure:
+        if failure.how != "refused" or failure.words:
+            raise
+        keys = []
+    names = {key.rpartition(".")[0] for key in keys}
+    if any("=" in name for name in names):  # which `-c` cannot name
+        raise GitFailed("refused", "a filter or hook in its configuration has = in its name")
+    turned_off = (f"{name}.{off}" for name in names for off in _TURNED_OFF[name.partition(".")[0]])
+    return [f"core.hooksPath={os.devnull}", *turned_off]
+
+
+def _harmless(root: Path, words: tuple[str, ...], time_limit: float, only_here: bool) -> list[str]:
+    verb = next(at for at, word in enumerate(words) if word[:1] != "-" and words[at - 1 : at] != ("-c",))
+    off = [] if words[verb] in _STARTS_NOTHING else _named_programs(root, time_limit, only_here)
+    shallow = ["--ignore-submodules=dirty"] * (words[verb] in _ENTERS_SUBMODULES)
+    options = (word for setting in (*_NO_PROGRAMS, *off) for word in ("-c", setting))
+    return [*options, *words[: verb + 1], *shallow, *words[verb + 1 :]]
+
+
 def ask_git(
     root: Path,
     *words: str,
@@ -59,14 +99,17 @@ def ask_git(
     index: Path | None = None,
 ) -> bytes:
     """Git's output. With `only_here`, a repository around `root` does not answer for a broken one in it."""
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    began, words = time.monotonic(), tuple(_harmless(root, words, time_limit, only_here))
+    environment = {
+        name: value for name, value in own_environment(*_USERS_FILES).items() if name not in _REDIRECTING
+    }
     if only_here:
         environment["GIT_CEILING_DIRECTORIES"] = str(root.parent)
     if index:
         environment["GIT_INDEX_FILE"] = str(index)
     try:
         process = subprocess.Popen(
-            ["git", "-c", "core.fsmonitor=false", *words],
+            ["git", *words],
             cwd=root,
             env=environment | _ONLY_LOOKING,
             stdin=subprocess.PIPE,
@@ -80,7 +123,7 @@ def ask_git(
         ) from None
     with process:
         try:
-            output, complaint = process.communicate(feed, timeout=time_limit)
+            output, complaint = process.communicate(feed, timeout=began + time_limit - time.monotonic())
         except subprocess.TimeoutExpired:
             raise GitFailed("slow") from None
         finally:
@@ -111,6 +154,22 @@ def _ordinary_change(entry: str) -> Change:
     return Change(fields[8], "deleted" if "D" in flags else "added" if "A" in flags else "modified")
 
 
+def _submodules(root: Path) -> list[str]:
+    """Those that are checked out, and really lie below `root`."""
+    if not os.path.isfile(root / ".gitmodules"):
+        return []
+    words = ("config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    paths = (entry.partition("\n")[2] for entry in split_names(run_git(root, *words) or b""))
+    top = Path(os.path.realpath(root))
+    inside = (path for path in paths if top in Path(os.path.realpath(root / path)).parents)
+    return [path for path in inside if os.path.lexists(root / path / ".git")]
+
+
+def has_changes(root: Path, time_limit: float = TIME_LIMIT) -> bool:
+    """Whether anything is uncommitted. True if Git cannot say."""
+    return (state := read_state(root, time_limit)) is None or bool(state.changes)
+
+
 def read_state(root: Path, time_limit: float = TIME_LIMIT) -> GitState | None:
     """Branch, HEAD and uncommitted files, or None if Git cannot say."""
     words = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--untracked-files=all")
@@ -134,6 +193,9 @@ def read_state(root: Path, time_limit: float = TIME_LIMIT) -> GitState | None:
             case _:
                 change = Change(entry[2:], "untracked")
         changes[change.path] = change
+    for path in _submodules(root):
+        if path not in changes and has_changes(root / path, time_limit):
+            changes[path] = Change(path, "modified")
     branch, head = headers.get("branch.head"), headers.get("branch.oid")
     return GitState(
         None if branch == "(detached)" else branch,

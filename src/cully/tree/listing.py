@@ -60,7 +60,7 @@ def named_files(root: Path, patterns: Iterable[str], deadline: float) -> set[str
     if not (wanted := [glob for glob in patterns if not glob.startswith("!")]):
         return set()
     if os.path.lexists(root / ".git"):
-        words = ("-c", "core.fsmonitor=false", "ls-files", "-zoi", "--directory", "--exclude-standard")
+        words = ("ls-files", "-zoi", "--directory", "--exclude-standard")
         try:
             ignored = split_names(
                 ask_git(root, *words, time_limit=deadline - time.monotonic(), only_here=True)

@@ -11,7 +11,6 @@ DEFAULT = 5 * 3600
 OFF = 0
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhd]) ?"
 
 
 def configured() -> int:
@@ -20,9 +19,10 @@ def configured() -> int:
     if not setting.enabled():
         return OFF
     text = setting.value().lower()
-    if not re.fullmatch(f"(?:{_PART}){{1,4}}", text):
+    if not re.fullmatch(setting.form.pattern, text):
         given = f"{setting.name}={clip(printable(setting.value()), 40)}"
         raise CullyError(
             f"{given} is not a time such as 12h or 90m, or off.", "Correct or unset it.", exit_code=2
         )
-    return max(round(sum(float(size) * _UNITS[unit] for size, unit in re.findall(_PART, text))), SHORTEST)
+    parts = re.findall(settings.DURATION_PART, text)
+    return max(round(sum(float(size) * _UNITS[unit] for size, unit in parts)), SHORTEST)

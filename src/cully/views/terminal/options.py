@@ -1,13 +1,12 @@
 """How the user wants the terminal to look and sound."""
 
+import re
 from typing import NamedTuple
 
 from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.config import settings
 
-# Without c, d and z, which end or suspend a program, and h, i, j, m and [, which are also plain keys.
-_PANEL_KEYS = "]\\ abefgklnopqrstuvwxy"
 _OFF = ("off", "0", "no", "false", "none")
 
 
@@ -31,15 +30,14 @@ def from_environment() -> Options:
 
 
 def _panel_key() -> str | None:
-    value = settings.PANEL_KEY.value()
-    name = value.lower().replace(" ", "").replace("space", " ")
-    if name in _OFF:
-        return None
-    if name[:-1] in ("ctrl+", "ctrl-", "control+", "c-", "^") and name[-1] in _PANEL_KEYS:
-        return name[-1]
+    value, form = settings.PANEL_KEY.value(), settings.PANEL_KEY.form
+    if value == settings.PANEL_KEY.default:
+        return value[-1]
+    if found := re.fullmatch(form.pattern, value.lower()):
+        return found["key"] and found["key"].replace("space", " ")
     raise CullyError(
         f"{settings.PANEL_KEY.name} is '{printable(value)}', which cannot open the panel.",
-        "Use off, ctrl+], ctrl+\\, ctrl+space, or ctrl and a letter other than c, d, h, i, j, m and z.",
+        f"Use {form.words}.",
     )
 
 
