@@ -127,7 +127,7 @@ def test_a_tsconfig_that_only_refers_to_others_checks_nothing(box):
     box.write("../bin/tsc", "#!/bin/sh\n").chmod(0o755)  # as silent as the real one
     box.env["PATH"] += f"{os.pathsep}{box.folder}/bin"
     assert after(box, "tsc --noEmit") == "unverified"
-    assert "tsc --build" in shown(box, "verify")
+    assert "tsc --build   needed: it had nothing to check\n" in shown(box, "verify")
 
 
 @pytest.mark.parametrize(
@@ -317,6 +317,7 @@ def test_a_default_task_follows_its_tests(box, test, verdict):
     make(box, {"Makefile": recipes, "test_a.py": test}, "make")
     box.cully("check", "--", "make", check=False)
     assert verify(box)["verdict"] == verdict
+    assert not re.search(r"make lint +\d", shown(box, "verify"))  # those are the tests' counts
 
 
 def test_a_pass_with_a_hidden_exit_code_clears_only_what_said_nothing_of_the_code(box):

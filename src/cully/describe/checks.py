@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from cully.base.text import counted
 from cully.config.checks import ProjectCheck
+from cully.journal.event import Check
 from cully.verdict.model import CheckState, Run, Source, State, Verdict
 
 _NAMES_SHOWN = 3
 SHORT_ID = 12
-UNKNOWNS = {
+_UNKNOWNS = {
     "no-tests": "found no test to run",
     "all-skipped": "skipped every test",
     "other-code": "ran on other code than the work tree's",
@@ -47,6 +48,12 @@ def counts_text(run: Run) -> str:
     return ", ".join(f"{count:,} {word}" for count, word in counts if count) or check.result
 
 
+def why_unknown(check: Check) -> str | None:
+    if check.unknown == "no-tests" and check.family != "test":
+        return "had nothing to check"
+    return _UNKNOWNS.get(check.unknown or "")
+
+
 def shortfall(run: Run) -> str | None:
     """Why a run on this very content does not satisfy its check."""
     if run.void == "moved":
@@ -56,7 +63,7 @@ def shortfall(run: Run) -> str | None:
     if run.void:
         return "the files were not read before it began"
     if run.check.result == "unknown":
-        return f"it {why}" if (why := UNKNOWNS.get(run.check.unknown or "")) else "its result was not visible"
+        return f"it {why}" if (why := why_unknown(run.check)) else "its result was not visible"
     if not run.passed:
         return counts_text(run)
     if run.narrowed:
@@ -77,7 +84,10 @@ def check_row(each: CheckState) -> CheckRow:
     if each.run and each.state == "passed" and each.known.key not in each.run.covers:
         detail = "passed, in several runs"
     elif each.run and each.state in ("passed", "failed"):
-        detail = counts_text(each.run) + ("" if each.current else ", before the last change")
+        # The counts of a run of several checks are all of theirs, and any of them may be what failed.
+        shared = "passed, with others" if each.run.passed else "a run of it and others failed"
+        detail = shared if len(each.run.inputs) > 1 else counts_text(each.run)
+        detail += "" if each.current else ", before the last change"
     elif each.state == "needed":
         detail = f"needed: {_why_needed(each)}"
     return CheckRow(each.state, each.known.check.name, each.known.check.command, detail)
@@ -117,9 +127,9 @@ def _obstacle(run: Run) -> str | None:
         return f"{run.culprit or 'a test file'} has a leftover `.only`, `fit` or `fdescribe`; take it out"
     if run.hindrance == "variable":
         return f"{run.culprit or 'a variable'} is set, and may leave tests out; unset it"
-    if run.check.unknown in ("no-tests", "all-skipped") and not run.check.narrowed:
+    if run.check.unknown in ("no-tests", "all-skipped") and run.covers and run.check.family == "test":
         name = run.check.command or "the check"
-        return f"{name} {UNKNOWNS[run.check.unknown]}; add one, or name another check in .cully.toml"
+        return f"{name} {why_unknown(run.check)}; add one, or name another check in .cully.toml"
     return None
 
 

@@ -5,7 +5,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from cully.base.text import counted
-from cully.describe.checks import UNKNOWNS, lacking, placed, remarks, shortfall, some_names, uncovered_sources
+from cully.describe.checks import (
+    lacking,
+    placed,
+    remarks,
+    shortfall,
+    some_names,
+    uncovered_sources,
+    why_unknown,
+)
 from cully.journal.event import Blindness, Check, Family
 from cully.verdict.model import CiSeen, Run, Unlike, Verdict, Weakening
 from cully.verdict.verification import Verification
@@ -159,8 +167,8 @@ def _unverified(verdict: Verdict, session: str | None) -> str:
             return "an edit since the last check is outside the fingerprint, as one to an ignored file is"
         case "running":
             return "a check is still running, so its result is unknown so far"
-        case "unseen" if last and last.unknown in UNKNOWNS:
-            return f"the last check's result is unknown: {last.command or 'it'} {UNKNOWNS[last.unknown]}"
+        case "unseen" if last and (why := why_unknown(last)):
+            return f"the last check's result is unknown: {last.command or 'it'} {why}"
         case "unseen":
             return "the last check's result is unknown: its outcome was not visible"
         case "moved" | "borrowed" if verdict.last:
