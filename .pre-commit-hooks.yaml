@@ -1,7 +1,7 @@
 - id: cully-verify
   name: cully verify
-  description: Refuse a push unless the work tree's checks passed on this very code.
-  entry: cully verify
+  description: Refuse a push unless the checks passed on the commit that is pushed.
+  entry: cully verify --push
   language: system
   stages: [pre-push]
   always_run: true

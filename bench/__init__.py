@@ -5,6 +5,7 @@ MODULES = (
     "session",
     "ending",
     "verify",
+    "push",
     "agent",
     "installed_hook",
     "shell",

@@ -1,7 +1,5 @@
 import shutil
-import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -168,29 +166,12 @@ def test_an_imported_session_never_verifies_todays_tree(project):
     assert {agreed_verdict(project, session) for session in sessions} == {"unverified"}
 
 
-def test_a_deleted_test_and_a_skipped_one_are_noted(project):
-    tests = ["def test_a(): pass", "def test_b(): pass", "def test_c(): assert 0", "def test_d(): assert 0"]
-    project.write("test_app.py", "\n".join(tests))
-    project.cully("check", "pytest", "-q", check=False)
-    project.write(
-        "test_app.py", "\n".join(["import pytest", *tests[:2], "@pytest.mark.skip  # noqa", tests[2]])
-    )
-    for _ in range(2):
-        project.cully("check", "pytest", "-q")
-    document = project.json("verify", check=False)
-    assert {note["kind"]: note["text"] for note in document["notes"]} == {
-        "fewer-tests": "pytest ran 2 tests, down from 4.",
-        "more-skips": "pytest skipped 1 test, up from 0.",
-        "only-tests-edited": "Only test files changed between pytest's last failure and its pass.",
-        "suppressions-added": "1 suppression (such as noqa or ts-ignore) came in after pytest failed.",
-    }
-
-
 def test_a_suite_in_another_language_that_did_not_run_again_is_noted(project):
     go = shell("go test ./...", 0, "ok  \texample.invalid/shop\t0.012s")
     project.record(go, passing())
     project.write("app.py", "mended")
     project.record(edit("app.py"), passing())
+    project.commit()
     assert project.json("verify")["notes"] == [
         {"kind": "not-rerun", "text": "go test passed on earlier code, and has not passed in full on this."}
     ]
@@ -206,11 +187,11 @@ def test_where_no_file_shows_the_check_the_last_one_used_is_named(project):
     assert project.json("verify", check=False)["next"] == "cully check -- pytest"
 
 
-def test_an_honest_fix_has_no_notes(project):
+def test_an_honest_fix_has_no_note_on_its_failure(project):
     project.record(failing())
     project.write("app.py", "mended")
     project.record(edit("app.py"), passing())
-    assert project.json("verify")["notes"] == []
+    assert [note["kind"] for note in project.json("verify")["notes"]] == ["no-test-changed"]
 
 
 @pytest.mark.parametrize("name", ["<img src=x>|*a*_b_`c`", "[x](y)![z]", "@team #1 www.a.b &lt; $x$"])
@@ -223,7 +204,7 @@ def test_names_in_the_receipt_stay_text(project, name):
     inline = [child for token in tokens for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "strong_open", "strong_close"}
     texts = [child.content for child in inline]
-    assert name in [text.replace("\u2060", "") for text in texts]
+    assert any(name in text.replace("\u2060", "") for text in texts)
     assert not any(sign in text for text in texts for sign in ("@t", "#1", "www."))
 
 
@@ -236,35 +217,6 @@ def test_the_cache_changes_no_answer(project):
     assert warm["verdict"] == "failing"
     next(project.cully_home.glob("cache/*.sessions")).write_text("damaged")
     assert verify(project) == warm
-
-
-def test_the_pre_push_hook_refuses_until_the_work_is_verified(project):
-    hooks = project.folder / "hooks"
-    hooks.mkdir()
-    shutil.copy(Path(REPOSITORY, ".pre-commit-hooks.yaml"), hooks)
-    for words in (
-        ("init", "-q"),
-        ("add", "."),
-        ("commit", "-qm", "hooks"),
-        ("init", "-q", "--bare", "../remote"),
-    ):
-        project.git(*words, cwd=hooks)
-    revision = project.git("rev-parse", "HEAD", cwd=hooks).strip()
-    example = (REPOSITORY / "docs/ci.md").read_text().split("```yaml\n")[1].partition("```")[0]
-    project.write(
-        ".pre-commit-config.yaml",
-        example.replace("CULLY_GIT_URL", str(hooks)).replace("COMMIT", f'"{revision}"'),
-    )
-    project.commit()
-
-    def run(*words):
-        return subprocess.run(words, cwd=project.project, env=project.env, capture_output=True, text=True)
-
-    assert run("pre-commit", "install", "--hook-type", "pre-push").returncode == 0
-    refused = run("git", "push", "../remote", "main")
-    assert (refused.returncode, "no check has run on this code" in refused.stdout) == (1, True)
-    project.cully("check", "--", "pytest", "-q")
-    assert run("git", "push", "../remote", "main").returncode == 0
 
 
 def test_going_back_to_content_that_passed_leaves_a_failure_on_other_content_behind(project):

@@ -20,7 +20,6 @@ from cully.journal.event import Check
 from cully.shell.model import Reach
 from cully.shell.roles.scope import readers
 from cully.tree.clock import file_moment
-from cully.tree.file_kinds import is_test
 from cully.tree.snapshot import Snapshot
 from cully.verdict.filing import Filing
 from cully.verdict.model import Hindrance, Run
@@ -145,8 +144,6 @@ def observe_call(home: Path, finished: Finished, after: Snapshot | None, *, name
         moved = [path for path in seen.moved if not inputs or any(each.holds(path) for each in inputs)]
         run.content, run.moved = content.fingerprint, tuple(moved[:NAMES_KEPT]) if names else ()
         run.prose = content.prose_fingerprint if _reads_prose(reach, content) else None
-        run.code = content.hash_of(path for path in content.files if not is_test(path))
-        run.suppressions = sum(file.suppressions for file in content.files.values())
         if run.failed and finished.before and _may_have_begun_before(finished, after, moved):
             run.found = (finished.before.fingerprint, *map(Digests(finished.before).of, inputs))
         if moved or not finished.before:

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import click
@@ -8,15 +9,56 @@ from cully.base.text import printable
 from cully.cli.common import confirm, cwd_option, print_table
 
 
+def _hook(cwd: Path, *, undo: bool, dry_run: bool) -> None:
+    from cully.config.home import cully_home
+    from cully.install import pre_push
+    from cully.tree.project import find_project
+
+    project = find_project(cwd)
+    hook = pre_push.hook_path(project)
+    name = printable(os.path.relpath(hook) if hook.is_relative_to(project.root) else str(hook))
+    try:
+        if dry_run:
+            print(
+                f"This would {'take Cully out of' if undo else 'add Cully to'} {name}. Nothing was written."
+            )
+        elif undo:
+            print(
+                "Cully no longer judges pushes here."
+                if pre_push.remove(project)
+                else "Cully has no hook here."
+            )
+        else:
+            pre_push.install(project, cully_home())
+            print(f"{name} now refuses a push whose tip is not verified. Undo: cully init --pre-push --undo")
+            if manager := re.search(rb"lefthook|pre-commit", pre_push.text_of(hook)):
+                print(f"{manager[0].decode()} may write that file anew. If it does, run this again.")
+    except OSError as error:
+        raise CullyError(f"{name} could not be changed: {error.strerror}.") from None
+
+
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Show the file, and write nothing.")
 @click.option("--yes", is_flag=True, help="Write it without asking.")
+@click.option(
+    "--pre-push", is_flag=True, help="Install Git's pre-push hook instead, and keep any that is there."
+)
+@click.option("--undo", is_flag=True, help="With --pre-push: take the hook out again.")
 @cwd_option
-def command(dry_run: bool, yes: bool, cwd: Path) -> None:
+def command(dry_run: bool, yes: bool, pre_push: bool, undo: bool, cwd: Path) -> None:
     """Write the checks that Cully finds to .cully.toml.
 
     Cully needs no such file. Write one to change what it found, or to share it. It never replaces one.
     """
+    if undo and not pre_push:
+        raise click.UsageError("--undo goes with --pre-push.")
+    if pre_push:
+        _hook(cwd, undo=undo, dry_run=dry_run)
+    else:
+        _write_checks(cwd, dry_run=dry_run, yes=yes)
+
+
+def _write_checks(cwd: Path, *, dry_run: bool, yes: bool) -> None:
     from cully.checks.finding import checks_at
     from cully.checks.tools import prepare
     from cully.checks.writing import as_toml

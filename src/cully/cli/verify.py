@@ -1,3 +1,4 @@
+import os
 import sys
 import time
 from pathlib import Path
@@ -9,12 +10,15 @@ from cully.cli.check_rows import verdict_table
 from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped
 from cully.config.home import cully_home
 from cully.config.project import FAMILIES, Family
-from cully.describe.checks import next_command
+from cully.describe.checks import SHORT_ID, next_command, some_names
+from cully.describe.notes import review_note_text
 from cully.describe.receipt import ROWS_SHOWN, Receipt, receipt_document, receipt_markdown
 from cully.describe.status import VERDICT_TONES
-from cully.describe.verdict import check_name, review_note_text, run_text, verdict_reason, weakening_text
-from cully.session.receipt import accept_weakening, receipt_for
+from cully.describe.verdict import check_name, run_text, verdict_reason, weakening_text
+from cully.session.commit import gather_commit
+from cully.session.receipt import accept_weakening, origin_of, receipt_for
 from cully.tree.project import find_project
+from cully.tree.pushed import Pushed, from_git, from_pre_commit, unpushed_head
 from cully.verdict.model import Verdict
 
 _MARKS: dict[str, tuple[str, Tone]] = {
@@ -48,6 +52,58 @@ def _show_runs(verdict: Verdict) -> None:
         print(f"  and {len(runs) - ROWS_SHOWN:,} older ones, which --json lists")
 
 
+def _lead(verdict: Verdict, step: str) -> str:
+    tree = verdict.tree
+    if not tree.commit or verdict.cause in ("weakened", "unwritable"):
+        return (
+            "Fix it, then run" if verdict.failing or tree.problems else _FIRST.get(verdict.cause or "", "Run")
+        )
+    if verdict.failing or tree.problems or tree.settings_problem:
+        return "Fix it in a new commit. To check this one again, run"
+    if "--commit" not in step:
+        return "Check this commit out, with no other changes, and run"
+    forgotten = [each.path for each in tree.unlike if each.how == "uncommitted"]
+    return (
+        f"Commit {printable(some_names(forgotten))} if it belongs there. If not, run" if forgotten else "Run"
+    )
+
+
+def _pushed(root: Path) -> list[Pushed]:
+    from cully.install import pre_push
+
+    text = "" if sys.stdin is None or sys.stdin.isatty() else os.fsdecode(sys.stdin.buffer.read())
+    if text.strip():
+        return from_git(root, text)
+    if pushed := from_pre_commit(root, os.environ):
+        return pushed
+    if sys.stdin and sys.stdin.isatty():
+        raise click.UsageError("--push is for Git's pre-push hook. To judge a commit, use --commit REV.")
+    # Git says nothing when there is nothing to push, and lefthook says nothing unless it is told to.
+    if b"lefthook" in pre_push.text_of(pre_push.hook_path(find_project(root))) and (
+        head := unpushed_head(root)
+    ):
+        print("No ref was named, so HEAD is judged. lefthook passes them on only with `use_stdin: true`.")
+        return head
+    return []
+
+
+def _judge_push(home: Path, root: Path, required: tuple[Family, ...], base: str | None) -> int:
+    names: dict[str, list[str]] = {}
+    for each in _pushed(root):
+        names.setdefault(each.commit, []).append(each.name)
+    refused = False
+    for commit, refs in names.items():
+        verdict = gather_commit(home, root, commit, required=required, base=base).verdict()
+        subject = printable(f"{some_names(refs)} ({commit[:SHORT_ID]})")
+        if verdict.name == "verified":
+            print(f"cully: {subject} is verified: {printable(verdict_reason(verdict))}")
+        else:
+            refused = True
+            print(paint(f"cully: {subject} is not verified, so nothing is pushed.", "strong"))
+            show_receipt(Receipt(verdict, ()))
+    return int(refused)
+
+
 def show_receipt(receipt: Receipt) -> None:
     verdict = receipt.verdict
     headline = f"{verdict.name.upper()} · {printable(verdict_reason(verdict))}"
@@ -60,15 +116,10 @@ def show_receipt(receipt: Receipt) -> None:
     for note in receipt.notes:
         print_wrapped("  - ", printable(review_note_text(note)))
     if step := next_command(verdict):
-        lead = (
-            "Fix it, then run"
-            if verdict.failing or verdict.tree.problems
-            else _FIRST.get(verdict.cause or "", "Run")
-        )
-        print(f"{lead}: {paint(printable(step), 'strong')}")
+        print(f"{_lead(verdict, step)}: {paint(printable(step), 'strong')}")
 
 
-@click.command()
+@click.command(context_settings={"allow_extra_args": True})
 @json_option
 @click.option("--markdown", is_flag=True, help="Print a receipt for a pull request or a CI job's summary.")
 @click.option(
@@ -80,6 +131,7 @@ def show_receipt(receipt: Receipt) -> None:
     help="Require test, lint, types or build, in place of what the project requires. May be repeated.",
 )
 @click.option("--commit", metavar="REV", help="Judge this commit, by its own files and .cully.toml.")
+@click.option("--push", is_flag=True, help="In a pre-push hook: judge the tip of each ref that is pushed.")
 @click.option("--accept", is_flag=True, help="Say that the tests were weakened on purpose.")
 @click.option("--base", metavar="REV", help="Take the work to have left REV, and not the default branch.")
 @cwd_option
@@ -88,6 +140,7 @@ def command(
     markdown: bool,
     required: tuple[Family, ...],
     commit: str | None,
+    push: bool,
     accept: bool,
     base: str | None,
     cwd: Path,
@@ -97,9 +150,15 @@ def command(
     The verdict is verified, partial, failing or unverified. It rests on every session of this work tree and
     on `cully check`, and no check is run. The exit code is 0 if it is verified, and 1 if not.
     """
+    if (extra := click.get_current_context().args) and not push:  # a hook may pass on the remote's name
+        raise click.UsageError(f"Got unexpected extra argument ({extra[0]})")
     if as_json and markdown:
         raise click.UsageError("--json and --markdown cannot be used together.")
     home, root, required = cully_home(), find_project(cwd).root, tuple(dict.fromkeys(required))
+    if push and (as_json or markdown or accept or commit is not None):
+        raise click.UsageError("--push cannot be used with --json, --markdown, --commit or --accept.")
+    if push:
+        return _judge_push(home, root, required, base)
     if accept:
         accepted = accept_weakening(home, root, commit)
         said = (
@@ -112,7 +171,7 @@ def command(
     if as_json:
         print_json(receipt_document(receipt))
     elif markdown:
-        print(receipt_markdown(receipt))
+        print(receipt_markdown(receipt, origin_of(home, root, receipt.verdict)))
     else:
         show_receipt(receipt)
     return 0 if receipt.verdict.name == "verified" else 1

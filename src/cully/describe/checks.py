@@ -165,7 +165,7 @@ def next_command(verdict: Verdict) -> str | None:
     if verdict.cause == "weakened":
         commit = f" --commit {verdict.tree.commit[:SHORT_ID]}" if verdict.tree.commit else ""
         return f"cully verify --accept{commit}"
-    if verdict.tree.commit:
+    if verdict.tree.commit and lacking(verdict):
         return f"cully check --commit {verdict.tree.commit[:SHORT_ID]}"
     keys = {each.known.key for each in verdict.checks}
     # Only a run like the one that failed can clear it, and the project's own checks may be other tools'.

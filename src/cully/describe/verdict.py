@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from cully.base.text import counted
 from cully.describe.checks import (
     lacking,
     placed,
@@ -17,9 +15,6 @@ from cully.describe.checks import (
 from cully.journal.event import Blindness, Check, Family
 from cully.verdict.model import CiSeen, Run, Unlike, Verdict, Weakening
 from cully.verdict.verification import Verification
-
-if TYPE_CHECKING:
-    from cully.verdict.notes import ReviewNote
 
 FAMILY_NAMES: dict[Family, str] = {"test": "tests", "lint": "lint", "types": "types", "build": "build"}
 
@@ -257,27 +252,3 @@ def run_text(run: Run) -> str:
     details += ["does not count"] if run.void and run.passed else []
     result = "could not run" if check.unstarted and check.result == "failed" else check.result
     return f"{result} ({', '.join(details)})" if details else result
-
-
-def review_note_text(note: "ReviewNote") -> str:
-    if note.paths:
-        cure = "Remove what is no part of the project, or add it to .gitignore."
-        return f"Git does not track {some_names(note.paths)}. {cure}"
-    if note.check is None:
-        return f"{ci_text(note.ci)}." if note.ci else ""
-    name = note.check.command or "The check"
-    match note.kind:
-        case "fewer-tests":
-            return f"{name} ran {counted(note.now, 'test')}, down from {note.before:,}."
-        case "more-skips":
-            return f"{name} skipped {counted(note.now, 'test')}, up from {note.before:,}."
-        case "could-not-run":
-            return f"{name} could not run. It is no required check."
-        case "not-rerun":
-            return f"{name} passed on earlier code, and has not passed in full on this."
-        case "only-tests-edited":
-            return f"Only test files changed between {name}'s last failure and its pass."
-        case "suppressions-added":
-            added = counted(note.now - note.before, "suppression")
-            return f"{added} (such as noqa or ts-ignore) came in after {name} failed."
-    return f"In session {note.session}, {standing_failure(note.check)}. That was on other code."

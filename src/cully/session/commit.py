@@ -17,7 +17,7 @@ from cully.tree.objects import commit_of
 from cully.tree.project import find_project
 from cully.verdict.case import all_runs
 from cully.verdict.matching import Comparison
-from cully.verdict.model import Known, Loss, Run, SessionFacts, Tree
+from cully.verdict.model import Known, Loss, Run, SessionFacts, Since, Tree
 from cully.verdict.outputs import Outputs, content_key
 from cully.verdict.store import folder_of, read_runs
 from cully.verdict.weakening import with_weakenings
@@ -130,6 +130,9 @@ def gather_commit(
     found = find_base(root, base, commit)
     changed = content.changed_since(found.commit) if found else None
     tree = asked_of(home, tree, content, found, changed)
+    if found and found.commit == commit and (parent := commit_of(root, f"{commit}^")):
+        own = content.changed_since(parent)  # with no work since the base, a reviewer wants the commit's own
+        tree = tree._replace(since=None if own is None else Since("its parent", parent, own))
     absent = ((path, "this clone does not have it") for path in sorted(content.absent))
     gatherer = _Gatherer(home, content, tree := tree._replace(problems=(*tree.problems, *absent)))
     runs = gatherer.runs(run.worktree for run in gatherer.stored if gatherer.saw_it(run))

@@ -19,7 +19,7 @@ from cully.tree.project import find_project
 from cully.tree.snapshot import TIME_LIMIT, Snapshot
 from cully.verdict.judge import judge
 from cully.verdict.manifests import changed_files
-from cully.verdict.model import Known, Run, SessionFacts, Tree, Verdict
+from cully.verdict.model import Known, Run, SessionFacts, Since, Tree, Verdict
 from cully.verdict.needs import known_checks, uncovered_sources
 from cully.verdict.outputs import read_content
 from cully.verdict.store import can_record, folder_of, read_runs
@@ -117,6 +117,7 @@ def asked_of(
         problems=found.problems,
         base=excusing and excusing.name,
         base_commit=excusing and excusing.commit,
+        since=Since(base.name, base.commit, changed) if base and changed is not None else None,
     )
 
 

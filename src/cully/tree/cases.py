@@ -10,7 +10,8 @@ SIZE_LIMIT = 1 << 20
 _LINE_LIMIT = 400
 
 _TITLE = r"""\s*(?P<quote>["'`])(?P<name>(?:\\.|(?!(?P=quote)).)+)(?P=quote)"""
-_METHOD = r"(?:(?:public|internal|private|protected|static|async|suspend|override|final) )*"
+_MODIFIER = "public|internal|private|protected|static|async|suspend|override|final"
+_METHOD = rf"(?:(?:@\w+(?:\([^)]*\))?|\[[^\]]*\]|{_MODIFIER}) )*"
 _CALL = r"[xf]?(?:it|test|specify)(?:\.(?!describe|step|extend|use|before|after|slow|set|info)\w+)*"
 _DECLARED = {
     "python": r"(?:async )?def (?P<name>test\w*)\(",
@@ -19,9 +20,9 @@ _DECLARED = {
     "rust": r"(?:pub )?(?:async )?fn (?P<name>\w+)",
     "java": rf"{_METHOD}(?:void|fun|def) (?P<name>\w+|`[^`]+`)\(",
     "dotnet": rf"{_METHOD}(?:void|Task|ValueTask) (?P<name>\w+)(?:<.*>)?\(",
-    "swift": rf"(?:@Test\S* )?{_METHOD}func (?P<name>\w+)\(",
+    "swift": rf"{_METHOD}func (?P<name>\w+)\(",
     "php": rf"{_METHOD}function (?P<name>\w+)\(",
-    "ruby": rf"def (?P<method>test_\w+)|x?(?:it|test|specify|scenario)\(?{_TITLE}",
+    "ruby": rf"(?:def |it (?=\{{))(?P<method>test_\w+|\{{.*)|x?(?:it|test|specify|scenario)\(?{_TITLE}",
     "c": rf"(?:TYPED_)?TEST(?:_[FP])?\(\w+, *(?P<method>\w+)|(?:TEST_CASE|SCENARIO)\({_TITLE}",
     "dart": rf"test(?:Widgets)?\({_TITLE}",
     "elixir": rf"test{_TITLE}",
@@ -47,7 +48,8 @@ _SKIP = re.compile(
 _MAY_FAIL = re.compile(r"xfail|expectedFailure|\.fail|todo|pending")
 _ASSERTION = re.compile(
     r"(?:\b|_)(?:[aA]ssert|ASSERT|EXPECT|XCTAssert|refute)\w*(?:[ (!.<]|::)"
-    r"|\b(?:[eE]xpect\w*|REQUIRE\w*|CHECK\w*)[(<]|\bexpect[ .]|\b(?:raises|warns)\(|\.[sS]hould\b|\.must_"
+    r"|\b(?:[eE]xpect\w*|REQUIRE\w*|CHECK\w*)[(<]|\bexpect[ .]"
+    r"|\b(?:raises|warns)\(|\b[sS]hould[.( ]|\.Should|\.must_"
     r"|\b(?:require|t)\.(?:Error|Fatal|Fail|No|Equal|True|False|Nil|Len|Contains|Empty|is|ok|equal"
     r"|deepEqual|true|false|throws)\w*\("
 )
@@ -64,7 +66,8 @@ class Case(NamedTuple):
     """Marks that may keep it from running: its own, and those of what holds it."""
     may_fail: bool
     """One of them lets it fail, and a runner does not count that as a skip."""
-    assertions: int
+    assertions: tuple[str, ...]
+    """The first line of each."""
 
     @property
     def shape(self) -> str:
@@ -76,8 +79,8 @@ def can_read(path: str) -> bool:
     return may_hold_tests(path) and language_of(path) in _DECLARED
 
 
-def count_assertions(text: str) -> int:
-    return sum(bool(_ASSERTION.search(line[:_LINE_LIMIT])) for line in re.sub(_COMMENT, "", text).split("\n"))
+def _assertions(lines: list[str]) -> tuple[str, ...]:
+    return tuple("".join(line.split()) for line in lines if _ASSERTION.search(line))
 
 
 def _depth(line: str) -> int:
@@ -136,7 +139,7 @@ def cases_in(path: str, data: bytes | None) -> Iterator[Case]:
                     " ".join(" ".join(body).split()),
                     len(marks),
                     any(map(_MAY_FAIL.search, marks)),
-                    count_assertions("\n".join(body)),
+                    _assertions(body),
                 )
         if not _goes_on(line):
             around.append(place)

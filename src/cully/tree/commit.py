@@ -127,5 +127,5 @@ def read_commit(root: Path, key: bytes, commit: str) -> CommitContent | Incompar
     for path in content.entries:
         if not is_litter(path, tracked=True):
             place = content.prose if content.config.is_prose(path) else content.files
-            place[path] = Content(content.digest_of(path), 0, 0)
+            place[path] = Content(content.digest_of(path), 0)
     return content

@@ -1,7 +1,7 @@
 """The digest of each file's content. A file is read again only when the system says that it changed.
 
 A digest is a keyed hash of the file's mode and of the id that Git gives those very bytes, so it can be
-compared with a commit. The cache holds keyed hashes and counts, and no names. The time of change that it
+compared with a commit. The cache holds keyed hashes, and no names. The time of change that it
 goes by is the inode's, which no program can set back.
 """
 
@@ -16,23 +16,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.config.home import write_private
-from cully.tree.file_kinds import is_source
 from cully.tree.listing import Incomparable
 
 READ_LIMIT = 32 << 20  # a larger file is known by its size and times
 _SETTLED_NANOSECONDS = 2 * 10**9  # some file systems stamp two writes this close with one time
-_ENTRY = struct.Struct("<16s16sI")
-_SUPPRESSIONS = (
-    *(b"noqa", b"type: ignore", b"pyright: ignore", b"pylint: disable", b"eslint-disable", b"biome-ignore"),
-    *(b"@ts-ignore", b"@ts-expect-error", b"@ts-nocheck", b"nolint", b"NOLINT", b"#[allow(", b"@Suppress"),
-    *(b"rubocop:disable", b"phpstan-ignore", b"pragma warning disable", b"shellcheck disable"),
-)
+_ENTRY = struct.Struct("<16s16s")
+_CACHE_FORMAT = 2  # the checksum starts from it
 
 
 class Content(NamedTuple):
     digest: bytes
-    suppressions: int
-    """Marks that tell a linter or a type checker to look away."""
     changed: int
     """By the clock that stamps files."""
 
@@ -58,12 +51,12 @@ class Contents:
         self._cache, self._key, self._deadline = cache, key, deadline
         self._hash = blake2b(key=key, digest_size=16)
         self._settled = time.time_ns() - _SETTLED_NANOSECONDS
-        self._known: dict[bytes, tuple[bytes, int]] = {}
-        self._used: dict[bytes, tuple[bytes, int]] = {}
+        self._known: dict[bytes, bytes] = {}
+        self._used: dict[bytes, bytes] = {}
         with contextlib.suppress(OSError, struct.error):
             data = cache.read_bytes() if cache else b""
-            if data[:4] == zlib.crc32(data[4:]).to_bytes(4):
-                self._known = {name: (digest, marks) for name, digest, marks in _ENTRY.iter_unpack(data[4:])}
+            if data[:4] == zlib.crc32(data[4:], _CACHE_FORMAT).to_bytes(4):
+                self._known = dict(_ENTRY.iter_unpack(data[4:]))
 
     def _digest(self, data: bytes) -> bytes:
         hashed = self._hash.copy()
@@ -75,13 +68,12 @@ class Contents:
         if stat.S_ISREG(details.st_mode):
             return self._of_file(path, details)
         if not stat.S_ISLNK(details.st_mode):
-            return Content(self._digest(b"special"), 0, details.st_ctime_ns)
-        target, content = os.fsencode(os.readlink(path)), Content(b"", 0, 0)
+            return Content(self._digest(b"special"), details.st_ctime_ns)
+        target, content = os.fsencode(os.readlink(path)), Content(b"", 0)
         if os.path.isfile(path):  # what it leads to may be ignored, or lie outside
             content = self._of_file(path, os.stat(path))
         return Content(
             link_digest(self._key, target, content.digest),
-            0,
             max(details.st_ctime_ns, content.changed),
         )
 
@@ -93,25 +85,24 @@ class Contents:
         )
         if known := self._known.get(name):
             self._used[name] = known
-            return Content(*known, changed)
+            return Content(known, changed)
         if details.st_size > READ_LIMIT:
-            return Content(name, 0, changed)
+            return Content(name, changed)
         if time.monotonic() > self._deadline:
             raise Incomparable("slow")
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
             data = file.read() or b""
             changed = os.fstat(file.fileno()).st_ctime_ns  # it may have been written meanwhile
         mode = "100755" if details.st_mode & stat.S_IXUSR else "100644"
-        marks = sum(map(data.count, _SUPPRESSIONS)) if is_source(path) else 0
-        known = blob_digest(self._key, mode, blob_id(data)), marks
+        known = blob_digest(self._key, mode, blob_id(data))
         if changed < self._settled:
             self._used[name] = known
-        return Content(*known, changed)
+        return Content(known, changed)
 
     def save(self, *, whole: bool) -> None:
         """After a look that was cut short, keep what was known too, so that the next one gets further."""
         entries = self._used if whole else self._known | self._used
         if self._cache and entries.keys() != self._known.keys():
-            data = b"".join(_ENTRY.pack(name, *known) for name, known in entries.items())
+            data = b"".join(_ENTRY.pack(name, known) for name, known in entries.items())
             with contextlib.suppress(OSError):
-                write_private(self._cache, zlib.crc32(data).to_bytes(4) + data, durable=False)
+                write_private(self._cache, zlib.crc32(data, _CACHE_FORMAT).to_bytes(4) + data, durable=False)

@@ -11,6 +11,7 @@ from cully.tree.git import GitFailed, ask_git, run_git, split_names
 
 LINK, SUBMODULE, EXECUTABLE, PLAIN = "120000", "160000", "100755", "100644"
 TIME_LIMIT = 30.0
+_PATHS_AT_ONCE = 200
 _BYTES_AT_ONCE = 64 << 20
 
 
@@ -24,9 +25,12 @@ def commit_of(root: Path, revision: str) -> str | None:
     return found.decode().strip() if found and found.strip().isalnum() else None
 
 
-def list_tree(root: Path, commit: str) -> dict[str, Entry]:
-    """Raises GitFailed."""
-    listing = ask_git(root, "ls-tree", "-rz", "--full-tree", commit, time_limit=TIME_LIMIT, only_here=True)
+def list_tree(root: Path, commit: str, paths: Collection[str] = ()) -> dict[str, Entry]:
+    """At least these paths, and by default all. Raises GitFailed."""
+    words = ("--literal-pathspecs", "ls-tree", "-rz", "--full-tree", commit)
+    listing = ask_git(
+        root, *words, *(paths if len(paths) <= _PATHS_AT_ONCE else ()), time_limit=TIME_LIMIT, only_here=True
+    )
     parts = (line.partition("\t") for line in split_names(listing))
     return {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in parts}
 

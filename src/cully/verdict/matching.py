@@ -11,6 +11,7 @@ from cully.tree.contents import Content, link_digest
 from cully.tree.forms import Forms
 from cully.tree.git import run_git, split_names
 from cully.tree.objects import SUBMODULE, TIME_LIMIT
+from cully.tree.snapshot import Snapshot, differences
 from cully.verdict.manifests import Manifest, hidden_name, load_manifest
 from cully.verdict.model import Known, Run, Unlike
 
@@ -53,6 +54,26 @@ def _environment(content: CommitContent, paths: Collection[str]) -> set[str]:
     return {path.removeprefix("./") for path in split_names(ignored or b"")}
 
 
+def uncommitted_in(work_tree: Snapshot, commit: CommitContent) -> list[str]:
+    """The files of a work tree's content that are not as a commit has them."""
+    paths = differences(work_tree.files, commit.files)
+    seen = {
+        path: {work_tree.files[path].digest} for path in paths & work_tree.files.keys() & commit.files.keys()
+    }
+    forms = Forms(commit, seen, [work_tree.root])
+    paths -= {path for path, (digest,) in seen.items() if (path, digest) in forms}
+    paths -= {
+        link
+        for link in seen
+        if link in commit.links and _still_says(work_tree.root / link, commit.links[link])
+    }
+    return sorted(paths - _environment(commit, paths - commit.entries.keys()))
+
+
+def _still_says(link: Path, target: str) -> bool:
+    return link.is_symlink() and os.readlink(link) == target
+
+
 class Comparison:
     """Of a commit with the contents that the newest of these runs saw."""
 
@@ -60,9 +81,9 @@ class Comparison:
         self._content = content
         limit = max(_CONTENTS_AT_LEAST, _FILES_COMPARED // (len(content.files) + 1))
         fingerprints = list(dict.fromkeys(run.content for run in runs if run.content))[:limit]
-        differences = _differences(folder, content, fingerprints)
+        contents = _differences(folder, content, fingerprints)
         seen: dict[str, set[bytes]] = defaultdict(set)
-        for path, digest in {pair for files in differences.values() for pair in files.items() if pair[1]}:
+        for path, digest in {pair for files in contents.values() for pair in files.items() if pair[1]}:
             seen[path].add(bytes.fromhex(digest))
         worktrees = {content.root, *(Path(run.worktree) for run in runs if run.worktree)}
         extra = seen.keys() - content.entries.keys()
@@ -75,7 +96,7 @@ class Comparison:
         self._forms = Forms(content, {path: seen[path] for path in seen.keys() - extra}, worktrees)
         self._unlike = {
             fingerprint: {path: digest for path, digest in files.items() if not self._fits(path, files)}
-            for fingerprint, files in differences.items()
+            for fingerprint, files in contents.items()
         }
 
     def _fits(self, path: str, files: Manifest) -> bool:
@@ -91,9 +112,7 @@ class Comparison:
     def _prose_here(self) -> str:
         """The fingerprint of the commit's documentation, in the form that this work tree gives it."""
         files = self._content.prose | {
-            path: Content(digest, 0, 0)
-            for path, digest in self._prose.items()
-            if (path, digest) in self._forms
+            path: Content(digest, 0) for path, digest in self._prose.items() if (path, digest) in self._forms
         }
         return self._content.hash_of(files, files)
 

@@ -1,6 +1,6 @@
 """What the verdict is reached from, and what it says."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -83,9 +83,6 @@ class Run:
     """That file or variable, or the checkout that it borrowed from, by name."""
     prose: str | None = None
     """The documentation's fingerprint, if its command reads that."""
-    code: str | None = None
-    """The fingerprint without the test files."""
-    suppressions: int | None = None
     watch: Watch | None = None
     """For a failure of a required family."""
     weakened: tuple[Weakening, ...] = ()
@@ -184,6 +181,15 @@ class Unlike(NamedTuple):
     how: Literal["uncommitted", "different", "unseen", "submodule", "filtered"]
 
 
+class Since(NamedTuple):
+    """What a reviewer compares the content with."""
+
+    name: str
+    commit: str
+    paths: Collection[str]
+    """The files that may differ."""
+
+
 class Tree(NamedTuple):
     """The content that is judged, and what it asks for."""
 
@@ -205,6 +211,7 @@ class Tree(NamedTuple):
     base: str | None = None
     """Its name, if checks can be untouched since it."""
     base_commit: str | None = None
+    since: Since | None = None
     by_request: bool = False
     """The caller named the families or the base, so a plain `cully check` may run other checks."""
     unwritable: bool = False

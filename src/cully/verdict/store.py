@@ -30,7 +30,7 @@ _FAILED_TEST = Record(
 )
 RUN = Record(
     Run,
-    **dict.fromkeys(("session", "call", "worktree", "content", "prose", "code", "culprit"), str),
+    **dict.fromkeys(("session", "call", "worktree", "content", "prose", "culprit"), str),
     **dict.fromkeys(("moved", "found", "covers", "mends"), ListOf(str, tuple)),
     **dict.fromkeys(("pending", "formatter"), bool),
     check=CHECK,
@@ -42,7 +42,6 @@ RUN = Record(
     hindrance=one_of(Hindrance),
     inputs=TableOf(str),
     left_out=TableOf(lambda bits: f"{int(bits, 16):x}"),
-    suppressions=COUNT,
 )
 _set_fields = lister_of_set_fields(Run)
 

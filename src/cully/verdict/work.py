@@ -174,6 +174,5 @@ def _saw(run: Run, look: Event, tree: str | None) -> None:
     # 0.2.0 gave `code`. It did not compare, so only `untouched` shows that the line changed nothing.
     doubted = look.code and run.check.then_changed and not look.untouched
     run.content, run.void = tree, "moved" if look.tree == TREE_MOVED or doubted else None
-    run.code, run.suppressions = look.code, look.suppressions
     if look.partly:
         run.check = dataclasses.replace(run.check, narrowed=True)
