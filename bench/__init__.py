@@ -6,6 +6,7 @@ MODULES = (
     "ending",
     "verify",
     "push",
+    "prove",
     "agent",
     "installed_hook",
     "shell",

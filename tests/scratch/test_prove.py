@@ -38,6 +38,10 @@ def test_a_fix_is_proven_file_by_file_and_nothing_of_the_project_is_written(proj
     assert "[2/2] Without src/ledger/export.py (about " in done.stderr
     assert everything_in(project.project) == before
     assert project.json("verify", check=False)["verdict"] == "unverified"
+    assert "PROVEN · 1 test fails" in project.cully("verify", check=False).stdout
+    assert "| src/ledger/export.py | no test" in project.cully("verify", "--markdown", check=False).stdout
+    project.write("src/ledger/export.py", "")
+    assert "proof" not in project.json("verify", check=False)
 
 
 def test_a_refactoring_is_unproven_and_not_scolded(project):

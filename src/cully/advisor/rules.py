@@ -92,6 +92,8 @@ def _loop(facts: Facts) -> Iterator[Match]:
             f"{fact[0].upper()}{fact[1:]}. Stop, run {name} once more and read its first failure in full. "
         )
         prompt += "Explain the cause before you edit."
+        if loop.old:
+            prompt = f"{name} fails only as it does on the base. Leave those tests, unless they are the task."
         if loop.moving_on:
             text = f"{sentence(loop_line(loop))}."
         else:
@@ -113,7 +115,7 @@ def _last_call(verification: Verification) -> str:
 
 def _ended_failing(facts: Facts) -> Iterator[Match]:
     verification = _at_turn_end(facts)
-    if not verification:
+    if not verification or facts.health.verdict.but_for_old:
         return
     unblamed = verification.status == "failed" and not verification.failing and verification.worked
     if not (verification.caused or unblamed):
@@ -202,7 +204,8 @@ def _workflow_hint(facts: Facts) -> Iterator[Match]:
 
 
 def _shipped(facts: Facts) -> Iterator[Match]:
-    if (shipped := facts.tracker.current.shipped) and facts.health.verdict.name != "verified":
+    verdict = facts.health.verdict.but_for_old or facts.health.verdict
+    if (shipped := facts.tracker.current.shipped) and verdict.name != "verified":
         verb = "pushed" if shipped.how == "push" else "committed"
         state = "while a check was failing" if shipped.status == "failed" else "while code was unchecked"
         yield Match(
@@ -233,7 +236,7 @@ def _context(lowest: int, below: int) -> Callable[[Facts], Iterator[Match]]:
 def _rounds(facts: Facts) -> Iterator[Match]:
     tracked = facts.tracker.current
     path, rounds = max(tracked.rounds.by_file.items(), key=lambda item: item[1], default=("", 0))
-    if rounds >= ROUNDS_ON_ONE_FILE:
+    if rounds >= ROUNDS_ON_ONE_FILE and not facts.health.verdict.but_for_old:
         yield Match(
             next(iter(tracked.rounds.failures), "none"),
             f"{path} has been through {rounds} edit-and-fail rounds. The cause may lie elsewhere.",

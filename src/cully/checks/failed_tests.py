@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from cully.journal.event import TestCounts
 from cully.shell.judge.output import LINE_CHARS, clean
+from cully.shell.model import Reach, Reading
 from cully.shell.runners.failure_names import FAILED_TESTS
 
 NAMES_KEPT = 200
@@ -42,16 +43,6 @@ class FailedTests(NamedTuple):
     unloaded: bool = False
 
 
-def _sections(text: str, heading: str, name: str) -> Iterator[str]:
-    """Names that are a test's own only within the file or program whose heading came last."""
-    where = ""
-    for found in re.finditer(rf"(?m)^(?:{heading}|{name})", text):
-        if found[1]:
-            where = found[1]
-        else:
-            yield f"{where} {found[2]}"
-
-
 def _pytest(text: str) -> list[str]:
     summary = text.rpartition(" short test summary info ")[2]
     return re.findall(r"(?m)^(?:FAILED|ERROR) (\S+::[^\s\[]+(?:\[.*?\])?)(?: - .*)?$", summary)
@@ -75,15 +66,22 @@ def _go(text: str) -> list[str]:
 
 
 def _cargo(text: str) -> list[str]:
-    heading = r" +(?:Running|Doc-tests) (.*?)(?:-[0-9a-f]{16}\))?$"
-    names = _sections(text, heading, r"test (\S.*) \.\.\. FAILED$")
-    return [re.sub(r"\(\S*/|\(line \d+\)", "", name) for name in names]
+    """Which program failed is told on the other stream, so only the order of each can be relied on."""
+    lists = re.findall(r"(?m)^failures:\n((?:    .*\n)+)\ntest result: FAILED", text)
+    targets = re.findall(r"(?m)^error: (?:doc)?test failed, to rerun pass .(.*).$", text)
+    pairs = zip(targets, lists, strict=True) if len(targets) == len(lists) else ()
+    names = (f"{target} {name.strip()}" for target, listed in pairs for name in listed.splitlines())
+    return [re.sub(r" \(line \d+\)", "", name) for name in names]
 
 
 def _jest(text: str) -> list[str]:
     text = text.partition("\nSummary of all failing tests\n")[0]
-    name = r"  ● (?!Console$|Test suite failed)(.+)"
-    return list(dict.fromkeys(_sections(text, r" ?FAIL +(.+?)(?: \([\d.]+ m?s.*\))?$", name)))
+    _, *parts = re.split(r"(?m)^ ?FAIL +(.+?)(?: \([\d.]+ m?s.*\))?$", text)
+    return [
+        f"{file} {name}"
+        for file, part in zip(parts[::2], parts[1::2], strict=True)
+        for name in dict.fromkeys(re.findall(r"(?m)^  ● (?!Console$|Test suite failed)(.+)", part))
+    ]
 
 
 def _vitest(text: str) -> list[str]:
@@ -95,15 +93,31 @@ def _mocha(text: str) -> list[str]:
     return [" ".join(name.split()) for name in re.findall(r"(?m)^  \d+\) ((?:.+\n){0,12}?.+):$", listed)]
 
 
+def _nested(text: str, opening: str, failure: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """Each failure with the titles of the groups around it, which only its indentation tells."""
+    groups: dict[int, str] = {}
+    for found in re.finditer(rf"(?m)^( *)(?:{opening}|{failure})", text):
+        closes = groups.get(depth := len(found[1])) == found[3]
+        groups = {outer: title for outer, title in groups.items() if outer < depth}
+        if found[2]:
+            groups[depth] = found[2]
+        elif not (closes and found[0].lstrip().startswith("✖")):
+            yield " > ".join([*groups.values(), found[3]]), found
+
+
 def _node(text: str) -> list[str]:
-    """A file that does not load is reported as a test with the file's name."""
-    names = [
-        f"{file} {name}"
-        for file, name in re.findall(r"(?m)^test at (.+):\d+:\d+\n✖ (.+) \([\d.]+ms\)$", text)
-    ]
-    for name, details in re.findall(r"(?m)^ *not ok \d+ - (?!.*# TODO)(.*)\n *---\n((?:.*\n){1,6})", text):
+    """Its two reporters give the same names. A file that does not load is a test with the file's name."""
+    names = []
+    for title, found in _nested(text, r"# Subtest: (.*)", r"not ok \d+ - (?!.*# TODO)(.*)\n *---\n"):
+        details = text[found.end() : found.end() + 2000].partition(" error: ")[0]
         if "subtestsFailed" not in details and (file := re.search(r"location: '(.*):\d+:\d+'", details)):
-            names.append(f"{file[1]} {name}")
+            names.append(f"{file[1]} {title}")
+    tree, _, listed = text.partition("\n✖ failing tests:")
+    titles = [title for title, _ in _nested(tree, r"▶ (.*)", r"✖ (.*) \([\d.]+ms\)$")]
+    places = re.findall(r"(?m)^test at (.+):\d+:\d+\n✖ (.+) \([\d.]+ms\)$", listed)
+    if len(titles) == len(places):
+        pairs = zip(titles, places, strict=True)
+        names += (f"{file} {title}" for title, (file, name) in pairs if title.endswith(name))
     return [name for name in names if not re.fullmatch(r"\S+ \S+\.[cm]?[jt]sx?", name)]
 
 
@@ -135,16 +149,20 @@ def _ran_to_its_end(text: str, command: str) -> bool:
 
 
 def failed_tests(
-    output: str, command: str, root: str, counts: TestCounts | None, *, whole: bool
+    output: str, command: str, folder: str, counts: TestCounts | None, *, whole: bool
 ) -> FailedTests:
     """`whole` says that nothing has filtered or cut the output. Names are content, and stay in memory."""
-    text, gapped = clean(output.replace(f"{root}/", ""), tasks=False, numbered=False)
+    text, gapped = clean(
+        output.replace(f"file://{folder}/", "").replace(f"{folder}/", ""), tasks=False, numbered=False
+    )
     readers = [read for sign, read in _RUNNERS if re.search(sign, text, re.MULTILINE)] or [_any_other]
     names = [name for read in readers for name in read(text)]
     unloaded = re.search(_UNLOADED, text) is not None
     if readers == [_go]:  # it gives no count, but each package that failed must name a test
         failed = set(re.findall(r"(?m)^FAIL\t(\S+)", text))
         counted = whole and not gapped and failed == {name.split()[0] for name in names}
+    elif readers == [_node]:
+        counted = sum(map(int, re.findall(r"(?m)^[#ℹ] fail (\d+)", text))) == len(names)
     else:
         counted = counts is not None and counts.failed == len(names) and (whole or len(readers) == 1)
         counted = counted and (whole or _cargo not in readers)
@@ -152,3 +170,19 @@ def failed_tests(
     distinct = [name for name, times in Counter(names).items() if times == 1][:NAMES_KEPT]
     complete = bool(names) and counted and len(distinct) == len(names) and not unloaded
     return FailedTests(tuple(distinct), complete and _ran_to_its_end(text, command), unloaded)
+
+
+def _is_last(reach: Reach | None) -> bool:
+    """A task stops at its first failure, so what comes after its tests has not run."""
+    inside = reach.inside if reach else ()
+    return not inside or (all(each.family != "test" for each in inside[:-1]) and _is_last(inside[-1]))
+
+
+def failures_in(reading: Reading, command: str, output: str, *, cut: bool = False) -> FailedTests:
+    """For a line in which one check ran tests and failed. Of several, nothing tells whose a name is."""
+    tests = [each for each in reading.checks if each.family == "test"]
+    if len(tests) != 1 or tests[0].result != "failed":
+        return FailedTests()
+    check = tests[0]
+    found = failed_tests(output, command, check.folder, check.tests, whole=not (cut or reading.filters))
+    return found._replace(complete=found.complete and _is_last(check.reach))

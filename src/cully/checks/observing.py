@@ -14,6 +14,7 @@ from cully.base.hashing import keyed_hash
 from cully.checks.borrowing import borrowed_by
 from cully.checks.cached import checks_of
 from cully.checks.covering import Cover, covered_by, focused_test, touched_by
+from cully.checks.failed_tests import FailedTests
 from cully.config.checks import ProjectCheck, ProjectChecks
 from cully.config.documentation import runs_documents
 from cully.journal.event import Check
@@ -52,6 +53,7 @@ class Finished(NamedTuple):
     """And no variable narrowed it."""
     failures: Sequence[str] = ()
     """The names of the tests that failed."""
+    failed_tests: FailedTests = FailedTests()
 
 
 class Observed(NamedTuple):
@@ -60,14 +62,14 @@ class Observed(NamedTuple):
     moved: list[str]
 
 
-def _reads_prose(reach: Reach | None, tree: Snapshot) -> bool:
+def reads_prose(reach: Reach | None, tree: Snapshot) -> bool:
     if reach is None:
         return False
     named = (os.path.relpath(path, tree.root) in tree.prose for path in reach.paths)
     return (
         runs_documents(os.fsencode(" ".join(reach.words)))
         or any(named)
-        or any(_reads_prose(inner, tree) for inner in reach.inside)
+        or any(reads_prose(inner, tree) for inner in reach.inside)
     )
 
 
@@ -81,7 +83,7 @@ def _observe(home: Path, finished: Finished, before: Snapshot, after: Snapshot) 
         finished.circumstances,
         edits_before=checks[0].after_changes,
         edits_after=checks[-1].then_changed,
-        reads_prose=any(_reads_prose(reach, after) for _, reach in finished.checks),
+        reads_prose=any(reads_prose(reach, after) for _, reach in finished.checks),
         times_written=lambda path: names[keyed_hash(after.key, "path", path)] if names else 0,
     )
 
@@ -120,6 +122,12 @@ def _may_have_begun_before(finished: Finished, after: Snapshot, moved: Sequence[
     )
 
 
+def name_failures(run: Run, failed: FailedTests, key: bytes) -> None:
+    if run.failed and run.check.family == "test":
+        run.failed_tests = tuple(keyed_hash(key, "failed test", name) for name in failed.names)
+        run.all_named = failed.complete
+
+
 def observe_call(home: Path, finished: Finished, after: Snapshot | None, *, names: bool) -> Observed:
     runs = [
         Run(check, finished.started + place * _TICK, finished.session, finished.call, str(finished.root))
@@ -143,16 +151,18 @@ def observe_call(home: Path, finished: Finished, after: Snapshot | None, *, name
         inputs = [check.inputs for check in checks]
         moved = [path for path in seen.moved if not inputs or any(each.holds(path) for each in inputs)]
         run.content, run.moved = content.fingerprint, tuple(moved[:NAMES_KEPT]) if names else ()
-        run.prose = content.prose_fingerprint if _reads_prose(reach, content) else None
+        run.prose = content.prose_fingerprint if reads_prose(reach, content) else None
         if run.failed and finished.before and _may_have_begun_before(finished, after, moved):
             run.found = (finished.before.fingerprint, *map(Digests(finished.before).of, inputs))
         if moved or not finished.before:
             run.void = "moved" if moved else "unobserved"
         elif run.passed and reach and (other := borrowed_by(reach, content.root, finished.environment)):
             run.void, run.hindrance, run.culprit = "borrowed", None, str(other)
+        elif run.failed and not (reach and borrowed_by(reach, content.root, finished.environment)):
+            name_failures(run, finished.failed_tests, after.key)
         run.culprit = run.culprit if names else None
         run.watch = watch_of(run, finished.failures, content, names=names) if run.failed else None
-    if passes := [run for run in runs if run.passed]:
+    if passes := [run for run in runs if run.passed or run.all_named]:  # the rest of its tests have passed
         required = {check_key(after.key, c.key) for c in found.checks if c.family in content.config.require}
         follow_up(folder_of(home, finished.root), passes, content, required)
     written = [keyed_hash(after.key, "path", path) for path in seen.written]

@@ -98,9 +98,9 @@ class _Prover:
             return Finding("unproven")
         counts = next((each.tests for each in trial.reading.checks if each.tests), None)
         if trial.failures.names:
-            exact = counts and not trial.failures.unloaded
+            more = not (trial.failures.unloaded or trial.failures.complete)
             return Finding(
-                "proven", "failed", max(len(trial.failures.names), counts.failed if counts and exact else 0)
+                "proven", "failed", max(len(trial.failures.names), counts.failed if counts and more else 0)
             )
         if trial.failures.unloaded:
             return Finding("proven", "unloaded")

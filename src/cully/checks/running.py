@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from cully.agents.reports import ShellCall
 from cully.base.errors import CullyError
+from cully.checks.failed_tests import failures_in
 from cully.checks.observing import Finished, Observed, observe_call
 from cully.checks.reading import CallReader
 from cully.checks.tee import Ran, run_copied
@@ -157,6 +158,7 @@ class Runner:
             environment=environment,
             check=check,
             failures=[name for each in reading.checks for name in each.failures],
+            failed_tests=failures_in(reading, call.command, call.output),
             in_full=[each.reach for each in plain.checks] == [each.reach for each in reading.checks],
         )
         seen = observe_call(self._home, finished, self.content, names=reader.names)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cully.agents.reports import ShellCall
-from cully.checks.failed_tests import FailedTests, failed_tests
+from cully.checks.failed_tests import FailedTests, failures_in
 from cully.checks.files import Files, reader_of, table_at
 from cully.checks.reading import CallReader
 from cully.checks.scratch.copy import ScratchCopy
@@ -28,6 +28,8 @@ class Trial(NamedTuple):
     reading: Reading
     failures: FailedTests
     reader: CallReader
+    narrowed: bool
+    """By a variable."""
 
     @property
     def hung(self) -> bool:
@@ -44,10 +46,10 @@ class Trial(NamedTuple):
 
 
 def to_the_end(argv: list[str]) -> list[str]:
-    """Cargo would stop at the first program of tests that fails."""
+    """Cargo would stop at the first program of tests that fails, and pytest may be set to stop too."""
     if argv[:2] == ["cargo", "test"] and "--no-fail-fast" not in argv:
         return [*argv[:2], "--no-fail-fast", *argv[2:]]
-    return argv
+    return [*argv, "--maxfail=0"] if "pytest" in argv and "--" not in argv else argv
 
 
 def only_tests(argv: list[str], tests: Sequence[str], script: str) -> list[str]:
@@ -95,10 +97,8 @@ def try_check(
     reader = CallReader(key, Project(copy.root), config, names=settings.JOURNAL_PATHS.enabled())
     code = ended.exit_code if (ended.exit_code or 0) >= 0 else 128 - (ended.exit_code or 0)
     call = ShellCall(command=check.command, cwd=str(folder), exit_code=code, output=ended.output)
-    reading = reader.read(call, str(folder), root, final=check.named)
-    counts = next((each.tests for each in reading.checks if each.tests), None)
-    failed = ended.exit_code or reading.result == "failed"
-    failures = (
-        failed_tests(ended.output, check.command, root, counts, whole=True) if failed else FailedTests()
-    )
-    return Trial(ended, reading, failures, reader)
+    plain = reader.read(call, str(folder), root, final=check.named)
+    reader.see_environment(os.environ)
+    reading = reader.read(call, str(folder), root, final=check.named) if reader.exported else plain
+    narrowed = [each.reach for each in plain.checks] != [each.reach for each in reading.checks]
+    return Trial(ended, reading, failures_in(reading, check.command, ended.output), reader, narrowed)

@@ -1,8 +1,10 @@
+import contextlib
+import dataclasses
 import json
 import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,16 +16,20 @@ from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.capture import hook_client
 from cully.checks.cached import checks_of
+from cully.checks.scratch.folder import remove_left_copies
 from cully.checks.tools import prepare
 from cully.cli.check_rows import table, verdict_table
 from cully.cli.common import exit_as, json_option, paint, print_json
+from cully.cli.in_a_copy import TIME_LIMIT, hand_over, key_of, stored, timeout_option
 from cully.config import settings
 from cully.config.checks import ProjectCheck
 from cully.config.home import cully_home
 from cully.describe.checks import (
+    SHORT_ID,
     check_row,
     lacking,
     next_command,
+    progress_line,
     remarks,
     shortfall,
     some_names,
@@ -33,15 +39,16 @@ from cully.describe.receipt import check_fields
 from cully.describe.verdict import verdict_reason
 from cully.journal import live, store
 from cully.session.checkpoints import OpenJournal
+from cully.session.commit import gather_commit
 from cully.session.work_tree import gather
 from cully.tree.project import Project, find_project
-from cully.verdict.model import Verdict
+from cully.verdict.filing import Aside, aside_as_line
+from cully.verdict.model import Run, Verdict
 
 if TYPE_CHECKING:  # it loads the shell reader, which `--list` has no use for
     from cully.checks.running import Outcome, Runner
 
 EXIT_CANNOT_RUN = 2
-TIME_LIMIT = 30.0  # the first look at a large tree reads all of it
 _HOW_TO_NAME = (
     "Name one with `cully check -- COMMAND`, or in .cully.toml: "
     'checks = [{ command = "./scripts/ci", family = "%s" }]'
@@ -83,13 +90,11 @@ def _runner(home: Path, project: Project) -> "Runner":
     return Runner(home, project, session, _tell_session if session and os.access(home, os.W_OK) else bool)
 
 
-def _finish(home: Path, runner: "Runner", code: int) -> None:
-    if runner.unfiled and live.running_sessions(home):
-        _say("cully: this is recorded when the call ends, so run `cully verify` in a later one.")
-        _say(" ".join(runner.lines_for_a_recorder()))  # one line, which any `tail` leaves whole
-    elif runner.problem:
+def _finish(home: Path, runner: "Runner", code: int, more: Sequence[str] = ()) -> None:
+    """`more` are further lines for a recorder."""
+    lines = [*more, *runner.lines_for_a_recorder()]
+    if (lines or runner.problem) and not hand_over(home, lines, runner.problem):
         runner.mark_failures_lost()
-        _say(f"cully: nothing was recorded: {printable(runner.problem)}")
     if code:
         exit_as(code)
 
@@ -147,17 +152,24 @@ def _chosen(verdict: Verdict, root: Path, everything: bool, only: Sequence[str])
     return chosen
 
 
-def _run_each(runner: "Runner", root: Path, checks: Sequence[ProjectCheck], required: Sequence[str]) -> int:
+def _run_each(
+    runner: "Runner",
+    root: Path,
+    checks: Sequence[ProjectCheck],
+    required: Sequence[str],
+    adjust: Callable[[list[str]], list[str]] = list,
+) -> int:
     """It runs on after a failure, and returns the first one's exit code."""
     failed = missing = 0
-    for number, check in enumerate(checks, 1):
-        place = f" in {check.folder}" if check.folder and check.folder != check.name else ""
-        _say(printable(f"[{number}/{len(checks)}] {check.name}{place}: {check.command}"))
+    for check in checks:
+        _say(printable(progress_line(check, checks)))
         if isinstance(how := prepare(check, root, settings.users_environment()), str):
             _say(f"cully: not run, because {printable(how)} is not installed.")
             missing = EXIT_CANNOT_RUN if check.family in required or len(checks) == 1 else missing
             continue
-        outcome = runner.run(check.command, how.argv, root / check.folder, more=how.environment, check=check)
+        outcome = runner.run(
+            check.command, adjust(how.argv), root / check.folder, more=how.environment, check=check
+        )
         _remark(outcome)
         if outcome.interrupted:
             return outcome.exit_code or 130
@@ -165,23 +177,82 @@ def _run_each(runner: "Runner", root: Path, checks: Sequence[ProjectCheck], requ
     return failed or missing
 
 
-def _run_checks(home: Path, project: Project, everything: bool, only: Sequence[str]) -> None:
-    runner, root = _runner(home, project), project.root
-    verdict = gather(home, root, content=runner.content, time_limit=TIME_LIMIT).verdict()
-    checks, code = _chosen(verdict, root, everything, only), 0
-    if checks:
-        code = _run_each(runner, root, checks, verdict.tree.required)
-        evidence = gather(home, root, content=runner.content, time_limit=TIME_LIMIT)
-        unfiled = [run for filing in runner.unfiled for run in filing.runs]
-        verdict = evidence._replace(runs=[*evidence.runs, *unfiled]).verdict()
-    else:
-        print("Nothing is needed. To run every check anyway: cully check --all", flush=True)
+def _verdict_now(home: Path, root: Path, runner: "Runner", more: Sequence[Run] = ()) -> Verdict:
+    """With the runs that could not be stored."""
+    unfiled = [*more, *(run for filing in runner.unfiled for run in filing.runs)]
+    return gather(home, root, content=runner.content, time_limit=TIME_LIMIT, unfiled=unfiled).verdict()
+
+
+def _sum_up(verdict: Verdict) -> None:
     for line, _ in verdict_table(verdict):
         _say(line)
     _say(f"{verdict.name.upper()} · {printable(verdict_reason(verdict))}")
     if (step := next_command(verdict)) and "cully check -- " in step:
         _say(f"Run: {printable(step)}")
+
+
+def _run_checks(home: Path, project: Project, everything: bool, only: Sequence[str]) -> None:
+    runner, root = _runner(home, project), project.root
+    verdict = _verdict_now(home, root, runner)
+    checks, code = _chosen(verdict, root, everything, only), 0
+    if checks:
+        code = _run_each(runner, root, checks, verdict.tree.required)
+        verdict = _verdict_now(home, root, runner)
+    else:
+        print("Nothing is needed. To run every check anyway: cully check --all", flush=True)
+    _sum_up(verdict)
     _finish(home, runner, code or (EXIT_CANNOT_RUN if verdict.tree.problems else 0))
+
+
+def _run_on_commit(
+    home: Path, root: Path, revision: str, everything: bool, only: Sequence[str], limit: int
+) -> int:
+    from cully.cli.check_elsewhere import run_in_a_copy
+
+    key, verdict = key_of(home), gather_commit(home, root, revision).verdict()
+    checks, commit = _chosen(verdict, root, everything, only), verdict.tree.commit or revision
+    runs = run_in_a_copy(home, root, commit, commit[:SHORT_ID], checks, limit, shown=True) if checks else []
+    if not checks:
+        print("Nothing is needed. To run every check anyway, add --all.", flush=True)
+    with contextlib.suppress(OSError, CullyError):
+        session = _session_of(home, find_project(root)) or ""
+        runs = [dataclasses.replace(run, session=session) for run in runs]
+    aside = Aside(str(root), runs)
+    unfiled = not stored(home, aside)
+    _sum_up(gather_commit(home, root, commit, unfiled=runs if unfiled else ()).verdict() if runs else verdict)
+    if unfiled:
+        hand_over(home, [aside_as_line(aside, key)])
+    if any(run.failed for run in runs):
+        return 1
+    counted = sum(run.passed and not run.void for run in runs)
+    return EXIT_CANNOT_RUN if counted < len(checks) or verdict.tree.problems else 0
+
+
+def _compare_with_base(home: Path, project: Project, limit: int) -> int:
+    from cully.checks.trial import to_the_end
+    from cully.cli.check_elsewhere import never_on_the_base, run_in_a_copy, to_run_again
+
+    runner, root = _runner(home, project), project.root
+    verdict = _verdict_now(home, root, runner)
+    if not verdict.failing:
+        print("No check is failing, so there is nothing to compare with the base.")
+        return 0
+    if not (base := verdict.tree.baseline):
+        raise CullyError("There is no earlier commit to compare with.", exit_code=EXIT_CANNOT_RUN)
+    if not any(each.state == "failed" for each in verdict.checks):
+        message = "What fails is none of the project's checks, so Cully cannot run it on the base."
+        raise CullyError(message, _HOW_TO_NAME % verdict.failing[0].check.family, exit_code=EXIT_CANNOT_RUN)
+    checks = never_on_the_base(verdict)
+    runs = run_in_a_copy(home, root, base.commit, base.name, checks, limit, shown=False) if checks else []
+    aside = Aside(str(root), runs)
+    unfiled = [] if stored(home, aside) else runs
+    verdict = _verdict_now(home, root, runner, unfiled)
+    if (again := to_run_again(verdict)) and (verdict.failures.old or verdict.failures.unknown):
+        _run_each(runner, root, again, verdict.tree.required, to_the_end)
+        verdict = _verdict_now(home, root, runner, unfiled)
+    _sum_up(verdict)
+    _finish(home, runner, 0, [aside_as_line(aside, key_of(home))] if unfiled else [])
+    return int(bool(verdict.failing) and not verdict.but_for_old)
 
 
 def _list(home: Path, root: Path, as_json: bool) -> None:
@@ -207,11 +278,23 @@ def _list(home: Path, root: Path, as_json: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="Run every check, needed or not.")
 @click.option("--only", multiple=True, metavar="NAME", help="Run this check. May be repeated.")
 @click.option("--list", "listing", is_flag=True, help="Show each check's state, and run nothing.")
+@click.option("--commit", metavar="REV", help="Run this commit's checks, in a scratch copy.")
+@click.option(
+    "--baseline", is_flag=True, help="Run the failing checks on the base, to tell old failures from new."
+)
+@timeout_option
 @json_option
 @click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[-- COMMAND...]")
 def command(
-    everything: bool, only: tuple[str, ...], listing: bool, as_json: bool, words: tuple[str, ...]
-) -> None:
+    everything: bool,
+    only: tuple[str, ...],
+    listing: bool,
+    commit: str | None,
+    baseline: bool,
+    limit: int,
+    as_json: bool,
+    words: tuple[str, ...],
+) -> int:
     """Run the checks that this change needs, so that they count for `cully verify`.
 
     It runs each check that is needed or failing, in its own folder, and goes on after a failure. The exit
@@ -219,14 +302,25 @@ def command(
     """
     if words and not words[0].strip():
         raise click.UsageError("COMMAND is empty.")
-    if sum(map(bool, (everything, only, listing, words))) > 1:
-        raise click.UsageError("Give only one of --all, --only, --list and COMMAND.")
+    if sum(map(bool, (everything, only, listing, baseline, words))) > 1:
+        raise click.UsageError("Give only one of --all, --only, --list, --baseline and COMMAND.")
+    if commit is not None and (listing or baseline or words):
+        raise click.UsageError(
+            "--commit goes only with --all or --only. To run nothing: cully verify --commit REV"
+        )
     if as_json and not listing:
         raise click.UsageError("--json goes with --list.")
     home, project = cully_home(), find_project(".")
+    if not listing:
+        remove_left_copies(project.root, home)
+    if commit is not None:
+        return _run_on_commit(home, project.root, commit, everything, only, limit)
+    if baseline:
+        return _compare_with_base(home, project, limit)
     if listing:
         _list(home, project.root, as_json)
     elif words:
         _run_command(home, project, words)
     else:
         _run_checks(home, project, everything, only)
+    return 0

@@ -5,21 +5,16 @@ import click
 from cully.base.errors import CullyError
 from cully.base.text import printable, width
 from cully.checks.proving import prove
-from cully.checks.running import TIME_LIMIT
 from cully.checks.scratch.folder import remove_left_copies
 from cully.cli.common import Tone, json_option, paint, print_json, print_wrapped
-from cully.cli.in_a_copy import keep, key_of, say, timeout_option
+from cully.cli.in_a_copy import hand_over, say, stored, timeout_option, work_tree_of
 from cully.config import settings
 from cully.config.home import cully_home
 from cully.describe.proof import file_text, proof_document, proof_reason
 from cully.describe.receipt import proof_markdown
-from cully.describe.verdict import verdict_reason
 from cully.tree.base import find_base
-from cully.tree.listing import Incomparable
 from cully.tree.project import find_project
-from cully.verdict.filing import Aside
-from cully.verdict.model import Tree, Verdict
-from cully.verdict.outputs import read_content
+from cully.verdict.filing import Aside, aside_as_line
 from cully.verdict.proofs import Proof, Result
 
 _MARKS: dict[Result, tuple[str, Tone | None]] = {
@@ -62,10 +57,7 @@ def command(base_name: str | None, by_file: bool, limit: int, as_json: bool, mar
         raise CullyError(
             "There is no commit to compare this work with.", "It takes a Git repository.", exit_code=2
         )
-    content = read_content(home, project.root, TIME_LIMIT, key_of(home))
-    if isinstance(content, Incomparable):
-        blind = Verdict("unverified", Tree(None, blind=content.why, detail=content.detail), "incomparable")
-        raise CullyError(f"Nothing was run, because {printable(verdict_reason(blind))}.", exit_code=2)
+    content = work_tree_of(home, project.root)
     proof = prove(home, content, base, by_file=by_file, limit=limit, say=say)
     if as_json:
         print_json({"version": 1, **proof_document(proof)})
@@ -74,5 +66,6 @@ def command(base_name: str | None, by_file: bool, limit: int, as_json: bool, mar
     else:
         _show(proof)
     kept = proof if settings.JOURNAL_PATHS.enabled() else replace(proof, files={})
-    keep(home, Aside(str(project.root), [], kept), content.key)
+    if not stored(home, aside := Aside(str(project.root), [], kept)):
+        hand_over(home, [aside_as_line(aside, content.key)])
     return 0 if proof.whole.result == "proven" else 1

@@ -12,6 +12,8 @@ from cully.config.home import cully_home
 from cully.config.project import FAMILIES, Family
 from cully.describe.checks import SHORT_ID, next_command, some_names
 from cully.describe.notes import review_note_text
+from cully.describe.old_failures import baseline_hint
+from cully.describe.proof import proof_reason
 from cully.describe.receipt import ROWS_SHOWN, Receipt, receipt_document, receipt_markdown
 from cully.describe.status import VERDICT_TONES
 from cully.describe.verdict import check_name, run_text, verdict_reason, weakening_text
@@ -87,16 +89,21 @@ def _pushed(root: Path) -> list[Pushed]:
     return []
 
 
-def _judge_push(home: Path, root: Path, required: tuple[Family, ...], base: str | None) -> int:
+def _judge_push(
+    home: Path, root: Path, required: tuple[Family, ...], base: str | None, allow_old: bool
+) -> int:
     names: dict[str, list[str]] = {}
     for each in _pushed(root):
         names.setdefault(each.commit, []).append(each.name)
     refused = False
     for commit, refs in names.items():
-        verdict = gather_commit(home, root, commit, required=required, base=base).verdict()
+        evidence = gather_commit(home, root, commit, required=required, base=base)
+        verdict = evidence.verdict()
         subject = printable(f"{some_names(refs)} ({commit[:SHORT_ID]})")
         if verdict.name == "verified":
             print(f"cully: {subject} is verified: {printable(verdict_reason(verdict))}")
+        elif Receipt(verdict, ()).is_enough(allow_old or evidence.config.allow_old_failures):
+            print(f"cully: {subject} has only old failures: {printable(verdict_reason(verdict))}")
         else:
             refused = True
             print(paint(f"cully: {subject} is not verified, so nothing is pushed.", "strong"))
@@ -111,6 +118,11 @@ def show_receipt(receipt: Receipt) -> None:
     for line, tone in verdict_table(verdict):
         print(paint(line, tone))
     _show_runs(verdict)
+    if proof := receipt.proof:
+        print()
+        print_wrapped("", f"{proof.whole.result.upper()} · {proof_reason(proof)} (against {proof.base[:7]})")
+    if hint := baseline_hint(verdict):
+        print_wrapped("", printable(hint))
     if receipt.notes:
         print(paint("\nNotes", "strong"))
     for note in receipt.notes:
@@ -133,6 +145,9 @@ def show_receipt(receipt: Receipt) -> None:
 @click.option("--commit", metavar="REV", help="Judge this commit, by its own files and .cully.toml.")
 @click.option("--push", is_flag=True, help="In a pre-push hook: judge the tip of each ref that is pushed.")
 @click.option("--accept", is_flag=True, help="Say that the tests were weakened on purpose.")
+@click.option(
+    "--allow-old-failures", "allow_old", is_flag=True, help="Exit 0 if all that fails also fails on the base."
+)
 @click.option("--base", metavar="REV", help="Take the work to have left REV, and not the default branch.")
 @cwd_option
 def command(
@@ -142,6 +157,7 @@ def command(
     commit: str | None,
     push: bool,
     accept: bool,
+    allow_old: bool,
     base: str | None,
     cwd: Path,
 ) -> int:
@@ -158,7 +174,7 @@ def command(
     if push and (as_json or markdown or accept or commit is not None):
         raise click.UsageError("--push cannot be used with --json, --markdown, --commit or --accept.")
     if push:
-        return _judge_push(home, root, required, base)
+        return _judge_push(home, root, required, base, allow_old)
     if accept:
         accepted = accept_weakening(home, root, commit)
         said = (
@@ -174,4 +190,4 @@ def command(
         print(receipt_markdown(receipt, origin_of(home, root, receipt.verdict)))
     else:
         show_receipt(receipt)
-    return 0 if receipt.verdict.name == "verified" else 1
+    return 0 if receipt.is_enough(allow_old) else 1

@@ -61,6 +61,7 @@ class ProjectConfig:
     """Patterns added to the defaults; one that starts with `!` takes files out."""
     problem: str | None = None
     require: tuple[Family, ...] = DEFAULT_REQUIRED
+    allow_old_failures: bool = False
     readers: Readers = field(default_factory=Readers, compare=False, repr=False)
 
     def is_prose(self, path: str) -> bool:
@@ -166,11 +167,12 @@ def _parse(text: str) -> ProjectConfig:
 
     try:
         table = tomllib.loads(text)
-        _only(table, ("checks", "prose", "require"))
+        _only(table, ("checks", "prose", "require", "allow_old_failures"))
         return ProjectConfig(
             _own_checks(table),
             tuple(_glob(entry, "prose") for entry in _list(table, "prose")),
             require=_required(table),
+            allow_old_failures=_switch(table, "allow_old_failures"),
         )
     except _Mistake as mistake:
         return _problem(str(mistake), mistake.line_in(text))
@@ -191,7 +193,7 @@ def _only(table: dict[str, Any], keys: tuple[str, ...]) -> None:
         if key not in keys:
             hint = (
                 "put it above the first [[checks]]"
-                if key in ("prose", "require")
+                if key in ("prose", "require", "allow_old_failures")
                 else f"use {' or '.join(keys)}"
             )
             raise _Mistake(f"`{key}` is not a setting here; {hint}", key)
@@ -201,6 +203,12 @@ def _list(table: dict[str, Any], key: str) -> list[object]:
     value = table.get(key, [])
     if not isinstance(value, list):
         raise _Mistake(f'`{key}` must be a list, such as {key} = ["..."]', key)
+    return value
+
+
+def _switch(table: dict[str, Any], key: str) -> bool:
+    if not isinstance(value := table.get(key, False), bool):
+        raise _Mistake(f"`{key}` is true or false, without quotes", key)
     return value
 
 

@@ -111,6 +111,11 @@ def placed(check: ProjectCheck) -> str:
     return f"`{check.command}`" + (f" in {check.folder}" if check.folder else "")
 
 
+def progress_line(check: ProjectCheck, checks: Sequence[ProjectCheck]) -> str:
+    place = f" in {check.folder}" if check.folder and check.folder != check.name else ""
+    return f"[{checks.index(check) + 1}/{len(checks)}] {check.name}{place}: {check.command}"
+
+
 def uncovered_sources(verdict: Verdict) -> list[Source]:
     """Changed source that no check covers, as against a project whose checks are not known at all."""
     return [source for sources in verdict.uncovered.values() for source in sources if source.language]

@@ -101,6 +101,10 @@ def health_of(
     lost = facts_of(tracker, tracker.verifying, running=running, loss=loss).open_loss
     verification = tracker.current.verification(live_tree)
     loops = tracker.loops.active(now)
+    if verdict.but_for_old:
+        loops = tuple(
+            sorted((loop._replace(old=loop.is_check) for loop in loops), key=lambda loop: loop.moving_on)
+        )
     uncommitted = len(git.changes) if git else None
     until = max(now if running else 0, tracker.latest or 0)
     return Health(

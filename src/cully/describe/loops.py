@@ -21,7 +21,8 @@ def loop_fact(loop: Loop, repeated: str = "command") -> str:
 def loop_detail(loop: Loop) -> str:
     """Which command it is, and whether it is getting anywhere."""
     progress = {True: "the same failure each time", False: "the failures keep changing", None: ""}
-    return ", ".join(filter(None, (loop.command, progress[loop.same_failure])))
+    how = "only old failures" if loop.old else progress[loop.same_failure]
+    return ", ".join(filter(None, (loop.command, how)))
 
 
 def loop_line(loop: Loop) -> str:

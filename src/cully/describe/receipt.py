@@ -10,7 +10,7 @@ from cully.base.documents import known
 from cully.base.text import counted, printable
 from cully.describe.checks import SHORT_ID, check_row, next_command, remarks, some_names
 from cully.describe.notes import review_note_text
-from cully.describe.proof import file_text, proof_reason
+from cully.describe.proof import file_text, proof_document, proof_reason
 from cully.describe.verdict import FAMILY_NAMES, run_text, verdict_reason
 from cully.verdict.model import CheckState, Run, Tree, Verdict
 from cully.verdict.notes import ReviewNote
@@ -25,6 +25,13 @@ ROWS_SHOWN = 20
 class Receipt(NamedTuple):
     verdict: Verdict
     notes: Sequence[ReviewNote]
+    proof: Proof | None = None
+    allows_old: bool = False
+    """The project's settings let failures through that the base has too."""
+
+    def is_enough(self, allow_old: bool = False) -> bool:
+        rest = self.verdict.but_for_old if allow_old or self.allows_old else None
+        return (rest or self.verdict).name == "verified"
 
 
 class Origin(NamedTuple):
@@ -86,6 +93,8 @@ def receipt_document(receipt: Receipt) -> dict[str, Any]:
             "checks": list(map(check_fields, verdict.checks)),
             "evidence": list(map(_evidence, verdict.evidence)),
             "notes": [{"kind": note.kind, "text": review_note_text(note)} for note in receipt.notes],
+            "failures": verdict.failures._asdict() if verdict.failing else None,
+            "proof": receipt.proof and proof_document(receipt.proof),
             "next": next_command(verdict),
         }
     )
@@ -160,7 +169,12 @@ def _shareable(verdict: Verdict) -> Verdict:
         return replace(run, culprit=None) if run and run.void == "borrowed" else run
 
     checks = tuple(each._replace(run=bare(each.run)) for each in verdict.checks)
-    return verdict._replace(tree=verdict.tree._replace(detail=""), checks=checks, last=bare(verdict.last))
+    return verdict._replace(
+        but_for_old=verdict.but_for_old and _shareable(verdict.but_for_old),
+        tree=verdict.tree._replace(detail=""),
+        checks=checks,
+        last=bare(verdict.last),
+    )
 
 
 def receipt_markdown(receipt: Receipt, origin: Origin) -> str:
@@ -174,6 +188,7 @@ def receipt_markdown(receipt: Receipt, origin: Origin) -> str:
         blocks.append("\n".join([*head, *rows[:limit]]))
     blocks += [f"And {len(rows) - limit:,} older runs."] if len(rows) > limit else []
     blocks += map(_as_text, _not_run(verdict))
+    blocks += [proof_markdown(receipt.proof)] if receipt.proof else []
     notes = [*(f"Note that {remark}." for remark in remarks(verdict)), *map(review_note_text, receipt.notes)]
     if notes:
         blocks += ["**Notes**", "\n".join(f"- {_as_text(note)}" for note in notes)]

@@ -12,6 +12,7 @@ from cully.describe.checks import (
     uncovered_sources,
     why_unknown,
 )
+from cully.describe.old_failures import baseline_hint, comparison_text, only_old_text
 from cully.journal.event import Blindness, Check, Family
 from cully.verdict.model import CiSeen, Run, Unlike, Verdict, Weakening
 from cully.verdict.verification import Verification
@@ -189,12 +190,22 @@ def _unverified(verdict: Verdict, session: str | None) -> str:
 
 def verdict_reason(verdict: Verdict, session: str | None = None) -> str:
     """`session` is the one that the reader is looking at, which needs no naming."""
+    if rest := verdict.but_for_old:
+        if rest.name == "verified":
+            return f"{only_old_text(verdict)}; nothing new"
+        so_far = "nothing new so far, " if rest.name == "partial" and not rest.cause else ""
+        return f"{only_old_text(verdict)}; {so_far}but {verdict_reason(rest, session)}"
     if verdict.failing:
         run, owner = verdict.failing[0], verdict.failing[0].session
         more = f" (and {len(verdict.failing) - 1} more)" if len(verdict.failing) > 1 else ""
         earlier = f", in earlier run {owner}" if session and owner and owner != session else ""
         place = run.check.path if len(verdict.checks) > 1 else None
-        return standing_failure(run.check, rerun=verdict.rerun, place=place) + earlier + more
+        return (
+            standing_failure(run.check, rerun=verdict.rerun, place=place)
+            + earlier
+            + more
+            + comparison_text(verdict)
+        )
     if verdict.name == "failing":
         return "a check failed, with no pass since"
     if verdict.name == "verified":
@@ -219,6 +230,7 @@ def without_files(verdict: Verdict) -> Verdict:
     failing = tuple(replace(run, check=replace(run.check, path=None)) for run in verdict.failing)
     return verdict._replace(
         failing=failing,
+        but_for_old=verdict.but_for_old and without_files(verdict.but_for_old),
         tree=tree,
         uncovered=uncovered,
         last=verdict.last and replace(verdict.last, moved=(), culprit=None),
@@ -235,7 +247,9 @@ def missing_line(verdict: Verdict) -> str:
     if verdict.cause == "weakened":
         return f"{opening} Restore it and make it pass, or tell the user why it had to go."
     if verdict.failing:
-        return f"{opening} Fix it and run {run if checks else 'it again'}, or say why it cannot pass."
+        what = "what is new" if verdict.failures.new and verdict.failures.old else "it"
+        cure = f"Fix {what} and run {run if checks else 'it again'}, or say why it cannot pass."
+        return " ".join(filter(None, (opening, cure, baseline_hint(verdict))))
     if checks:
         return f"{opening} Run {run}."
     families = _listed(verdict.missing or verdict.tree.required)

@@ -68,11 +68,13 @@ def evidence(situation: Situation, *, newest: bool = True) -> list[str]:
 
 
 def _session_steps(health: Health, failing: list[Check]) -> Iterator[str]:
-    verification, loops = health.verification, health.active_loops
-    settled = health.verdict.name == "verified"
+    verification, loops = health.verification, [loop for loop in health.active_loops if not loop.old]
+    settled = (health.verdict.but_for_old or health.verdict).name == "verified"
     if health.activity == "permission":
         yield "Answer the agent's question in its terminal."
-    if any(loop.is_check for loop in loops):
+    if health.verdict.but_for_old:
+        yield "What fails also fails without this work. Leave those tests, unless they are the task."
+    elif any(loop.is_check for loop in loops):
         yield "Stop editing. Run only the failing check and read the first failure before changing anything."
     elif failing:
         yield "Run only the failing check and read its first failure."

@@ -33,11 +33,13 @@ class Loop(NamedTuple):
     is_check: bool = True
     same_failure: bool | None = None
     """Whether one failing test or error is common to its last three runs. None if Cully cannot tell."""
+    old: bool = False
+    """Nothing fails now but what fails on the base too. Only the verdict knows that."""
 
     @property
     def moving_on(self) -> bool:
         """Such a loop is a fact to show, and no reason to interrupt anyone."""
-        return self.same_failure is False
+        return self.same_failure is False or self.old
 
 
 @dataclass(slots=True)

@@ -55,6 +55,9 @@ class Attention:
         self._spec, self._tracker, self._trees = spec, tracker, trees
         self._stuck = StuckLoops(tracker.loops, tracker.latest or 0)
         self._loops: deque[int] = deque(maxlen=_LOOPS_HELD)
+        self._old: set[int] = set()
+        """The loops that had only old failures. One is told of once it has a new one."""
+        self._loops_from = 0.0
         self._phase = phase_of(tracker)
         self._stop_from = math.inf
 
@@ -64,9 +67,22 @@ class Attention:
 
     def see(self, event: Event) -> None:
         self._loops += (loop.number for loop in self._stuck.new(self._tracker.loops, event))
+        if event.kind == "check" and event.result == "failed":
+            self._loops += self._old
+            self._old.clear()
+            self._loops_from = time.monotonic() + (_VERDICT_WAIT if self._loops and self._may_be_old() else 0)
         if (phase := phase_of(self._tracker)) != self._phase:
             wait = 0 if phase in BLOCKED else _SENT_BACK_SECONDS if phase in _STOPS else math.inf
             self._phase, self._stop_from = phase, time.monotonic() + wait
+
+    def _may_be_old(self) -> bool:
+        verdict = self._trees.verdict()
+        baseline = verdict.tree.baseline if verdict else None
+        return baseline is not None and any(run.failed_tests for run in baseline.runs)
+
+    def _loops_due(self) -> float:
+        """Where the base has failures, only the verdict on the latest run tells whether one is new."""
+        return (0 if self._trees.settled else self._loops_from) if self._loops else math.inf
 
     def _stop_due(self) -> float:
         """The alert says whether the work is verified, so it waits for Git's word on the work tree."""
@@ -74,7 +90,7 @@ class Attention:
 
     def due(self) -> float:
         """When `take` has something, by the monotonic clock."""
-        return 0 if self._loops else self._stop_due()
+        return min(self._loops_due(), self._stop_due())
 
     def health(self, now: float, *, stopped: bool) -> Health:
         loss = Loss(math.inf, "unwritable") if stopped else None
@@ -95,10 +111,12 @@ class Attention:
     def take(self, health: Health, *, last: bool = False) -> Alert | None:
         """The next alert that is due. With `last` the session is ending, so only how it ended is news."""
         title, name = self._spec.title, self.folder.name
-        while self._loops and not last:
+        while not last and time.monotonic() >= self._loops_due():
             number = self._loops.popleft()
             for loop in health.active_loops:
-                if loop.number == number and not loop.moving_on:
+                if loop.number == number and loop.old:
+                    self._old.add(number)
+                elif loop.number == number and not loop.moving_on:
                     return Alert("loop", f"{title} in {name}. Loop: {loop_line(loop)}.")
         at_end = last and self._stop_from < math.inf and health.activity == "waiting"
         if not (at_end if last else time.monotonic() >= self._stop_due()):

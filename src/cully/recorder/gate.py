@@ -50,6 +50,7 @@ class Gate:
         if self._sent_back >= LIMIT or not self._has_steps or not self._trees.settle(_SETTLE_SECONDS):
             return None
         verdict = self._trees.verdict()
+        verdict = verdict and (verdict.but_for_old or verdict)  # what fails on the base too is not its doing
         # No check would help where it is Cully that cannot read the work tree.
         if verdict is None or verdict.name == "verified" or verdict.cause in ("incomparable", "unwritable"):
             return None

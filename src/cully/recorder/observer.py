@@ -19,6 +19,7 @@ from cully.agents.reports import FileCall, Report, ShellCall, ShellStart
 from cully.base.bounded import remember
 from cully.capture.listener import Delivery
 from cully.capture.pipeline import Pipeline
+from cully.checks.failed_tests import failures_in
 from cully.checks.observing import Finished
 from cully.checks.reading import CallReader
 from cully.config.project import load_config
@@ -188,6 +189,7 @@ class Observer:
                     known,
                     failed,
                     failures=[name for each in reading.checks for name in each.failures],
+                    failed_tests=failures_in(reading, call.command, call.output, cut=call.truncated),
                 )
             )
 

@@ -118,7 +118,13 @@ def _with_nearest(
 
 
 def gather_commit(
-    home: Path, root: Path, revision: str, *, required: tuple[Family, ...] = (), base: str | None = None
+    home: Path,
+    root: Path,
+    revision: str,
+    *,
+    required: tuple[Family, ...] = (),
+    base: str | None = None,
+    unfiled: Sequence[Run] = (),
 ) -> Evidence:
     """Its `content` is a `CommitContent`, and its `runs` only those that saw it. Raises CullyError."""
     commit = find_commit(root, revision)
@@ -135,6 +141,7 @@ def gather_commit(
         tree = tree._replace(since=None if own is None else Since("its parent", parent, own))
     absent = ((path, "this clone does not have it") for path in sorted(content.absent))
     gatherer = _Gatherer(home, content, tree := tree._replace(problems=(*tree.problems, *absent)))
+    gatherer.stored += unfiled
     runs = gatherer.runs(run.worktree for run in gatherer.stored if gatherer.saw_it(run))
     evidence = gatherer.evidence(runs)
     others = [run for run in runs if run.content != tree.fingerprint or run.prose]
@@ -148,5 +155,5 @@ def gather_commit(
     more = gatherer.runs(run.worktree for run in runs if gatherer.saw_it(run))
     if len(more) > len(runs):
         runs = [comparison.in_its_terms(run, tree.checks) for run in more]
-    evidence = gatherer.evidence(runs)
+    evidence = gatherer.evidence(runs).with_baseline(home, gatherer.stored, base)
     return evidence._replace(tree=_with_nearest(evidence, comparison, runs, changed or set()))

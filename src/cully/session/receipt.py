@@ -19,6 +19,7 @@ from cully.verdict.matching import uncommitted_in
 from cully.verdict.model import Verdict, Weakening
 from cully.verdict.notes import review_notes
 from cully.verdict.outputs import read_content
+from cully.verdict.proofs import read_proof
 from cully.verdict.store import folder_of
 from cully.verdict.weakening import accept
 
@@ -44,7 +45,9 @@ def receipt_for(
     evidence = _evidence(home, root, required, base, commit)
     verdict = evidence.verdict()
     runs = all_runs(evidence.runs, evidence.sessions)
-    return Receipt(verdict, review_notes(verdict, runs, evidence.content, folder_of(home, root)))
+    notes = review_notes(verdict, runs, evidence.content, folder_of(home, root))
+    proof = read_proof(folder_of(home, root), verdict.tree.fingerprint)
+    return Receipt(verdict, notes, proof, evidence.config.allow_old_failures)
 
 
 def _agents(home: Path, sessions: Collection[str]) -> Iterator[tuple[str, str]]:

@@ -9,6 +9,7 @@ from cully.checks.cached import checks_of
 from cully.config.project import ProjectConfig, load_config
 from cully.journal import live
 from cully.journal.event import Family
+from cully.session.baseline import baseline_of
 from cully.session.earlier_runs import with_earlier_runs
 from cully.session.facts import stored_facts
 from cully.tree.base import Base, changed_since, find_base
@@ -42,6 +43,12 @@ class Evidence(NamedTuple):
         followed = {session.session for session in own}
         sessions = [*(session for session in self.sessions if session.session not in followed), *own]
         return judge(self.runs, sessions, self.tree._replace(changed=self._last_change(sessions)))
+
+    def with_baseline(self, home: Path, stored: Sequence[Run], base: str | None) -> "Evidence":
+        if not (any(run.failed for run in self.runs) and self.verdict().failing):
+            return self
+        baseline = baseline_of(home, self.root, self.tree, stored, base)
+        return self._replace(tree=self.tree._replace(baseline=baseline))
 
     def _last_change(self, sessions: Sequence[SessionFacts]) -> float:
         """A file that came and went leaves only its folder's time, which any later entry there hides."""
@@ -179,12 +186,15 @@ def gather(
     required: tuple[Family, ...] = (),
     base: str | None = None,
     time_limit: float = TIME_LIMIT,
+    unfiled: Sequence[Run] = (),
 ) -> Evidence:
     """`own` are sessions that the caller has read already. `required` and `base` override the project's."""
     content = content or read_content(home, root, time_limit)
     folder = folder_of(home, root)
     sessions = [*stored_facts(home, root, without={session.session for session in own}), *own]
-    runs, loss = read_runs(folder)
+    stored, loss = read_runs(folder)
+    stored += unfiled
+    runs = [run for run in stored if run.passed or not run.scratch]  # such a failure was asked for
     sessions += [SessionFacts("", loss.time, loss=loss)] if loss else []
     config = load_config(root) if isinstance(content, Incomparable) else content.config
     tree = blank_tree(home, root, config, required, base)
@@ -192,4 +202,5 @@ def gather(
         return Evidence(root, config, runs, sessions, tree._replace(blind=content.why, detail=content.detail))
     tree = with_weakenings(_tree_of(home, tree, content, runs, base), folder, runs, config.require)
     sessions = with_earlier_runs(home, content, tree, sessions, first_time=not runs)
-    return Evidence(root, config, _without_doubted(home, runs, tree), sessions, tree, content)
+    evidence = Evidence(root, config, _without_doubted(home, runs, tree), sessions, tree, content)
+    return evidence.with_baseline(home, stored, base)

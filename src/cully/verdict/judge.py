@@ -11,6 +11,7 @@ from cully.journal.event import VerdictName
 from cully.verdict.case import Case
 from cully.verdict.failures import latest_of_each
 from cully.verdict.model import Cause, Run, SessionFacts, Tree, Verdict
+from cully.verdict.old_failures import as_if_mended, count_failures, has_only_old
 
 
 class Rule(NamedTuple):
@@ -137,6 +138,16 @@ def _usual(case: Case) -> str | None:
 
 def judge(runs: Sequence[Run], sessions: Sequence[SessionFacts], tree: Tree) -> Verdict:
     """`runs` are the repository's, and `sessions` this worktree's."""
+    verdict, baseline = _judge(runs, sessions, tree), tree.baseline
+    if not (old := [run for run in verdict.failing if has_only_old(baseline, run)]):
+        return verdict._replace(failures=count_failures(baseline, verdict.failing))
+    # A run in which only old tests failed also shows that a new failure from before it is mended.
+    rest = _judge(as_if_mended(baseline, runs), sessions, tree)
+    failures = count_failures(baseline, [*old, *rest.failing])
+    return verdict._replace(failures=failures, but_for_old=None if rest.failing else rest)
+
+
+def _judge(runs: Sequence[Run], sessions: Sequence[SessionFacts], tree: Tree) -> Verdict:
     case = Case(runs, sessions, tree)
     rule, subject = next((rule, subject) for rule in RULES if (subject := rule.holds(case)))
     failing = {run.check.hash for run in case.failing}

@@ -88,6 +88,12 @@ class Run:
     weakened: tuple[Weakening, ...] = ()
     mends: tuple[str, ...] = ()
     """For a pass, the marks of the failures whose tests it found whole."""
+    failed_tests: tuple[str, ...] = ()
+    """Hashes of their exact names."""
+    all_named: bool = False
+    """It ran to its end, and nothing but these failed."""
+    scratch: bool = False
+    """It ran in a scratch copy."""
     filed: float = 0.0
     pending: bool = False
     formatter: bool = False
@@ -190,6 +196,26 @@ class Since(NamedTuple):
     """The files that may differ."""
 
 
+class Baseline(NamedTuple):
+    """The base, as far as failures are compared with it."""
+
+    name: str
+    commit: str
+    fingerprint: str
+    inputs: Mapping[str, str]
+    """By each check's key, the digest of its inputs there."""
+    runs: tuple[Run, ...]
+    """Those that saw it. The newest first."""
+
+
+class Failures(NamedTuple):
+    """Counted in tests where they are named, and otherwise in checks."""
+
+    new: int = 0
+    old: int = 0
+    unknown: int = 0
+
+
 class Tree(NamedTuple):
     """The content that is judged, and what it asks for."""
 
@@ -220,6 +246,8 @@ class Tree(NamedTuple):
     """The files that have changed since this worktree's last run, where they can be named."""
     strays: tuple[str, ...] = ()
     """Those of them, or of the files that made that run void, that are neither tracked nor source."""
+    baseline: Baseline | None = None
+    """Only while something fails."""
     commit: str | None = None
     """Its id, if it is a commit and not a work tree."""
     unlike: tuple[Unlike, ...] = ()
@@ -267,5 +295,8 @@ class Verdict(NamedTuple):
     """The latest that a session saw, if that session still speaks for the tree. It decides nothing."""
     rerun: bool = False
     """The check of the newest failure has run again, with its result unseen."""
+    failures: Failures = Failures()
+    but_for_old: "Verdict | None" = None
+    """If only old failures stand, the verdict as it would be without them."""
     usual: str | None = None
     """The command that was last used for what is uncovered."""

@@ -31,8 +31,8 @@ _FAILED_TEST = Record(
 RUN = Record(
     Run,
     **dict.fromkeys(("session", "call", "worktree", "content", "prose", "culprit"), str),
-    **dict.fromkeys(("moved", "found", "covers", "mends"), ListOf(str, tuple)),
-    **dict.fromkeys(("pending", "formatter"), bool),
+    **dict.fromkeys(("moved", "found", "failed_tests", "covers", "mends"), ListOf(str, tuple)),
+    **dict.fromkeys(("pending", "all_named", "scratch", "formatter"), bool),
     check=CHECK,
     time=TIME,
     filed=TIME,

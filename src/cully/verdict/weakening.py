@@ -26,6 +26,7 @@ from cully.verdict import store
 from cully.verdict.failures import alike, clears
 from cully.verdict.manifests import UNNAMED, changed_files, hidden_name, load_manifest
 from cully.verdict.model import FailedTest, How, Run, Tree, Watch, Weakening
+from cully.verdict.old_failures import as_a_pass
 
 _FILES_SEARCHED = 3000
 _TESTS_KEPT = 16
@@ -268,7 +269,7 @@ def follow_up(folder: Path, passes: Sequence[Run], content: Snapshot, required: 
         inquiry = _Inquiry(*failures[0], content, folder)
         marks = tuple(watch.mark for _, watch in failures)
         for passed in passes if inquiry.is_the_same_work() else ():
-            found, over = inquiry.outcome(passed, required)
+            found, over = inquiry.outcome(as_a_pass(passed) if passed.failed else passed, required)
             passed.weakened += tuple(found)
             passed.mends += marks if over and not passed.void else ()
 
@@ -314,7 +315,7 @@ def with_weakenings(tree: Tree, folder: Path, runs: Sequence[Run], families: Col
     passes = [
         run
         for run in runs
-        if run.passed
+        if (run.passed or run.all_named)
         and (run.content == tree.fingerprint or not digests.items().isdisjoint(run.inputs.items()))
     ]
 

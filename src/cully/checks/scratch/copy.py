@@ -11,7 +11,16 @@ from pathlib import Path
 
 from cully.checks.scratch import Unknown
 from cully.checks.scratch.checkout import check_out, without_repository
-from cully.checks.scratch.files import Changes, File, Stamps, read_file, stamps_of, tidy, write_files
+from cully.checks.scratch.files import (
+    Changes,
+    File,
+    Stamps,
+    changed_files,
+    read_file,
+    restamp,
+    stamps_of,
+    write_files,
+)
 from cully.checks.scratch.folder import remove, scratch_folder
 from cully.checks.scratch.node import lend_node_modules
 from cully.checks.scratch.places import Places
@@ -24,8 +33,7 @@ from cully.config.checks import ProjectCheck, ProjectChecks
 from cully.tree.git import GitFailed
 from cully.tree.snapshot import Snapshot
 
-TIME_LIMIT = 1800
-"""Seconds, for one check."""
+_BUILD_SECONDS = 1800
 # Nothing is downloaded, installed, or written among the packages that are borrowed.
 _BORROWING = {
     **dict.fromkeys(("PYTHONDONTWRITEBYTECODE", "PIP_NO_INDEX", "UV_NO_SYNC", "UV_OFFLINE"), "1"),
@@ -80,21 +88,23 @@ class ScratchCopy:
 
         `differing` are the files that are then not as in the work tree.
         """
-        if self._stamps is not None and not self.changed_by_checks():
-            write_files(self._places, {p: file for p, file in changes.items() if file != self._changes[p]})
+        if self._stamps is not None and not self.changed_by_checks(tidying=True):
+            others = {path: file for path, file in changes.items() if file != self._changes[path]}
+            write_files(self._places, others)
+            restamp(self.root, self._stamps, others)
         else:
             if self._stamps is not None:
                 remove(self.root.parent)
                 check_out(self._places, self._commit)
             write_files(self._places, changes)
             self._lend()
-        self._changes, self._stamps = changes, stamps_of(self.root)
+            self._stamps = stamps_of(self.root)
+        self._changes = changes
         if stale := self._surroundings.stale(differing):
             raise Unknown(f"{stale} was built from the work tree, and Cully cannot build it in a copy")
 
-    def changed_by_checks(self) -> list[str]:
-        """It also removes the files that they added."""
-        return tidy(self.root, self._stamps or {})
+    def changed_by_checks(self, *, tidying: bool) -> list[str]:
+        return changed_files(self.root, self._stamps or {}, tidying=tidying)
 
     def _lend(self) -> None:
         places, root = self._places, self._places.root
@@ -179,7 +189,7 @@ class ScratchCopy:
             return None
         while waiting:
             builds = {
-                each: run_grouped(["npm", "run", "build"], self.root / each, environment, TIME_LIMIT)
+                each: run_grouped(["npm", "run", "build"], self.root / each, environment, _BUILD_SECONDS)
                 for each in waiting
             }
             seconds += sum(build.seconds for build in builds.values())

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,12 +74,21 @@ def stamps_of(folder: Path) -> Stamps:
     return dict(_walk(str(folder)))
 
 
-def tidy(folder: Path, stamps: Stamps) -> list[str]:
-    """Remove what is new since. Returns the files that were changed or removed, by their path in it."""
+def restamp(folder: Path, stamps: Stamps, paths: Iterable[str]) -> None:
+    """After these files were written or removed, and their folders with them."""
+    for whole in {f"{folder}/{each}" for path in paths for each in (path, *folders_of(path))}:
+        stamps.pop(whole, None)
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            details = os.lstat(whole)
+            stamps[whole] = 0 if stat.S_ISDIR(details.st_mode) else details.st_ctime_ns
+
+
+def changed_files(folder: Path, stamps: Stamps, *, tidying: bool) -> list[str]:
+    """Those that were changed or removed since, by their path in it. `tidying` removes what is new."""
     intact = set()
     for path, changed in _walk(str(folder)):
-        if path not in stamps:
-            remove(path)
-        elif changed == stamps[path]:
+        if changed == stamps.get(path):
             intact.add(path)
+        elif tidying and path not in stamps:
+            remove(path)
     return sorted(os.path.relpath(path, folder) for path in stamps.keys() - intact)

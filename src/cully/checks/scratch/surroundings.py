@@ -142,12 +142,10 @@ class Surroundings:
             re.findall(r"(?im)^.*(?:not f[io]u?nd|no such file|ENOENT|resolve|not exist).*", output)
         )
         lines = re.sub(r"imported from \S+", "", lines)
-        return [
-            path
-            for path in absent
-            if "resolve entry for package" in lines
-            or re.search(rf"""[/'" ]{re.escape(os.path.basename(path).removesuffix(".js"))}\b""", lines)
-        ]
+        if "resolve entry for package" in lines:
+            return list(absent)
+        names = {path: re.escape(os.path.basename(path).removesuffix(".js")) for path in absent}
+        return [path for path, name in names.items() if re.search(rf"/{name}\b|\b{name}/|'{name}'", lines)]
 
     def builders(self) -> list[str]:
         """The folders whose `build` script makes what was left out. One at the root knows the order."""

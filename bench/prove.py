@@ -1,0 +1,49 @@
+"""Cully's own share of `cully prove`, with a check that takes no time, beside making a worktree."""
+
+import itertools
+import os
+import resource
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bench.figure import Figure
+from bench.session import medians, timed
+from tests.support.programs import CULLY
+from tests.support.sandbox import Sandbox
+
+FILES = 5000
+ALLOWANCE = 500
+"""Milliseconds, beyond 1.5 times the worktree."""
+
+
+def _processor_time(run: Callable[[], float]) -> Callable[[], float]:
+    def spent() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) * 1000
+
+    def measured() -> float:
+        before = spent()
+        run()
+        return spent() - before
+
+    return measured
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    box, numbers = Sandbox(scratch), itertools.count()
+    for number in range(FILES):
+        box.write(f"pkg{number % 100}/module{number}.py", f"VALUE = {number}\n" * 100)
+    box.write("ci", "#!/bin/sh\ngrep -q fixed pkg0/module0.py\n").chmod(0o755)
+    box.write(".cully.toml", 'checks = ["./ci"]')
+    box.commit()
+    box.write("pkg0/module0.py", "fixed = True\n")
+    time.sleep(2)  # a file's digest is cached only once it is that old
+
+    def worktree() -> float:
+        return timed(["git", "worktree", "add", "--detach", scratch / f"tree{next(numbers)}"], box)()
+
+    prove = timed([CULLY, "prove"], box, TMPDIR=os.fspath(scratch))
+    ours, theirs = medians(_processor_time(prove), _processor_time(worktree), rounds=7)
+    baseline = f"1.5 times the {theirs:,.0f} ms of `git worktree add`, plus {ALLOWANCE}"
+    what = f"`cully prove` in {FILES:,} files, in processor time"
+    yield Figure(what, ours, "ms", 1.5 * theirs + ALLOWANCE, baseline, 1)
