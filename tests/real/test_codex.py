@@ -96,6 +96,24 @@ def test_each_kind_of_call_is_recorded_and_imports_the_same(lab, codex, sandbox,
     assert brief(sandbox) == live
 
 
+@pytest.mark.parametrize("old", [False, True], ids=["pinned", "oldest"])
+def test_a_script_that_prints_no_exit_code_is_read_live_and_imported(lab, sandbox, old):
+    def run(command):
+        asked = json.dumps({"cmd": command, "yield_time_ms": 30_000})
+        return code(f"const r = await tools.exec_command({asked}); text(r.output)")
+
+    codex = lab.agent("codex", old=old)
+    codex.script([run("pytest -q"), steps.edit("app.py", "x = 1", "x = 5  # fixed"), run("pytest -q")])
+
+    lab.cully("run", "codex", *codex.print_mode())
+
+    live = brief(sandbox)
+    assert [result for kind, _, result in live if kind == "check"] == ["failed", "passed"]
+    sandbox.env["CULLY_HOME"] += "-imported"
+    sandbox.cully("import")
+    assert brief(sandbox) == live
+
+
 def test_a_check_that_outlasts_an_edit_is_one_step_and_covers_nothing(lab, codex, sandbox):
     sandbox.write(
         "test_app.py", "import os, time\ndef test_x():\n while not os.path.exists('go'): time.sleep(.02)\n"

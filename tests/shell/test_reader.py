@@ -311,3 +311,22 @@ def test_a_line_past_the_limits_is_never_a_pass(piece):
 def test_a_check_is_found_after_a_long_heredoc_and_at_the_end_of_a_long_output():
     line = "cat > a <<'EOF'\n" + "it's (text\n" * 100_000 + "EOF\npytest | cat"
     assert read_call(line, 0, "noise\n" * 1_000_000 + FAILED, cwd="/app", root="/app").result == "failed"
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "ended", "result"),
+    [
+        ("tsc --noEmit", "", True, "passed"),
+        ("tsc --noEmit", "", False, "unknown"),
+        ("go test ./...", "ok  \tshop\t0.1s\n", True, "passed"),
+        ("pytest", "collecting ...\n", True, "unknown"),
+        (
+            "mise run test",
+            "[test] rg: a.bats: No such file (os error 2)\nFinished in 4.73s\n",
+            True,
+            "unknown",
+        ),
+    ],
+)
+def test_a_line_that_ended_with_no_exit_code_is_read_by_its_output(line, output, ended, result):
+    assert read_call(line, None, output, cwd="/p", root="/p", ended=ended).result == result

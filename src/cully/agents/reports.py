@@ -41,6 +41,8 @@ class ShellCall(ToolCall):
     """Some of the output is missing, and it may be the end."""
     pending: bool = False
     """Still running. Report it again with the same id, and the same command, when it ends."""
+    ended: bool = False
+    """It is known to have run to its end, although there is no exit code."""
 
 
 @dataclass(kw_only=True, slots=True)
@@ -107,6 +109,13 @@ class Conversation(Report):
 @dataclass(kw_only=True, slots=True)
 class Milestone(Report):
     note: Literal["cleared", "compacted"]
+
+
+@dataclass(kw_only=True, slots=True)
+class Branch(Report):
+    """A transcript's conversation ended on another branch than it began on."""
+
+    name: str
 
 
 @dataclass(kw_only=True, slots=True)

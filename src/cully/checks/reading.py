@@ -74,6 +74,7 @@ class CallReader:
             recipes=partial(self._find_recipe, _path_of(worktree)),
             exported=self.exported,
             final=final,
+            ended=call.ended,
         )
         if len(reading.checks) > CHECKS_PER_LINE:
             failed_first = sorted(reading.checks, key=lambda check: check.result != "failed")

@@ -24,7 +24,7 @@ from cully.shell.model import Reach, Reading, Recipes
 from cully.shell.recipes import formats, with_recipes
 from cully.shell.roles.plan import LinePlan, Step
 from cully.shell.roles.planner import make_plan
-from cully.shell.roles.programs import is_probe, label_of
+from cully.shell.roles.programs import is_chore, is_probe, label_of
 from cully.shell.roles.reach import reach
 from cully.shell.roles.scope import narrows, readers
 
@@ -50,13 +50,15 @@ def read_call(
     recipes: Recipes | None = None,
     exported: Collection[str] = (),
     final: bool = False,
+    ended: bool = False,
 ) -> Reading:
     """Never raises, and does no I/O but through `recipes`, which looks up what a task runs.
 
     `failure_hint` is the agent's own suspicion of a failure behind exit code 0. `truncated` means that some
     of the output is missing, which may be its end or all of it. `exported` names the narrowing variables in
     force, from earlier `Reading.exports` or `narrowing_variables`. `final` is for a named check that Cully
-    ran itself: its exit code decides, whatever it printed.
+    ran itself: its exit code decides, whatever it printed. `ended` says that a line with no exit code ran
+    to its end, so that its output tells as much as it does behind a pipe.
     """
     try:
         return read_or_raise(
@@ -71,6 +73,7 @@ def read_call(
             recipes,
             exported,
             final,
+            ended,
         )
     except Exception:  # a fault in here must not cost the step, and a traceback could hold the command
         return Reading("other", None, command, "", "unknown")
@@ -135,11 +138,12 @@ def read_or_raise(
     recipes: Recipes | None = None,
     exported: Collection[str] = (),
     final: bool = False,
+    ended: bool = False,
 ) -> Reading:
     # zsh ends the line at `status=$?`, so that the exit code is no command's.
     if exit_code and (exit_code < 0 or exit_code in _STOPPED or "read-only variable: " in raw[-300:]):
         exit_code, truncated = None, True
-    plan, setting = _plan_of(command, cwd, root, own_checks), Setting(recipes, exported, final)
+    plan, setting = _plan_of(command, cwd, root, own_checks), Setting(recipes, exported, final, ended)
     known = with_recipes(plan, recipes, root) if recipes else plan
     reading = _read(known, exit_code, raw, failure_hint, truncated, setting)
     if plan.guessed and not reading.checks:  # no launcher after all, so its arguments are no programs
@@ -163,7 +167,7 @@ def _read(
     if checks or exit_code or any(step.ships for step in plan.steps):
         numbered = any(step.role == "filter" and _numbers_lines(step) for step in plan.steps)
         output = clean(raw, tasks=any(check.delegates for check in checks), numbered=numbered)
-    finished = exit_code is not None and not truncated
+    finished = (exit_code is not None or setting.ended) and not truncated
     routine = Observed(None if exit_code is None else exit_code == 0, routine_outcomes(plan, output.text))
     marks = read_echoes(plan, output, routine, complete=finished and bool(checks))
     if checks:
@@ -205,7 +209,7 @@ def _read_other(plan: LinePlan, exit_code: int | None, routine: Observed, ways: 
     working = [step for step in acting if step.role != "search" and not is_probe(step.call)]
     searches = not working and any(step.role == "search" for step in acting)
     failed = [step for step in working if ways.outcome(step) is False]
-    main = next(iter(failed or working or acting or plan.steps), None)
+    main = next(iter(failed or _what_matters(working, ways) or acting or plan.steps), None)
     label = None
     if main:
         trusted = plan.understood and _is_a_program(main, exit_code, ways, text)
@@ -234,6 +238,18 @@ def _read_other(plan: LinePlan, exit_code: int | None, routine: Observed, ways: 
         folder=folder,
         formatted=_formatted(plan, ways, exit_code, text),
     )
+
+
+def _what_matters(steps: list[Step], ways: Ways) -> list[Step]:
+    """A commit or push, or else what is more than a chore."""
+    shipping = [step for step in steps if step.ships and ways.may_run(step)]
+    # A word that may never have been run is named only if it is a program that Cully knows.
+    named = [
+        step
+        for step in steps
+        if ways.surely_ran(step) or (ways.may_run(step) and label_of(step.call, trusted=False))
+    ]
+    return shipping or [step for step in named if not is_chore(step.call)] or steps
 
 
 def _is_a_program(step: Step, exit_code: int | None, ways: Ways, text: str) -> bool:

@@ -186,3 +186,10 @@ def test_a_command_that_the_rollout_never_tells_of_is_unknown_and_a_gap(tmp_path
     follower.returned(ShellCall(id="a", command="make"))
     call, gap = follower.given_up(at_once=True)
     assert (call.exit_code, gap.reason) == (None, "unreadable")
+
+
+@pytest.mark.parametrize(("output", "over"), [("make: *** [all] Error 2\n", True), ("cc -c a.c\n", False)])
+def test_a_failure_that_the_model_saw_and_left_running_counts_when_it_moves_on(read, output, over):
+    started = exchange("exec_command", {"cmd": "make"}, framed("running with session ID 7", output), "a")
+    found = read(*started, {**row("event_msg"), "payload": {"type": "task_complete"}})
+    assert endings(found) == [(None if over else "pending", output, over)]

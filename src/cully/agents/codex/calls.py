@@ -53,6 +53,8 @@ def command_line(command: Any) -> str:
         return command
     if len(command) == 3 and command[1] in ("-lc", "-c") and isinstance(command[2], str):
         return command[2]
+    if len(command) > 2 and command[-2] == "-Command" and isinstance(command[-1], str):  # PowerShell
+        return command[-1]
     return shlex.join(command)
 
 

@@ -9,6 +9,7 @@ from cully.agents.codex.results import Outcome
 from cully.agents.codex.scripts import Command
 from cully.agents.reports import Report, ShellCall
 from cully.base.bounded import remember
+from cully.shell.reader import read_call
 
 _OUTPUT_KEPT = 64_000
 
@@ -26,6 +27,7 @@ class Processes:
         call = ShellCall(**origin, command=command.text, output=outcome.output)
         call.exit_code, call.pending = None if cut_short else outcome.exit_code, bool(outcome.process)
         call.truncated = cut_short or outcome.cut
+        call.ended = not (call.pending or call.truncated)
         if command.workdir:
             call.cwd = os.path.join(origin["cwd"] or "", command.workdir)
         if outcome.process:
@@ -42,3 +44,14 @@ class Processes:
             del self.running[process]
             ended = Outcome(outcome.exit_code, call.output, cut=call.truncated)
             yield self.report(Command(call.command, call.cwd), ended, origin | {"id": call.id})
+
+    def failed_already(self, time: float | None) -> Iterator[Report]:
+        """A model that has seen a failure seldom asks for the rest, and nothing else would tell of it."""
+        for process, call in list(self.running.items()):
+            folder = call.cwd or "/"
+            seen = call.output and read_call(
+                call.command, None, call.output, cwd=folder, root=folder, truncated=True
+            )
+            if seen and seen.result == "failed":
+                del self.running[process]
+                yield dataclasses.replace(call, pending=False, truncated=True, time=time, seconds=None)

@@ -19,6 +19,7 @@ from cully.agents.fields import at, integer_at, number_at, object_at, text_at
 from cully.agents.history import row_time, unread
 from cully.agents.reports import (
     ContextUse,
+    FileCall,
     Gap,
     Milestone,
     Report,
@@ -60,9 +61,13 @@ class Rollout:
 
     def read(self, row: Row) -> list[Report]:
         try:
-            return list(self._read(row))
+            reports = list(self._read(row))
         except (LookupError, TypeError, ValueError, AttributeError):
             return [Gap(reason="damaged-source", time=row_time(row))]
+        moves_on = any(isinstance(report, FileCall | StateChange) for report in reports)
+        if moves_on and not self._exchanges.code_mode.commands_are_recorded:
+            return [*self._exchanges.processes.failed_already(row_time(row)), *reports]
+        return reports
 
     def unfinished(self) -> Iterator[Report]:
         return self._exchanges.unanswered()

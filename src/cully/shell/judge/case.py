@@ -21,6 +21,7 @@ class Setting(NamedTuple):
     recipes: Recipes | None = None
     exported: Collection[str] = ()
     final: bool = False
+    ended: bool = False
 
 
 class Visibility(NamedTuple):

@@ -51,6 +51,8 @@ def last_line_passed(case: CheckCase) -> bool:
     before, _, line = case.text.rstrip().rpartition("\n")
     if not re.match(runner.last_word, line[:LINE_CHARS].strip()):
         return False
+    if case.check.family == "test" and not case.passes and _DOUBT.search(before):
+        return False  # the task ended well, but showed an error and no test
     last = RunnerLine(case.share.start + len(before), case.share.end, runner, "part", failed=False)
     return _covers_the_run(case, [last])
 

@@ -106,7 +106,7 @@ RULES = (
         lambda case: case.flagged),
     JudgingRule("unfinished", "unknown", "it was not seen to end",
         Example("pytest", exit_code=None),
-        lambda case: case.exit_code is None or case.step.background),
+        lambda case: (case.exit_code is None and not case.seen.finished) or case.step.background),
     JudgingRule("not-shown", "unknown", "its output is not shown",
         Example("pytest >log 2>&1; true"),
         lambda case: not case.step.views),

@@ -71,6 +71,7 @@ _KNOWN = (
     | (SETUP | SILENT | FILTERS | SHELLS | _PROBES | _SEARCHES)
     | names("python node ruby php java perl curl wget tsx ts-node psql sqlite3 tar ssh cully")
 )
+_GIT_CHORES = names("add branch diff fetch log rev-parse show status")
 _EDITORS = names("sed awk yq")
 _IN_PLACE = re.compile(r"-[a-zA-Z]?i|--in-?place")
 _RANDOM = re.compile(r"[A-Za-z0-9]{20}|(?:[A-Za-z]+\d+){3}|\d{6}")
@@ -103,6 +104,11 @@ def name_of(call: Invocation, *, trusted: bool = True) -> str | None:
 def label_of(call: Invocation, *, trusted: bool = True) -> str | None:
     name = name_of(call, trusted=trusted)
     return f"{name} {subcommand(call)}".rstrip() if name else None
+
+
+def is_chore(call: Invocation) -> bool:
+    """It prepares for other commands, or looks at what they did."""
+    return call.program in SILENT or (call.program == "git" and subcommand(call) in _GIT_CHORES)
 
 
 def shipment(call: Invocation) -> str:
