@@ -9,8 +9,8 @@ from tests.support.sandbox import Sandbox
 from tests.support.tmux import Tmux
 from tests.views.report.history import three_weeks
 
-COLUMNS, ROWS = 110, 50
-PAGES = {"report-page": (1280, 1420, "light"), "report-phone": (390, 1000, "dark")}
+COLUMNS, ROWS = 110, 60
+PAGES = {"report-page": (1280, 1500, "light"), "report-phone": (390, 1000, "dark")}
 
 
 def main() -> None:

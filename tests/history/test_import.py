@@ -1,4 +1,5 @@
 import fcntl
+import gzip
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import time
 from datetime import UTC, datetime
 
 import pytest
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -315,12 +317,11 @@ def test_a_line_over_the_limit_is_one_damaged_line(tmp_path, monkeypatch):
 
 def test_files_that_are_no_transcripts_are_refused_by_name_and_the_rest_are_imported(sandbox):
     good = Conversation(sandbox).edit().save()
-    windows = Conversation(sandbox, "windows", cwd="C:\\app").edit().save()
     sandbox.write("data.jsonl", '{"type": "user", "name": "Ada"}\n')
     sandbox.write("empty\x1b[2J", "")
     sandbox.write("picture.png", bytes(range(256)) * 100)
     os.mkfifo(sandbox.project / "pipe")
-    names = ["data.jsonl", "empty\x1b[2J", "picture.png", "pipe", ".git", "absent", windows]
+    names = ["data.jsonl", "empty\x1b[2J", "picture.png", "pipe", ".git", "absent"]
 
     done = sandbox.cully("import", *names, good, check=False)
 
@@ -332,7 +333,6 @@ def test_files_that_are_no_transcripts_are_refused_by_name_and_the_rest_are_impo
         "pipe is not a regular file",
         ".git is a folder",
         "Cannot read absent: No such file",
-        "windows.jsonl was recorded on Windows",
     ):
         assert complaint in done.stderr
     assert "Imported 1 session." in done.stdout
@@ -434,3 +434,70 @@ def test_ctrl_c_leaves_no_draft(sandbox):
     with pytest.raises(KeyboardInterrupt):
         list(import_threads(sandbox.cully_home, project, threads, interrupt))
     assert not list(sandbox.cully_home.glob("journals/*/*"))
+
+
+def test_worktrees_are_imported_once_also_after_they_are_removed(sandbox):
+    sandbox.commit()
+    nested, beside, gone = (
+        sandbox.folder / name for name in ("project/trees/a", "b", "project/.claude/worktrees/c")
+    )
+    for number, folder in enumerate((nested, beside, gone)):
+        sandbox.git("worktree", "add", "-q", folder)
+        Conversation(sandbox, folder.name, folder, at=LONG_AGO + 100 * number).edit().save()
+    sandbox.git("worktree", "remove", gone)
+
+    assert statuses(sandbox) == ["imported"] * 3
+    for session, folder in zip(
+        sandbox.json("timeline", "--all")["sessions"], (gone, beside, nested), strict=True
+    ):
+        files = sandbox.json("replay", "--session", session["session"])["files"]
+        assert (session["project"], [file["path"] for file in files]) == (str(folder), ["app.py"])
+    sandbox.git("worktree", "remove", nested)
+    assert statuses(sandbox) == ["copy", "unchanged", "unchanged"]
+
+
+def test_a_transcript_from_windows_has_the_projects_paths_and_folders(sandbox):
+    conversation = Conversation(sandbox, cwd="D:\\Shop")
+    for path in ("D:\\Shop\\api\\app.py", "d:/shop/b.py", "C:\\Users\\SECRET\\c.py"):
+        conversation.call("Edit", {"file_path": path})
+    for tool, folder in (
+        ("Bash", '"D:\\Shop\\api"'),
+        ("Bash", "/d/Shop/api"),
+        ("PowerShell", "D:\\Shop\\api"),
+    ):
+        conversation.call(tool, {"command": f"cd {folder} && pytest"}, "Exit code 1\n1 failed in 0.1s")
+    conversation.call("PowerShell", {"command": "pytest"})
+
+    assert statuses(sandbox, conversation.save()) == ["imported"]
+    [events] = journals(sandbox)
+    assert paths(events) == ["api/app.py", "b.py", None]
+    checks = [(check.path, check.result) for event in events for check in event.checks]
+    assert checks == [("api", "failed")] * 3 + [(None, "unknown")]
+
+
+@pytest.mark.parametrize("pack", [zstandard.compress, gzip.compress])
+def test_a_compressed_rollout_reads_like_a_plain_one_and_damage_is_counted(sandbox, pack):
+    plain = REPOSITORY / "tests/agents/codex/captured/rollout.jsonl"
+    cwd = json.loads(plain.read_text().partition("\n")[0])["payload"]["cwd"]
+    packed = pack(plain.read_text().replace(cwd, str(sandbox.project)).encode())
+    path = sandbox.home / ".codex/sessions/2026/01/01/rollout-a.jsonl.zst"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(packed)
+
+    assert statuses(sandbox) == ["imported"]
+    assert statuses(sandbox, plain) == ["unchanged"]
+    path.write_bytes(packed + b"no frame")
+    reader = import_rows.RowReader()
+    assert (len(list(reader.rows(path))) > 10, reader.damaged) == (True, 1)
+
+
+def test_a_session_is_on_the_branch_that_it_ended_on(sandbox):
+    conversation = Conversation(sandbox).edit()
+    conversation.fields["gitBranch"] = "imported"
+    sandbox.cully("import", conversation.edit().save())
+    sandbox.commit()
+    sandbox.cully("run", "sh", "-c", "git switch -qc live")
+    assert [each["branch"] for each in sandbox.json("report", "--since", "all")["sessions"]] == [
+        "live",
+        "imported",
+    ]

@@ -46,13 +46,17 @@ class Tab:
         box = self.box(selector, text)
         self.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
+    def tap(self, selector, text=""):
+        box = self.box(selector, text)
+        self.tap_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
     def overflows(self):
         return self.js("document.documentElement.scrollWidth > document.documentElement.clientWidth")
 
 
 class ChromiumTab(Tab):
     def __init__(self, browser):
-        self.noise, self._address, self._page = [], None, browser.new_page()
+        self.noise, self._address, self._page = [], None, browser.new_page(has_touch=True)
         self._page.on(
             "request", lambda request: request.url == self._address or self.noise.append(request.url)
         )
@@ -64,6 +68,7 @@ class ChromiumTab(Tab):
             self._page.mouse.click,
             self._page.keyboard.press,
         )
+        self.tap_at = self._page.touchscreen.tap
 
     def open(self, path, width=1280, height=1000):
         self._address = path.as_uri()
@@ -119,6 +124,18 @@ class FirefoxTab(Tab):
     def click_at(self, x, y):
         presses = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
         self._act("pointer", {"type": "pointerMove", "x": round(x), "y": round(y)}, *presses)
+
+    def tap_at(self, x, y):
+        presses = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
+        actions = [{"type": "pointerMove", "x": round(x), "y": round(y)}, *presses]
+        finger = {
+            "type": "pointer",
+            "id": "finger",
+            "parameters": {"pointerType": "touch"},
+            "actions": actions,
+        }
+        self._call("input.performActions", context=self._context, actions=[finger])
+        self.js("new Promise((done) => setTimeout(done, 100))")  # the click comes after the touch
 
     def press(self, key):
         self._act("key", *({"type": kind, "value": _KEYS.get(key, key)} for kind in ("keyDown", "keyUp")))

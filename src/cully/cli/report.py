@@ -75,7 +75,7 @@ def _print_breakdowns(breakdowns: Sequence["Breakdown"]) -> None:
 
 
 def _print_report(review: "Review") -> None:
-    from cully.views.report import tables, wording
+    from cully.views.report import tables, trends, wording
 
     print_wrapped("", f"{wording.subject(review)} · {wording.extent(review)}", "strong")
     print_findings(wording.lessons_of(review))
@@ -83,9 +83,16 @@ def _print_report(review: "Review") -> None:
         print_wrapped("", wording.without_findings(review))
     if review.sessions:
         print()
-        for total in tables.totals_of(review.sums):
+        for total in tables.totals_of(review):
             print_wrapped(total.label.ljust(10), f"{total.value} {total.detail}")
+        print_wrapped("Trend".ljust(10), trends.trend_of(review).text)
+        if compared := trends.agents_compared(review):
+            print_wrapped("Agents".ljust(10), compared)
         _print_breakdowns(list(tables.breakdowns_of(review)))
+        used = {"Partial": review.sums.verdicts["partial"], "Hidden": review.sums.hidden}
+        for number, term in enumerate(term for term, count in used.items() if count):
+            print(end="" if number else "\n")
+            print_wrapped(f"{term}: ", wording.TERMS[term], "quiet")
     for number, caveat in enumerate(wording.caveats(review)):
         print(end="" if number else "\n")
         print_wrapped("Note: ", caveat, "quiet")

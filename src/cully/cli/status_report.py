@@ -8,7 +8,7 @@ from cully.agents import registry
 from cully.base.text import printable
 from cully.cli.common import paint, print_json, print_table, print_wrapped
 from cully.config.home import cully_home
-from cully.describe.status import RISK_TONES, StatusRow, state_text, status_rows
+from cully.describe.status import RISK_TONES, StatusRow, state_text
 from cully.history.unseen import agents_unseen
 from cully.session.current import NoSession, Session, current_session, how_to_start
 from cully.session.listing import running_beside, running_sessions
@@ -37,7 +37,7 @@ def _unseen(cwd: Path, since: float) -> str:
 
 
 def show_status(session: Session, unseen: str = "") -> None:
-    rows = status_rows(session.health, registry.title(session.health.agent), session.id)
+    rows = session.rows(registry.title(session.health.agent))
     print(paint("CULLY", "strong"), end="\n\n")
     pointer = [StatusRow("Not seen", unseen, "caution")] if unseen else []
     for row in (*rows, *_side_rows(session), *pointer):

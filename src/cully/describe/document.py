@@ -7,6 +7,7 @@ from cully.describe.checks import missing_text, next_command
 from cully.describe.health import Health
 from cully.insight.loops import Loop
 from cully.journal.event import UsageLimit
+from cully.tree.git import GitState
 
 
 def _loop(loop: Loop) -> dict[str, Any]:
@@ -60,3 +61,10 @@ def status_document(health: Health, session_id: str, project: str | None) -> dic
         "partial": list(health.partial),
     }
     return known(document)
+
+
+def ending_document(ended: Health, git: GitState | None) -> dict[str, Any]:
+    """For a session that is over, whose `verdict` is about the work tree today."""
+    return known(
+        {"ended": ended.verdict.name, "ended_reason": ended.reason, "branch_now": git and git.position}
+    )

@@ -109,7 +109,7 @@ def health_of(
     until = max(now if running else 0, tracker.latest or 0)
     return Health(
         agent=tracker.agent,
-        branch=(git.position if git else None) or tracker.branch,
+        branch=(git.position if git and running else None) or tracker.branch,
         head=git.head if git else None,
         running=running,
         seconds=until - (tracker.started or until),

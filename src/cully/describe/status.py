@@ -1,6 +1,6 @@
 """Health in words, for `cully status` and the panel. Only measured values appear."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cully.base.text import counted, duration
@@ -125,20 +125,35 @@ def _check_rows(health: Health) -> Iterator[StatusRow]:
         yield StatusRow("Loops", f"{health.loop_total} (over)")
 
 
-def status_rows(health: Health, title: str, session_id: str) -> list[StatusRow]:
-    """Values may hold untrusted names."""
+def _verdict_row(label: str, health: Health, place: str = "") -> StatusRow:
+    name = health.verdict.name
+    return StatusRow(label, f"{name} · {health.reason}{place}", VERDICT_TONES[name])
+
+
+def _missing_rows(health: Health) -> list[StatusRow]:
+    if not (missing := missing_text(health.verdict)):
+        return []
+    command = next_command(health.verdict) or ""
+    return [StatusRow("Missing", missing, "caution"), StatusRow("Run", command, "caution")]
+
+
+def ended_rows(ended: Health, today: Health, other_branch: str | None) -> list[StatusRow]:
+    """How a session ended, and then the verdict on its work tree as that is now."""
+    place = f" · on {other_branch}" if other_branch else ""
+    return [_verdict_row("Ended", ended), _verdict_row("Verdict now", today, place), *_missing_rows(today)]
+
+
+def status_rows(
+    health: Health, title: str, session_id: str, verdicts: Sequence[StatusRow] = ()
+) -> list[StatusRow]:
+    """Values may hold untrusted names. `verdicts` take the place of this health's own."""
     rows = [*_session_rows(health, title, session_id), *_check_rows(health)]
     if health.uncommitted is not None:
         rows.append(StatusRow("Uncommitted", counted(health.uncommitted, "file")))
     if health.totals.recalls or health.totals.saves:
         recalls, saves = counted(health.totals.recalls, "recall"), counted(health.totals.saves, "save")
         rows.append(StatusRow("Memory", f"{recalls} · {saves}"))
-    rows.append(
-        StatusRow("Verdict", f"{health.verdict.name} · {health.reason}", VERDICT_TONES[health.verdict.name])
-    )
-    if missing := missing_text(health.verdict):
-        rows.append(StatusRow("Missing", missing, "caution"))
-        rows.append(StatusRow("Run", next_command(health.verdict) or "", "caution"))
+    rows += verdicts or [_verdict_row("Verdict", health), *_missing_rows(health)]
     rows.append(
         StatusRow("Risk", f"{health.risk.level} · {health.risk.reason}", RISK_TONES[health.risk.level])
     )

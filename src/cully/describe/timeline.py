@@ -8,6 +8,7 @@ from cully.base.text import counted, duration
 from cully.describe.health import Health
 from cully.describe.loops import note_text
 from cully.describe.status import Tone
+from cully.describe.steps import command_name, tests_text
 from cully.journal.event import Event
 
 _NAMES_SHOWN = 3
@@ -17,6 +18,7 @@ _TONES: dict[str, Tone] = {
     "Check result unknown": "caution",
     "Command failed": "caution",
     "Edit failed": "caution",
+    "Saw CI failing": "bad",
 }
 _EXPLORING = ("Read", "Searched")
 
@@ -40,6 +42,8 @@ def _activity(step: Event) -> str:
             return "Read" if step.op == "read" else "Searched"
         case "memory":
             return "Memory call failed" if failed else "Saved to memory" if step.op == "save" else "Recalled"
+        case "other" if step.ci == "failed":
+            return "Saw CI failing"
         case "other" if step.hash:
             return "Command failed" if failed else "Ran"
         case "other":
@@ -57,8 +61,7 @@ def _command_of(step: Event) -> tuple[str | None, ...]:
 
 
 def _name(step: Event) -> str | None:
-    blamed = next((check.command for check in step.checks if check.result == step.result), None)
-    return step.to or step.path or blamed or step.command
+    return step.to or step.path or command_name(step)
 
 
 def _grouped(key: str, steps: list[Event]) -> Entry:
@@ -67,12 +70,13 @@ def _grouped(key: str, steps: list[Event]) -> Entry:
     failed_calls = steps[0].result == "failed" and steps[0].hash and steps[0].kind != "search"
     if failed_calls and len(steps) > 1 and len(set(map(_command_of, steps))) == 1:
         text += " (same command)"
-    names = list(dict.fromkeys(filter(None, map(_name, steps))))
+    # A commit or push must not be among those that are only counted.
+    names = list(dict.fromkeys(filter(None, map(_name, sorted(steps, key=lambda step: not step.ships)))))
     detail = ", ".join(names[:_NAMES_SHOWN])
     if len(names) > _NAMES_SHOWN:
         detail += f" and {len(names) - _NAMES_SHOWN} more"
-    if tests := steps[-1].tests:
-        detail = f"{detail} ({tests.passed} passed, {tests.failed} failed)".lstrip()
+    if tests := tests_text(steps[-1]):
+        detail = f"{detail} ({tests})".lstrip()
     if any(check.unstarted for check in steps[-1].checks):
         detail = f"{detail} (could not run)".lstrip()
     return Entry(steps[0].time, text, detail, _TONES.get(key))

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from cully.agents.adapter import Transcript
 from cully.agents.history import Thread
-from cully.agents.reports import Conversation, Gap, Report, ToolCall
+from cully.agents.reports import Branch, Conversation, Gap, Report, ToolCall
 from cully.capture.events import EventMaker
 from cully.capture.pipeline import Pipeline
 from cully.config import settings
 from cully.config.project import DEFAULT_REQUIRED, load_config
 from cully.history.rows import RowReader
+from cully.history.windows import as_posix, is_from_windows, respell
 from cully.journal.event import Event, GapReason
 from cully.journal.writer import JournalWriter
 from cully.tree.project import Project, find_project
@@ -33,9 +34,12 @@ def pipeline_for(
 ) -> Pipeline:
     """Paths are relative to the project if the conversation was held in it, else to its own folder."""
     folder, source = thread.main.cwd, project
+    if is_from_windows(folder):
+        source = Project(Path(as_posix(folder)))
     with contextlib.suppress(OSError, ValueError):  # no folder can have this name
+        is_removed_worktree = project.linked_to and not project.git_dir
         if os.path.isabs(folder) and find_project(folder).root != project.root:
-            source = Project(Path(os.path.realpath(folder)))
+            source = Project(project.root if is_removed_worktree else Path(os.path.realpath(folder)))
     pipeline = Pipeline(source, thread.agent, key, writer=writer, config=load_config(project.root))
     pipeline.maker.reader.remember_recipes()
     return pipeline
@@ -62,6 +66,7 @@ class PastSession:
         self._maker = maker
         self._reader = reader
         self._recorded = recorded
+        self._last_branch: str | None = None
         self._gaps: Counter[GapReason] = Counter()
 
     def events(self) -> Iterator[Event]:
@@ -88,7 +93,7 @@ class PastSession:
         if held is None:
             for reason, count in (+gaps).items():
                 yield self._maker.event(Gap(reason=reason, count=count), latest)
-            yield Event(latest, "end", self._thread.agent, count=self._thread.size)
+            yield Event(latest, "end", self._thread.agent, count=self._thread.size, branch=self._last_branch)
 
     def _reports(self) -> Iterator[tuple[float, Report | None]]:
         """None stands for a tool call that another journal holds."""
@@ -97,6 +102,8 @@ class PastSession:
                 continue
             if isinstance(report, Gap):
                 self._gaps[report.reason] += report.count
+            elif isinstance(report, Branch):
+                self._last_branch = report.name[:_NAME_LIMIT]
             elif not self._recorded(report, time):
                 yield time, report
             elif isinstance(report, ToolCall):
@@ -107,6 +114,8 @@ class PastSession:
         yield time, None  # so that a subagent's file is not opened before its time comes
         for report in self._thread.history.reports(file, self._reader.rows(file.path)):
             time = report.time or time
+            if is_from_windows(self._thread.main.cwd):
+                respell(report, self._thread.main.cwd)
             yield time, report
 
     def _opening(self, held: list[Event], first_step: Event) -> Iterator[Event]:

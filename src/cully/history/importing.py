@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import fcntl
+import functools
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -17,6 +18,7 @@ from cully.config.home import installation_key, locked
 from cully.history.events import PastSession, pipeline_for
 from cully.history.index import JournalIndex
 from cully.history.rows import RowReader
+from cully.history.sources import worktree_of
 from cully.insight.digest import Digest, Retrospect
 from cully.insight.tracker import Tracker
 from cully.journal import store
@@ -59,9 +61,19 @@ def import_threads(
     threads: Iterable[Thread],
     advance: Callable[[int], None] = lambda size: None,
 ) -> Generator[ImportResult, None, None]:
-    """`advance` hears how many more bytes of transcript are done."""
-    with locked(home / _LOCK), contextlib.closing(_Importer(home, project, advance)) as importer:
+    """Each goes to the worktree in which it began. `advance` hears how many more bytes are done."""
+    with locked(home / _LOCK), contextlib.ExitStack() as stack:
+        index = JournalIndex(home, project)
+
+        @functools.cache
+        def importer_for(place: Project) -> _Importer:
+            return stack.enter_context(contextlib.closing(_Importer(home, place, index, advance)))
+
         for thread in threads:
+            place = project
+            with contextlib.suppress(OSError, ValueError):  # no folder can have this name
+                place = worktree_of(project, thread.main.cwd) or project
+            importer = importer_for(place)
             try:
                 result = importer.take(thread)
             except OSError as error:
@@ -80,11 +92,13 @@ class _Draft(NamedTuple):
 class _Importer:
     """Writes each journal as a draft, and then puts it in place."""
 
-    def __init__(self, home: Path, project: Project, advance: Callable[[int], None]) -> None:
+    def __init__(
+        self, home: Path, project: Project, index: JournalIndex, advance: Callable[[int], None]
+    ) -> None:
         self._home, self._project, self._advance = home, project, advance
         self._folder = store.project_folder(home, project.root)
         self._draft_path = self._folder / ".import.tmp"
-        self._index = JournalIndex(home, project.root)
+        self._index = index
         self._key = installation_key(home)
         self._makers: dict[tuple[str, str], EventMaker] = {}
         self._digests: dict[Path, Digest] = {}

@@ -1,4 +1,4 @@
-"""What a project's journals hold already, so that an import never says anything twice."""
+"""What a repository's journals hold already, so that an import never says anything twice."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -11,6 +11,8 @@ from cully.insight.tracker import track
 from cully.journal import live, store
 from cully.journal.event import Event
 from cully.journal.reader import UnreadableJournal, read_journal
+from cully.session.scope import repository_scope
+from cully.tree.project import Project
 
 _CLOCK_SLACK = 1.0
 
@@ -24,13 +26,14 @@ class Earlier(NamedTuple):
 
 
 class JournalIndex:
-    def __init__(self, home: Path, root: Path) -> None:
+    def __init__(self, home: Path, project: Project) -> None:
         self.imports: dict[str, Earlier] = {}
         """By session id."""
         self._watched: dict[str | None, list[tuple[float, float]]] = {}
         self._owners: dict[str, str] = {}
         running = {session.id for session in live.running_sessions(home)}
-        for file in store.project_sessions(home, root):
+        files = (*repository_scope(home, project).sessions(), *store.project_sessions(home, project.root))
+        for file in {file.id: file for file in files}.values():
             try:
                 events = read_journal(file.path).events
             except FileNotFoundError:

@@ -12,9 +12,11 @@ from cully.agents.history import Thread
 from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.history.rows import RowReader
+from cully.session.scope import listed_worktrees
 from cully.tree.project import Project, find_project
 
 _HEAD_CHARACTERS = 8 << 20
+_WORKTREE_FOLDERS = ("worktrees", ".worktrees")
 
 
 def histories(agents: Sequence[str] = registry.NAMES) -> dict[str, History]:
@@ -26,20 +28,35 @@ def history_titles(joint: str) -> str:
     return f" {joint} ".join(map(registry.title, histories()))
 
 
+def worktree_of(project: Project, folder: str) -> Project | None:
+    """The worktree of this project's repository that a folder is or was in."""
+    if not os.path.isabs(folder):
+        return None
+    found, real = find_project(folder), Path(os.path.realpath(folder))
+    ours = found.root == project.root or (project.repository and found.repository == project.repository)
+    if project.repository and not real.exists():
+        listed = set(listed_worktrees(project))
+        for above in (real, *real.parents):
+            # Agents keep theirs in a folder of this name, and remove them without a trace.
+            if not above.exists() and (above in listed or (ours and above.parent.name in _WORKTREE_FOLDERS)):
+                return Project(above, None, project.repository)
+    return found if ours else None
+
+
 def local_threads(
     project: Project,
     agents: Sequence[str] = registry.NAMES,
     user_home: Path | None = None,
     environment: Mapping[str, str] = os.environ,
 ) -> list[Thread]:
-    """The conversations begun in this project, oldest first."""
-    root_of = functools.cache(lambda cwd: find_project(cwd).root if os.path.isabs(cwd) else None)
-    found = []
+    """The conversations begun in any worktree of this project, oldest first."""
+    is_ours = functools.cache(lambda cwd: worktree_of(project, cwd) is not None)
+    found, roots, user_home = [], set(listed_worktrees(project)), user_home or Path.home()
     for agent, history in histories(agents).items():
-        paths = history.candidates(project.root, user_home or Path.home(), environment)
+        paths = {path for root in roots for path in history.candidates(root, user_home, environment)}
         for thread in threads_in(agent, paths):
             with contextlib.suppress(OSError, ValueError):
-                if root_of(thread.main.cwd) == project.root:
+                if is_ours(thread.main.cwd):
                     found.append(thread)
     return sorted(found, key=_age)
 
@@ -102,14 +119,12 @@ def _recognise(path: Path, readers: Mapping[str, History]) -> tuple[str, Transcr
             raise CullyError(f"{name} is empty.")
         for agent, history in readers.items():
             if transcript := _identify(history, path):
-                if transcript.cwd[1:3] in (":\\", ":/"):
-                    raise CullyError(f"{name} was recorded on Windows, whose paths Cully cannot read.")
                 return agent, transcript
     except OSError as error:
         raise CullyError(f"Cannot read {name}: {error.strerror}.") from None
     raise CullyError(
         f"{name} is not a {history_titles('or')} transcript.",
-        "A transcript is an uncompressed .jsonl file as the agent wrote it, one JSON object a line.",
+        "A transcript is a .jsonl file as the agent wrote it, one JSON object a line.",
     )
 
 

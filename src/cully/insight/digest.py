@@ -8,6 +8,7 @@ from cully.insight.clock import SessionClock
 from cully.insight.ending import verdict_at_end
 from cully.insight.loops import Loop
 from cully.insight.tracker import Tracker
+from cully.insight.worktree import Shipped
 from cully.journal.event import Event, Result, Shipment, VerdictName
 from cully.tree.file_kinds import is_test
 from cully.verdict.model import Loss
@@ -42,7 +43,10 @@ class Digest(NamedTuple):
     doubted: bool
     """It ended with a doubt that the advisor holds worth speaking of."""
     shipped: Shipment | None
-    shipped_failing: bool
+    shipped_after: str | None
+    """The check that had failed then, if that was the trouble."""
+    told: list[str]
+    """The kinds of note that Cully gave the agent: `gate` and `nudge`."""
     working_seconds: int
     looping_seconds: int
     asking_seconds: int
@@ -58,6 +62,10 @@ class Digest(NamedTuple):
 def _command(event: Event, result: Result) -> str:
     blamed = next((check.command for check in event.checks if check.result == result), None)
     return blamed or event.command or UNNAMED
+
+
+def _failure_before(shipped: Shipped) -> str | None:
+    return shipped.after or ("a check" if shipped.status == "failed" else None)
 
 
 def _left_own_doubt(tracker: Tracker) -> bool:
@@ -82,6 +90,7 @@ class Retrospect:
         self._unknown: Counter[str] = Counter()
         self._loops: Counter[str] = Counter()
         self._broken: Counter[str] = Counter()
+        self._told: set[str] = set()
         self._pending: dict[str | None, str] = {}
         for event in events:
             self.feed(event)
@@ -89,6 +98,8 @@ class Retrospect:
     def feed(self, event: Event) -> Loop | None:
         if event.kind == "check":
             self._see_check(event)
+        elif event.note in ("gate", "nudge"):
+            self._told.add(event.note)
         self.clock.before()
         if loop := self.tracker.feed(event):
             self._loops[loop.command or UNNAMED] += 1
@@ -123,7 +134,9 @@ class Retrospect:
             and not tracked.shipped.probe
             and verdict_at_end(tracker, worktree, loss).name != "verified"
         ]
-        shipped = max(shipments, key=lambda each: (each.status == "failed", each.how == "push"), default=None)
+        shipped = max(
+            shipments, key=lambda each: (bool(_failure_before(each)), each.how == "push"), default=None
+        )
         edited = any(
             each.work.edits or (each.work.moved and not each.work.lines)
             for each in tracker.worktrees.values()
@@ -149,7 +162,8 @@ class Retrospect:
             verdict=verdict.name,
             doubted=verdict.doubtful and _left_own_doubt(tracker),
             shipped=shipped.how if shipped else None,
-            shipped_failing=bool(shipped and shipped.status == "failed"),
+            shipped_after=_failure_before(shipped) if shipped else None,
+            told=sorted(self._told),
             working_seconds=round(clock.working),
             looping_seconds=round(clock.looping),
             asking_seconds=round(clock.asking),

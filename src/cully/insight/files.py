@@ -50,6 +50,11 @@ class FileActivity:
 _Files = dict[tuple[str | None, str], FileActivity]
 
 
+def writes_content(step: Event) -> bool:
+    """Whether it counts among a file's `edits`."""
+    return step.result != "failed" and step.op not in ("read", "delete", "move")
+
+
 def _apply(file: FileActivity, step: Event) -> None:
     if step.result == "failed":
         file.failures += 1

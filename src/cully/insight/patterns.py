@@ -27,6 +27,10 @@ class Pattern(NamedTuple):
     """With each one's share in it. The largest comes first, and of equals the newest."""
     names: list[tuple[str, int]]
     """The commands or files concerned, the commonest first."""
+    seconds: int
+    """The time that it put at stake or wasted. 0 where none can be measured."""
+    repositories: list[tuple[str, int]]
+    """For several repositories, how many of the sessions each has. The most come first."""
 
     @property
     def amount(self) -> int:
@@ -38,15 +42,26 @@ class _Rule(NamedTuple):
     share: Callable[[Digest], int]
     names: Callable[[Digest], Mapping[str, int]] = lambda _: {}
     matters: Callable[[Sums], bool] = lambda _: True
+    seconds: Callable[[Digest], int] = lambda _: 0
 
 
 def _shipped(digest: Digest) -> int:
-    return 1 + 2 * digest.shipped_failing + (digest.shipped == "push") if digest.shipped else 0
+    return 1 + 2 * bool(digest.shipped_after) + (digest.shipped == "push") if digest.shipped else 0
 
 
 def _left_in_doubt(digest: Digest) -> int:
-    left = digest.changed_code and digest.doubted and not digest.running
-    return 1 + (digest.verdict == "failing") if left else 0
+    """The same sessions as the totals count. Those that left a doubt of their own making come first."""
+    left = digest.changed_code and not digest.running and digest.verdict in ("failing", "unverified")
+    return 1 + (digest.verdict == "failing") + 2 * digest.doubted if left else 0
+
+
+def _work_left_in_doubt(digest: Digest) -> int:
+    """Work that was shipped counts there, and not twice."""
+    return max(digest.working_seconds, 1) if digest.doubted and not digest.shipped else 0
+
+
+def _looping(digest: Digest) -> int:
+    return digest.loops and max(digest.looping_seconds, 1)
 
 
 def _often_unread(sums: Sums) -> bool:
@@ -86,18 +101,33 @@ def _breaking(digests: Sequence[Digest], repositories: Mapping[str | None, str])
     return _Rule("breaking-files", lambda digest: sum(names(digest).values()), names)
 
 
+def _commonest_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
+    return sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+
+
 def find_patterns(
     digests: Sequence[Digest], sums: Sums, repositories: Mapping[str | None, str]
+) -> list[Pattern]:
+    """The costliest first. `repositories` names each project's, where there are several."""
+    return sorted(_gravest_first(digests, sums, repositories), key=lambda pattern: -pattern.seconds)
+
+
+def _gravest_first(
+    digests: Sequence[Digest], sums: Sums, repositories: Mapping[str | None, str]
 ) -> Iterator[Pattern]:
-    """The gravest kind first. `repositories` names each project's, where there are several."""
     rules = (
-        _Rule("shipped-unverified", _shipped),
-        _Rule("hidden-failures", lambda each: each.hidden, lambda each: each.hidden_by),
-        _Rule("ended-unverified", _left_in_doubt),
-        _Rule("stuck", lambda each: each.loops and max(each.looping_seconds, 1), lambda each: each.loops_by),
+        _Rule("shipped-unverified", _shipped, seconds=lambda each: max(each.working_seconds, 1)),
+        _Rule("ended-unverified", _left_in_doubt, seconds=_work_left_in_doubt),
+        _Rule("stuck", _looping, lambda each: each.loops_by, seconds=_looping),
         _breaking(digests, repositories),
+        _Rule("hidden-failures", lambda each: each.hidden, lambda each: each.hidden_by),
         _Rule("unreadable-checks", lambda each: each.unknown, lambda each: each.unknown_by, _often_unread),
-        _Rule("waiting", lambda each: each.asking_seconds + each.idle_seconds, matters=_long_waits),
+        _Rule(
+            "waiting",
+            lambda each: each.asking_seconds + each.idle_seconds,
+            matters=_long_waits,
+            seconds=lambda each: each.asking_seconds,
+        ),
     )
     for rule in rules:
         behind = (
@@ -111,5 +141,7 @@ def find_patterns(
             yield Pattern(
                 rule.kind,
                 sorted(behind, key=lambda entry: (-entry[1], -entry[0].started)),
-                sorted(names.items(), key=lambda entry: (-entry[1], entry[0])),
+                _commonest_first(names),
+                sum(rule.seconds(digest) for digest, _ in behind),
+                _commonest_first(Counter(repositories[each.project] for each, _ in behind if repositories)),
             )

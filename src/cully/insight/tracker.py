@@ -166,7 +166,7 @@ class Tracker:
                 self.imported |= event.imported
                 self.required = list(event.required) or self.required
             case "end":
-                self.ended = True
+                self.ended, self.branch = True, event.branch or self.branch
             case "state":
                 self._hear()
                 if event.state == "working":

@@ -1,10 +1,11 @@
 """One session in one worktree: its work, and what of that is worth speaking of."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cully.insight.blame import Blame
 from cully.insight.rounds import Rounds
-from cully.journal.event import TREE_MOVED, Event, Shipment
+from cully.journal.event import TREE_MOVED, Check, Event, Shipment
 from cully.verdict.verification import Status, Verification, verification_of
 from cully.verdict.work import Work
 
@@ -20,6 +21,13 @@ class Shipped:
     time: float
     probe: bool = False
     """Only a narrowed run was failing, as when a failing test is committed on purpose."""
+    after: str | None = field(default=None, compare=False)
+    """If a failure with no pass since is the cause, the check's name and folder. Folding may lose it."""
+
+
+def _first_name(checks: Iterable[Check]) -> str:
+    names = (" in ".join(filter(None, (check.command or "a check", check.path))) for check in checks)
+    return next(names, "a check")
 
 
 @dataclass(slots=True)
@@ -62,8 +70,15 @@ class Worktree:
         if current:
             self.shipping = None
             self.rounds.see_check(event, failing)
-            if line.result == "passed" and not failing:
+            if line.result == "passed" and (not failing or self._shipped_before_no_failure()):
                 self.shipped = None
+
+    def _shipped_before_no_failure(self) -> bool:
+        """An older failure elsewhere does not keep unchecked work unchecked."""
+        shipped = self.shipped
+        if not shipped or shipped.status == "failed" or shipped.after:
+            return False
+        return all(run.time < shipped.time for run in self.work.failures())
 
     def see_look(self, event: Event, moment: float) -> bool:
         """Returns whether the work tree changed since the fingerprint before."""
@@ -92,11 +107,13 @@ class Worktree:
         if hooked:
             self.blame.see_covered(by_hook=True)
         elif found and (found.caused or (found.status == "failed" and not found.failing)):
-            self.shipped = Shipped(how, "failed", since, found.only_probes and not self.blame.real_change)
-        elif found and (
-            (found.unchecked_edits and found.real_change) or found.rerun - found.mended - found.inherited
-        ):
+            probe = found.only_probes and not self.blame.real_change
+            self.shipped = Shipped(how, "failed", since, probe, _first_name(found.caused))
+        elif found and found.unchecked_edits and found.real_change:
             self.shipped = Shipped(how, "unchecked", since)
+        elif found and (unseen := found.rerun - found.mended - found.inherited):
+            after = _first_name(check for check in found.failing if check.hash in unseen)
+            self.shipped = Shipped(how, "unchecked", since, after=after)
         else:
             self.shipping = Shipped(how, "unchecked", time)
 

@@ -235,7 +235,9 @@ class Recorder:
             intake.report(Gap(reason="silenced"))
         self._looked(self._trees.unfinished())
         self._notifier.flush(intake.clock, stopped=intake.stopped)
-        intake.note(Event(0, "end", exit_code=self._exit_code))
+        place = find_project(folder := Path(self._worktree or self._spec.root))
+        branch = place.branch() if place.root == folder else None
+        intake.note(Event(0, "end", exit_code=self._exit_code, branch=branch))
         intake.write()
         self._slots.close()
         self._upkeep.close()

@@ -11,8 +11,9 @@ from cully.base.text import printable
 from cully.config import settings
 from cully.config.home import cully_home
 from cully.config.project import ProjectConfig
-from cully.describe.document import status_document
+from cully.describe.document import ending_document, status_document
 from cully.describe.health import Health, health_of
+from cully.describe.status import StatusRow, ended_rows, status_rows
 from cully.insight.ending import facts_of
 from cully.insight.tracker import Tracker
 from cully.journal import live, store
@@ -44,6 +45,8 @@ class Session(NamedTuple):
     config: ProjectConfig
     ending: Health | None = None
     """For a past session, how it ended. Its replay and advice rest on that, and not on today's tree."""
+    ended: Health | None = None
+    """How it ended, also for the newest session. None while it runs."""
 
     @property
     def id(self) -> str:
@@ -55,7 +58,17 @@ class Session(NamedTuple):
 
     def document(self) -> dict[str, Any]:
         """What `cully status --json` prints."""
-        return status_document(self.health, self.id, str(self.worktree))
+        document = status_document(self.health, self.id, str(self.worktree))
+        return document | (ending_document(self.ended, self.git) if self.ended else {})
+
+    def rows(self, title: str) -> list[StatusRow]:
+        """What `cully status` prints. The newest session needs one verdict, while that still holds."""
+        branch = self.git and self.git.position
+        moved = branch if branch != self.health.branch else None
+        if self.ended and (self.ending or moved or self.ended.verdict.name != self.health.verdict.name):
+            verdicts = ended_rows(self.ended, self.health, moved)
+            return status_rows(self.ending or self.health, title, self.id, verdicts)
+        return status_rows(self.health, title, self.id)
 
 
 def how_to_start() -> str:
@@ -120,8 +133,9 @@ def open_session(home: Path, file: SessionFile, fallback_root: Path, *, with_git
     root = Path(tracker.project or fallback_root)
     worktree = Path(tracker.worktree or root)
     ending = health_of(tracker, now=time.time(), running=running, damaged=damaged, loss=loss)
+    ended = None if running else ending
     if not with_git:
-        return Session(file, journal, tracker, ending, worktree, None, None, ProjectConfig(), ending)
+        return Session(file, journal, tracker, ending, worktree, None, None, ProjectConfig(), ending, ended)
     states: list[GitState | None] = []
     asking = threading.Thread(target=lambda: states.append(git_state(worktree)))  # while the files are read
     asking.start()
@@ -145,7 +159,16 @@ def open_session(home: Path, file: SessionFile, fallback_root: Path, *, with_git
     newest = running or next(store.project_sessions(home, root), file).id == file.id
     past = tracker.imported or not newest
     return Session(
-        file, journal, tracker, health, worktree, git, live_tree, evidence.config, ending if past else None
+        file,
+        journal,
+        tracker,
+        health,
+        worktree,
+        git,
+        live_tree,
+        evidence.config,
+        ending if past else None,
+        ended,
     )
 
 

@@ -23,7 +23,7 @@ def repository_root(project: Project) -> Path:
     return shared.parent if shared.name == ".git" else shared
 
 
-def _listed_worktrees(project: Project) -> Iterator[Path]:
+def listed_worktrees(project: Project) -> Iterator[Path]:
     """Git lists one until it is pruned, although its folder may be gone."""
     yield from (project.root, repository_root(project))
     for entry in project.repository.glob("worktrees/*/gitdir") if project.repository else ():
@@ -73,7 +73,7 @@ def whole_machine(home: Path) -> Scope:
 
 
 def repository_scope(home: Path, project: Project) -> Scope:
-    listed = {store.project_folder(home, root) for root in _listed_worktrees(project)}
+    listed = {store.project_folder(home, root) for root in listed_worktrees(project)}
 
     def belongs(folder: Path) -> bool:
         return project.repository is not None and _recorded_repository(folder) == project.repository

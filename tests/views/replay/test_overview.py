@@ -126,3 +126,10 @@ def test_a_command_keeps_its_spelling_at_the_start_of_a_fact(sandbox):
     Scripted(sandbox).report(edit(), shell("pytest", None, pending=True))
     unverified = texts(overview_of(replay_of(sandbox)))["Unverified"]
     assert unverified[0] == "The last check (pytest) has not reported back"
+
+
+def test_a_session_that_ended_failing_leads_with_that(sandbox):
+    session = Scripted(sandbox)
+    session.do(edit(), run_of_tests(1, 1), edit())
+    session.end()
+    assert sandbox.json("replay")["summary"]["headline"].startswith("Ended failing: tests (pytest) failed")

@@ -65,7 +65,7 @@ def test_the_chart_marks_failures_and_loops_and_plots_failing_tests(visit, worke
 def test_dragging_the_scrubber_moves_the_steps_and_the_heatmap(visit, worked):
     tab = visit(worked)
     cart, box = tab.locator("#files .row", has_text="shop/cart.py"), tab.get_by_role("slider").bounding_box()
-    expect(cart).to_contain_text("hotspot×7")
+    expect(cart).to_contain_text("hotspot5 edits×7")
     tab.mouse.move(box["x"] + box["width"] - 1, box["y"] + 20)
     tab.mouse.down()
     tab.mouse.move(box["x"] + box["width"] / 3, box["y"] + 20, steps=5)

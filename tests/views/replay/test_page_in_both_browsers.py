@@ -1,9 +1,11 @@
 """The page in Chromium and in Firefox. Every test also fails on a request, a dialog or a console message."""
 
+from itertools import pairwise
+
 import pytest
 
 from cully.base.text import printable
-from tests.support.sandbox import edit, eventually, read, shell
+from tests.support.sandbox import Sandbox, edit, eventually, read, shell
 from tests.views.replay.sessions import HOSTILE_NAMES, Scripted, page_of, run_of_tests
 
 CONTRAST = """(() => {
@@ -60,17 +62,18 @@ def test_there_is_no_plot_of_zeros(tab, sandbox):
     assert tab.open(page_of(sandbox)).texts("#plot") == []
 
 
-@pytest.mark.parametrize("width", [360, 390])
+@pytest.mark.parametrize("width", [320, 390])
 def test_a_phone_shows_the_whole_current_step_and_long_names(tab, sandbox, width):
     name = "internal/strategy/bootstrap.go"
     Scripted(sandbox).report(
         *[edit(name)] * 3,
         {**run_of_tests(3, 1, "ruff check . ; pytest -k a | tail", 0), "actor": "x"},
+        *[run_of_tests(2, 1, "cd services/billing && pytest -q | tail", 0)] * 3,
         gap=400,
     )
     tab.open(page_of(sandbox), width)
     cut = tab.js(
-        """[...document.querySelectorAll("#now, .row, .row .path")].filter((node) =>
+        """[...document.querySelectorAll("#now, .row, .row .subject, .row .detail")].filter((node) =>
           node.scrollWidth > node.clientWidth || node.scrollHeight > node.clientHeight + 1
         ).map((node) => node.textContent)"""
     )
@@ -129,3 +132,67 @@ def test_hostile_names_are_only_text(tab, sandbox):
     assert sorted(tab.texts("#files .path")) == sorted(map(printable, HOSTILE_NAMES))
     assert (tab.texts("img, [onload]"), len(tab.texts("script")), tab.overflows()) == ([], 2, False)
     assert "<img src=y>" in tab.texts(".notes")[0]
+
+
+def seek_text(tab, text):
+    tab.js(f"(filter.value = {text!r}, filter.dispatchEvent(new Event('input')))")
+    return tab.texts("#steps .subject")
+
+
+@pytest.fixture(scope="module")
+def varied(tmp_path_factory):
+    Scripted(sandbox := Sandbox(tmp_path_factory.mktemp("varied"))).report(
+        *[edit("utils.py"), edit("old.py")] * 3,
+        edit("old.py", op="move", to="new.py"),
+        shell("ls"),
+        shell("git add -A && git commit -m x && git push"),
+        shell("gh pr checks", 0, "test\tfail\t1m\thttps://ci\n"),
+        run_of_tests(2, 46, "cd api && pytest"),
+        run_of_tests(0, 48, "cd api && pytest", 1),
+    )
+    return page_of(sandbox)
+
+
+def test_a_search_finds_what_matters_and_a_command_can_be_chosen(tab, varied):
+    tab.open(varied, 390)
+    assert seek_text(tab, "commit") == seek_text(tab, "push") == ["git commit, git push"]
+    assert (seek_text(tab, "ls"), len(seek_text(tab, "new.py"))) == (["ls"], 4)
+    seek_text(tab, "")
+    assert "pytest (2)" in tab.texts("#command option")
+    tab.js("(command.value = 'pytest', command.dispatchEvent(new Event('change')))")
+    assert tab.texts("#steps .subject") == ["pytest in api"] * 2
+    assert "48 passed, 0 failed, but it reported an error" in tab.texts("#steps .detail")[1]
+
+
+def test_failing_ci_is_a_failure_and_a_jump_keeps_what_was_typed(tab, varied):
+    tab.open(varied, 390).tap("#next-failure")
+    assert "✕ CI failed" in now(tab)
+    tab.tap("[data-kind=failures]")
+    assert tab.texts("#steps .outcome") == ["✕ CI failed", "✕ failed", "✕ failed"]
+    seek_text(tab, "utils")
+    tab.press("n")
+    assert tab.js("[filter.value, document.getElementById('next-failure').disabled]") == ["utils", True]
+
+
+def test_the_most_edited_files_tie_and_list_their_steps(tab, varied):
+    tab.open(varied, 320).tap("button.link", "As often: utils.py (3 times)")
+    assert tab.texts("#steps .subject") == ["utils.py"] * 3
+    assert tab.texts("#files .edits") == ["2 edits", "3 edits"]  # so far
+    assert "○ of only some" in tab.js("document.getElementById('timeline').innerText")
+
+
+@pytest.mark.parametrize("width", [320, 390])
+def test_a_tap_beside_a_mark_reaches_it_and_wrapped_rows_do_not_overlap(tab, sandbox, width):
+    reads = [read(f"{'folder/' * (number % 3 * 5)}m{number}.py") for number in range(150)]
+    Scripted(sandbox).report(*reads, run_of_tests(1, 1), *reads)
+    tab.open(page_of(sandbox), width)
+    for across, down in ((-8, 0), (8, 0), (3, 8), (-3, -8)):
+        tab.click("#forward")
+        mark = tab.box("[data-mark=failed]")
+        tab.tap_at(mark["x"] + mark["width"] / 2 + across, mark["y"] + mark["height"] / 2 + down)
+        assert "Step 152 of" in now(tab)
+    rows = tab.js(
+        "[...document.querySelectorAll('#steps .row')].map((row) => row.getBoundingClientRect().toJSON())"
+    )
+    assert len({row["height"] for row in rows}) > 1
+    assert all(abs(upper["bottom"] - lower["top"]) < 1 for upper, lower in pairwise(rows))

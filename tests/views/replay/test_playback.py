@@ -1,6 +1,6 @@
 from cully.views.replay.playback import Playback
 from cully.views.replay.wording import FAILURES
-from tests.support.sandbox import edit
+from tests.support.sandbox import edit, shell
 from tests.views.replay.sessions import Scripted, replay_of
 
 
@@ -34,7 +34,17 @@ def test_jumps_go_round(worked):
 def test_a_filter_ignores_case_knows_old_names_and_may_match_nothing(worked):
     playback = Playback(replay_of(worked))
     playback.set_filter(" MONEY ")
-    assert (len(playback.shown), [file.path for file in playback.files]) == (1, ["shop/prices.py"])
+    assert (len(playback.shown), [file.path for file in playback.files]) == (3, ["shop/prices.py"])
     playback.set_filter("nothing like it")
     playback.toggle()
     assert (playback.playing, playback.advance(5), playback.jump(FAILURES, 1)) == (False, False, False)
+
+
+def test_a_command_is_not_found_inside_a_path_and_failing_ci_is_a_failure(sandbox):
+    Scripted(sandbox).report(
+        edit("utils.py"), shell("ls"), shell("gh pr checks", 0, "test\tfail\t1m\thttps://ci\n")
+    )
+    playback = Playback(replay_of(sandbox))
+    assert (playback.jump(FAILURES, 1), playback.cursor) == (True, 3)
+    playback.set_filter("ls")
+    assert (playback.shown, playback.files) == ([2], [])

@@ -1,18 +1,22 @@
 """`cully report` and `cully timeline --all`, as a user runs them."""
 
 import shutil
+import subprocess
+import sys
 import time
 from collections import Counter
 
 import pytest
 
 from cully.journal import store
+from cully.journal.event import Event
 from cully.session.period import parse_period
 from tests.history.test_import import Conversation
+from tests.support.programs import REPOSITORY
 from tests.support.sandbox import edit, read
 from tests.support.tmux import Tmux
 from tests.views.replay.sessions import HOSTILE_NAMES
-from tests.views.report.history import DAY, FAIL, HIDDEN, PASS, plant, three_weeks
+from tests.views.report.history import DAY, FAIL, HIDDEN, PASS, events_of, plant, save, three_weeks
 
 NOW = time.time()
 
@@ -43,7 +47,7 @@ def test_it_opens_with_findings_their_sessions_and_a_next_step(sandbox):
     assert sandbox.cully("report").stdout.splitlines()[:6] == [
         "project · 1 session in the last 7 days",
         "",
-        "✕ 1 of 2 failed checks hid behind exit code 0.",
+        "! 1 of 2 failed checks hid behind exit code 0.",
         "  A pipe such as | tail does that. From pytest (1).",
         f"  In:   {session} (1 hidden)",
         "  Next: Start the agent with `cully run --nudge claude`, and it is told of each one.",
@@ -176,3 +180,73 @@ def test_a_worktree_beside_the_repository_still_counts_once_it_is_removed(sandbo
     sandbox.cully("import", Conversation(sandbox, cwd=sibling).edit().save(), cwd=sibling)
     sandbox.git("worktree", "remove", sibling)
     assert sandbox.json("report", "--since", "all")["totals"]["sessions"] == 2
+
+
+def test_every_view_says_the_same_of_each_session(sandbox):
+    for age, steps in enumerate(([edit(), PASS], [edit(), HIDDEN], [edit(old="a", new="b")], [read()]), 1):
+        plant(sandbox, steps, NOW - age * DAY, branch=f"topic-{age}")
+    script = [sys.executable, REPOSITORY / "scripts/compare_views.py", sandbox.project]
+    done = subprocess.run(script, env=sandbox.env, capture_output=True, text=True, check=False)
+    assert done.stdout.endswith("4 sessions\nDisagreements: 0\n"), done
+
+
+def test_status_tells_how_a_session_ended_and_labels_today(sandbox):
+    sandbox.commit()
+    sandbox.git("checkout", "-qb", "later")
+    old = plant(sandbox, [edit(), PASS], NOW - DAY, branch="topic").id
+    rows = [" ".join(line.split()) for line in sandbox.cully("status", "--session", old).stdout.splitlines()]
+    assert {"Branch topic", "Ended verified · tests passed on this code"} <= set(rows)
+    assert any(row.startswith("Verdict now unverified") and row.endswith("on later") for row in rows)
+    told = sandbox.json("status", "--session", old)
+    assert [told[key] for key in ("ended", "branch", "verdict", "branch_now")] == [
+        "verified",
+        "topic",
+        "unverified",
+        "later",
+    ]
+    plant(sandbox, [edit(), PASS], NOW - 100, branch="topic")
+    watched = sandbox.cully("watch", "--once").stdout
+    assert ("verified, now unverified" in watched, "topic" in watched) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "direction"),
+    [
+        ((2, 12), (11, 12), "better"),
+        ((11, 12), (2, 12), "worse"),
+        ((5, 12), (8, 12), "unclear"),
+        ((0, 9), (12, 12), "unknown"),
+    ],
+)
+def test_a_trend_is_told_only_beyond_chance(sandbox, earlier, later, direction):
+    for age, agent, (verified, count) in ((21, "codex", earlier), (7, "claude", later)):
+        for number in range(count):
+            plant(sandbox, [edit(), PASS if number < verified else FAIL], NOW - age * DAY, agent=agent)
+    assert sandbox.json("report", "--since", "all")["trend"]["direction"] == direction
+    compared = {
+        "better": "Claude Code ended",
+        "worse": "Codex ended",
+        "unclear": "No clear",
+        "unknown": "Too little",
+    }
+    assert f"Agents    {compared[direction]}" in sandbox.cully("report", "--since", "all").stdout
+
+
+def test_the_gate_is_not_advised_to_sessions_that_had_it(sandbox):
+    *events, end = events_of(sandbox.project, [edit(), FAIL], NOW - 500)
+    save(sandbox.cully_home, sandbox.project, [*events, Event(end.time, "note", note="gate"), end])
+    assert "cully replay" in sandbox.json("report")["findings"][0]["next"]
+    for _ in range(2):
+        plant(sandbox, [edit(), FAIL], NOW - 400, agent="codex")
+    assert (
+        "2 had no gate. Start the agent with `cully run --gate codex`"
+        in sandbox.json("report")["findings"][0]["next"]
+    )
+
+
+def test_findings_rank_their_repositories(sandbox):
+    for name in ("few", "many", "many"):
+        plant(sandbox, [edit(), FAIL], NOW - 500, sandbox.folder / name)
+    assert (
+        "Sessions by repository: many (2), few (1)." in sandbox.json("report", "--all")["findings"][0]["text"]
+    )

@@ -36,12 +36,12 @@ def patterns(*digests, repositories=None):
         ([edit(), COMMIT, TURN], ["shipped-unverified", "ended-unverified"]),
         ([edit(), COMMIT, PASS], []),
         ([*ROUND, TURN], ["ended-unverified"]),
-        ([TWEAK, TURN], []),
-        ([*ROUND, {**TURN, "interrupted": True}], []),
-        ([FAIL, *ROUND, COMMIT, TURN], []),
+        ([TWEAK, TURN], ["ended-unverified"]),
+        ([*ROUND, {**TURN, "interrupted": True}], ["ended-unverified"]),
+        ([FAIL, *ROUND, COMMIT, TURN], ["ended-unverified"]),
         ([FAIL, *ROUND, edit(), TURN], ["ended-unverified"]),
-        ([FAIL, *ROUND * 5], ["stuck"]),
-        ([*ROUND, edit(), run_of_tests(0, 1, ONE_TEST), TURN], []),
+        ([FAIL, *ROUND * 5], ["stuck", "ended-unverified"]),
+        ([*ROUND, edit(), run_of_tests(0, 1, ONE_TEST), TURN], ["ended-unverified"]),
         ([edit(), run_of_tests(1, 0, ONE_TEST), COMMIT, TURN], ["ended-unverified"]),
         ([*ROUND * 3, *FIX], ["stuck"]),
         ([*[*ROUND, *FIX] * 5], ["breaking-files"]),
@@ -104,4 +104,26 @@ def test_a_folded_journal_keeps_its_totals_and_says_that_it_is_incomplete():
     events = events_of(ROOT, [*[edit(), HIDDEN] * 3, *FIX], START)
     folded = Retrospect([summarise(events[:-3]), *events[-3:]]).digest()
     assert (folded.hidden, folded.loops, folded.verdict, folded.incomplete) == (3, 1, "verified", True)
-    assert list(patterns(folded)) == ["hidden-failures", "stuck"]
+    assert list(patterns(folded)) == ["stuck", "hidden-failures"]
+
+
+@pytest.mark.parametrize(
+    "steps", [[TWEAK, TURN], [*ROUND, {**TURN, "interrupted": True}], [FAIL, *ROUND, COMMIT, TURN]]
+)
+def test_a_minor_doubt_is_counted_but_puts_no_time_at_stake(steps):
+    assert patterns(digest(steps))["ended-unverified"].seconds == 0
+
+
+def test_the_costliest_finding_leads():
+    looping, shipping = digest([*[*ROUND, 900] * 4, *FIX]), digest([HIDDEN, PASS, edit(), COMMIT])
+    kinds = list(patterns(looping, shipping))
+    assert (kinds[:2], kinds[-1]) == (["stuck", "shipped-unverified"], "hidden-failures")
+
+
+def test_a_commit_after_a_failure_in_another_folder_is_not_called_unchecked():
+    elsewhere = run_of_tests(1, 1, "cd api && pytest -q")
+    web = run_of_tests(0, 2, "cd web && pytest -q")
+    unseen = shell("cd api && pytest -q >/dev/null; true")
+    assert digest([edit(), elsewhere, unseen, web, COMMIT]).shipped_after == "pytest in api"
+    assert digest([elsewhere, edit(), COMMIT]).shipped == "commit"
+    assert digest([elsewhere, edit(), COMMIT, web]).shipped is None

@@ -1,15 +1,23 @@
 """The page in Chromium and in Firefox. Every test also fails on a request, a dialog or a console message."""
 
+import math
+import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import combinations
 
 import pytest
 
 from cully.base.text import printable
+from cully.views.report.tables import HEADINGS
 from tests.support.sandbox import Sandbox, edit, eventually
 from tests.views.replay.sessions import HOSTILE_NAMES
 from tests.views.report.history import DAY, FAIL, PASS, plant, three_weeks
+
+OFF_SCREEN = """[...document.querySelectorAll("td, .sessions span")].filter((node) =>
+  node.getBoundingClientRect().right > innerWidth || node.scrollWidth > node.clientWidth + 1
+).map((node) => node.textContent)"""
 
 
 def page_of(sandbox, *options):
@@ -94,3 +102,54 @@ def test_the_policy_stops_a_request_to_a_server_that_would_answer(tab, busy):
     eventually(lambda: tab.js("true") and any("Content Security Policy" in heard for heard in tab.noise))
     tab.js("new Promise((done) => setTimeout(done, 100))")
     tab.noise.clear()
+
+
+@pytest.mark.parametrize("width", [320, 390])
+def test_a_phone_shows_every_figure_and_gives_plot_values_to_a_finger(tab, busy, width):
+    page, report = busy
+    tab.open(page, width)
+    assert tab.js(OFF_SCREEN) == []
+    headings = tab.js(
+        """[...document.querySelector('tbody tr').cells].slice(1).map((cell) =>
+          getComputedStyle(cell, '::before').display + cell.dataset.heading)"""
+    )
+    assert headings == [f"block{heading}" for heading in HEADINGS]
+    tab.tap(".plot:nth-child(2) summary")
+    told = re.findall(
+        r"(\d+) passed", tab.js("document.querySelector('.plot:nth-child(2) details[open]').innerText")
+    )
+    assert sum(map(int, told)) == report["totals"]["checks"]["passed"]
+
+
+def test_rates_have_their_sample_sizes_and_the_finding_agrees_with_the_card(tab, busy):
+    page, report = busy
+    tab.open(page)
+    assert tab.texts("#trend > p")[0] == report["trend"]["text"]
+    sizes = [str(size) for week in report["weeks"] if (size := sum(week["verdicts"].values()))]
+    assert tab.texts(".rate:first-child .size") == sizes
+    for shown, agent in zip(tab.texts(".share b"), report["agents"], strict=False):
+        assert f"({agent['verdicts']['verified']} of {sum(agent['verdicts'].values())})" in shown
+    left = sum(map(int, re.findall(r"(\d+) (?:failing|unverified)", tab.texts(".totals p")[1])))
+    assert tab.texts("#ended-unverified h3")[0].startswith(f"{left} of ")
+    assert {"Partial", "Hidden"} <= set(tab.texts("#terms dt"))
+
+
+def test_verdicts_differ_in_colour_in_the_dark(tab, busy):
+    tab.open(busy[0]).click("#theme")
+    paints = tab.js(
+        """[...document.querySelectorAll('.plot:first-child li')].map((item) =>
+          getComputedStyle(item, '::before').backgroundColor)"""
+    )
+    colours = [
+        [float(n) * (255 if "srgb" in paint else 1) for n in re.findall(r"[\d.]+", paint)] for paint in paints
+    ]
+    assert min(math.dist(one, other) for one, other in combinations(colours, 2)) > 70
+
+
+def test_one_week_has_its_dates_its_own_zone_whole_branches_and_no_rates(tab, sandbox):
+    sandbox.env["TZ"] = "CET-1CEST,M3.5.0,M10.5.0/3"
+    plant(sandbox, [edit(), FAIL], 1_593_600_000, branch=(branch := "feature/" + "long-name-" * 12))
+    tab.open(page_of(sandbox, "--since", "all"), 320)
+    assert "on 2020-07-01" in tab.texts("header")[0]
+    assert "Times are CEST (UTC+0200)." in tab.texts("footer")[0]
+    assert (tab.texts(".rate"), tab.js(OFF_SCREEN), branch in tab.texts(".sessions")[0]) == ([], [], True)

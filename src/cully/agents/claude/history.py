@@ -22,7 +22,7 @@ from cully.agents.claude.tools import (
 from cully.agents.claude.transcripts import transcript_files
 from cully.agents.fields import integer_at, list_at, object_at, text_at
 from cully.agents.history import row_time, unread
-from cully.agents.reports import Gap, Milestone, Report, StateChange, failure_stop
+from cully.agents.reports import Branch, Gap, Milestone, Report, ShellCall, StateChange, failure_stop
 from cully.base.bounded import remember
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -59,13 +59,17 @@ class ClaudeHistory:
             yield from folder.glob("agent-*.jsonl")
 
     def reports(self, transcript: Transcript, rows: Iterable[Row]) -> Iterator[Report]:
-        reader = _Reader(transcript)
+        reader, branch = _Reader(transcript), transcript.branch
         for row in rows:
+            if not row.get("isSidechain"):
+                branch = text_at(row, "gitBranch") or branch
             try:
                 yield from reader.read(row)
             except (LookupError, TypeError, AttributeError):
                 yield Gap(reason="damaged-source")
         yield from reader.finish()
+        if branch and branch not in (transcript.branch, "HEAD"):
+            yield Branch(name=branch)
 
 
 class _Use(NamedTuple):
@@ -212,6 +216,8 @@ class _Reader:
         remember(self._answered, call_id, None, _OPEN_LIMIT)
         name, failed = text_at(use.block, "name"), result.get("is_error") is True
         error = _text(result.get("content")) if failed else None
+        if powershell := name == "PowerShell":
+            name = "Bash"
         if name in QUESTION_TOOLS and not use.actor:
             yield StateChange(state="working", time=row_time(row))
         if row.get("toolDenialKind") or (error and error.startswith(INTERRUPTED)):
@@ -238,6 +244,8 @@ class _Reader:
         )
         if not call:
             return
+        if powershell and isinstance(call, ShellCall) and call.exit_code == 0:
+            call.exit_code = None  # its rules are not sh's, so only the output can show a pass
         if not failed and (self._background or "backgroundTaskId" in details):
             yield from self._background.after(call, name, tool_input, details)
         if self._background:

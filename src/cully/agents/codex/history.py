@@ -40,7 +40,7 @@ class CodexHistory:
         searches = set()
         for day in {transcript.path.parent for transcript in transcripts}:
             in_place = len(day.parents) > 2 and day.parents[2].name == "sessions"
-            searches.add((day.parents[2], ROLLOUTS) if in_place else (day, "rollout-*.jsonl"))
+            searches.add((day.parents[2], f"**/{ROLLOUTS}") if in_place else (day, ROLLOUTS))
         for folder, pattern in searches:
             yield from folder.glob(pattern)
 

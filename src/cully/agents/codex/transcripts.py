@@ -6,10 +6,11 @@ from pathlib import Path
 from cully.agents.folders import own_folder
 
 FOLDER, FOLDER_VARIABLE = ".codex", "CODEX_HOME"
-ROLLOUTS = "**/rollout-*.jsonl"
+ROLLOUTS = "rollout-*.jsonl*"
+"""A compressed one ends in `.zst`."""
 
 
 def transcript_files(root: Path, user_home: Path, environment: Mapping[str, str]) -> Iterator[Path]:
     folder = own_folder(user_home, environment, FOLDER, FOLDER_VARIABLE)
     for kept in ("sessions", "archived_sessions"):
-        yield from (folder / kept).glob(ROLLOUTS)
+        yield from (folder / kept).rglob(ROLLOUTS)

@@ -2,7 +2,8 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
 from html import escape
 from pathlib import Path
 from string import Template
@@ -33,6 +34,12 @@ def partial_panel(reasons: Sequence[str]) -> str:
         items
         and f'<section class="panel notes"><h2>Partial data</h2><ul class="facts">{items}</ul></section>'
     )
+
+
+def zones(moments: Iterable[float]) -> str:
+    """The local time zones of these moments, which summer time may make other than today's."""
+    names = {time.strftime("%Z (UTC%z)", time.localtime(moment)) for moment in moments}
+    return " or ".join(sorted(names)).replace("UTC (UTC+0000)", "UTC") or time.strftime("%Z")
 
 
 def framed(

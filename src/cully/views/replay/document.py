@@ -6,6 +6,7 @@ from typing import Any
 
 from cully.base.documents import known
 from cully.describe.loops import note_text
+from cully.describe.steps import commands_of
 from cully.insight.files import FileActivity
 from cully.insight.reconcile import Difference
 from cully.journal.event import Check, Event
@@ -29,6 +30,7 @@ def _check(check: Check) -> Document:
             "family": check.family,
             "result": check.result,
             "command": check.command,
+            "folder": check.path,
             "narrowed": check.narrowed or None,
             "unstarted": check.unstarted or None,
             "skipped": check.skipped,
@@ -47,7 +49,7 @@ def _step(step: Event) -> Document:
             "op": step.op,
             "path": step.path,
             "to": step.to,
-            "command": step.command,
+            "command": next(iter(commands_of(step)), None),
             "tests": tests and tests._asdict(),
             "checks": [_check(check) for check in step.checks] or None,
             "started": _iso(step.started),
@@ -114,7 +116,7 @@ def _summary(replay: Replay) -> Document:
             **{title.lower(): [fact.text for fact in facts] for title, facts in overview.sections.items()},
             "verification": health.verification and health.verification.status,
             "verdict": (replay.today or health).verdict.name,
-            "ended": health.verdict.name if replay.today else None,
+            "ended": replay.ended and replay.ended.verdict.name,
             "risk": health.risk._asdict(),
             "edits": totals.edits,
             "checks": {"passed": totals.passed, "failed": totals.failed, "unknown": totals.unknown},

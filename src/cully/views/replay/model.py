@@ -41,6 +41,8 @@ class Replay(NamedTuple):
     partial: list[str]
     today: Health | None = None
     """For a past session, whose `health` is how it ended: its health beside today's tree."""
+    ended: Health | None = None
+    """How it ended, if it has."""
 
     @property
     def agent_title(self) -> str:
@@ -120,4 +122,4 @@ def build_replay(
 def replay_of(session: Session) -> Replay:
     health = session.ending or session.health
     replay = build_replay(session.id, session.events, session.tracker, health, session.worktree, session.git)
-    return replay._replace(today=session.health) if session.ending else replay
+    return replay._replace(today=session.health if session.ending else None, ended=session.ended)

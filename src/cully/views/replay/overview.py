@@ -5,20 +5,23 @@ It only words what `insight` has decided, so it agrees with `cully status`.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from cully.base.text import counted, printable, sentence
+from cully.describe.health import Health
 from cully.describe.loops import loop_line
 from cully.describe.status import VERDICT_TONES, Tone, verification_detail, what_passed
-from cully.describe.verdict import ci_text, open_failure, standing_failure
+from cully.describe.steps import in_folder
+from cully.describe.verdict import ci_text, open_failure, standing_failure, verdict_reason
 from cully.journal.event import Check
 from cully.verdict.failures import clears
 from cully.verdict.verification import Verification
 from cully.views.replay.failing_tests import failing_counts
 from cully.views.replay.model import Replay
-from cully.views.replay.wording import FATES, mark_of
+from cully.views.replay.wording import FATES, file_name, mark_of
 
 _NAMES_SHOWN = 3
 _COUNTS_SHOWN = 6
@@ -29,6 +32,8 @@ class Fact(NamedTuple):
     tone: Tone | None = None
     step: int | None = None
     """Where to look."""
+    file: int | None = None
+    """The file whose steps tell more, by its place in the replay's."""
 
 
 class Overview(NamedTuple):
@@ -47,9 +52,16 @@ def _naming(commands: Sequence[str | None]) -> str:
     return f" · {_some(names)}" if names else ""
 
 
+def _main_reason(health: Health) -> str:
+    """Without a count of further failures: "Broke" lists those, by name."""
+    return verdict_reason(health.verdict._replace(failing=health.verdict.failing[:1]))
+
+
 def _headline(replay: Replay) -> Fact:
     health, verification = replay.health, replay.health.verification
-    verdict = health.verdict
+    verdict, ended = health.verdict, replay.ended
+    if ended and ended.verdict.name == verdict.name == "failing" and not health.active_loops:
+        return Fact(f"Ended failing: {_main_reason(ended)}", "bad")
     if health.active_loops or (
         verification and verification.status == "failed" and verdict.name != "verified"
     ):
@@ -73,6 +85,15 @@ def _headline(replay: Replay) -> Fact:
     )
 
 
+def _most_edited(replay: Replay) -> Iterator[Fact]:
+    tied = [file for file in replay.files if file.hotspot and file.edits == replay.files[0].edits]
+    for place, file in enumerate(tied[:_NAMES_SHOWN]):
+        lead = "As often" if place else "Most edited"
+        yield Fact(f"{lead}: {file_name(file)} ({file.edits:,} times)", step=file.steps[-1], file=place)
+    if more := len(tied[_NAMES_SHOWN:]):
+        yield Fact(f"As often: {counted(more, 'more file')}")
+
+
 def _did(replay: Replay) -> Iterator[Fact]:
     totals, fates = replay.health.totals, Counter(file.fate for file in replay.files if file.changed)
     if fates and not replay.tracker.folded_steps:
@@ -90,8 +111,7 @@ def _did(replay: Replay) -> Iterator[Fact]:
     if runs := totals.passed + totals.failed + totals.unknown:
         unknown = f", {totals.unknown:,} unknown" if totals.unknown else ""
         yield Fact(f"{counted(runs, 'check')}: {totals.passed:,} passed, {totals.failed:,} failed{unknown}")
-    if replay.files and (top := replay.files[0]).hotspot:
-        yield Fact(f"Most edited: {top.path} ({top.edits:,} times)", step=top.steps[-1])
+    yield from _most_edited(replay)
     if (result := replay.comparison.result) and result.facts.commits:
         commits, files = counted(result.facts.commits, "commit"), len(result.facts.committed)
         yield Fact(f"{commits} during the session, of {counted(files, 'file')}")
@@ -139,7 +159,7 @@ def _broke(replay: Replay) -> Iterator[Fact]:
     last = {mark_of(step): index for index, step in enumerate(steps)}
     failed_at = {c.hash: i for i, step in enumerate(steps) for c in step.checks if c.result == "failed"}
     standing = [
-        (place, check, open_failure(found, check))
+        (place, check, open_failure(found, replace(check, command=check.command and in_folder(check))))
         for place, found in _verifications(replay)
         for check in found.failing
     ]
@@ -148,7 +168,7 @@ def _broke(replay: Replay) -> Iterator[Fact]:
         said.setdefault(_placed(replay, place, words), failed_at.get(check.hash))
     yield from (Fact(text, "bad", step) for text, step in list(said.items())[:_NAMES_SHOWN])
     if len(said) > _NAMES_SHOWN:
-        yield Fact(f"{counted(len(said) - _NAMES_SHOWN, 'more check')} failed, with no pass since", "bad")
+        yield Fact(f"{counted(len(said) - _NAMES_SHOWN, 'more command')} failed, with no pass since", "bad")
     if health.active_loops:
         loop = health.active_loops[0]
         yield Fact(f"Loop: {loop_line(loop)}", "caution" if loop.moving_on else "bad", last.get("loop"))
@@ -157,6 +177,8 @@ def _broke(replay: Replay) -> Iterator[Fact]:
         yield Fact(ci_text(health.ci), "bad" if health.ci.state == "failed" else None, seen)
     if not standing:
         yield _nothing_standing(replay, last.get("failed"))
+    elif (failed := health.totals.failed) != len(said):
+        yield Fact(f"{counted(failed, 'failed check')} in all", step=last.get("failed"))
     if trail := _failing_trail(replay):
         yield trail
     if over := health.loop_total - len(health.active_loops):
@@ -168,8 +190,9 @@ def _broke(replay: Replay) -> Iterator[Fact]:
     if hidden := health.totals.hidden:
         where = max((index for index, step in enumerate(steps) if step.hidden), default=None)
         yield Fact(f"{counted(hidden, 'failure')} hidden by the exit code", step=where)
-    if errors := sum(step.result == "failed" and step.kind != "check" for step in steps):
-        yield Fact(f"{counted(errors, 'other call')} failed", step=last["error"])
+    if errors := [index for index, step in enumerate(steps) if mark_of(step) == "error"]:
+        saw_ci = " or saw CI fail" if any(steps[index].result != "failed" for index in errors) else ""
+        yield Fact(f"{counted(len(errors), 'other call')} failed{saw_ci}", step=errors[-1])
 
 
 def _nothing_standing(replay: Replay, last_failure: int | None) -> Fact:
@@ -209,6 +232,8 @@ def _doubts(replay: Replay) -> Iterator[Fact]:
             )
     if shipped := replay.tracker.current.shipped:
         state = "a check was failing" if shipped.status == "failed" else "edits were unchecked"
+        if shipped.after and shipped.status != "failed":
+            state = f"{shipped.after} had failed, with no pass seen since"
         yield Fact(f"{'Pushed' if shipped.how == 'push' else 'Committed'} while {state}", "caution")
     if result := replay.comparison.result:
         if unseen := [difference.path for difference in result.unseen_in_session]:
@@ -225,8 +250,9 @@ def _unverified(replay: Replay) -> Iterator[Fact]:
         yield Fact(f"Nothing: {what_passed(verification)} passed after the last change", "good")
     elif not doubts and not (health.verdict.cause and health.verdict.doubtful):
         yield Fact("No recorded edit is waiting for a check")
-    if replay.today and health.verification:
-        yield Fact(f"It ended {health.verdict.name}: {health.reason}", VERDICT_TONES[health.verdict.name])
+    if (ended := replay.ended) and (replay.today or ended.verdict.name != today.verdict.name):
+        tone = VERDICT_TONES[ended.verdict.name] if ended.verification else None
+        yield Fact(f"It ended {ended.verdict.name}: {_main_reason(ended)}", tone)
     yield Fact(
         f"The work tree is now {today.verdict.name}: {today.reason}", VERDICT_TONES[today.verdict.name]
     )

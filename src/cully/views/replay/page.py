@@ -10,12 +10,15 @@ from typing import Any
 
 from cully.base.text import printable
 from cully.describe.status import RISK_TONES
+from cully.describe.steps import commands_of
 from cully.describe.symbols import SYMBOLS
-from cully.views.page.frame import fact_item, framed, partial_panel
+from cully.insight.files import writes_content
+from cully.views.page.frame import fact_item, framed, partial_panel, zones
 from cully.views.replay.failing_tests import failing_counts
 from cully.views.replay.git_remarks import Remark, remarks_of
 from cully.views.replay.model import Replay
 from cully.views.replay.overview import Fact, Overview, overview_of
+from cully.views.replay.search import search_texts
 from cully.views.replay.transcript import no_files_text
 from cully.views.replay.wording import (
     FATES,
@@ -23,7 +26,7 @@ from cully.views.replay.wording import (
     file_counts,
     file_name,
     file_origin,
-    search_text,
+    is_failure,
     session_facts,
     step_line,
     step_seconds,
@@ -38,7 +41,7 @@ _HOLDS_NOTHING = "This page names no file or command, and holds no prompts, file
 def has_names(replay: Replay) -> bool:
     """Of files or commands: from the journal, from Git, or in the verdict on today's tree."""
     return (
-        any(map(search_text, replay.steps))
+        any(search_texts(replay))
         or any(remark.files for remark in remarks_of(replay))
         or any(run.check.command for run in (replay.today or replay.health).verdict.evidence)
     )
@@ -58,10 +61,11 @@ def _plotted(replay: Replay) -> Iterator[tuple[int, int | None, bool]]:
 
 def _data(replay: Replay) -> dict[str, Any]:
     """Steps mostly repeat, so each distinct line is stored once."""
-    lines: dict[tuple[str, ...], int] = {}
+    lines: dict[tuple[object, ...], int] = {}
     steps, before = [], replay.tracker.started or 0
-    for index, step in enumerate(replay.steps):
-        line = lines.setdefault((*step_line(replay, index), search_text(step)), len(lines))
+    for index, (step, search) in enumerate(zip(replay.steps, search_texts(replay), strict=True)):
+        commands = tuple(map(printable, commands_of(step)))
+        line = lines.setdefault((*step_line(replay, index), search, commands, is_failure(step)), len(lines))
         steps.append(
             (clock(step.time, "%b %d|%H:%M:%S"), line, round(step_seconds(step.time - before) * 1000))
         )
@@ -74,6 +78,7 @@ def _data(replay: Replay) -> dict[str, Any]:
             "hotspot": file.hotspot,
             "unchecked": file.unchecked,
             "steps": file.steps,
+            "edits": [index for index in file.steps if writes_content(replay.steps[index])],
         }
         for file in replay.files
     ]
@@ -88,7 +93,8 @@ def _inert_json(data: object) -> str:
 def _item(fact: Fact, more: str = "") -> str:
     text = escape(fact.text)
     if fact.step is not None:
-        text = f'<button class="link" data-step="{fact.step}">{text}</button>'
+        file = "" if fact.file is None else f' data-file="{fact.file}"'
+        text = f'<button class="link" data-step="{fact.step}"{file}>{text}</button>'
     return fact_item(text + more, fact.tone)
 
 
@@ -114,13 +120,13 @@ def render_page(replay: Replay) -> bytes:
     headline = overview.headline
     texts = {
         "session": replay.id,
-        "zone": clock(replay.tracker.started or 0, "%Z"),
+        "zone": zones(step.time for step in replay.steps),
         "headline": headline.text,
         "tone": headline.tone or "plain",
         "symbol": SYMBOLS[headline.tone],
         "risk": risk.level,
         "risk_tone": RISK_TONES[risk.level],
-        "risk_reason": "" if risk.reason.lower() == headline.text.lower() else printable(risk.reason),
+        "risk_reason": "" if headline.text.lower().endswith(risk.reason.lower()) else printable(risk.reason),
         "holds": _HOLDS if has_names(replay) else _HOLDS_NOTHING,
         "no_files": no_files_text(replay),
     }

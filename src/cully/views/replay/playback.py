@@ -5,9 +5,11 @@ from collections.abc import Collection
 from functools import cached_property
 
 from cully.base.text import printable
+from cully.describe.steps import commands_of
 from cully.insight.files import FileActivity
 from cully.views.replay.model import Replay
-from cully.views.replay.wording import Mark, mark_of, search_text, step_seconds
+from cully.views.replay.search import matcher, search_texts
+from cully.views.replay.wording import FAILURES, Mark, is_failure, mark_of, step_seconds
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 64)
 
@@ -63,7 +65,11 @@ class Playback:
 
     def jump(self, marks: Collection[Mark], direction: int) -> bool:
         """To the next or the previous such step, going round at the ends. False if there is none."""
-        found = [position for position, index in enumerate(self.shown) if self.marks[index] in marks]
+        found = [
+            position
+            for position, index in enumerate(self.shown)
+            if self.marks[index] in marks or (marks == FAILURES and is_failure(self.replay.steps[index]))
+        ]
         if found:
             nearest = (
                 bisect_right(found, self.position) if direction > 0 else bisect_left(found, self.position) - 1
@@ -73,16 +79,16 @@ class Playback:
 
     @cached_property
     def _haystacks(self) -> list[str]:
-        return list(map(search_text, self.replay.steps))
+        return search_texts(self.replay)
 
     def set_filter(self, text: str) -> None:
         self.filter = text.strip()
-        wanted = self.filter.lower()
-        self.shown = [index for index, haystack in enumerate(self._haystacks) if wanted in haystack]
+        matches = matcher(self.filter, {name for step in self.replay.steps for name in commands_of(step)})
+        self.shown = [index for index, haystack in enumerate(self._haystacks) if matches(haystack)]
         self.files = [
             file
             for file in self.replay.files
-            if any(wanted in printable(name).lower() for name in (file.path, *file.former))
+            if any(matches(printable(name).lower()) for name in (file.path, *file.former))
         ]
         self.seek(self.position)
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from cully.base.text import counted, duration, printable
 from cully.describe.loops import loop_line, note_text, noted_loop
 from cully.describe.status import Tone
+from cully.describe.steps import command_name, in_folder, tests_text
 from cully.insight.files import Fate, FileActivity
 from cully.journal.event import Event
 from cully.views.replay.model import Replay
@@ -18,7 +19,7 @@ LONG_PAUSE = 5 * 60
 _PACE, _SHORTEST, _LONGEST = 40, 0.15, 1.0
 
 Mark = Literal["edit", "passed", "failed", "unknown", "error", "loop", "read", "other"]
-"""`passed`, `failed` and `unknown` are checks; `error` is any other call that failed."""
+"""`passed`, `failed` and `unknown` are checks; `error` is any other call that failed or saw CI fail."""
 FAILURES: tuple[Mark, ...] = ("failed", "error")
 MARK_TONES: dict[Mark, Tone] = {
     "passed": "good",
@@ -61,11 +62,19 @@ def step_seconds(gap: float) -> float:
 def mark_of(step: Event) -> Mark:
     if step.kind == "check":
         return step.result or "unknown"
-    if step.result == "failed":
+    if step.result == "failed" or step.ci == "failed":
         return "error"
     if step.kind == "edit":
         return "edit"
     return "loop" if step.note == "loop" else "read" if step.kind == "search" else "other"
+
+
+def is_failure(step: Event) -> bool:
+    return "failed" in (step.result, step.ci)
+
+
+def _is_failed_ci(step: Event) -> bool:
+    return step.ci == "failed" and step.kind != "check"
 
 
 def _file_action(step: Event) -> tuple[str, str]:
@@ -80,7 +89,7 @@ def _action(step: Event) -> tuple[str, str]:
     if step.kind == "edit" or step.op == "read":
         return _file_action(step)
     if step.kind == "check" or step.hash:
-        return "Ran", step.command or ("a check" if step.kind == "check" else "a command")
+        return "Ran", command_name(step) or ("a check" if step.kind == "check" else "a command")
     match step.kind:
         case "search":
             return "Searched", ""
@@ -101,9 +110,9 @@ def _action(step: Event) -> tuple[str, str]:
 
 def _check_details(step: Event) -> Iterator[str]:
     if len(step.checks) > 1:
-        yield ", ".join(f"{check.command or check.family} {check.result}" for check in step.checks)
-    if tests := step.tests:
-        yield f"{tests.passed} passed, {tests.failed} failed"
+        yield ", ".join(f"{in_folder(check)} {check.result}" for check in step.checks)
+    if tests := tests_text(step):
+        yield tests
     if skipped := sum(check.skipped or 0 for check in step.checks):
         yield f"{skipped} skipped"
     if any(check.unstarted for check in step.checks):
@@ -115,7 +124,7 @@ def _check_details(step: Event) -> Iterator[str]:
 def _details(replay: Replay, index: int) -> list[str]:
     step = replay.steps[index]
     details = list(_check_details(step)) if step.checks else []
-    if step.ci:
+    if step.ci and not _is_failed_ci(step):
         details.append(f"CI {step.ci}")
     if step.hidden:
         details.append("hidden by the exit code")
@@ -136,13 +145,9 @@ def step_line(replay: Replay, index: int) -> Line:
     step = replay.steps[index]
     (verb, subject), mark = _action(step), mark_of(step)
     outcome = "? unknown" if mark == "unknown" else _OUTCOMES.get(mark, "")
+    if _is_failed_ci(step):
+        outcome = "✕ CI failed"
     return Line(verb, printable(subject), outcome, printable(" · ".join(_details(replay, index))), mark)
-
-
-def search_text(step: Event) -> str:
-    """What a filter by file or command looks in."""
-    names = [step.path, step.to, step.command] + [check.command for check in step.checks]
-    return printable(" ".join(filter(None, names))).lower()
 
 
 def file_name(file: FileActivity) -> str:

@@ -7,6 +7,7 @@ from cully.insight.digest import Digest
 from cully.insight.sums import Sums
 from cully.session.period import utc_time
 from cully.views.report.model import Review
+from cully.views.report.trends import trend_of
 from cully.views.report.wording import caveats, lessons_of
 
 
@@ -52,6 +53,8 @@ def report_document(review: Review) -> dict[str, Any]:
             "next": lesson.next_step,
             "sessions": [digest.session for digest, _ in lesson.pattern.sessions],
             "names": {name: count for name, count in lesson.pattern.names if name} or None,
+            "seconds": lesson.pattern.seconds or None,
+            "repositories": dict(lesson.pattern.repositories) or None,
         }
         for lesson in lessons_of(review)
     ]
@@ -62,6 +65,7 @@ def report_document(review: Review) -> dict[str, Any]:
         "since": utc_time(review.period.start) if review.period.start else None,
         "totals": _totals(review.sums),
         "findings": list(map(known, findings)),
+        "trend": trend_of(review)._asdict(),
         "weeks": [{"week": str(day), **_totals(sums)} for day, sums in review.weeks().items()],
         "agents": [{"agent": name, **_totals(sums)} for name, sums in review.agents().items()],
         "repositories": None if review.root else repositories,

@@ -84,6 +84,6 @@ def _repository_names(sessions: Sequence[Digest]) -> dict[str | None, str]:
 def review_of(home: Path, scope: Scope, period: Period) -> Review:
     sessions, unreadable = read_digests(home, scope, period.start)
     sums, repositories = add_up(sessions), {} if scope.root else _repository_names(sessions)
-    patterns = list(find_patterns(sessions, sums, repositories))
+    patterns = find_patterns(sessions, sums, repositories)
     older = not sessions and not unreadable and any(scope.sessions())
     return Review(scope.root, period, sessions, unreadable, sums, patterns, repositories, older)

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from cully.describe.symbols import SYMBOLS
 from cully.insight.digest import Digest
-from cully.views.page.frame import framed, partial_panel
+from cully.views.page.frame import framed, partial_panel, zones
 from cully.views.report import wording
 from cully.views.report.model import Review
 from cully.views.report.plots import plots_html
+from cully.views.report.rates import trend_html
 from cully.views.report.tables import HEADINGS, Breakdown, breakdowns_of, totals_of
 from cully.views.report.wording import Lesson
 
@@ -56,10 +57,15 @@ def _finding(review: Review, lesson: Lesson, leading: bool) -> str:
     )
 
 
+def _cell(heading: str, figure: str) -> str:
+    """On a phone, each figure has its heading beside it."""
+    return f'<td data-heading="{heading}">{figure}</td>'
+
+
 def _table(breakdown: Breakdown) -> str:
     head = "".join(f'<th scope="col">{text}</th>' for text in (breakdown.heading, *HEADINGS))
     rows = (
-        f'<tr><th scope="row">{escape(name)}</th>{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
+        f'<tr><th scope="row">{escape(name)}</th>{"".join(map(_cell, HEADINGS, cells))}</tr>'
         for name, *cells in breakdown.rows
     )
     return (
@@ -78,10 +84,13 @@ def _sections(review: Review) -> Iterator[str]:
     if review.sessions:
         totals = (
             f'<section class="card plain"><h2>{label}</h2><b>{value}</b><p>{detail}</p></section>'
-            for label, value, detail in totals_of(review.sums)
+            for label, value, detail in totals_of(review)
         )
-        yield f'<div class="totals">{"".join(totals)}</div><div class="plots">{plots_html(review)}</div>'
+        yield f'<div class="totals">{"".join(totals)}</div>{trend_html(review)}'
+        yield f'<div class="plots">{plots_html(review)}</div>'
         yield from map(_table, breakdowns_of(review))
+        terms = "".join(f"<dt>{term}</dt><dd>{meaning}</dd>" for term, meaning in wording.TERMS.items())
+        yield f'<section id="terms" class="panel notes"><h2>Terms</h2><dl>{terms}</dl></section>'
     yield partial_panel(list(wording.caveats(review)))
 
 
@@ -89,8 +98,10 @@ def render_page(review: Review) -> bytes:
     holds = "may name folders, branches, files and commands, but holds" if review.sessions else "holds"
     footer = (
         "<p>Open a session with <code>cully replay --session ID</code>. "
-        f"Times are {escape(time.strftime('%Z'))}. "
+        f"Times are {escape(zones(each.started for each in review.sessions))}. "
         f"This page {holds} no prompts, file contents or output.</p>"
     )
     body = f'<main>{"".join(_sections(review))}</main><footer class="quiet">{footer}</footer>'
-    return framed("report", wording.subject(review), time.strftime("%Y-%m-%d %H:%M"), body, _STYLE)
+    facts = [wording.dates(review)] if review.sessions else []
+    facts.append(time.strftime("written %Y-%m-%d %H:%M %Z"))
+    return framed("report", wording.subject(review), " · ".join(facts), body, _STYLE)

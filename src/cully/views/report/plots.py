@@ -1,7 +1,8 @@
 """Stacked columns over time, as SVG that scales with its box and needs no script."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, timedelta
+from html import escape
 from typing import NamedTuple
 
 from cully.insight.sums import Sums, add_up
@@ -31,7 +32,7 @@ _PLOTS = (
         "How work ended",
         (
             _Series("verified", "good", lambda sums: sums.verdicts["verified"]),
-            _Series("partial", "good faint", lambda sums: sums.verdicts["partial"]),
+            _Series("partial", "caution", lambda sums: sums.verdicts["partial"]),
             _Series("unverified", "muted faint", lambda sums: sums.verdicts["unverified"]),
             _Series("failing", "bad", lambda sums: sums.verdicts["failing"]),
         ),
@@ -68,8 +69,14 @@ def _columns(review: Review) -> tuple[str, dict[date, Sums]]:
     return unit, {day: groups.get(day) or add_up([]) for day in days}
 
 
-def _day(day: date) -> str:
+def day_text(day: date) -> str:
     return f"{day:%b} {day.day}"
+
+
+def values_html(values: Iterable[tuple[str, str]]) -> str:
+    """What a plot shows, for a finger or a keyboard."""
+    rows = "".join(f"<dt>{escape(name)}</dt><dd>{escape(told)}</dd>" for name, told in values)
+    return rows and f'<details class="values"><summary>Values</summary><dl>{rows}</dl></details>'
 
 
 def _stack(plot: _Plot, sums: Sums, left: float, room: float, peak: int) -> Iterator[str]:
@@ -84,25 +91,27 @@ def _figure(plot: _Plot, unit: str, columns: dict[date, Sums]) -> str:
     peak = max(sum(series.value(sums) for series in plot.series) for sums in columns.values())
     room, days = 100 / len(columns), list(columns)
     shapes = [f'<line x2="100%" y1="{y}" y2="{y}"/>' for y in (_TOP, _BASE)]
+    values = []
     shapes.append(f'<text y="{_TOP - 6}">{plot.written(peak) if peak else "none"}</text>')
     for number, (day, sums) in enumerate(columns.items()):
         told = ", ".join(f"{plot.written(n)} {each.label}" for each in plot.series if (n := each.value(sums)))
         if told:
             stack = "".join(_stack(plot, sums, number * room, room, peak or 1))
-            shapes.append(f"<g><title>{_day(day)}: {told}</title>{stack}</g>")
+            shapes.append(f"<g><title>{day_text(day)}: {told}</title>{stack}</g>")
+            values.append((day_text(day), told))
     middle = len(days) // 2
     for day, x, anchor in (
         (days[0], 0, "start"),
         (days[middle], (middle + 0.5) * room, "middle"),
         (days[-1], 100, "end"),
     ):
-        shapes.append(f'<text x="{x:.1f}%" y="{_HEIGHT - 4}" text-anchor="{anchor}">{_day(day)}</text>')
+        shapes.append(f'<text x="{x:.1f}%" y="{_HEIGHT - 4}" text-anchor="{anchor}">{day_text(day)}</text>')
     legend = "".join(f'<li class="{series.paint}">{series.label}</li>' for series in plot.series)
     title = f"{plot.title}, by {unit}"
     return (
         f'<section class="panel plot"><h2>{title}</h2>'
         f'<svg role="img" aria-label="{title}" width="100%" height="{_HEIGHT}">{"".join(shapes)}</svg>'
-        f'<ul class="legend">{legend}</ul></section>'
+        f'<ul class="legend">{legend}</ul>{values_html(values)}</section>'
     )
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from cully.agents import registry
 from cully.base.text import counted, printable
 from cully.insight.sums import Sums
 from cully.views.report.model import Review
-from cully.views.report.wording import hours
+from cully.views.report.trends import agent_title
+from cully.views.report.wording import dates, hours
 
 HEADINGS = ("Sessions", "Verified", "Checks", "Failed", "Hidden", "Loops", "Worked", "Waited")
 
@@ -29,7 +29,8 @@ def _verified(sums: Sums) -> str:
     return f"{sums.verdicts['verified']:,} of {sums.judged:,}" if sums.judged else "-"
 
 
-def totals_of(sums: Sums) -> list[Total]:
+def totals_of(review: Review) -> list[Total]:
+    sums = review.sums
     others = ", ".join(f"{n:,} {name}" for name, n in sums.verdicts.items() if n and name != "verified")
     hidden = f" ({sums.hidden:,} hidden)" if sums.hidden else ""
     results = f"in all: {sums.passed:,} passed, {sums.failed:,} failed{hidden}, {sums.unknown:,} unknown"
@@ -38,7 +39,7 @@ def totals_of(sums: Sums) -> list[Total]:
         Total(
             "Sessions",
             f"{sums.sessions:,}",
-            f"with {counted(sums.steps, 'tool call')} and {counted(sums.edits, 'edit')}",
+            f"with {counted(sums.steps, 'tool call')} and {counted(sums.edits, 'edit')}, {dates(review)}",
         ),
         Total(
             "Verified",
@@ -64,7 +65,7 @@ def _row(name: str, sums: Sums) -> tuple[str, ...]:
 
 def breakdowns_of(review: Review) -> Iterator[Breakdown]:
     yield Breakdown("By week", "Week of", [_row(str(day), sums) for day, sums in review.weeks().items()])
-    agents = [_row(registry.title(name) or "unknown", sums) for name, sums in review.agents().items()]
+    agents = [_row(agent_title(name), sums) for name, sums in review.agents().items()]
     yield Breakdown("By agent", "Agent", agents)
     if repositories := review.by_repository():
         yield Breakdown("By repository", "Repository", [_row(*entry) for entry in repositories.items()])

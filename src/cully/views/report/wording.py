@@ -1,11 +1,13 @@
 """A report's findings in the words that the text, the page and JSON share. All of it is printable."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from cully.agents import registry
 from cully.base.text import counted, duration, printable
+from cully.config import settings
 from cully.describe.status import Tone
 from cully.insight.digest import Digest
 from cully.insight.patterns import Kind, Pattern
@@ -13,6 +15,13 @@ from cully.views.report.model import Review
 
 LEADING = 3
 """So many findings are told in full, and the rest in brief."""
+
+TERMS = {
+    "Verified": "Every check that the change needed passed on the code as the session left it.",
+    "Partial": "Something passed, but not all that the change needed: only some tests, for one.",
+    "Unverified": "No check is known to have passed on the code as the session left it.",
+    "Hidden": "A check failed although its line exited 0, as happens behind | tail.",
+}
 
 _NAMES_SHOWN = 3
 
@@ -49,7 +58,7 @@ def _from(pattern: Pattern, lead: str = "From") -> str:
 
 
 def _run(pattern: Pattern, flag: str = "") -> str:
-    agent = pattern.sessions[0][0].agent
+    agent = Counter(digest.agent for digest, _ in pattern.sessions).most_common(1)[0][0]
     return " ".join(filter(None, ("cully run", flag, agent if agent in registry.NAMES else "AGENT")))
 
 
@@ -57,19 +66,38 @@ def _replay(pattern: Pattern) -> str:
     return f"cully replay --session {pattern.sessions[0][0].session}"
 
 
+def _had(pattern: Pattern, note: str, setting: settings.Setting) -> bool:
+    """Whether the option is on already, or was in most of these sessions."""
+    having = sum(note in digest.told for digest, _ in pattern.sessions)
+    return setting.enabled() or having * 2 >= len(pattern.sessions)
+
+
+def _try_option(pattern: Pattern, note: str, gain: str) -> str:
+    """For the sessions that went without it."""
+    without = [entry for entry in pattern.sessions if note not in entry[0].told]
+    command = _run(pattern._replace(sessions=without), f"--{note}")
+    lead = "" if len(without) == len(pattern.sessions) else f"{len(without):,} had no {note}. "
+    return f"{lead}Start the agent with `{command}`, and it is {gain}."
+
+
+def _at_stake(pattern: Pattern, what: str) -> str:
+    return f" {hours(pattern.seconds)} of work {what}." if pattern.seconds >= 60 else ""
+
+
 def _shipped(pattern: Pattern, review: Review) -> Lesson:
-    count, failing = len(pattern.sessions), sum(each.shipped_failing for each, _ in pattern.sessions)
+    count, failing = len(pattern.sessions), sum(bool(each.shipped_after) for each, _ in pattern.sessions)
 
     def remark(digest: Digest, _: int) -> str:
-        state = "while failing" if digest.shipped_failing else "unchecked"
+        state = f"after {printable(digest.shipped_after)} failed" if digest.shipped_after else "unchecked"
         return f"{'pushed' if digest.shipped == 'push' else 'committed'} {state}"
 
-    split = _parts((failing, "while a check was failing"), (count - failing, "with unchecked edits"))
+    split = _parts((failing, "after a failure with no pass since"), (count - failing, "with unchecked edits"))
     return Lesson(
         pattern,
         "bad",
         f"{counted(count, 'session')} committed or pushed unverified work.",
-        f"{split}. None verified it later." if count > 1 else "That session did not verify it later.",
+        (f"{split}. None verified it later." if count > 1 else "That session did not verify it later.")
+        + _at_stake(pattern, "is in doubt"),
         "Check the code as it is now with `cully check`, and put `cully verify` in a pre-push hook.",
         remark,
     )
@@ -78,26 +106,31 @@ def _shipped(pattern: Pattern, review: Review) -> Lesson:
 def _hidden(pattern: Pattern, review: Review) -> Lesson:
     return Lesson(
         pattern,
-        "bad",
+        "caution",
         f"{pattern.amount:,} of {counted(review.sums.failed, 'failed check')} hid behind exit code 0.",
         f"A pipe such as | tail does that. {_from(pattern)}".rstrip(),
-        f"Start the agent with `{_run(pattern, '--nudge')}`, and it is told of each one.",
+        "Ask the agent to run checks unfiltered, or through `cully check`."
+        if _had(pattern, "nudge", settings.NUDGE)
+        else _try_option(pattern, "nudge", "told of each one"),
         lambda _, share: f"{share:,} hidden",
     )
 
 
 def _ended(pattern: Pattern, review: Review) -> Lesson:
     count, failing = len(pattern.sessions), sum(each.verdict == "failing" for each, _ in pattern.sessions)
+    own = pattern._replace(sessions=[entry for entry in pattern.sessions if entry[0].doubted])
+    detail = _parts((failing, "failing"), (count - failing, "unverified")) + "."
+    shipped = any(each.shipped for each, _ in pattern.sessions)
+    if minor := count - len(own.sessions):
+        detail += f" {minor:,} of them left no more than a small edit, an older failure or a turn cut short."
     return Lesson(
         pattern,
-        "caution",
+        "caution" if own.sessions else None,
         f"{count:,} of {counted(review.sums.judged, 'session')} with changes ended failing or unchecked.",
-        _parts(
-            (failing, "with a check failing"),
-            (count - failing, "with the last changes unchecked"),
-        )
-        + ".",
-        f"Start the agent with `{_run(pattern, '--gate')}`, and it is sent back to verify its work.",
+        detail + _at_stake(pattern, "is in doubt" + ", besides what was shipped" * shipped),
+        f"See what was left with `{_replay(pattern)}`, and settle it with `cully check`."
+        if _had(own, "gate", settings.GATE)
+        else _try_option(own, "gate", "sent back to verify its work"),
         lambda digest, _: f"ended {digest.verdict}",
     )
 
@@ -164,7 +197,19 @@ _WORDS: dict[Kind, Callable[[Pattern, Review], Lesson]] = {
 
 
 def lessons_of(review: Review) -> list[Lesson]:
-    return [_WORDS[pattern.kind](pattern, review) for pattern in review.patterns]
+    lessons = [_WORDS[pattern.kind](pattern, review) for pattern in review.patterns]
+    return [each._replace(detail=f"{each.detail} {_where(each.pattern)}".strip()) for each in lessons]
+
+
+def _where(pattern: Pattern) -> str:
+    return _from(pattern._replace(names=pattern.repositories), "Sessions by repository:")
+
+
+def dates(review: Review) -> str:
+    """From the first session's start to the last one's end."""
+    moments = min(each.started for each in review.sessions), max(each.latest for each in review.sessions)
+    first, last = (time.strftime("%Y-%m-%d", time.localtime(moment)) for moment in moments)
+    return f"on {first}" if first == last else f"from {first} to {last}"
 
 
 def subject(review: Review) -> str:
@@ -178,6 +223,8 @@ def extent(review: Review) -> str:
 
 def without_findings(review: Review) -> str:
     """It claims no more than that no rule applies: the sessions may have recorded nothing."""
+    if failing := sum(each.verdict == "failing" and not each.running for each in review.sessions):
+        return f"{counted(failing, 'session')} saw a check fail and changed no code. Nothing else stands out."
     if review.sessions:
         return "Nothing stands out in what was recorded."
     if review.older:

@@ -8,7 +8,6 @@ from rich.text import Text
 from cully.advisor.gathering import gather
 from cully.agents import registry
 from cully.base.text import printable
-from cully.describe.status import status_rows
 from cully.session.current import find_session, open_session
 from cully.views.watch.rows import SessionRow
 from cully.views.watch.table import STYLES
@@ -25,7 +24,7 @@ def _grid() -> Table:
 
 def status_page(home: Path, row: SessionRow) -> Table:
     session, grid = open_session(home, find_session(home, row.worktree, row.id), row.worktree), _grid()
-    for label, value, tone in status_rows(session.health, registry.title(session.health.agent), session.id):
+    for label, value, tone in session.rows(registry.title(session.health.agent)):
         grid.add_row(Text(label), Text(printable(value), STYLES[tone]))
     return grid
 

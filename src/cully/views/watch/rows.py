@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from cully.describe.health import Health, health_of
 from cully.describe.phase import BLOCKED
+from cully.insight.ending import verdict_at_end
 from cully.journal.event import Event, Result
 from cully.session.following import FollowedSession
 from cully.session.scope import repository_root
@@ -33,6 +34,8 @@ class SessionRow(NamedTuple):
     """In its present state."""
     marks: tuple[Mark, ...]
     edited: frozenset[str]
+    ended: Verdict | None = None
+    """The verdict on which it ended. That of `health` is about the work tree now."""
 
     @property
     def stuck(self) -> bool:
@@ -88,7 +91,7 @@ def row_of(
         verdict=verdict or judge([], [], Tree("")),
         session=session.id,
     )
-    branch = (project.branch() if project.root == worktree else None) or health.branch
+    branch = (project.branch() if session.running and project.root == worktree else None) or health.branch
     seconds = health.activity_seconds if session.running else now - journal.written
     return SessionRow(
         session.id,
@@ -99,6 +102,7 @@ def row_of(
         seconds,
         _marks(journal.recent),
         frozenset(tracker.edited),
+        None if session.running else verdict_at_end(tracker, loss=session.loss),
     )
 
 

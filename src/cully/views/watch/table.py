@@ -14,6 +14,7 @@ from cully.describe.loops import loop_line
 from cully.describe.phase import PHASE_WORDS, Phase
 from cully.describe.status import VERDICT_TONES, context_tone, limit_tone
 from cully.describe.usage import limit_text, window_name
+from cully.describe.verdict import verdict_reason
 from cully.journal.event import UsageLimit
 from cully.views.watch.board import Board
 from cully.views.watch.rows import Group, Mark, Overlap, SessionRow
@@ -75,6 +76,14 @@ def _verdict(row: SessionRow) -> Text:
     return Text(name, "dim" if calm else STYLES[VERDICT_TONES[name]])
 
 
+def _verdicts(row: SessionRow) -> Text:
+    """An ended session has the one that it ended on, and after it the work tree's if that is another."""
+    now = _verdict(row)
+    if not row.ended or row.ended.name == now.plain:
+        return now
+    return Text.assemble((row.ended.name, "dim"), (", now ", "dim"), now)
+
+
 def _strip(row: SessionRow) -> Text:
     """An old pass is history. The last one is green only while the verdict is."""
     strip = Text.assemble(*(_MARKS[mark] for mark in row.marks))
@@ -101,7 +110,7 @@ def _cells(row: SessionRow) -> dict[str, Text]:
         "BRANCH": Text(printable(health.branch or "")),
         "AGENT": Text(printable(registry.title(health.agent))),
         "STATE": state,
-        "VERDICT": _verdict(row),
+        "VERDICT": _verdicts(row),
         "CTX": Text() if percent is None else Text(f"{percent:2}%", STYLES[context_tone(percent)]),
         "LOOP": _loop(row),
         "RECENT": _strip(row),
@@ -211,7 +220,9 @@ def details(row: SessionRow) -> list[Text]:
         "checking…": "the work tree is being read",
         "not watched": "Cully cannot hear of changes here; press s for the verdict",
     }.get(verdict.plain, printable(health.reason))
-    lines = [title, Text.assemble(verdict, f" · {reason}")]
+    lines = [title, Text.assemble("Now " if row.ended else "", verdict, f" · {reason}")]
+    if row.ended and row.ended.name != verdict.plain:
+        lines.insert(1, Text(f"Ended {row.ended.name} · {printable(verdict_reason(row.ended))}"))
     if verdict.plain == health.verdict.name and (missing := missing_text(health.verdict)):
         lines.append(Text(printable(f"Missing: {missing} · run {next_command(health.verdict)}"), "yellow"))
     if health.active_loops:

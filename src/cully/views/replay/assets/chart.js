@@ -74,8 +74,7 @@ function testPlot(tests, xOf, top, height, right) {
   const peak = tests.reduce((worst, run) => (run.failed > worst.failed ? run : worst));
   const base = top + height;
   const yOf = (failed) => base - (failed / peak.failed) * (height - 20);
-  const hint = "A hollow point is a run of only some tests, and ? is a failure with no count.";
-  const plot = shape("g", { id: "plot" }, shape("title", {}, hint));
+  const plot = shape("g", { id: "plot" });
   plot.append(
     shape("text", { x: 0, y: base - height / 2 }, "Failing"),
     shape("text", { x: 0, y: base - height / 2 + 13 }, "tests"),

@@ -18,10 +18,19 @@ class RowList {
   show(items) {
     this.items = items;
     this.rowHeight = parseFloat(getComputedStyle(this.box).getPropertyValue("--row"));
+    // A row whose text wraps is higher, which is found out when it is first drawn.
+    this.heights = items.map(() => this.rowHeight);
     this.rows.clear();
     this.sheet.replaceChildren();
-    this.sheet.style.height = `${items.length * this.rowHeight}px`;
     this.box.classList.toggle("empty", !items.length);
+    this.place();
+  }
+
+  place() {
+    this.tops = [0];
+    for (const height of this.heights) this.tops.push(this.tops.at(-1) + height);
+    this.sheet.style.height = `${this.tops.at(-1)}px`;
+    for (const [position, row] of this.rows) row.style.top = `${this.tops[position]}px`;
   }
 
   select(position) {
@@ -31,25 +40,36 @@ class RowList {
 
   reveal(position) {
     const { box, rowHeight } = this;
-    const top = position * rowHeight;
-    box.scrollTop = clamp(box.scrollTop, top + 3 * rowHeight - box.clientHeight, top - 2 * rowHeight);
-    this.draw();
+    do {
+      const [top = 0, bottom = 0] = this.tops.slice(position, position + 2);
+      box.scrollTop = clamp(box.scrollTop, bottom + 2 * rowHeight - box.clientHeight, top - 2 * rowHeight);
+    } while (this.draw());
   }
 
+  // Returns whether rows have moved.
   draw() {
     const { box, items, rows, rowHeight } = this;
     const whole = items.length <= ALL_ROWS_UP_TO;
-    const first = whole ? 0 : Math.max(Math.floor(box.scrollTop / rowHeight) - 4, 0);
+    const topmost = countBelow(this.tops, box.scrollTop);
+    const first = whole ? 0 : Math.max(topmost - 4, 0);
     const end = whole ? items.length : Math.min(first + Math.ceil(box.clientHeight / rowHeight) + 8, items.length);
     for (const [position, row] of rows) {
       if (position < first || position >= end) rows.delete(position) && row.remove();
     }
+    const added = [];
     for (let position = end - 1; position >= first; position--) {
-      const row = rows.get(position) ?? this.add(position);
-      row.setAttribute("aria-selected", position === this.selected);
-      this.paint(row, items[position]);
+      if (!rows.has(position)) added.push(this.add(position));
+      rows.get(position).setAttribute("aria-selected", position === this.selected);
+      this.paint(rows.get(position), items[position]);
     }
     box.setAttribute("aria-activedescendant", rows.get(this.selected)?.id ?? "");
+    const resized = added.filter((position) => rows.get(position).offsetHeight !== this.heights[position]);
+    if (!resized.length) return false;
+    const before = this.tops[topmost];
+    for (const position of resized) this.heights[position] = rows.get(position).offsetHeight;
+    this.place();
+    if (this.tops[topmost] > before) box.scrollTop += this.tops[topmost] - before;
+    return true;
   }
 
   add(position) {
@@ -58,10 +78,10 @@ class RowList {
     row.setAttribute("role", "option");
     row.setAttribute("aria-posinset", position + 1);
     row.setAttribute("aria-setsize", this.items.length);
-    row.style.top = `${position * this.rowHeight}px`;
+    row.style.top = `${this.tops[position]}px`;
     this.sheet.insertBefore(row, this.rows.get(position + 1) ?? null);
     this.rows.set(position, row);
-    return row;
+    return position;
   }
 }
 
@@ -111,7 +131,7 @@ function fileRow(file, hottest) {
   const row = element("div", "row", element("span", "verb", file.fate), pathLabel(file.name));
   if (file.hotspot) row.append(element("span", "tag plain hotspot", "hotspot"));
   if (file.unchecked) row.append(element("span", "tag caution", "unchecked"));
-  row.append(heatStrip(file.heat, hottest), element("span", "count"));
+  row.append(element("span", "edits"), heatStrip(file.heat, hottest), element("span", "count"));
   row.title = [file.name, file.remarks, file.unchecked && "unchecked"].filter(Boolean).join(" · ");
   return row;
 }

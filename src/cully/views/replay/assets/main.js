@@ -1,10 +1,11 @@
 // One cursor and one filter, and the controls that move them.
 
+const FINGER = 20; // pixels
 const data = JSON.parse(byId("data").textContent);
 const steps = data.steps.map(([moment, line, wait]) => {
-  const [verb, subject, outcome, detail, mark, search] = data.lines[line];
+  const [verb, subject, outcome, detail, mark, search, commands, failure] = data.lines[line];
   const [day, time] = moment.split("|");
-  return { day, time, wait, verb, subject, outcome, detail, mark, search, file: null };
+  return { day, time, wait, verb, subject, outcome, detail, mark, search, commands, failure, file: null };
 });
 const tests = data.tests.map(([index, failed, narrowed]) => ({ index, failed, narrowed }));
 let hottest = 2;
@@ -15,7 +16,10 @@ for (const file of data.files) {
   for (const cell of file.heat.values()) hottest = Math.max(hottest, cell.edit);
 }
 
-const isFailure = (step) => step.mark === "failed" || step.mark === "error";
+const commandCounts = new Map();
+for (const name of steps.flatMap((step) => step.commands)) commandCounts.set(name, (commandCounts.get(name) ?? 0) + 1);
+
+const isFailure = (step) => step.failure;
 const isLoop = (step) => step.mark === "loop";
 const KINDS = {
   all: () => true,
@@ -24,8 +28,8 @@ const KINDS = {
   checks: (step) => ["passed", "failed", "unknown"].includes(step.mark),
   failures: (step) => isFailure(step) || isLoop(step),
 };
-const [scrubber, filter, speed] = ["scrubber", "filter", "speed"].map(byId);
-const state = { cursor: steps.length - 1, shown: [], kind: "all", file: null, timer: null, xOf: null, width: 0, marks: [] };
+const [scrubber, filter, command, speed] = ["scrubber", "filter", "command", "speed"].map(byId);
+const state = { cursor: steps.length - 1, shown: [], sought: [], kind: "all", file: null, timer: null, xOf: null, width: 0, marks: [], press: null, snappedAt: -Infinity };
 
 const stepList = new RowList(byId("steps"), {
   make: (index) => stepRow(steps[index]),
@@ -44,6 +48,9 @@ const fileList = new RowList(byId("files"), {
     row.classList.toggle("chosen", file === state.file);
     const count = `×${countBelow(file.touches, state.cursor + 1)}`;
     if (row.lastChild.textContent !== count) row.lastChild.textContent = count;
+    const edits = countBelow(file.edits, state.cursor + 1);
+    const edited = file.edits.length ? `${grouped(edits)} edit${edits === 1 ? "" : "s"}` : "";
+    if (row.querySelector(".edits").textContent !== edited) row.querySelector(".edits").textContent = edited;
     row.querySelector(".unplayed").setAttribute("x", Math.floor((state.cursor * HEAT_CELLS) / steps.length) + 1);
   },
   choose: chooseFile,
@@ -94,22 +101,41 @@ function togglePlay() {
   setTimer(setInterval(tick, 30));
 }
 
-// To the next such step, going round at the ends. A filter that hides them all gives way.
+// To the next such step, going round at the ends. A kind or a file that hides them all gives way, but typed text stays.
 function jump(wanted, direction) {
-  if (steps.some(wanted) && !state.shown.some((index) => wanted(steps[index]))) clearFilter();
+  const holdsOne = (indexes) => indexes.some((index) => wanted(steps[index]));
+  if (holdsOne(state.sought) && !holdsOne(state.shown)) {
+    state.file = null;
+    applyFilter("all");
+  }
   const found = state.shown.filter((index) => wanted(steps[index]));
   const nearest = direction > 0 ? countBelow(found, state.cursor + 1) : countBelow(found, state.cursor) - 1;
   seek(found.at(nearest % found.length));
 }
 
+// A word of one of the session's commands matches only whole, as in search.py.
+function matcher(wanted) {
+  if (![...commandCounts.keys()].some((name) => ` ${name.toLowerCase()} `.includes(` ${wanted} `))) {
+    return (text) => text.includes(wanted);
+  }
+  const word = new RegExp(`(?<![a-z0-9])${wanted.replace(/\W/g, "\\$&")}(?![a-z0-9])`);
+  return (text) => word.test(text);
+}
+
 // The heatmap lists the files of the steps that pass the text and the kind. The chosen file narrows only the steps.
 function applyFilter(kind = state.kind) {
-  const wanted = filter.value.trim().toLowerCase();
-  const passing = [...steps.keys()].filter((index) => KINDS[kind](steps[index]) && steps[index].search.includes(wanted));
+  const matches = matcher(filter.value.trim().toLowerCase());
+  const named = [...steps.keys()].filter(
+    (index) => matches(steps[index].search) && (!command.value || steps[index].commands.includes(command.value)),
+  );
+  const passing = named.filter((index) => KINDS[kind](steps[index]));
   const touched = new Set(passing.map((index) => steps[index].file));
   const selected = fileList.items[fileList.selected];
   state.kind = kind;
+  state.sought = named;
   state.shown = state.file ? passing.filter((index) => steps[index].file === state.file) : passing;
+  byId("next-failure").disabled = !state.sought.some((index) => isFailure(steps[index]));
+  byId("next-loop").disabled = !state.sought.some((index) => isLoop(steps[index]));
   for (const button of byId("kinds").children) button.setAttribute("aria-pressed", button.dataset.kind === kind);
   const some = state.shown.length < steps.length ? `${grouped(state.shown.length)} of ` : "";
   byId("step-count").textContent = some + grouped(steps.length);
@@ -123,7 +149,7 @@ function applyFilter(kind = state.kind) {
 }
 
 function clearFilter() {
-  filter.value = "";
+  filter.value = command.value = "";
   state.file = null;
   applyFilter("all");
 }
@@ -175,28 +201,53 @@ const KEYS_WITHIN = {
 
 function onKey(event) {
   const { target, key } = event;
-  const ownKey = target === filter || (target === speed && key.startsWith("Arrow")) || (key === " " && target.matches("button"));
+  state.snappedAt = -Infinity;
+  const ownKey = target === filter || (target.matches("select") && key.startsWith("Arrow")) || (key === " " && target.matches("button"));
   const action = KEYS_WITHIN[target.id]?.[key] ?? (ownKey ? null : KEYS[key]);
   if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   action();
 }
 
-// On a phone a slider follows only a touch on its thumb.
-function onTouch(event) {
+const stepAt = (event) => {
   const { left, width } = scrubber.getBoundingClientRect();
-  if (event.pointerType === "touch") seek(Math.round(clamp((event.clientX - left) / width, 0, 1) * scrubber.max));
+  return Math.round(clamp((event.clientX - left) / width, 0, 1) * scrubber.max);
+};
+
+// A finger reaches the nearest mark around it. A mouse reaches one in its own lane, or a failure in any.
+function markBeside(event) {
+  const { left, top } = byId("chart").getBoundingClientRect();
+  const marks = state.marks.map(({ index, x, y }) => {
+    const [across, down] = [Math.abs(event.clientX - left - x), Math.abs(event.clientY - top - y)];
+    return { index, across, down, away: Math.hypot(across, down) };
+  });
+  const near = marks.filter(({ index, across, down, away }) => {
+    if (event.pointerType === "touch") return away <= FINGER;
+    return down <= LANE_HEIGHT / 2 ? across <= 12 : across <= 4 && KINDS.failures(steps[index]);
+  });
+  return near.sort((one, other) => one.away - other.away)[0]?.index;
 }
 
-// A click that is no drag goes to the mark beside it: one in its own lane, or a failure in any.
-function snapToMark(event) {
-  if (Math.abs(event.clientX - state.pressedAt) > 3) return;
-  const { left, top } = byId("chart").getBoundingClientRect();
-  const near = state.marks
-    .map(({ index, x, y }) => ({ index, across: Math.abs(event.clientX - left - x), down: Math.abs(event.clientY - top - y) }))
-    .filter(({ index, across, down }) => (down <= LANE_HEIGHT / 2 ? across <= 12 : across <= 4 && KINDS.failures(steps[index])))
-    .sort((one, other) => one.down - other.down || one.across - other.across);
-  seek(near[0]?.index);
+// On a phone a slider follows only a touch on its thumb, so a finger is followed here.
+function onMove(event) {
+  const { press } = state;
+  if (!press) return;
+  press.dragged ||= Math.abs(event.clientX - press.x) > (event.pointerType === "touch" ? FINGER / 2 : 3);
+  if (press.dragged && event.pointerType === "touch") seek(stepAt(event));
+}
+
+function onLift(event) {
+  if (state.press && !state.press.dragged) {
+    seek(markBeside(event) ?? (event.clientX < scrubber.getBoundingClientRect().left - FINGER ? undefined : stepAt(event)));
+    state.snappedAt = event.timeStamp;
+  }
+  state.press = null;
+}
+
+// The slider hears of a tap after it is over, and would move off the mark.
+function onSlide(event) {
+  if (event.timeStamp - state.snappedAt < 500) scrubber.value = state.cursor;
+  else seek(Number(scrubber.value));
 }
 
 function start() {
@@ -208,24 +259,27 @@ function start() {
   for (const link of document.querySelectorAll("[data-step]")) {
     link.addEventListener("click", () => {
       clearFilter();
+      if (link.dataset.file) choose(data.files[link.dataset.file]);
       seek(Number(link.dataset.step));
-      byId("timeline").scrollIntoView({ block: "nearest" });
+      byId(link.dataset.file ? "steps" : "timeline").scrollIntoView({ block: "nearest" });
     });
   }
-  scrubber.addEventListener("input", () => seek(Number(scrubber.value)));
-  for (const type of ["pointermove", "pointerup"]) scrubber.addEventListener(type, onTouch);
-  scrubber.addEventListener("pointerdown", (event) => (state.pressedAt = event.clientX));
-  scrubber.addEventListener("click", snapToMark);
+  const track = byId("track");
+  scrubber.addEventListener("input", onSlide);
+  track.addEventListener("pointerdown", (event) => Object.assign(state, { press: { x: event.clientX }, snappedAt: -Infinity }));
+  track.addEventListener("pointermove", onMove);
+  track.addEventListener("pointerup", onLift);
   // A clicked button would keep the focus, and take Space for itself.
   document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
   byId("chosen").addEventListener("click", () => choose(null));
-  byId("next-failure").disabled = !steps.some(isFailure);
-  byId("next-loop").disabled = !steps.some(isLoop);
+  for (const name of [...commandCounts.keys()].sort()) command.add(new Option(`${name} (${grouped(commandCounts.get(name))})`, name));
+  command.hidden = !commandCounts.size;
+  command.addEventListener("change", () => ((state.file = null), applyFilter("all")));
+  byId("plot-key").hidden = !tests.length;
   filter.addEventListener("input", () => applyFilter());
   document.addEventListener("keydown", onKey);
   layOut();
   // The track also narrows when a scrollbar appears, which is no resize of the window.
-  const track = byId("track");
   new ResizeObserver(() => track.clientWidth !== state.width && layOut()).observe(track);
 }
 
