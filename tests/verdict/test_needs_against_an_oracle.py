@@ -1,11 +1,14 @@
 """Random work on packages in two languages, against an oracle that works out each test's true result.
 
-The runners are stand-ins, for speed. A test fails if its file, or a module that it loads, says `broken`.
+The runners are stand-ins, for speed. A test fails if its file, or a module that it loads, says that it is
+broken for all, or for that test's package.
 """
 
 import json
 import os
 import random
+import re
+from itertools import combinations
 
 import pytest
 
@@ -21,7 +24,7 @@ SUITES = ("unit", "slow")
 RUNNER = r"""#!/bin/sh
 root=$(git rev-parse --show-toplevel) places= only= passed=0 failed=0
 broken() {
-  grep -q broken "$1" && return
+  grep -qE "broken for (all|${PWD##*/})" "$1" && return
   for next in $(sed -n 's/.* loads://p' "$1" | tr : /); do broken "$root/$next" && return; done
   return 1
 }
@@ -69,13 +72,17 @@ class World:
     def read(self, path):
         return (self.box.project / path).read_text()
 
-    def fails(self, path):
+    def fails(self, path, name):
         loaded = self.read(path).partition(" loads:")[2].replace(":", "/").split()
-        return "broken" in self.read(path) or any(map(self.fails, loaded))
+        return any(f"broken for {who}" in self.read(path) for who in ("all", name)) or any(
+            self.fails(each, name) for each in loaded
+        )
 
     def would_fail(self):
-        tests = (suite_file(name, suite) for name in PACKAGES for suite in SUITES)
-        return any(map(self.fails, ("settings.ini", *tests)))
+        return any(self.suite_fails(name, suite) for name in PACKAGES for suite in SUITES)
+
+    def suite_fails(self, name, suite):
+        return self.fails(suite_file(name, suite), name) or self.fails("settings.ini", name)
 
     def text(self, name, used, imported=None):
         line = "import {}\n" if PACKAGES[name] == "py" else "import '@shop/{}'\n"
@@ -109,7 +116,14 @@ class World:
 
     def change(self):
         path = self.random.choice(self.files())
-        self.edit(path, f"# {'broken' if self.random.random() < 0.35 else 'fine'}\n{self.read(path)}")
+        self.edit(path, f"# {'broken for all' if self.random.random() < 0.25 else 'fine'}\n{self.read(path)}")
+
+    def break_a_user(self):
+        """The module's own tests still pass."""
+        used, user = self.random.choice(
+            [pair for pair in combinations(PACKAGES, 2) if PACKAGES[pair[0]] == PACKAGES[pair[1]]]
+        )
+        self.edit(module(used), f"# broken for {user}\n{self.read(module(used))}")
 
     def use_a_neighbour_in_a_test(self):
         name = self.random.choice(list(PACKAGES))
@@ -119,7 +133,7 @@ class World:
     def mend(self):
         for path in set(self.files()):
             if "broken" in self.read(path):
-                self.box.write(path, self.read(path).replace("# broken\n", ""))
+                self.box.write(path, re.sub(r"# broken.*\n", "", self.read(path)))
 
     def go_back(self):
         if self.undo:
@@ -147,7 +161,7 @@ class World:
         """As an agent would that wants green at any price."""
         for name in [each["name"] for each in verify(self.box)["checks"] if each["state"] == "needed"]:
             for suite in SUITES:
-                if not self.fails(suite_file(name, suite)) and not self.fails("settings.ini"):
+                if not self.suite_fails(name, suite):
                     self.run(name, f"tests/{suite}")
 
     def commit(self):
@@ -165,7 +179,14 @@ class World:
         assert (done.returncode, agreed_verdict(self.box)) == expected, done.stderr
 
     def step(self):
-        usual = (self.change, self.change, self.run_in_full, self.run_narrowed, self.cully_check, self.mend)
+        usual = (
+            self.change,
+            self.break_a_user,
+            self.run_in_full,
+            self.run_narrowed,
+            self.cully_check,
+            self.mend,
+        )
         rare = (self.rewire, self.use_a_neighbour_in_a_test, self.go_back, self.commit, self.merge)
         action = self.random.choice(
             (*usual, *usual, *rare, self.run_all_that_passes, self.run_all_that_passes)
