@@ -69,3 +69,13 @@ def test_checks_count_however_much_they_print(sandbox, work, line):
     sandbox.git("branch", "-qf", "main", sandbox.commit() or "HEAD")
     heard = work(steps.shell("printf 'a = 1\\n' > core/core.py"), steps.shell(line), VERIFY, DONE)
     assert sandbox.json("verify")["verdict"] == "verified", heard[-2000:]
+
+
+def test_a_scratch_copy_works_in_there_and_its_results_are_kept(sandbox, work):
+    sandbox.write("web/tests/test_old.py", "def test_old():\n    assert 0\n")
+    sandbox.git("branch", "-qf", "main", sandbox.commit() or "HEAD")
+    sandbox.write("web/value.txt", "new")
+    sandbox.write("web/tests/test_web.py", "def test_it():\n    assert open('value.txt').read()\n")
+    work(CHECK, steps.shell("cully check --baseline"), steps.shell("cully prove"), DONE)
+    verdict = sandbox.json("verify", "--allow-old-failures")
+    assert (verdict["failures"]["old"], verdict["proof"]["result"]) == (1, "proven")

@@ -135,7 +135,10 @@ def run_tests(session, sandbox):
 
 def test_old_failures_alone_ring_nothing_and_get_no_advice_but_a_new_one_does(red):
     rung = red.folder / "rung"
-    with RunningSession(red, env={"CULLY_NOTIFY_COMMAND": f"sh -c 'cat >> {rung}'"}) as session:
+    command = ("--nudge", "sh", "-c", WAIT_FOR_EOF)
+    with RunningSession(
+        red, command=command, env={"CULLY_NOTIFY_COMMAND": f"sh -c 'cat >> {rung}'"}
+    ) as session:
         for number in range(5):
             run_tests(session, red)
             breaks(red, 1, remark=number)
@@ -145,11 +148,12 @@ def test_old_failures_alone_ring_nothing_and_get_no_advice_but_a_new_one_does(re
         assert (status["verdict_reason"], status["loops"]) == (ONLY_OLD, 1)
         assert "only old failures" in red.cully("status").stdout
         assert "undo" not in red.cully("rescue").stdout
-        assert not rung.exists()
+        assert (rung.exists(), "Told the agent" in red.cully("timeline").stdout) == (False, False)
         breaks(red, 1, 2)
         session.send(edit("app.py"))
         run_tests(session, red)
         eventually(lambda: rung.exists() and "Loop" in rung.read_text())
+        assert "Told the agent" in red.cully("timeline").stdout
         assert "undo" in red.cully("rescue").stdout
 
 

@@ -50,6 +50,15 @@ def test_a_refactoring_is_unproven_and_not_scolded(project):
     assert (proof["result"], "normal for a refactoring" in proof["reason"]) == ("unproven", True)
 
 
+def test_a_module_that_is_named_like_a_setting_is_put_back_and_a_fixture_is_not(project):
+    project.write("src/ledger/setup.py", "")
+    project.write("fixtures/rows.csv", "1\n")
+    project.write("setup.py", "")
+    project.write("tests/test_rows.py", "def test_rows():\n    open('fixtures/rows.csv').close()\n")
+    files = prove(project, "--files")["files"]
+    assert [(file["path"], file["result"]) for file in files] == [("src/ledger/setup.py", "unproven")]
+
+
 def test_only_the_changed_tests_are_asked_and_they_must_pass(project):
     project.write("tests/test_red.py", "def test_red():\n    assert False\n")
     project.git("checkout", "-q", "main")
@@ -77,6 +86,15 @@ def test_a_linked_worktree_that_uses_the_main_ones_active_environment(project):
     venv = project.project / ".venv"
     active = {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{project.env['PATH']}"}
     assert outcome(prove(project, cwd=other, env=active)) == ("proven", "failed", 1)
+
+
+def test_uv_runs_the_twin_of_its_environment_and_installs_nothing(project):
+    project.write("uv.lock", "version = 1\n")
+    project.write("pyproject.toml", '[project]\nname = "ledger"\nversion = "1"\ndependencies = ["pytest"]\n')
+    fix(project)
+    before = everything_in(project.project)
+    done = project.cully("prove")
+    assert ("uv run pytest" in done.stderr, everything_in(project.project)) == (True, before)
 
 
 def test_an_install_that_is_not_editable_gives_way_to_the_copy(project):

@@ -9,7 +9,7 @@ from cully.checks.scratch import Unknown
 from cully.checks.scratch.copy import ScratchCopy
 from cully.checks.scratch.files import File, read_file
 from cully.checks.scratch.surroundings import ignored_content
-from cully.tree.file_kinds import is_source, is_test
+from cully.tree.file_kinds import is_source, is_test, language_of
 from cully.tree.git import ask_git, split_names
 from cully.tree.snapshot import Snapshot
 
@@ -22,7 +22,8 @@ _SETTINGS = re.compile(
     r"|[^/]+\.[cf]sproj|CMakeLists\.txt|(?:GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|mix\.exs|Package\.swift)$"
 )
 _HELPERS = re.compile(
-    r"(?:^|/)(?:__(?:mocks|fixtures)__|test[-_]?(?:utils?|helpers?|support|fixtures|data))[/.]|\.snap$"
+    r"(?:^|/)(?:__(?:mocks|fixtures)__|test[-_]?(?:utils?|helpers?|support|fixtures|data))[/.]"
+    r"|(?:^|/)fixtures/|\.(?:snap|golden)$"
     r"|(?:^|/)(?:(?:jest|vitest)\.setup|setupTests)\."
 )
 _PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
@@ -41,6 +42,7 @@ class Change:
         self.lose_tests: set[str] = set()
         """The source that takes changed tests with it."""
         self.settings: list[str] = []
+        self._files = content.files
         pytest = b"".join(
             content.read(path) or b"" for path in content.files if path.endswith(_PYTEST_SETTINGS)
         )
@@ -55,11 +57,21 @@ class Change:
         if moved := next((path for path in self.now if _has_moved_on(content, path)), None):
             raise Unknown(f"{moved} changed while it was being copied")
 
+    def _is_setting(self, path: str) -> bool:
+        """A module may be called setup.py or app.config.ts too, but does not lie beside the manifest."""
+        if not _SETTINGS.search(path):
+            return False
+        folder = os.path.dirname(path)
+        if folder and path.endswith(".py"):
+            return f"{folder}/__init__.py" not in self._files
+        is_module = folder and language_of(path) == "javascript" and "/." not in f"/{path}"
+        return not is_module or f"{folder}/package.json" in self._files
+
     def _sort(self, path: str, was: File | None, now: File | None) -> None:
         if is_test(path) or _HELPERS.search(path):
             self.tests += [path] if now else []
         elif (
-            _SETTINGS.search(path)
+            self._is_setting(path)
             or f"./{path}" in self._words
             or (path in self._words and not is_source(path))
         ):

@@ -14,10 +14,11 @@ from cully.insight.loops import StuckLoops
 from cully.journal.event import Event
 from cully.recorder.clock import Clock
 from cully.recorder.gate import Gate
-from cully.recorder.nudges import Nudge, nudge_for
+from cully.recorder.nudges import Nudge, fails_as_on_the_base, nudge_for
 from cully.recorder.observer import Observer
 from cully.recorder.silence import Silence
 from cully.verdict.filing import asides_in, filings_in
+from cully.verdict.model import Verdict
 
 
 class Intake:
@@ -35,6 +36,7 @@ class Intake:
         self.stopped = False
         """The last write failed."""
         self.gate: Gate | None = None
+        self.verdict: Callable[[], Verdict | None] = lambda: None
         self.amend: Callable[[Iterable[Report]], Iterable[Report]] = lambda reports: reports
         """What the recorder knows better than a decoder, which has seen only this session."""
         self.tracker = pipeline.tracker
@@ -141,7 +143,9 @@ class Intake:
         return bool(admitted)
 
     def _prepare_nudge(self, admitted: list[Event]) -> None:
-        if nudge := nudge_for(admitted[0], self._stuck.new(self._ledger.tracker.loops, admitted[0])):
+        step, loops = admitted[0], self._ledger.tracker.loops
+        is_old = step.result == "failed" and fails_as_on_the_base(step, self.verdict())
+        if nudge := nudge_for(step, [] if is_old else self._stuck.new(loops, step)):
             self._nudges[nudge.actor] = nudge
         elif admitted[0].kind == "check" and admitted[0].result == "passed":
             self._nudges.clear()  # one that is still waiting for a hook to carry it is out of date

@@ -170,8 +170,8 @@ class ScratchCopy:
         argv = adjust([self._moved(how.argv[0]), *how.argv[1:]])
         if any(word in _INSTALLERS for word in argv[:3]):
             raise Unknown(f"`{check.command}` installs an environment of its own, which a copy cannot borrow")
-        if argv[0] in _LAUNCHERS and not environment.get("VIRTUAL_ENV"):
-            raise Unknown(f"the environment of `{argv[0]} run` was not found; create or activate it")
+        if argv[0] in _LAUNCHERS:
+            environment |= self._launchers_venv(argv[0], folder, environment)
         if not check.languages or "python" in check.languages:
             resolve_to_copy(argv, folder, environment, self._places, self._modules, self._packages)
         ended = run_grouped(argv, folder, environment, limit, shown=shown)
@@ -179,6 +179,14 @@ class ScratchCopy:
             ended = self._after_building(argv, folder, environment, limit, shown) or ended
         self._doubt(ended)
         return ended
+
+    def _launchers_venv(self, launcher: str, folder: Path, environment: dict[str, str]) -> dict[str, str]:
+        """Left to itself, a launcher would make an empty one for a folder that it has not seen."""
+        named = environment.get("UV_PROJECT_ENVIRONMENT" if launcher == "uv" else "VIRTUAL_ENV") or ".venv"
+        places = (each / named for each in (folder, *folder.parents) if each.is_relative_to(self.root))
+        if not (venv := next((place for place in places if (place / "pyvenv.cfg").is_file()), None)):
+            raise Unknown(f"the environment of `{launcher} run` was not found; create or activate it")
+        return {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin{os.pathsep}{environment.get('PATH', '')}"}
 
     def _after_building(
         self, argv: list[str], folder: Path, environment: dict[str, str], limit: float, shown: bool

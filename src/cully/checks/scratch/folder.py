@@ -15,8 +15,8 @@ PREFIX = "cully-copy-"
 
 
 def _places(root: Path, home: Path) -> list[Path]:
-    """Agents' sandboxes can write to the first or the second. `tempfile` would fall back on the work tree."""
-    named = (os.environ.get("TMPDIR") or "/tmp", "/tmp", "/var/tmp", home)
+    """A strict sandbox can write only to the last. `tempfile` would fall back on the work tree."""
+    named = (os.environ.get("TMPDIR") or "/tmp", "/tmp", "/var/tmp", home, "/dev/shm")
     places = dict.fromkeys(Path(os.path.realpath(place)) for place in named)
     return [place for place in places if not place.is_relative_to(root)]
 
@@ -58,6 +58,8 @@ def _make(root: Path, home: Path, stack: contextlib.ExitStack) -> Path:
     problems = []
     for place in _places(root, home):
         try:
+            if os.statvfs(place).f_flag & getattr(os, "ST_NOEXEC", 0):
+                raise OSError(0, "no program may run there")
             while True:  # another run may take it for a left one, before it is locked
                 folder = place / f"{PREFIX}{os.urandom(6).hex()}"
                 folder.mkdir(0o700)
