@@ -1,6 +1,7 @@
 """`cully check` and `cully verify`, run by a real agent whose sandbox cannot write the Cully directory."""
 
 import json
+import re
 
 import pytest
 
@@ -76,6 +77,7 @@ def test_a_scratch_copy_works_in_there_and_its_results_are_kept(sandbox, work):
     sandbox.git("branch", "-qf", "main", sandbox.commit() or "HEAD")
     sandbox.write("web/value.txt", "new")
     sandbox.write("web/tests/test_web.py", "def test_it():\n    assert open('value.txt').read()\n")
-    work(CHECK, steps.shell("cully check --baseline"), steps.shell("cully prove"), DONE)
+    heard = work(CHECK, steps.shell("cully check --baseline"), steps.shell("cully prove"), DONE)
+    assert "PROVEN · 1 test" in heard, re.findall("UNKNOWN.{300}", heard, re.DOTALL)
     verdict = sandbox.json("verify", "--allow-old-failures")
     assert (verdict["failures"]["old"], verdict["proof"]["result"]) == (1, "proven")

@@ -236,5 +236,7 @@ def scratch_copy(home: Path, content: Snapshot, found: ProjectChecks, commit: st
             raise
         except (GitFailed, OSError) as error:
             why = error.strerror if isinstance(error, OSError) else error.words or error.how
+            if isinstance(error, OSError) and error.filename:
+                why = f"{why} ({os.path.basename(str(error.filename))})"
             why = "the disk is full" if _is_full(scratch) else why
             raise Unknown(f"the copy could not be made: {why or 'a file cannot be copied'}") from None

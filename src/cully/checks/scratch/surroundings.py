@@ -93,7 +93,7 @@ class Surroundings:
             target.mkdir()
             for inner in self._entries(path):
                 self._take(*inner)
-        elif entry.is_file():
+        elif os.path.isfile(entry):  # `entry` does not see a device that a sandbox has put over it
             shutil.copy(entry, target)
             self._copied.append(path)
 
