@@ -151,4 +151,4 @@ def test_a_second_cully_directory_with_an_awkward_name_takes_the_firsts_place(sa
 def test_the_harness_audit_does_not_count_cullys_own_parts(sandbox):
     setup(sandbox, always=True)
     areas = audit(sandbox.project, sandbox.home, sandbox.cully_home, {})
-    assert [area.key for area in areas if not area.gap] == ["memory"]
+    assert [area.key for area in areas if area.present] == ["memory"]

@@ -17,14 +17,16 @@ def plant(sandbox, path, content):
 
 
 def present(sandbox):
-    return [finding.key for finding in audit(sandbox.project, sandbox.home) if not finding.gap]
+    return [finding.key for finding in audit(sandbox.project, sandbox.home) if finding.present]
 
 
 def test_a_bare_project_has_a_next_step_for_every_gap_and_is_left_untouched(sandbox, snapshot):
     before = snapshot(sandbox.folder)
     areas = sandbox.json("harness")["areas"]
-    assert [area["key"] for area in areas if area["gap"] and area["next_step"]] == AREAS
-    assert "7 gaps." in sandbox.cully("harness").stdout
+    assert [area["key"] for area in areas] == AREAS
+    gaps = [area["key"] for area in areas if area["gap"] and area["next_step"]]
+    assert gaps == ["instructions", "guardrails", "memory", "hooks"]
+    assert "4 gaps." in sandbox.cully("harness").stdout
     assert snapshot(sandbox.folder) == before
 
 
@@ -95,4 +97,4 @@ def test_a_next_step_names_a_file_of_an_agent_that_the_user_has(sandbox):
     plant(sandbox, "~/.gemini", None)
     steps = {finding.key: finding.next_step for finding in audit(sandbox.project, sandbox.home)}
     assert "GEMINI.md" in steps["instructions"]
-    assert ".gemini/skills/NAME/SKILL.md" in steps["skills"]
+    assert ".gemini/settings.json" in steps["hooks"]

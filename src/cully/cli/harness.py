@@ -45,7 +45,7 @@ def command(cwd: Path, as_json: bool) -> None:
 
     print(paint(f"Harness of {shorten(str(root), user_home)}", "strong") + "\n")
     for finding in findings:
-        lead = f"  {'✕' if finding.gap else '✓'} {finding.key.capitalize():<13} "
+        lead = f"  {'✕' if finding.gap else '✓' if finding.present else '·'} {finding.key.capitalize():<13} "
         print_wrapped(lead, finding.summary, "caution" if finding.gap else None)
         files = [
             str(each.path.relative_to(root) if each.in_project else each.path) for each in finding.evidence

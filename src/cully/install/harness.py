@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from cully import guidance
 from cully.agents import jsonc, registry
@@ -17,7 +17,8 @@ from cully.base.text import counted
 from cully.config import settings
 from cully.install import wiring
 
-# For each area: what is lacking, and the next step. `{place}` is where the user's agent would look.
+# What is lacking, and the next step. `{place}` is where the user's agent would look.
+# Many a good set-up has no skills, subagents or plugins, so those are only counted.
 _GAPS: dict[Area, tuple[str, str]] = {
     "instructions": (
         "the project has no instructions",
@@ -31,17 +32,9 @@ _GAPS: dict[Area, tuple[str, str]] = {
         "nothing carries decisions from one session to the next",
         "Run `cully setup`, then start the agent with `cully run`: it can save and recall notes.",
     ),
-    "skills": ("there are no skills", "Write down one procedure that you repeat, in {place}."),
-    "subagents": (
-        "there are no subagents",
-        "Define one for a job with its own context, such as review, in {place}.",
-    ),
     "hooks": ("there are no hooks", "Add a hook that formats or lints after an edit, in {place}."),
-    "plugins": (
-        "there are no plugins or MCP servers",
-        "If the agent needs a tool that it lacks, add a plugin or an MCP server, in {place}.",
-    ),
 }
+_NONE = "none"
 _PERMISSIVE = ("allow", "never", "danger-full-access")
 
 
@@ -61,6 +54,10 @@ class AuditResult(NamedTuple):
     evidence: tuple[Evidence, ...] = ()
     unreadable: tuple[str, ...] = ()
     """Why a file that might have counted could not be read."""
+
+    @property
+    def present(self) -> bool:
+        return not self.gap and self.summary != _NONE
 
 
 def _has_substance(value: object) -> bool:
@@ -140,12 +137,12 @@ def _survey(area: Area, lookouts: list[_Lookout], root: Path, given: list[str]) 
     in_project = sum(each.in_project for each in evidence)
     problems = tuple(unreadable.values())
     # The user's own instructions say nothing about this project.
-    if not (in_project if area == "instructions" else evidence or given):
+    if area in _GAPS and not (in_project if area == "instructions" else evidence or given):
         lack, step = _GAPS[area]
         return AuditResult(area, True, lack, step.format(place=_example(lookouts)), evidence, problems)
     counts = ((in_project, "in the project"), (len(evidence) - in_project, "in your home"))
     parts = [*given, *(f"{counted(number, 'file')} {where}" for number, where in counts if number)]
-    return AuditResult(area, False, ", ".join(parts), "", evidence, problems)
+    return AuditResult(area, False, ", ".join(parts) or _NONE, "", evidence, problems)
 
 
 def audit(
@@ -162,5 +159,5 @@ def audit(
         _survey(
             area, [each for each in lookouts if each.source.area == area], project_root, given.get(area, [])
         )
-        for area in _GAPS
+        for area in get_args(Area)
     ]

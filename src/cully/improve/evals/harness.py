@@ -3,12 +3,13 @@
 import tomllib
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from cully.agents import registry
-from cully.agents.adapter import Area
 from cully.improve.evals.suite import Bench, Checks, Expectation, plant, snapshot
 from cully.install import harness, setup
+
+_ESSENTIAL = {"instructions", "guardrails", "memory", "hooks"}
 
 
 def _audits(bench: Bench, layout: dict[str, Any]) -> bool:
@@ -19,8 +20,8 @@ def _audits(bench: Bench, layout: dict[str, Any]) -> bool:
     before = snapshot(root), snapshot(user_home)
     findings = harness.audit(root, user_home, user_home / ".cully", {})
     return (
-        {each.key: each.gap for each in findings}
-        == {area: area not in layout["covered"] for area in get_args(Area)}
+        {each.key for each in findings if each.present} == set(layout["covered"])
+        and {each.key for each in findings if each.gap} == _ESSENTIAL - set(layout["covered"])
         and all(each.next_step for each in findings if each.gap)
         and (snapshot(root), snapshot(user_home)) == before
     )
