@@ -198,3 +198,23 @@ def test_the_answer_is_found_however_it_is_wrapped(tmp_path, monkeypatch, name, 
     program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
     assert ask(adapter, "why?", time_limit=60) == "The answer"
+
+
+@pytest.mark.parametrize("ending", ["timed out", "cancelled"])
+def test_as_on_macos_nothing_outlives_a_question(agents, tmp_path, monkeypatch, ending):
+    """There is no /proc there, and no orphan is adopted."""
+    require("ps")
+    source = Path(watchdog.__file__).read_text()
+    assert source.count('"linux"') == source.count("/proc/self/stat") == 1
+    as_on_macos = tmp_path / "watchdog.py"
+    as_on_macos.write_text(source.replace('"linux"', '"no"').replace("/proc/self/stat", "/no/stat"))
+    monkeypatch.setattr(watchdog, "__file__", str(as_on_macos))
+    agents.install(HANGS)
+    cancel = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        asking = pool.submit(reason_for, cancel=cancel, time_limit=4 if ending == "timed out" else 60)
+        agents.started()
+        if ending == "cancelled":
+            cancel.set()
+    assert asking.result() == ending
+    eventually(lambda: not agents.left_behind())

@@ -1,11 +1,14 @@
+import io
 import json
+import os
+import subprocess
 
 import pytest
 
 from cully.base.errors import CullyError
 from cully.memory.note import Note
 from cully.memory.place import find_place
-from cully.memory.transfer import export_lines, parse_export
+from cully.memory.transfer import export_lines, read_export
 
 NOTE = Note(
     id="0123456789ab", project="example.invalid/app", time=1.5, summary="café\u2028x", outcome="a\r\nb"
@@ -75,7 +78,7 @@ def test_here_imports_into_this_project(sandbox):
     ],
 )
 def test_a_file_as_editors_save_it_reads_like_a_clean_one(data):
-    assert parse_export(data) == [NOTE]
+    assert read_export(io.BytesIO(data)) == [NOTE]
 
 
 @pytest.mark.parametrize(
@@ -92,7 +95,7 @@ def test_a_file_as_editors_save_it_reads_like_a_clean_one(data):
 )
 def test_a_bad_line_is_named_and_nothing_is_imported(line, reason):
     with pytest.raises(CullyError, match=f"Nothing was imported. Line 3: .*{reason}"):
-        parse_export((EXPORT + line).encode())
+        read_export(io.BytesIO((EXPORT + line).encode()))
 
 
 @pytest.mark.parametrize("wrong", ["mysql://a:{}@example.invalid/x", "postgresql://a:{}%zz@/x"])
@@ -115,3 +118,12 @@ def test_a_person_adds_a_note_under_the_same_rules_as_an_agent(sandbox):
     for refused in (" ", "x" * 8001, "token ghp_" + "a1B2" * 9):
         assert sandbox.cully("memory", "add", refused, check=False).returncode == 1
     assert [note["summary"] for note in sandbox.json("memory", "list")["notes"]] == ["Refunds round up"]
+
+
+@pytest.mark.parametrize("line", ["cully memory import big", "cat big | cully memory import"])
+def test_a_huge_import_is_refused_without_being_held_in_memory(sandbox, line):
+    os.truncate(sandbox.write("big", ""), 2 << 30)
+    done = subprocess.run(
+        ["sh", "-c", f"ulimit -v 600000; {line}"], cwd=sandbox.project, env=sandbox.env, capture_output=True
+    )
+    assert (done.returncode, b"Nothing was imported" in done.stderr) == (1, True)

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import threading
 
 import pytest
 
@@ -204,3 +205,55 @@ def test_a_clones_settings_run_no_command_and_send_no_note_elsewhere(sandbox, la
     assert "Herons" in sandbox.cully("memory", "list").stdout
     assert not (sandbox.folder / "ran").exists()
     assert not (sandbox.project / "home").exists()
+
+
+def test_claude_codes_state_follows_an_early_escape_and_a_permission_that_was_given(sandbox, lab):
+    def becomes(state):
+        eventually(lambda: sandbox.json("status").get("state") == state)
+
+    claude, held = lab.agent("claude"), threading.Event()
+    lab.cully("setup", "--always", "--agent", "claude")
+    slow = steps.shell("sh -c 'touch started; until test -e go-on; do sleep 0.1; done'")
+    claude.script([steps.say("Too late.", until=held), slow])
+    tmux = lab.tmux().start(["claude", "--permission-mode=default"], sandbox.project)
+    tmux.wait(claude.ready)
+    tmux.say("Go")
+    eventually(lambda: len(claude.remaining()) == 1, 40)
+    becomes("working")
+    tmux.keys("Escape")
+    becomes("waiting")
+    held.set()
+    tmux.say(" on")
+    tmux.wait("Do you want")
+    becomes("permission")
+    tmux.keys("Enter")
+    becomes("working")
+    assert not sandbox.steps()
+    sandbox.write("go-on", "")
+    lab.cully("uninstall")
+
+
+@pytest.mark.parametrize("name", ["gemini", "opencode", "opencode2"])
+def test_a_command_knows_its_conversation_though_no_variable_names_it(sandbox, lab, name):
+    agent, seen = lab.agent(name), sandbox.folder / "seen"
+    lab.cully("setup", "--always", "--agent", agent.name)
+    newer = "cully run true </dev/null"
+    agent.script([steps.shell(f"{newer}; cully status --json > {seen}"), steps.say("Done.")])
+    lab.run([agent.name, *agent.print_mode()])
+    lab.cully("uninstall")
+    assert len(ended(sandbox)) == 2
+    assert json.loads(seen.read_text())["agent"] == agent.name
+
+
+def test_two_machines_that_share_the_skills_folder_both_record(sandbox, lab):
+    claude, other = lab.agent("claude"), sandbox.folder / "other"
+    lab.cully("setup", "--always", "--agent", "claude")
+    (other / ".claude").mkdir(parents=True)
+    (other / ".claude/skills").symlink_to(sandbox.home / ".claude/skills")
+    theirs = {"HOME": str(other), "CULLY_HOME": str(other / ".cully")}
+    lab.cully("setup", "--always", "--agent", "claude", env=theirs)
+    claude.script([steps.cully("cully_log", {"summary": "Herons wade"}), steps.say("Done.")])
+    lab.run(["claude", *claude.print_mode()])
+    assert len(ended(sandbox)) == 1
+    assert "Herons" in sandbox.cully("memory", "list").stdout
+    assert not (other / ".cully/journals").exists()

@@ -276,3 +276,14 @@ def test_doctor_says_whether_plain_launches_are_recorded(lab, sandbox, name, old
     if said == "also recorded":
         (sandbox.cully_home / "bin/always").unlink()
         assert "out of date" in finding()
+
+
+def test_copilots_policy_of_managed_hooks_is_named_at_launch_and_by_doctor(lab, sandbox):
+    copilot, etc, key = lab.agent("copilot"), sandbox.folder / "etc", "allowManagedHooksOnly"
+    merge_json(etc / "github-copilot/managed-settings.json", {key: True})
+    mount = f'mount -t overlay policy -o lowerdir={etc}:/etc /etc && exec "$@"'
+    within = ["unshare", "--mount", "sh", "-c", mount, "sh", CULLY]
+    copilot.script([steps.shell("touch made"), steps.say("Done.")])
+    assert key in lab.run([*within, "run", "copilot", *copilot.print_mode()]).stderr
+    assert ((sandbox.project / "made").exists(), sandbox.steps()) == (True, [])
+    assert key in lab.run([*within, "doctor"], check=False).stdout

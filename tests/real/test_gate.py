@@ -1,5 +1,7 @@
 """The real agents, sent back by `cully run --gate`."""
 
+import json
+import re
 import threading
 
 import pytest
@@ -91,3 +93,54 @@ def test_the_job_in_the_manual_fails_unless_the_agents_work_is_verified(sandbox,
     lab.run(["bash", "-ec", work["run"]], env=variables)
     assert lab.run(["bash", "-ec", verify["run"]], env=variables, check=False).returncode == int(not mends)
     assert f"**Cully: {'verified' if mends else 'failing'}**" in summary.read_text()
+
+
+def state(sandbox):
+    return sandbox.json("status")["state"]
+
+
+def test_claude_code_is_left_to_wait_for_its_check_and_shows_no_hook_error(sandbox, lab):
+    go_on = sandbox.folder / "go-on"
+    waits = f"import os, time\ndef test_it():\n    while not os.path.exists('{go_on}'): time.sleep(0.1)\n"
+    sandbox.write("test_slow.py", waits)
+    sandbox.configure("notify_command = 'tee -a ~/told'")
+    background = steps.raw("Bash", {"command": CHECK.values[0], "run_in_background": True})
+    fix = steps.shell("sed -i 's/a - b/a + b/' calc.py")
+    script = [fix, BOAST, background, steps.say("I shall wait."), steps.say("They passed.")]
+    agent = connected(lab, "claude", script)
+    tmux = lab.tmux().start(["cully", "run", "--gate", "claude", *agent.permissive], sandbox.project)
+    tmux.wait(agent.ready)
+    tmux.say("Fix it")
+    screen = tmux.wait("I shall wait.")
+    assert not re.search("hook (error|reported)", screen)
+    assert "Cully: the work is not verified" in agent.heard()
+    assert [state(sandbox) for _ in range(3)] == ["working"] * 3
+    assert (len(agent.remaining()), (sandbox.home / "told").exists()) == (1, False)
+    go_on.touch()
+    eventually(lambda: (sandbox.home / "told").exists() and (sandbox.home / "told").read_text(), 40)
+    assert json.loads((sandbox.home / "told").read_text())["verdict"] == "verified"
+    assert sandbox.cully("timeline").stdout.count("Sent the agent back") == 1
+
+
+def test_claude_code_is_left_to_wait_for_a_subagent(sandbox, lab):
+    held = threading.Event()
+    task = {"description": "Check", "prompt": "Run the tests", "run_in_background": True}
+    helper = steps.raw("Agent", task, subagent=[steps.shell(CHECK.values[0], until=held), steps.say("Good.")])
+    fix = steps.shell("sed -i 's/a - b/a + b/' calc.py")
+    agent = connected(lab, "claude", [fix, helper, steps.say("I shall wait."), steps.say("They passed.")])
+    tmux = lab.tmux().start(["cully", "run", "--gate", "claude", *agent.permissive], sandbox.project)
+    tmux.wait(agent.ready)
+    tmux.say("Fix it")
+    tmux.wait("I shall wait.")
+    assert [state(sandbox) for _ in range(3)] == ["working"] * 3
+    held.set()
+    eventually(lambda: state(sandbox) == "waiting", 40)
+    assert "Cully: the work is not verified" not in agent.heard()
+
+
+def test_gemini_is_not_sent_back_after_an_api_error(sandbox, lab):
+    agent = connected(lab, "gemini", [*BREAK, BOAST, steps.shell("true"), steps.error(400), BOAST])
+    lab.tmux().start(["cully", "run", "--gate", "gemini", *agent.permissive, "-i", "Fix it"], sandbox.project)
+    eventually(lambda: len(agent.remaining()) <= 1, 80)
+    eventually(lambda: "API error" in sandbox.cully("status").stdout)
+    assert (agent.remaining(), turns(sandbox).count("gate")) == ([BOAST], 1)

@@ -142,7 +142,7 @@ def test_a_hook_that_can_start_no_recorder_voids_the_pass(sandbox, broken):
     stop_recorder(sandbox, signal.SIGTERM)
     assert verdict(sandbox) == "verified"
     whole = shim.read_text()
-    before, after = {"installed": (' "$PPID"', '-gone "$PPID"'), "python": (" -I -S", "-gone -I -S")}[broken]
+    before, after = {"installed": (' "$PPID"', '-gone "$PPID"'), "python": (" -I $", "-gone -I $")}[broken]
     shim.write_text(whole.replace(before, after))
     claude.fails()
     assert verdict(sandbox) == "lost"

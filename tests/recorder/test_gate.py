@@ -177,3 +177,29 @@ def test_no_bell_rings_until_the_turn_really_ends(sandbox):
         assert tmux.show("#{window_bell_flag}") == "0"
         session.send(TURN)
         eventually(lambda: tmux.show("#{window_bell_flag}") == "1")
+
+
+@pytest.mark.parametrize("step", [shell("git log --oneline | head"), shell("grep -r x ."), read()])
+def test_a_turn_that_only_looked_is_let_go_though_someone_else_edits(sandbox, session, step):
+    sandbox.write("app.py", "someone else's")
+    assert session.send(step, TURN) == b""
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_what_another_session_edited_is_not_this_turns_change(sandbox, session, own):
+    sandbox.write("app.py", "the other session's")
+    sandbox.record(edit("app.py"))
+    if own:
+        sandbox.write("made.py", "by the script")
+    assert bool(session.send(shell("python script.py"), TURN)) == own
+
+
+@pytest.mark.parametrize(("command", "waits"), [("pytest -q", True), ("npm run dev", False)])
+def test_an_agent_waits_for_a_check_in_the_background_but_not_for_a_server(sandbox, session, command, waits):
+    change(sandbox, session)
+    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "1"}
+    started = {"hook_event_name": "PostToolUse", "tool_response": {"backgroundTaskId": "b1"}, **call}
+    stop = {"hook_event_name": "Stop", "background_tasks": [{"type": "shell", "status": "running"}]}
+    assert bool(session.send(started, stop, agent="claude")) != waits
+    session.send({"hook_event_name": "Notification", "notification_type": "idle_prompt"}, agent="claude")
+    assert (session.status()["state"] == "working") == waits

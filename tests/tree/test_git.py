@@ -1,5 +1,6 @@
 import contextlib
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -72,3 +73,19 @@ def test_looking_at_a_repository_runs_no_program_that_its_configuration_names(co
     with contextlib.suppress(subprocess.CalledProcessError):
         box.git("status")
     assert ran.exists()
+
+
+@pytest.mark.parametrize(
+    ("rule", "size", "said"),
+    [
+        ("*a" * 12, 0, "line 1 of .gitignore"),
+        ("**/" * 12 + "b", 0, "wildcards"),
+        ("", 2 << 30, "larger than"),
+    ],
+)
+def test_without_git_an_ignore_file_that_would_take_too_long_is_refused(sandbox, rule, size, said):
+    shutil.rmtree(sandbox.project / ".git")
+    sandbox.write("a" * 60 + "b", "")
+    os.truncate(sandbox.write(".gitignore", rule), size or len(rule))
+    done = sandbox.cully("verify", check=False)
+    assert (done.returncode, said in " ".join(done.stdout.split())) == (1, True)

@@ -192,6 +192,10 @@ class Always:
     """Gives the conversation's id to the commands that the agent runs."""
     note = ""
     """What is left for the user to do after setup."""
+    hooks_file = ""
+    """The JSON file that holds these hooks, in the agent's folder."""
+    elsewhere: tuple[Path, ...] = ()
+    """The Cully directories of other machines that share that file."""
 
     def words(self) -> list[str]:
         """For `capture/conversation_client.py`."""
@@ -208,12 +212,20 @@ class Always:
         """
         import shlex
 
-        shim = str(wiring.always)
-        words = [shim, *self.words(), *["start"] * start, *["end"] * end, *["relay"] * relay]
-        return f"[ ! -x {shlex.quote(shim)} ] || exec {shlex.join(words)}"
+        from cully.agents.machines import start_of
+
+        words = [*self.words(), *["start"] * start, *["end"] * end, *["relay"] * relay]
+        return f"{start_of(self._everywhere(wiring, wiring.always))} {shlex.join(words)}"
+
+    def _everywhere(self, wiring: Wiring, program: Path) -> list[Path]:
+        return [home / program.relative_to(wiring.home) for home in (wiring.home, *self.elsewhere)]
 
     def server(self, wiring: Wiring) -> dict[str, object]:
-        return {"command": str(wiring.mcp), "args": [], "env": {AGENT_VARIABLE: self.agent}}
+        from cully.agents.machines import start_of
+
+        line = start_of(self._everywhere(wiring, wiring.mcp))
+        command, *arguments = ("/bin/sh", "-c", line) if self.elsewhere else (str(wiring.mcp),)
+        return {"command": command, "args": arguments, "env": {AGENT_VARIABLE: self.agent}}
 
     def is_installed(self, folder: Path) -> bool:
         """`folder` is the agent's own. This is asked at each launch, so it never raises."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from cully import guidance
 
 REPLY_BYTES = 9_500
-"""Claude Code takes 10,000 characters, and Codex about 2,500 tokens, which it counts as four bytes each."""
+"""Claude Code and Cursor take 10,000 characters, and Codex about 2,500 tokens of four bytes each."""
 
 
 class Briefing:

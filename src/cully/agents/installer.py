@@ -1,14 +1,15 @@
 """What the adapters' installers share."""
 
+import copy
 import json
 import os
-import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cully.agents.adapter import Always, Change, Finding, Places, Source, Wiring
 from cully.agents.folders import own_folder
+from cully.agents.machines import other_homes
 from cully.config.settings import AGENT_VARIABLE, SESSION_VARIABLE
 
 HOOK_SECONDS = 30
@@ -31,7 +32,12 @@ class PerLaunchInstaller:
     def always_wanted(self, places: Places) -> Always | None:
         folder = self.config_folder(places.user_home, places.environment)
         wanted = self.always.is_installed(folder) if places.always is None else places.always
-        return self.always if wanted else None
+        if not wanted:
+            return None
+        always = copy.copy(self.always)
+        if always.hooks_file:
+            always.elsewhere = other_homes(folder / always.hooks_file, places.wiring.home, places.user_home)
+        return always
 
     def setup(self, places: Places) -> Sequence[Change]:
         if always := self.always_wanted(places):
@@ -55,11 +61,6 @@ class PerLaunchInstaller:
 
     def trust(self, places: Places) -> Finding:
         return Finding("trusted", True, "no approval needed")
-
-
-def is_always_hook(command: str) -> bool:
-    """Whichever Cully directory it points to."""
-    return bool(re.search(r"""/bin/always['"]* \w+ id=""", command))
 
 
 def is_memory_server(entry: object) -> bool:

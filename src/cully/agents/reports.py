@@ -39,6 +39,10 @@ class ShellCall(ToolCall):
     """The agent itself saw a failure in the output."""
     truncated: bool = False
     """Some of the output is missing, and it may be the end."""
+    maybe_running: bool = False
+    """The agent gives this exit code to a command that goes on in the background as well."""
+    overdue: bool = False
+    """It took as long as the agent waits before that, though a wait for permission counts too."""
     pending: bool = False
     """Still running. Report it again with the same id, and the same command, when it ends."""
     ended: bool = False
@@ -89,6 +93,8 @@ class StateChange(Report):
     stop: Stop | None = None
     """Why a turn ended, if the agent did not finish it."""
     awaits: Awaited | None = None
+    woken_by: Literal["command", "subagent"] | None = None
+    """What still runs in the background as a turn ends, and will set the agent going again."""
 
 
 @dataclass(kw_only=True, slots=True)

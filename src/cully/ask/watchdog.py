@@ -31,27 +31,27 @@ def _adopt_orphans() -> None:
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def _parents() -> dict[int, int]:
+def parents() -> dict[int, int]:
     """Each process's parent."""
-    parents = {}
+    table = {}
     if os.path.exists("/proc/self/stat"):
         for name in filter(str.isdigit, os.listdir("/proc")):
             with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
-                parents[int(name)] = int(file.read().rpartition(b")")[2].split()[1])
-        return parents
+                table[int(name)] = int(file.read().rpartition(b")")[2].split()[1])
+        return table
     with contextlib.suppress(OSError, ValueError):
         with subprocess.Popen(["/bin/ps", "-Ao", "pid=,ppid="], stdout=subprocess.PIPE) as ps:
             numbers = [int(word) for word in ps.communicate()[0].split()]
-        parents = dict(zip(numbers[::2], numbers[1::2], strict=True))
-        parents.pop(ps.pid, None)
-    return parents
+        table = dict(zip(numbers[::2], numbers[1::2], strict=True))
+        table.pop(ps.pid, None)
+    return table
 
 
 def _descendants() -> list[int]:
-    parents = _parents()
+    table = parents()
     found = [os.getpid()]
     for ancestor in found:
-        found.extend(pid for pid, parent in parents.items() if parent == ancestor)
+        found.extend(pid for pid, parent in table.items() if parent == ancestor)
     return found[1:]
 
 

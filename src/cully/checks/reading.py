@@ -1,6 +1,8 @@
 """Read a shell call as one project would, and make the private record of each of its checks."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import takewhile
 from pathlib import Path
@@ -17,6 +19,7 @@ from cully.tree.places import Locator
 from cully.tree.project import Project
 
 CHECKS_PER_LINE = 32
+_ENDS_IN_A_COUNT = r"\d+ (?:tests? )?passed\W*\Z"  # a summary, even from a script of the project's own
 _PLACES_KEPT = 12
 
 _path_of = lru_cache(16)(Path)
@@ -61,7 +64,24 @@ class CallReader:
         recipes = partial(self._find_recipe, _path_of(worktree))
         return may_check(command, cwd=cwd, root=worktree, own_checks=self.config.checks, recipes=recipes)
 
+    def _read_if_it_ended(self, call: ShellCall, cwd: str, worktree: str) -> Reading:
+        """The exit code stands if the output shows the same without it, and is hardly a first stage's."""
+        if not (said := self.read(call, cwd, worktree)).checks:
+            return said
+        unfinished = self.read(replace(call, exit_code=None), cwd, worktree)
+        if call.overdue:
+            in_stages = len(said.checks) > 1 or any(not each.reach or each.reach.task for each in said.checks)
+            shown = None if in_stages else unfinished
+        elif len(said.checks) == 1 and re.search(_ENDS_IN_A_COUNT, call.output[-200:]):
+            return said
+        else:
+            shown = self.read(replace(call, command=f"(\n{call.command}\n) 2>&1 | cat"), cwd, worktree)
+        agree = shown and [each.result for each in shown.checks] == [each.result for each in said.checks]
+        return said if agree else unfinished
+
     def read(self, call: ShellCall, cwd: str, worktree: str, *, final: bool = False) -> Reading:
+        if call.maybe_running and call.exit_code == 0:
+            return self._read_if_it_ended(replace(call, maybe_running=False), cwd, worktree)
         reading = read_call(
             call.command,
             None if call.pending else call.exit_code,

@@ -18,6 +18,7 @@ from cully.base.signals import Signals
 from cully.base.waiting import ready
 
 _KEPT = 4 << 20  # of each end of a long output
+_READS_AFTER_EXIT = 64  # more than a terminal holds
 _DRAIN_SECONDS = 0.2  # for output that is on its way; a process left in the background may never close it
 
 
@@ -55,6 +56,7 @@ class _Copier:
         # Two streams that go to one place stay one, and so keep their order.
         errors = out if os.path.sameopenfile(1, 2) else _channel(2)
         self.theirs = (out[1], errors[1])
+        self._held = set(self.theirs)
         self.targets = {errors[0]: 2, out[0]: 1}
         self.broken = False
         self._head, self._tail = bytearray(), bytearray()
@@ -79,7 +81,19 @@ class _Copier:
             with contextlib.suppress(termios.error):
                 termios.tcsetwinsize(source, termios.tcgetwinsize(target))
 
+    def let_go(self, *, of_terminals: bool) -> None:
+        """Close our copies of the program's ends. With a terminal's last one, macOS drops what is unread."""
+        for end in [end for end in self._held if of_terminals or not os.isatty(end)]:
+            self._held.remove(end)
+            os.close(end)
+
     def drain(self) -> None:
+        for _ in range(_READS_AFTER_EXIT):
+            if not self._held or not (readable := ready(list(self.targets), [], 0)[0]):
+                break
+            for source in readable:
+                self.copy(source)
+        self.let_go(of_terminals=True)
         waited = 0.0
         while self.targets and waited < _DRAIN_SECONDS:
             began = time.monotonic()
@@ -112,9 +126,10 @@ def run_copied(argv: Sequence[str], env: Mapping[str, str]) -> Ran:
             program = os.posix_spawnp(
                 path, list(argv), env, file_actions=streams, setsigdef=IGNORED_BY_PYTHON
             )
-        finally:
-            for end in set(copier.theirs):
-                os.close(end)
+        except OSError:
+            copier.let_go(of_terminals=True)
+            raise
+        copier.let_go(of_terminals=False)
         with contextlib.closing(SignalRelay(signals, program)) as relay:
             while not (ended := os.waitpid(program, os.WNOHANG))[0]:
                 for source in ready([signals.fd, *copier.targets])[0]:

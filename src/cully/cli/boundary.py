@@ -62,7 +62,7 @@ def _dispatch(arguments: list[str]) -> object:
     if os.path.isdir(home / "conversations"):
         from cully.session.conversations import join_conversation
 
-        join_conversation(home)
+        join_conversation(home, in_a_call=arguments[:1] != ["mcp"])
     try:
         return root.main(arguments or ["--help"], prog_name="cully", standalone_mode=False)
     except click.ClickException as error:

@@ -207,14 +207,11 @@ def export(file: Path, everything: bool, cwd: Path, name: str | None) -> None:
 @cwd_option
 def import_notes(file: BinaryIO, here: bool, cwd: Path) -> None:
     """Add the notes of an export; those already kept are skipped."""
-    from cully.memory.transfer import FILE_LIMIT, parse_export
+    from cully.memory.transfer import read_export
 
     if file.isatty():
         raise click.UsageError("Name the FILE that `cully memory export` wrote.")
-    data = bytearray()
-    while len(data) <= FILE_LIMIT and (chunk := file.read(1024 * 1024)):
-        data += chunk
-    notes = parse_export(bytes(data))
+    notes = read_export(file)
     with _opened(cwd) as (store, project):
         if here:
             notes = [dataclasses.replace(note, project=project) for note in notes]

@@ -11,7 +11,8 @@ from cully import guidance
 from cully.agents import jsonc, registry
 from cully.agents.adapter import Area, Source
 from cully.agents.fields import at
-from cully.agents.installer import is_always_hook, is_memory_server
+from cully.agents.installer import is_memory_server
+from cully.agents.machines import is_always_hook
 from cully.base.errors import CullyError
 from cully.base.text import counted
 from cully.config import settings

@@ -15,6 +15,7 @@ lock is held to start or end one. There may be no run folder when a hook fails, 
 which holds the folder that the agent works in. A recorder keeps `at-rest` in its run folder while it knows
 nothing that the journal does not: if it dies then, the next hook replaces it and nothing is lost. Its
 `hint` holds the agent's name and the end of the conversation's id, by which a shell finds the session.
+It touches `call` before each shell call, for a command whose agent's process holds several conversations.
 """
 
 import contextlib
@@ -51,6 +52,8 @@ class Running(NamedTuple):
     """The name of the conversation whose hook started it, if `cully run` did not."""
     variable: str | None = None
     """Gives that conversation's id to the commands that the agent runs."""
+    process: int = 0
+    """The agent's, if that is known."""
 
 
 def run_folder(home: Path, session_id: str) -> Path:
@@ -104,10 +107,13 @@ def marked_lost(home: Path, session_id: str) -> float | None:
     return _touched(run_folder(home, session_id) / LOST)
 
 
+def is_stalled(home: Path, session_id: str) -> bool:
+    pulse = _touched(run_folder(home, session_id) / "pulse")
+    return pulse is not None and time.time() - pulse > _STALLED_SECONDS
+
+
 def _lost(home: Path, session_id: str) -> float | None:
-    pulse, now = _touched(run_folder(home, session_id) / "pulse"), time.time()
-    stalled = pulse is not None and now - pulse > _STALLED_SECONDS
-    return now if stalled else marked_lost(home, session_id)
+    return time.time() if is_stalled(home, session_id) else marked_lost(home, session_id)
 
 
 def mark_ending(home: Path, session_id: str) -> bool:
@@ -137,6 +143,14 @@ def set_at_rest(home: Path, session_id: str, at_rest: bool) -> None:
 
 def is_at_rest(home: Path, session_id: str) -> bool:
     return _touched(run_folder(home, session_id) / "at-rest") is not None
+
+
+def mark_call(home: Path, session_id: str) -> None:
+    _touch(run_folder(home, session_id) / "call", time.time())
+
+
+def last_call(home: Path, session_id: str) -> float | None:
+    return _touched(run_folder(home, session_id) / "call")
 
 
 def leave_hint(home: Path, session_id: str, agent: str, conversation: str) -> None:
@@ -177,7 +191,8 @@ def find_running(home: Path, session_id: str) -> Running | None:
         return None
     root, journal = Path(facts["root"]), home / facts["journal"]
     known = Running(session_id, facts["agent"], root, journal, Path(worktree), _lost(home, session_id))
-    return known._replace(conversation=facts.get("conversation"), variable=facts.get("variable"))
+    conversation, process = facts.get("conversation"), int(facts.get("process", 0))
+    return known._replace(conversation=conversation, variable=facts.get("variable"), process=process)
 
 
 def claimed_before(home: Path, session_id: str) -> tuple[Path, Path] | None:

@@ -1,12 +1,15 @@
 """The export format: JSON Lines, a header and then a note a line. See docs/reference/formats.md."""
 
+import contextlib
+import io
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, BinaryIO, cast
 
-from cully.base.encoding import decode_text
+from cully.base.encoding import encoding_of
 from cully.base.errors import CullyError
 from cully.base.text import clip, printable
 from cully.memory.note import PARTS, Note, checked_parts, storable
@@ -16,6 +19,8 @@ VERSION = 1
 FILE_LIMIT = 1024**3
 
 _GIVE_AN_EXPORT = "Give a file written by `cully memory export`."
+_SPLIT_IT = "Split it between lines."
+_LINE_LIMIT = 1 << 20  # no note is that long, so a part of such a line is no JSON
 _LABEL_LIMIT = 1000
 _IDS = ("id", "supersedes", "superseded_by")
 _LABELS = ("project", "branch", "head", "agent", "session")
@@ -66,23 +71,42 @@ def _parse_line(line: str) -> Note | None:
     return None
 
 
-def parse_export(data: bytes) -> list[Note]:
+def _refusal(why: str, next_step: str = _GIVE_AN_EXPORT) -> CullyError:
+    return CullyError(f"Nothing was imported: {why}.", next_step)
+
+
+def _lines(file: BinaryIO) -> Iterator[str]:
+    """One at a time, so that what is no export is refused before it has filled the memory."""
+    too_large = _refusal("the file is larger than 1 GiB", _SPLIT_IT)
+    with contextlib.suppress(OSError):
+        if os.fstat(file.fileno()).st_size > FILE_LIMIT:
+            raise too_large
+    buffered, size = io.BufferedReader(cast("io.RawIOBase", file)), 0
+    text = io.TextIOWrapper(buffered, encoding_of(buffered.peek(4)[:4]))
+    while line := text.readline(_LINE_LIMIT):
+        if (size := size + len(line)) > FILE_LIMIT:
+            raise too_large
+        yield line
+
+
+def read_export(file: BinaryIO) -> list[Note]:
     """Every note, or an error that names the line. Exports that were joined together are fine."""
-    if len(data) > FILE_LIMIT:
-        raise CullyError("Nothing was imported: the file is larger than 1 GiB.", "Split it between lines.")
+    notes: list[Note] = []
+    empty = True
     try:
-        text = decode_text(data)
+        for number, whole in enumerate(_lines(file), 1):
+            try:
+                if (line := whole.strip().lstrip("\ufeff")) and (note := _parse_line(line)):
+                    notes.append(note)
+            except CullyError as error:
+                message = f"Nothing was imported. Line {number}: {error.message}"
+                raise CullyError(message, error.next_step) from None
+            empty = empty and not line
     except UnicodeError:
-        raise CullyError("Nothing was imported: the file is not UTF-8 text.", _GIVE_AN_EXPORT) from None
-    if not text.strip():
-        raise CullyError("Nothing was imported: the file is empty.", _GIVE_AN_EXPORT)
-    notes = []
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            if (line := line.strip().lstrip("\ufeff")) and (note := _parse_line(line)):
-                notes.append(note)
-        except CullyError as error:
-            raise CullyError(
-                f"Nothing was imported. Line {number}: {error.message}", error.next_step
-            ) from None
+        raise _refusal("the file is not UTF-8 text") from None
+    except MemoryError:
+        notes.clear()
+        raise _refusal("its notes do not fit in memory", _SPLIT_IT) from None
+    if empty:
+        raise _refusal("the file is empty")
     return notes

@@ -78,6 +78,8 @@ class ConversationRecorder(Recorder):
         midway = self._always.announces and not (self._known or self._heard)
         self._heard = True
         for report in reports:
+            if isinstance(report, ShellStart):
+                live.mark_call(self._home, self._spec.session)
             if midway and isinstance(report, ToolCall | ShellStart):
                 midway = False
                 yield late
@@ -174,7 +176,7 @@ class ConversationRecorder(Recorder):
 
 def _open(home: Path, summons: Summons, always: Always) -> SessionSpec:
     agent, session, claim = summons.agent, summons.session, int(summons.claim)
-    facts = {"conversation": summons.name, "variable": always.variable}
+    facts = {"conversation": summons.name, "variable": always.variable, "process": summons.process}
     before = live.claimed_before(home, session)
     if before and (file := store.describe(before[1])) and file.path.exists():
         (root, journal), started, launched = before, file.started, file_moment(file.started)

@@ -25,6 +25,8 @@ class Gate:
         self._trees = trees
         self._began = 0.0
         self._in_turn = self._has_steps = False
+        self.harmless: str | None = None
+        """The call that comes next, if it is known to change no file."""
         self._sent_back = 0
         self._turn_ended_since = False
         self._told: set[str | None] = set()
@@ -42,7 +44,8 @@ class Gate:
         elif event.state == "working" and not self._in_turn:
             self._began, self._in_turn = event.time, True  # what changed before the prompt is the user's
         elif event.kind in ("edit", "check", "search", "other") and not event.amends:
-            self._in_turn = self._has_steps = True
+            self._in_turn = True
+            self._has_steps |= event.may_write and not (self.harmless and event.call == self.harmless)
 
     def objection(self, end: TurnEnd) -> Objection | None:
         if self._turn_ended_since and not end.again:

@@ -16,7 +16,9 @@ from cully.recorder.clock import Clock
 from cully.recorder.gate import Gate
 from cully.recorder.nudges import Nudge, fails_as_on_the_base, nudge_for
 from cully.recorder.observer import Observer
+from cully.recorder.pause import Pause
 from cully.recorder.silence import Silence
+from cully.shell.effects import only_looks
 from cully.verdict.filing import asides_in, filings_in
 from cully.verdict.model import Verdict
 
@@ -49,6 +51,7 @@ class Intake:
         self._stuck = StuckLoops(pipeline.tracker.loops, self.clock.now())
         self._nudges: dict[str | None, Nudge] = {}
         self._last_actor: str | None = None
+        self._pause = Pause(self.tracker)
 
     def decoder(self, agent: str) -> Decoder | None:
         if agent not in self._decoders and (found := registry.decoder(agent, self._wiring)):
@@ -78,6 +81,11 @@ class Intake:
         reports = []
         for number, report in enumerate(self.amend(decoder.decode(payload))):
             reports.append(report)
+            if isinstance(report, StateChange) and self._pause.begins_with(report):
+                end = None
+                continue
+            if isinstance(report, StateChange) and report.stop:  # it did not end by itself after all
+                end = None
             if end and isinstance(report, StateChange) and report.state == "waiting":
                 continue  # not until the gate has let it go
             if isinstance(report, ShellStart):
@@ -131,6 +139,11 @@ class Intake:
                 self._observer.filer.take_aside(aside)
         named = dataclasses.replace(report, id=report.id or name) if isinstance(report, ToolCall) else report
         event = self._maker.event(named, self.clock.now())
+        if isinstance(report, StateChange):
+            self._pause.end()
+        if self.gate and isinstance(report, ToolCall):
+            looks = only_looks(report.command) if isinstance(report, ShellCall) else event.kind == "search"
+            self.gate.harmless = event.call if looks and event.kind != "check" else None
         if self._admit_step(event) and not own:  # `cully check` observes its runs itself
             self._observer.see(report, event, delivery)
 
@@ -165,7 +178,7 @@ class Intake:
 
     @property
     def polling(self) -> bool:
-        return any(decoder.polling for decoder in self._decoders.values())
+        return bool(self._pause) or any(decoder.polling for decoder in self._decoders.values())
 
     def poll(self, *, last: bool = False) -> None:
         for decoder in self._decoders.values():
@@ -174,6 +187,8 @@ class Intake:
                     self.report(report)
             except Exception:
                 self.report(Gap(reason="unreadable"))
+        if self._pause and (last or self._pause.has_run_out()):
+            self.report(StateChange(state="waiting"))
         self._observer.before_reply()
 
     def write(self) -> None:

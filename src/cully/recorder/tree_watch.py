@@ -10,11 +10,13 @@ from typing import NamedTuple
 from cully.capture.pipeline import Pipeline
 from cully.insight.ending import facts_of
 from cully.insight.worktree import Worktree
+from cully.journal import live
 from cully.journal.event import TREE_MOVED, Event
 from cully.recorder.background import Background
 from cully.recorder.launch_state import holds_work
 from cully.recorder.place import Place, Places, tree_record
 from cully.recorder.spec import SessionSpec
+from cully.session.surroundings import edited_by_others
 from cully.session.work_tree import Evidence, gather, git_state
 from cully.tree.clock import file_moment
 from cully.tree.git import GitState
@@ -56,6 +58,8 @@ class TreeWatch:
         """Where the agent has used a tool that could have changed files without saying so."""
         self._urgent, self._closing = True, False
         self._looking: str | None = None
+        self._up_to_date: set[str] = set()
+        """Where no step came between the last look and the session's end."""
         self._next_glance, self._runs_stamp = 0.0, 0
         self._last_end = self._last_seconds = 0.0
 
@@ -89,7 +93,15 @@ class TreeWatch:
     def hurry(self) -> None:
         """The session is ending: the tree as it leaves it is what later sessions compare with."""
         self._closing = True
+        self._up_to_date = (
+            self._looks.keys() - self._wanted - {self._looking} if self._tracker.heard else set()
+        )
         self._want_all()
+
+    def _came_too_late(self, look: Look) -> bool:
+        """The user has the prompt back, and their next command has changed the tree already."""
+        left = live.marked_ending(self._home, self._spec.session) if self._closing else None
+        return bool(left and isinstance(look.content, Snapshot) and look.content.changed >= file_moment(left))
 
     def unfinished(self) -> list[Event]:
         """Records that say where the last look did not come in time."""
@@ -119,14 +131,17 @@ class TreeWatch:
         return look.evidence.verdict([self._own_facts(worktree, loss)]) if look and look.evidence else None
 
     def changed_since(self, moment: float) -> bool:
-        """Whether code changed after this time of the journal, by whichever tool."""
+        """Whether code changed after this time of the journal, unless other sessions own up to all of it."""
         worktree = self._tracker.verifying
         work, place = self._tracked(worktree).work, self._place(worktree)
         if work.edited >= moment:
             return True
         touched = place.latest and place.latest.changed >= file_moment(moment)
         differs = work.changed >= moment or not place.opening
-        return bool(touched and differs and self._tracked(worktree).verification())
+        if not (place.latest and touched and differs and self._tracked(worktree).verification()):
+            return False
+        paths = {path for path, file in place.latest.files.items() if file.changed >= file_moment(moment)}
+        return not paths or not paths <= edited_by_others(self._home, place.root, self._spec.session, moment)
 
     def due(self) -> float:
         """When to look next, by the monotonic clock. People edit too, so there is always a next time."""
@@ -181,6 +196,10 @@ class TreeWatch:
         def done(look: Look | None) -> None:
             self._looking, self._last_end = None, time.monotonic()
             self._last_seconds = self._last_end - began
+            if look and self._came_too_late(look):
+                unknown = Event(0, "tree", worktree=worktree or None, blind="slow")
+                self._on_look([] if worktree in self._up_to_date else [unknown])
+                return
             look = self._looks[worktree] = look or Look(fault := Incomparable("fault"), tree_record(fault))
             look.record.worktree = worktree or None
             if isinstance(look.content, Snapshot):

@@ -13,7 +13,7 @@ from cully.journal import live
 from cully.recorder.link import Link, view_from
 from cully.recorder.spec import STOPPED, SessionSpec
 from cully.run.prompts import ENTER, PromptWatch
-from cully.views.terminal.view import View
+from cully.views.terminal.view import NOT_UPDATING, View
 
 _CRASH_LIMIT = 3
 _CRASH_WINDOW = 10.0
@@ -58,7 +58,7 @@ class Supervisor:
         self, spec: SessionSpec, view: View, listener: socket.socket, prompts: PromptWatch | None
     ) -> None:
         """`prompts` is for an agent whose hooks should report each one."""
-        self.view = view
+        self._view = view
         self._prompts = prompts
         self._spec = spec
         self._listener = listener
@@ -69,6 +69,17 @@ class Supervisor:
         self._starting = spec.drawing
         """The recorder has yet to send its first view."""
         self._start()
+
+    @property
+    def view(self) -> View:
+        """A recorder that hangs sends nothing, and its last view may no longer be true."""
+        if (
+            self._view.problem
+            or self._starting
+            or not live.is_stalled(Path(self._spec.home), self._spec.session)
+        ):
+            return self._view
+        return self._view._replace(problem=NOT_UPDATING)
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
@@ -95,7 +106,7 @@ class Supervisor:
 
     def _give_up(self) -> None:
         live.beat(Path(self._spec.home), self._spec.session, recording=False)
-        self.view = self.view._replace(problem=STOPPED)
+        self._view = self._view._replace(problem=STOPPED)
         try:
             from cully.capture.stand_in import answer_without_recording
         except ImportError:  # Cully was removed mid-session; a refused hook at least does not wait
@@ -127,13 +138,13 @@ class Supervisor:
             self._restart()
         if not messages:
             return []
-        self.view, self._starting = view_from(messages[-1]), False
+        self._view, self._starting = view_from(messages[-1]), False
         self._asking = messages[-1]["asking"]
         return [alert for message in messages for alert in message["alerts"]]
 
     def dismiss(self, key: str) -> None:
-        self.view = self.view._replace(
-            advice=tuple(advice for advice in self.view.advice if advice.key != key)
+        self._view = self._view._replace(
+            advice=tuple(advice for advice in self._view.advice if advice.key != key)
         )
         if self._link:
             self._link.send(dismiss=key)

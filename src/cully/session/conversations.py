@@ -21,10 +21,25 @@ def _is_around(session: live.Running) -> bool:
     return session.id == os.environ.get(settings.SESSION_VARIABLE)
 
 
-def join_conversation(home: Path) -> None:
+def _by_ancestry(home: Path, sessions: list[live.Running]) -> list[live.Running]:
+    """For an agent that names its conversation in no variable: the one that last began a shell call."""
+    calls = {each: live.last_call(home, each.id) for each in sessions if each.process and not each.variable}
+    if not any(calls.values()):
+        return []
+    from cully.ask.watchdog import parents
+
+    table, process = parents(), os.getpid()
+    while process := table.pop(process, 0):
+        if held := [each for each, called in calls.items() if called and each.process == process]:
+            return [max(held, key=lambda each: calls[each] or 0)]
+    return []
+
+
+def join_conversation(home: Path, *, in_a_call: bool) -> None:
     """Make a command that an agent runs in a recorded conversation part of it, as under `cully run`."""
     # Where one agent has started another, the variables of both are set, and the inner one is the newer.
-    around = filter(_is_around, live.running_sessions(home))
+    sessions = live.running_sessions(home)
+    around = [*filter(_is_around, sessions), *(_by_ancestry(home, sessions) if in_a_call else ())]
     if innermost := max(around, key=lambda session: session.journal.name, default=None):
         enter(innermost)
         if innermost.conversation:

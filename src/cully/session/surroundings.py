@@ -1,10 +1,12 @@
 """What the advisor reads from other sessions' journals."""
 
+import contextlib
 from collections.abc import Iterator
 from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from cully.base.errors import CullyError
 from cully.insight.habits import JOURNALS_READ, Habit, checked_last_edit, habit_of
 from cully.journal import live, store
 from cully.journal.event import Event
@@ -49,3 +51,17 @@ def read_neighbours(home: Path, worktree: Path, session_id: str, now: float) -> 
         for session in live.running_sessions(home)
         if session.id != session_id and session.worktree == worktree
     ]
+
+
+def edited_by_others(home: Path, root: Path, session: str, since: float) -> set[str]:
+    """The files of this worktree that other sessions have reported editing."""
+    paths: set[str] = set()
+    for file in store.project_sessions(home, root):
+        with contextlib.suppress(OSError, CullyError):
+            if file.id != session and file.path.stat().st_mtime >= since:
+                events = list(read_backwards(file.path, "edit", "start"))
+                own = next((event.project for event in events if event.project), None)
+                for event in events:
+                    if event.changed_file and event.time >= since and (event.worktree or own) == str(root):
+                        paths.update(filter(None, (event.path, event.to)))
+    return paths

@@ -2,12 +2,13 @@
 
 import itertools
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from cully.config.project import matcher
+from cully.config.project import MAX_STARS, matcher
 from cully.journal.event import Blindness
 from cully.tree.file_kinds import is_litter
 from cully.tree.git import GitFailed, ask_git, split_names
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 FILES_LIMIT = 500_000
+IGNORE_BYTES = 256 * 1024
 
 Standing = Literal["tracked", "untracked", "unwatched"]
 """The last is tracked, but marked so that Git passes over its changes."""
@@ -104,11 +106,24 @@ def _ignored(path: str, ignores: _Ignores) -> bool:
     return next((ignored for ignored in said if ignored is not None), False)
 
 
-def _ignore_rules(file: Path) -> "GitIgnoreSpec":
+def _ignore_lines(root: Path, name: str) -> list[str]:
+    """Refuses what would take too long to read or to match."""
+    with open(root / name, "rb") as file:
+        if len(data := file.read(IGNORE_BYTES + 1)) > IGNORE_BYTES:
+            raise Incomparable("unreadable", f"{name} is larger than {IGNORE_BYTES // 1024} KiB")
+    lines = data.decode("utf-8-sig", "surrogateescape").splitlines()
+    for number, line in enumerate(lines, 1):
+        in_a_name = max(len(re.findall(r"\*+", part)) for part in line.split("/"))
+        if not line.startswith("#") and max(in_a_name, line.count("**")) > MAX_STARS:
+            raise Incomparable("unreadable", f"line {number} of {name} has more than {MAX_STARS} wildcards")
+    return [re.sub(r"(?<=[^/*!])\*{2,}|\*{2,}(?=[^/*])|\*{3,}", "*", line) for line in lines]
+
+
+def _ignore_rules(root: Path, name: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
     try:
-        return GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "surrogateescape").splitlines())
+        return GitIgnoreSpec.from_lines(_ignore_lines(root, name))
     except (OSError, ValueError):  # then nothing is left out, which hides nothing
         return GitIgnoreSpec.from_lines([])
 
@@ -128,8 +143,10 @@ def _walk(root: Path, prefix: str, ignores: _Ignores, deadline: float) -> Iterat
     if prefix and ("pyvenv.cfg" in entries or "CACHEDIR.TAG" in entries):
         return
     if ".gitignore" in entries and entries[".gitignore"].is_file():
-        ignores = (*ignores, (prefix, _ignore_rules(root / prefix / ".gitignore")))
+        ignores = (*ignores, (prefix, _ignore_rules(root, f"{prefix}.gitignore")))
     for name, entry in entries.items():
+        if time.monotonic() > deadline:
+            raise Incomparable("slow")
         is_folder = entry.is_dir(follow_symlinks=False)
         path = f"{prefix}{name}/" if is_folder else prefix + name
         if name in VERSION_CONTROL or is_litter(path, tracked=False) or _ignored(path, ignores):

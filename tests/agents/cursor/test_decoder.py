@@ -130,3 +130,11 @@ def test_the_documented_field_names_read_like_the_recorded_ones(decoder):
     }
     [call] = decoder.decode(PAYLOADS["shell_pass"] | documented)
     assert (call.exit_code, call.output, call.truncated, call.cwd) == (0, "3 passed", False, "/work/api")
+
+
+def test_a_prompt_begins_a_turn_also_in_an_older_chat(decoder):
+    older = {"conversation_id": "older"}
+    decoder.decode(PAYLOADS["session_start"])
+    (change,) = decoder.decode({**older, "hook_event_name": "beforeSubmitPrompt"})
+    (call,) = decoder.decode(PAYLOADS["shell_pass"] | older)
+    assert (change.state, call.actor) == ("working", None)

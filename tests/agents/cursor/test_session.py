@@ -1,6 +1,7 @@
 """Setup, launch and recording together, with a stand-in for the CLI."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -85,3 +86,51 @@ def test_a_first_prompt_is_never_a_flag_or_a_subcommand():
         [" -p x"],
         ["Fix it"],
     ]
+
+
+PASSED = f"{'...':<73}[100%]\n3 passed in 0.12s\n"
+
+
+def ran(command, output=PASSED, milliseconds=900, **given):
+    call = {**PAYLOADS["shell_pass"], "tool_use_id": os.urandom(4).hex(), "duration": milliseconds}
+    call["tool_input"] = {"command": command, "cwd": "", "timeout": 30000, **given}
+    before = {**call, "hook_event_name": "preToolUse"}
+    return [before, {**call, "tool_output": json.dumps({"output": output, "exitCode": 0})}]
+
+
+@pytest.mark.parametrize(
+    ("calls", "verified"),
+    [
+        (ran("pytest -q"), True),
+        (ran("pytest -q", milliseconds=45_000), True),
+        (ran("pytest -q", "..  [  2%]\n", 30_010), False),
+        (ran("pytest -q", "..  [  2%]\n"), False),
+        (ran("pytest -q && ./slow.sh && pytest -q", milliseconds=30_010), False),
+        (ran("make test", milliseconds=30_010), False),
+        (ran("make test"), True),
+        (ran("cd pkg", "") + ran("pytest -q"), False),
+        (ran("ls", "a", cwd="pkg") + ran("pytest -q"), False),
+        (ran('cd "$WHERE" && ls', "a") + ran("pytest -q"), False),
+        (ran("cd pkg", "") + ran("cd .. && pytest -q"), True),
+        (ran("(cd pkg && ls)", "a") + ran("pytest -q"), True),
+        (ran('cd "$WHERE"', "") + ran("pytest -q", cwd="/home/dev/project"), True),
+    ],
+)
+def test_a_pass_counts_if_it_was_seen_to_end_and_ran_where_the_check_does(sandbox, run, calls, verified):
+    for name in ("pkg/test_one.py", "test_two.py"):
+        sandbox.write(name, "def test_it():\n    pass\n")
+    sandbox.write("pyproject.toml", "[tool.pytest.ini_options]\n")
+    sandbox.write("Makefile", "test:\n\tpytest -q\n")
+    sandbox.commit()
+    run(PAYLOADS["session_start"], *calls)
+    assert (sandbox.json("verify", check=False)["verdict"] == "verified") == verified
+
+
+def test_long_guidance_arrives_whole_in_replies_that_cursor_takes(sandbox, run):
+    rules = [f"- [rule-{number}] {'Greet the heron. ' * 5}{number}." for number in range(150)]
+    with guidance.skill_path(sandbox.cully_home).open("a") as skill:
+        skill.write("\n".join(rules) + "\n")
+    replies = run(PAYLOADS["session_start"], *ran("ls", "a"), *ran("ls", "a")).stdout.splitlines()
+    parts = [json.loads(reply).get("additional_context", "") for reply in replies if reply]
+    assert max(map(len, parts)) <= 10_000
+    assert all("".join(parts).count(rule) == 1 for rule in rules)

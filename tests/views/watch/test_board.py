@@ -40,10 +40,18 @@ class Watcher:
         return eventually(lambda: words in (text := self.text()) and "checking" not in text and text)
 
 
-@pytest.fixture
-def watcher(sandbox, stage):
-    with contextlib.closing(Trees(sandbox.cully_home)) as watched:
-        yield Watcher(sandbox.cully_home, watched)
+@pytest.fixture(params=["linux", "macos"])
+def watcher(request, sandbox, stage, monkeypatch):
+    """macOS watches whole trees, and names each path without its symbolic links."""
+    home, watch = sandbox.folder / "linked", changes.watch
+    home.symlink_to(sandbox.cully_home)
+    if request.param == "macos":
+        monkeypatch.setattr(changes, "_BY_TREE", True)
+        monkeypatch.setattr(
+            changes, "watch", lambda *paths, **how: watch(*map(os.path.realpath, paths), **how)
+        )
+    with contextlib.closing(Trees(home)) as watched:
+        yield Watcher(home, watched)
 
 
 def lines(sandbox, columns=200):

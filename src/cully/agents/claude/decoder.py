@@ -5,11 +5,13 @@ import json
 import math
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
 from cully.agents.briefing import Briefing
 from cully.agents.claude.background import Background
+from cully.agents.claude.presence import Presence, PresenceFile
 from cully.agents.claude.tools import (
     INTERRUPTED,
     QUESTION_TOOLS,
@@ -18,7 +20,7 @@ from cully.agents.claude.tools import (
     starting_folder,
     tool_call,
 )
-from cully.agents.fields import number_at, object_at, text_at
+from cully.agents.fields import at, list_at, number_at, object_at, text_at
 from cully.agents.history import row_time
 from cully.agents.reports import (
     ContextUse,
@@ -48,6 +50,8 @@ _TRACKED_LIMIT = 500
 _ROUNDING_SECONDS = 0.002
 _WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
 _LONGEST_STOP_HOOK = 600.0
+_IDLE_SECONDS = 1.0  # by then a hook or the transcript has told why, if either will
+_CONTEXT_AT_STOP_SINCE = (2, 1, 163)
 _TRANSCRIPT_NEWS = tuple(
     mark.encode() for mark in ("<task-notification>", INTERRUPTED, SENT_BACK, "stop_hook_summary")
 )
@@ -88,6 +92,10 @@ class ClaudeDecoder(Decoder):
         self._refused = False
         self._heard_a_turn = False
         self._api_milliseconds: float | None = None
+        self._presence: PresenceFile | None = None
+        self._prompted = self._asked = math.inf
+        """When the turn that is under way began, and the question that is open."""
+        self._woken_by: Literal["command", "subagent"] | None = None
 
     def decode(self, payload: Payload) -> Iterator[Report]:
         if "cursor_version" in payload:  # Cursor runs Claude Code's hooks as well as its own
@@ -112,9 +120,21 @@ class ClaudeDecoder(Decoder):
             yield from self._background.notified(text_at(payload, "prompt"))
             self._in_turn = state != "waiting"
             self._stopped = time.time() if event == "Stop" else 0
-            yield _state_change(state, payload, actor)
+            self._asked = min(self._asked, time.time()) if state == "permission" else math.inf
+            if state != "permission":
+                self._prompted = time.time() if state == "working" else math.inf
+            if event != "Notification" and state != "permission":
+                self._woken_by = self._waker(payload) if event == "Stop" else None
+            yield replace(_state_change(state, payload, actor), woken_by=self._woken_by)
         if cwd and (actor in self._folders or len(self._folders) < _TRACKED_LIMIT):
             self._folders[actor] = cwd
+
+    def _waker(self, stop: Payload) -> Literal["command", "subagent"] | None:
+        if "background_tasks" not in stop:
+            return "command" if self._background else None
+        tasks = list_at(stop, "background_tasks")
+        kinds = {text_at(each, "type") for each in tasks if at(each, "status") in ("running", "pending")}
+        return "subagent" if kinds & {"subagent", "workflow"} else "command" if "shell" in kinds else None
 
     def _follow(self, payload: Payload) -> Iterator[Report]:
         conversation, path = text_at(payload, "session_id"), text_at(payload, "transcript_path")
@@ -122,9 +142,9 @@ class ClaudeDecoder(Decoder):
             self._conversation = conversation
             yield Conversation(id=conversation)
         if path and (self._transcript is None or self._transcript.path != path):
-            self._transcript = Tail(path, from_end=True)
+            self._transcript, self._presence = Tail(path, from_end=True), PresenceFile(path, conversation)
         elif payload.get("hook_event_name") == "UserPromptSubmit":
-            yield from self.poll()  # an interruption that is still unread belongs to the turn before
+            yield from self._transcript_news()  # an unread interruption belongs to the turn before
 
     def _session_start(self, source: str, first: bool) -> Iterator[Report]:
         if source == "compact":  # it can happen in the middle of a turn
@@ -193,6 +213,21 @@ class ClaudeDecoder(Decoder):
 
     def poll(self) -> Iterable[Report]:
         """No hook tells of Esc, a refusal, a background command's end in mid-turn, or being sent back."""
+        yield from self._transcript_news()
+        if self._in_turn and self._presence and min(self._prompted, self._asked) < math.inf:
+            yield from self._own_word(self._presence.read())
+
+    def _own_word(self, said: Presence) -> Iterator[Report]:
+        """The transcript has no row for a permission that was given, or for Esc before the first reply."""
+        began = min(self._prompted, said.prompted or math.inf) if self._prompted < math.inf else math.inf
+        if said.status == "busy" and said.since > self._asked:
+            self._asked = math.inf
+            yield StateChange(state="working")
+        elif said.status in ("idle", "shell") and began < said.since < time.time() - _IDLE_SECONDS:
+            self._in_turn, self._prompted, self._asked = False, math.inf, math.inf
+            yield StateChange(state="waiting", stop="interrupted")
+
+    def _transcript_news(self) -> Iterator[Report]:
         for line in self._transcript.lines() if self._transcript else ():
             if any(mark in line for mark in _TRANSCRIPT_NEWS):
                 with contextlib.suppress(ValueError, RecursionError):
@@ -235,8 +270,10 @@ class ClaudeDecoder(Decoder):
         return TurnEnd(again=payload.get("stop_hook_active") is True)
 
     def send_back(self, line: str) -> Payload:
-        self._in_turn = True
-        return {"decision": "block", "reason": line}
+        self._in_turn, self._prompted = True, time.time()
+        if self._presence and (self._presence.read().version or ()) >= _CONTEXT_AT_STOP_SINCE:
+            return {"hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": line}}
+        return {"decision": "block", "reason": line}  # which it shows as a hook's error
 
     def reply(self, payload: Payload, nudge: str | None) -> Payload | None:
         event = payload.get("hook_event_name")

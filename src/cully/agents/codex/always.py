@@ -10,7 +10,8 @@ from cully.agents import jsonc
 from cully.agents.adapter import Always, Change, Finding, Places
 from cully.agents.codex import hooks
 from cully.agents.fields import at, list_at, text_at
-from cully.agents.installer import HOOK_SECONDS, is_always_hook, is_memory_server
+from cully.agents.installer import HOOK_SECONDS, is_memory_server
+from cully.agents.machines import is_always_hook
 from cully.agents.shared_file import Receipts, SharedFile
 from cully.config import settings
 
@@ -95,6 +96,7 @@ def _without_server(path: Path) -> str | None:
 
 class CodexAlways(Always):
     agent = "codex"
+    hooks_file = _HOOKS
     hooks_tell_all = False
     own_terminal = False
     variable = "CODEX_THREAD_ID"

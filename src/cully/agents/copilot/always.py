@@ -8,7 +8,8 @@ from cully.agents import jsonc
 from cully.agents.adapter import Always, Change, Payload, Places
 from cully.agents.copilot.settings import BEFORE_SHELL
 from cully.agents.fields import list_at, text_at
-from cully.agents.installer import HOOK_SECONDS, is_always_hook, is_memory_server, json_file
+from cully.agents.installer import HOOK_SECONDS, is_memory_server, json_file
+from cully.agents.machines import is_always_hook
 from cully.agents.shared_file import Receipts, SharedFile
 from cully.base.errors import CullyError
 from cully.config.settings import AGENT_VARIABLE
@@ -23,6 +24,7 @@ _SERVER = ("mcpServers", "cully")
 
 class CopilotAlways(Always):
     agent = "copilot"
+    hooks_file = _HOOKS
     id_fields = "parentAgentId,sessionId"
     variable = "COPILOT_AGENT_SESSION_ID"
 

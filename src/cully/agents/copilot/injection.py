@@ -8,7 +8,13 @@ from pathlib import Path
 from cully.agents import versions, wrappers
 from cully.agents.adapter import Launch, LaunchContext, Purpose
 from cully.agents.copilot import INSTALL_COMMAND
-from cully.agents.copilot.settings import BEFORE_SHELL, OLDEST, silencing_file
+from cully.agents.copilot.settings import (
+    BEFORE_SHELL,
+    MANAGED_ONLY,
+    OLDEST,
+    forbids_own_hooks,
+    silencing_file,
+)
 from cully.agents.installer import guarded_hook
 from cully.agents.support import too_old
 from cully.config.home import write_private
@@ -82,11 +88,13 @@ def inject(arguments: Sequence[str], context: LaunchContext) -> Launch:
         return Launch(arguments, interactive=interactive, silenced=True)
     user_home = Path(context.environment.get("HOME") or os.path.expanduser("~"))
     silenced = silencing_file(user_home, context.environment, find_project(context.cwd).root) is not None
+    reason = f"the managed setting {MANAGED_ONLY} turns Cully's hooks off" if forbids_own_hooks() else ""
     return Launch(
         [f"--plugin-dir={_write_plugin(context)}", *arguments],
         _rules(context),
         interactive,
-        silenced,
+        silenced or bool(reason),
         prompted=prompted,
         can_send_back=True,
+        reason=reason,
     )

@@ -47,4 +47,7 @@ class CopilotInstaller(PerLaunchInstaller):
         if file := settings.silencing_file(places.user_home, places.environment, places.project):
             detail = f"the setting {settings.HOOKS_OFF} turns Cully's hooks off"
             return Finding("trusted", False, detail, f"Remove it from {file}.")
+        if settings.forbids_own_hooks():
+            detail = f"the managed setting {settings.MANAGED_ONLY} turns Cully's hooks off"
+            return Finding("trusted", False, detail, "Ask your administrator.")
         return super().trust(places)

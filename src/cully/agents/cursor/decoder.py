@@ -1,4 +1,4 @@
-"""Cursor's hook payloads, as its documentation and public recordings describe them."""
+"""Cursor's hook payloads, as its documentation, its maker's SDK and public recordings describe them."""
 
 import json
 import os
@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from cully import guidance
 from cully.agents.adapter import Decoder, Payload, TurnEnd, Wiring
+from cully.agents.briefing import Briefing
 from cully.agents.fields import at, integer_at, list_at, number_at, text_at
 from cully.agents.reports import (
     ContextUse,
@@ -26,14 +26,20 @@ from cully.agents.reports import (
     memory_op,
 )
 from cully.base.bounded import remember
-from cully.journal.event import FileOp
+from cully.journal.event import FileOp, Stop
+from cully.shell.effects import folder_after
 
 READ_HOLD_SECONDS = 15.0
 """Each Write follows a hidden Read with the same id, so a Read waits until it is known to be a real one."""
 
 _TOOL_EVENTS = ("postToolUse", "postToolUseFailure")
 _SEARCH_TOOLS = ("Grep", "Glob", "List", "LS", "SemanticSearch")
+_STOPS: dict[str, Stop] = {"aborted": "interrupted", "error": "error"}
 _MAX_REMEMBERED = 1000
+_WAIT_MILLISECONDS = 30_000
+"""Unless the call has a `timeout`. After it the command goes to the background, said to exit 0."""
+_SOMEWHERE = 'cd "$CURSOR_SHELL_FOLDER"\n'
+"""Put before a command whose folder cannot be known, so that it is read as such."""
 
 
 def _result(payload: Payload) -> object:
@@ -61,12 +67,21 @@ def _cut_short(payload: Payload) -> bool:
     return payload.get("is_interrupt") is True or payload.get("failure_type") == "timeout"
 
 
+def _outlasted_the_wait(payload: Payload) -> bool:
+    wait = number_at(payload, "tool_input", "timeout") or _WAIT_MILLISECONDS
+    return (number_at(payload, "duration") or 0) >= wait
+
+
+def _named_folder(payload: Payload) -> str:
+    """Recordings have `cwd`, and the documentation has `working_directory`."""
+    given = text_at(payload, "tool_input", "cwd") or text_at(payload, "tool_input", "working_directory")
+    return given or text_at(payload, "cwd")
+
+
 def _identity(payload: Payload, actor: str | None) -> dict[str, Any]:
     call, milliseconds = text_at(payload, "tool_use_id"), number_at(payload, "duration")
     roots = [root for root in list_at(payload, "workspace_roots") if isinstance(root, str)]
-    # Recordings have `cwd`, and the documentation has `working_directory`.
-    named = text_at(payload, "tool_input", "cwd") or text_at(payload, "tool_input", "working_directory")
-    folder = os.path.join(*roots[:1], named or text_at(payload, "cwd"))
+    folder = os.path.join(*roots[:1], _named_folder(payload))
     return {
         "id": f"{text_at(payload, 'tool_name')}:{call}" if call else None,
         "actor": actor,
@@ -82,26 +97,33 @@ class CursorDecoder(Decoder):
         self._held: dict[str, FileCall] = {}
         self._missing: dict[str, None] = {}
         """Ids of the reads that found no file: the Write with that id creates it."""
-        self._briefed: set[str] = set()
+        self._briefings: dict[str, Briefing] = {}
+        self._folders: dict[str, str | None] = {}
+        """Where each conversation's shell is, which a call without a folder starts in. None if unknown."""
         self._chats: dict[str, None] = {}
         """The user's own conversations. A call with any other id is a subagent's."""
 
     def decode(self, payload: Payload) -> Iterable[Report]:
         event, conversation = text_at(payload, "hook_event_name"), text_at(payload, "conversation_id")
         # A resumed chat has no sessionStart, but it is heard before any subagent that it has not waited for.
-        if conversation and (event in ("sessionStart", "stop") or not self._chats):
+        if conversation and (event in ("sessionStart", "beforeSubmitPrompt", "stop") or not self._chats):
             remember(self._chats, conversation, None, _MAX_REMEMBERED)
         if event in _TOOL_EVENTS:
             return list(self._tool(payload))
         if event == "preToolUse" and payload.get("tool_name") == "Shell":
             command, call = text_at(payload, "tool_input", "command"), _identity(payload, None)
-            return [ShellStart(command=command, id=call["id"], cwd=call["cwd"])] if command else ()
+            start = ShellStart(command=command, id=call["id"], cwd=call["cwd"])
+            self._place(payload, start)
+            return [start] if command else ()
+        if event == "beforeSubmitPrompt":
+            return [*self.flush(), StateChange(state="working")]
         if event == "sessionStart":
             return [*self.flush(), *([Conversation(id=conversation)] if conversation else [])]
         if event == "stop":
-            return [*self.flush(), StateChange(state="waiting")]
+            stop = _STOPS.get(text_at(payload, "status"))
+            return [*self.flush(), StateChange(state="waiting", stop=stop)]
         if event == "preCompact":
-            self._briefed.discard(conversation)
+            self._briefings.pop(conversation, None)
             return [*self.flush(), Milestone(note="compacted"), ContextUse(percent=None)]
         if event == "sessionEnd":
             return self.flush()
@@ -126,11 +148,12 @@ class CursorDecoder(Decoder):
         if event not in ("sessionStart", *_TOOL_EVENTS):
             return None
         # A resumed chat has no sessionStart, and the reply to a hidden Read may go nowhere.
-        rules = ""
-        if conversation not in self._briefed and text_at(payload, "tool_name") != "Read":
-            self._briefed.add(conversation)
-            rules = guidance.read_text(self._wiring.rules)
-        context = "\n".join(filter(None, (rules, nudge)))
+        context = nudge
+        if text_at(payload, "tool_name") != "Read":
+            if conversation not in self._briefings:
+                remember(self._briefings, conversation, Briefing(self._wiring.rules), _MAX_REMEMBERED)
+                self._briefings[conversation].begin()
+            context = self._briefings[conversation].with_next_part(nudge)
         return {"additional_context": context} if context else None
 
     @property
@@ -173,7 +196,20 @@ class CursorDecoder(Decoder):
         ok = not (_failed(payload) or at(result, "isError") is True or at(result, "success") is False)
         path = text_at(payload, "tool_input", "file_path")
         if tool == "Shell" and (command := text_at(payload, "tool_input", "command")):
-            return self._shell(payload, ShellCall(command=command, **identity), result)
+            call = self._shell(payload, ShellCall(command=command, **identity), result)
+            start = self._place(payload, call)
+            if not _cut_short(payload):
+                root = next(
+                    (each for each in list_at(payload, "workspace_roots") if isinstance(each, str)), "/"
+                )
+                whole = not (_failed(payload) or call.overdue)
+                after = folder_after(command, start, root, whole=whole)
+                # A shell that goes on in the background has not said where it ended.
+                if call.overdue and after != self._folders.get(conversation, root):
+                    after = None
+                if start or conversation in self._folders:
+                    remember(self._folders, conversation, after, _MAX_REMEMBERED)
+            return call
         if tool in ("", "Shell"):
             return Gap(reason="unreadable")
         if path and (op := self._file_op(tool, text_at(payload, "tool_use_id"))):
@@ -181,6 +217,17 @@ class CursorDecoder(Decoder):
         if memory := memory_op(tool):
             return MemoryCall(op=memory, ok=ok, **identity)
         return OtherCall(kind="search" if tool in _SEARCH_TOOLS else "other", ok=ok, **identity)
+
+    def _place(self, payload: Payload, call: ShellCall | ShellStart) -> str | None:
+        """Start the call where its shell was left, unless it names a folder. Returns that, if it is known."""
+        conversation = text_at(payload, "conversation_id")
+        if _named_folder(payload) or conversation not in self._folders:
+            return call.cwd
+        if folder := self._folders[conversation]:
+            call.cwd = folder
+        else:
+            call.command = _SOMEWHERE + call.command
+        return folder
 
     def _file_op(self, tool: str, key: str) -> FileOp | None:
         if tool == "Write":
@@ -200,7 +247,8 @@ class CursorDecoder(Decoder):
         else:
             output = _output(result)
             call.exit_code, call.output = integer_at(result, "exitCode"), output or ""
-            call.truncated = output is None
+            call.truncated, call.maybe_running = output is None, True
+            call.overdue = _outlasted_the_wait(payload)
         # A rejected command is reported as a silent success, whether or not it was allowed before.
         if not call.exit_code and not call.output.strip():
             call.exit_code = None

@@ -12,14 +12,16 @@ from cully.agents import jsonc
 from cully.agents.adapter import Always, Change, Finding, Places, Source
 from cully.agents.cursor.always import CursorAlways
 from cully.agents.fields import at, list_at, text_at
-from cully.agents.installer import HOOK_SECONDS, PerLaunchInstaller, guarded_hook, is_always_hook
+from cully.agents.installer import HOOK_SECONDS, PerLaunchInstaller, guarded_hook
+from cully.agents.machines import is_always_hook
 from cully.agents.shared_file import Receipts, SharedFile
 from cully.base.errors import CullyError
 from cully.config import settings
 
 _START = "preToolUse"
 _RECORDING = ("sessionStart", "postToolUse", "postToolUseFailure", "preCompact", "stop", "sessionEnd")
-EVENTS = (*_RECORDING, _START)
+_BEFORE = (_START, "beforeSubmitPrompt")
+EVENTS = (*_RECORDING, *_BEFORE)
 """One name that Cursor does not know turns off the whole file."""
 
 _HOOKS, _SERVERS = "hooks.json", "mcp.json"
@@ -33,7 +35,7 @@ _FORWARDED = (settings.SESSION_VARIABLE, settings.MEMORY_URL.name)
 
 
 def _hook(places: Places, always: Always | None, event: str) -> dict[str, object]:
-    start, end = event == _START, event == "sessionEnd"
+    start, end = event in _BEFORE, event == "sessionEnd"
     if always:
         line, seconds = always.hook(places.wiring, start=start, end=end, relay=True), HOOK_SECONDS
     else:
@@ -42,7 +44,7 @@ def _hook(places: Places, always: Always | None, event: str) -> dict[str, object
         line = f'({line}) >/dev/null; echo "{{}}"'
     # One simple command, so that it means the same in any shell and whatever is appended to it.
     hook = {"command": f"/bin/sh -c {shlex.quote(line)}", "timeout": seconds}
-    return hook | {"matcher": "Shell"} if start else hook
+    return hook | {"matcher": "Shell"} if event == _START else hook
 
 
 def _server(places: Places) -> dict[str, object]:

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from cully import guidance
 from cully.agents.adapter import Always
-from cully.agents.installer import is_always_hook
+from cully.agents.machines import is_always_hook
 
 
 class GeminiAlways(Always):
     agent = "gemini"
+    hooks_file = "extensions/cully/hooks/hooks.json"
 
     def is_installed(self, folder: Path) -> bool:
-        hooks = guidance.read_text(folder / "extensions/cully/hooks/hooks.json")
+        hooks = guidance.read_text(folder / self.hooks_file)
         return is_always_hook(hooks.replace('\\"', '"'))

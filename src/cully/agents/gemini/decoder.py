@@ -73,6 +73,8 @@ class GeminiDecoder(Decoder):
         self._in_turn = False
         self._stop: Stop | None = None
         self._polls_left = 0
+        self._answered = True
+        """A turn that fails after some text has that text as its response, like one that was finished."""
 
     def decode(self, payload: Payload) -> Iterable[Report]:
         if (path := text_at(payload, "transcript_path")) and path != self._transcript.path:
@@ -96,9 +98,8 @@ class GeminiDecoder(Decoder):
             case "AfterAgent":
                 self._in_turn = False
                 news = self.poll()
-                self._polls_left = (
-                    _POLLS_AFTER_A_TURN if payload.get("prompt_response") == _NO_RESPONSE else 0
-                )
+                unfinished = payload.get("prompt_response") == _NO_RESPONSE or not self._answered
+                self._polls_left = _POLLS_AFTER_A_TURN if unfinished else 0
                 return [self._end_turn(), *news]
             case "Notification" if payload.get("notification_type") == "ToolPermission":
                 asks = text_at(payload, "details", "type") == "ask_user"
@@ -113,6 +114,7 @@ class GeminiDecoder(Decoder):
 
     def poll(self) -> list[Report]:
         news = read_news(self._transcript)
+        self._answered = self._answered if news.answered is None else news.answered
         reports: list[Report] = []
         if news.tokens:
             if news.tokens < self._tokens / 2:
@@ -135,7 +137,7 @@ class GeminiDecoder(Decoder):
         return TurnEnd(again=payload.get("stop_hook_active") is True)
 
     def send_back(self, line: str) -> Payload | None:
-        if self._stop:
+        if self._stop or not self._answered:
             return None
         self._in_turn = True
         return {"decision": "deny", "reason": line}

@@ -13,7 +13,8 @@ _WINDOWS = {"gemini-": 1_048_576, "gemma-4": 256_000}
 
 _CANCELLED = "Request cancelled."
 _API_ERROR = "[API Error"
-_MARKS = (b'"tokens"', _CANCELLED.encode(), _API_ERROR.encode())
+_TO_THE_MODEL, _HEAD_BYTES = b'"type":"user"', 120
+_MARKS = (b'"tokens"', b'"type":"gemini"', _CANCELLED.encode(), _API_ERROR.encode())
 _OVER_THE_LIMIT = re.compile(r"\b429\b|RESOURCE_EXHAUSTED|\bquota\b")
 
 
@@ -22,12 +23,16 @@ class News(NamedTuple):
     """In the newest request; 0 if there was none."""
     percent: float | None = None
     stop: Stop | None = None
+    answered: bool | None = None
+    """Whether the newest message is the model's, and calls no tool. None if there was no new one."""
 
 
 def read_news(transcript: Tail) -> News:
     """From the rows added since the last call."""
     news = News()
     for line in transcript.lines():
+        if _TO_THE_MODEL in line[:_HEAD_BYTES]:  # which may be long
+            news = news._replace(answered=False)
         if not any(mark in line for mark in _MARKS):
             continue
         try:
@@ -35,6 +40,8 @@ def read_news(transcript: Tail) -> News:
         except (ValueError, RecursionError):
             continue
         tokens, model = integer_at(row, "tokens", "input") or 0, text_at(row, "model")
+        if text_at(row, "type") == "gemini":
+            news = news._replace(answered=not row.get("toolCalls"))
         if text_at(row, "type") == "gemini" and tokens > 0:
             window = next((size for family, size in _WINDOWS.items() if model.startswith(family)), 0)
             news = news._replace(tokens=tokens, percent=100 * tokens / window if tokens <= window else None)

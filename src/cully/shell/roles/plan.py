@@ -99,5 +99,7 @@ class LinePlan:
     """Some command was taken for a launcher by its shape."""
     exports: Variables = ()
     """What it leaves behind in its own shell."""
+    ends_in: str = ""
+    """The folder in which it leaves its own shell, if all of it runs."""
     shape: Hashable = None
     """Kept here by `flow`: all that it needs to know of the line."""

@@ -120,6 +120,7 @@ def make_plan(
         "\n".join(planner.left_out),
         planner.guessed,
         shell.variables,
+        shell.folder,
     )
 
 

@@ -12,6 +12,7 @@ from cully.views.terminal.notify import announcement
 from cully.views.terminal.options import Options
 from cully.views.terminal.patterns import MAX_PARAMETER_BYTES, QUERY
 from cully.views.terminal.screen import Screen
+from cully.views.terminal.view import NOT_UPDATING
 from cully.views.terminal.window import Size, Window
 
 if TYPE_CHECKING:
@@ -39,7 +40,9 @@ class Display:
         now = time.monotonic()
         try:
             lines, page = self._compose(size)
-            self.update_at = now + bar.seconds_until_change(self._feed.view, time.time())
+            view = self._feed.view
+            passing = view.problem == NOT_UPDATING
+            self.update_at = now + (1 if passing else bar.seconds_until_change(view, time.time()))
         except Exception:
             self.drop_panel()
             lines, page = [b" Cully cannot draw its bar"[: size.columns]] * size.bar_rows, None

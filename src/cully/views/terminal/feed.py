@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from cully.base.waiting import ready
-from cully.views.terminal.view import Companion, View
+from cully.views.terminal.view import NOT_UPDATING, Companion, View
 
 _REST_SECONDS = 0.03
 """Between refreshes, so that a burst of events does not come between a key and its echo."""
@@ -22,7 +22,7 @@ class Feed:
     @property
     def view(self) -> View:
         view = self._companion.view
-        return view._replace(problem=view.problem or "not updating") if self._faulty else view
+        return view._replace(problem=view.problem or NOT_UPDATING) if self._faulty else view
 
     def watched(self) -> tuple[list[int], float]:
         """The descriptors that tell of news, and when to ask again."""

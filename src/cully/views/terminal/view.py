@@ -2,6 +2,9 @@
 
 from typing import Literal, NamedTuple, Protocol
 
+NOT_UPDATING = "not updating"
+"""A problem that may pass without a word from the recorder."""
+
 
 class Advice(NamedTuple):
     key: str
@@ -46,7 +49,8 @@ class View(NamedTuple):
 class Companion(Protocol):
     """Whatever feeds the bar. None of these calls may block."""
 
-    view: View
+    @property
+    def view(self) -> View: ...
 
     def fileno(self) -> int | None:
         """Readable when `refresh` has work. It may change after any `refresh`."""

@@ -105,7 +105,7 @@ def _look(
 
 class Trees:
     def __init__(self, home: Path) -> None:
-        self._home = home
+        self._home = Path(os.path.realpath(home))  # as macOS names it in its events
         self._trees: dict[Path, _Tree] = {}
         self._owners: dict[str, list[_Tree]] = {}
         self._changes = Changes()
