@@ -40,9 +40,10 @@ _SETTINGS = re.compile(
 _TOOLS = re.compile(r"(?:tool:)?(?:pytest|tox|mypy|ruff|flake8|pylint|coverage|(?:based)?pyright|ty)\b")
 _CHECK_SCRIPT = re.compile(r"(?:pre)?(?:test|lint|type-?check|types|check)\b")
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "package.json", "Cargo.toml")
+_TABLE = re.compile(r"parametrize|\.each\b|macro_rules!|\[Theory|@Parameterized|[dD]ataProvider|\bt\.Run\(")
 _REMARK = re.compile(r"""(?ms)^[ \t]*(?:/\*.*?\*/|r?\"\"\".*?\"\"\"|(?://|#(?![\[a-z]))[^\n]*)""")
 _NO_PRODUCT = re.compile(
-    r"(?i)(?:^|/)(?:_examples?|bench\w*|scripts?|tools|playgrounds?|www|website|\w*test\w*)/|\.d\.ts$|(?:^|/)(?:setup|noxfile)\.py$"
+    r"(?i)(?:^|/)(?:_examples?|bench\w*|scripts?|tools|playgrounds?|www|website|\w*test\w*)/|[.-]d\.ts$|(?:^|/)(?:setup|noxfile)\.py$"
 )
 
 
@@ -106,9 +107,16 @@ def _cases(path: str, text: str | None) -> list[_Placed]:
 
 
 def _assertions_lost(was: Case, now: Case, elsewhere: Collection[str]) -> int:
-    """None if the test has any new one, since several are often rewritten as one. Some only move."""
-    old, new = Counter(was.assertions), Counter(now.assertions)
-    return 0 if new - old else sum(count for line, count in (old - new).items() if line not in elsewhere)
+    """None if the test gained anything, since several are often rewritten as one. Some only move."""
+    if Counter(now.body.split()) - Counter([*was.body.split(), "pass"]):
+        return 0
+    return sum(
+        line not in elsewhere for line in (Counter(was.assertions) - Counter(now.assertions)).elements()
+    )
+
+
+def _gained_a_table(sides: Sides) -> bool:
+    return len(_TABLE.findall(sides.new or "")) > len(_TABLE.findall(sides.old or ""))
 
 
 def _about_tests(change: Change, old: list[_Placed], new: list[_Placed]) -> Iterator[ChangeNote]:
@@ -118,6 +126,8 @@ def _about_tests(change: Change, old: list[_Placed], new: list[_Placed]) -> Iter
     lost, gained = lost - gained, gained - lost
     # So are those of a file that is gone, and those that other files gain.
     emptied = Counter({path: count for path, count in lost.items() if change[path].new is None})
+    # Several tests are often folded into one table of cases.
+    lost = Counter({path: count for path, count in lost.items() if not _gained_a_table(change[path])})
     moved = min(emptied.total(), gained.total())
     yield from _note("more-tests", {**gained, "": -moved})
     yield from _note("fewer-tests", lost - emptied if moved == emptied.total() else {**lost, "": -moved})
@@ -167,6 +177,8 @@ def _inline_tests(text: str | None) -> list[str]:
 
 
 def _sets_checks(path: str, sides: Sides, scripts: Collection[str]) -> bool:
+    if re.search(r"fixture|testdata", path):
+        return False
     if (name := path.rpartition("/")[2]) in _MANIFESTS:  # a new package's settings change no check
         return None not in sides and len({repr(_check_settings(name, text or "")) for text in sides}) > 1
     return (path in scripts or bool(_SETTINGS.search(path))) and _code(sides.old) != _code(sides.new)
