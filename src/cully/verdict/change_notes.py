@@ -108,11 +108,10 @@ def _cases(path: str, text: str | None) -> list[_Placed]:
 
 def _assertions_lost(was: Case, now: Case, elsewhere: Collection[str]) -> int:
     """None if the test gained anything, since several are often rewritten as one. Some only move."""
-    if Counter(now.body.split()) - Counter([*was.body.split(), "pass"]):
+    old, new = Counter(was.assertions), Counter(now.assertions)
+    if new - old or Counter(now.body.split()) - Counter([*was.body.split(), "pass"]):
         return 0
-    return sum(
-        line not in elsewhere for line in (Counter(was.assertions) - Counter(now.assertions)).elements()
-    )
+    return sum(line not in elsewhere for line in (old - new).elements())
 
 
 def _gained_a_table(sides: Sides) -> bool:
