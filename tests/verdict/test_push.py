@@ -97,6 +97,13 @@ def test_every_ref_is_judged_with_a_short_path_and_no_variable_of_cullys(box):
         assert push(box, "main", "v1", "key", "refs/notes/commits", PATH="/nowhere").returncode == 0
 
 
+def test_the_command_that_a_refusal_names_lets_the_push_through(box):
+    box.cully("init", "--pre-push")
+    box.write("app.sh", "false\n")
+    box.cully(*push(box, "main").stdout.partition("Run: cully ")[2].partition("\n")[0].split())
+    assert push(box, "main").returncode == 0
+
+
 LOG = 'echo "${0##*/} $1" > ~/log; cat >> ~/log; exit 1\n'
 PYTHON = f"#!{sys.executable}\nimport os, sys\nos.execlp('sh', 'sh', '-c', {LOG!r}, *sys.argv)\n"
 

@@ -137,7 +137,7 @@ def _ran(run: Run | None, origin: Origin) -> tuple[str, str]:
     if run is None:
         return "", ""
     agent = origin.agents.get(run.session)
-    return agent or "the author, with cully check", f"{_moment(run):%Y-%m-%d %H:%M}"
+    return _as_text(agent or "the author, with cully check"), f"{_moment(run):%Y-%m-%d %H:%M}"
 
 
 def _rows(verdict: Verdict, origin: Origin) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -148,11 +148,11 @@ def _rows(verdict: Verdict, origin: Origin) -> Iterator[tuple[str, tuple[str, ..
             check, run = each.known.check, None if each.state == "needed" else each.run
             shown.add(run and run.check.hash)
             cells = (check.command, check.folder or ".", FAMILY_NAMES[check.family], check_row(each).detail)
-            yield _STATE_MARKS[each.state], (*cells, *_ran(run, origin))
+            yield _STATE_MARKS[each.state], (*map(_as_text, cells), *_ran(run, origin))
     for run in verdict.evidence:
         if (ran := run.check).hash not in shown:
             cells = (ran.command or "a check", ran.path or ".", FAMILY_NAMES[ran.family], run_text(run))
-            yield "❌" if run.failed else "", (*cells, *_ran(run, origin))
+            yield "❌" if run.failed else "", (*map(_as_text, cells), *_ran(run, origin))
 
 
 def _not_run(verdict: Verdict) -> Iterator[str]:
@@ -181,7 +181,7 @@ def receipt_markdown(receipt: Receipt, origin: Origin) -> str:
     verdict = _shareable(receipt.verdict)
     headline = f"{_MARKS[verdict.name]} **Cully: {verdict.name}** · {_as_text(verdict_reason(verdict))}"
     blocks = [headline, _subject(verdict.tree, origin)]
-    rows = [f"| {mark} | {' | '.join(map(_as_text, cells))} |" for mark, cells in _rows(verdict, origin)]
+    rows = [f"| {mark} | {' | '.join(cells)} |" for mark, cells in _rows(verdict, origin)]
     limit = len(verdict.checks) + ROWS_SHOWN
     if rows:
         head = ["| | Check | Folder | Family | Result | Run by | When (UTC) |", "|---" * 7 + "|"]
