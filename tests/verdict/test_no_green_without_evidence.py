@@ -41,7 +41,7 @@ def test_a_failure_outlives_its_session_while_the_tree_is_as_it_left_it(project)
     found = verify(project)
     assert (found["verdict"], [note["kind"] for note in found["notes"]]) == (
         "unverified",
-        ["earlier-failure"],
+        ["no-test-changed", "earlier-failure"],
     )
     assert status(project)["risk"]["level"] == "LOW"
 
