@@ -204,3 +204,13 @@ def test_a_client_that_goes_away_mid_call_ends_the_server_quietly(sandbox):
             client.send({"id": number, "method": "tools/call", "params": {"name": "cully_context"}})
         client.process.stdin.close()
         assert (client.process.stderr.read(), client.process.wait(60)) == (b"", 0)
+
+
+def test_the_files_database_is_used_whichever_one_a_project_names(sandbox, postgres):
+    sandbox.cully("setup", "--agent", "cursor")
+    sandbox.configure(f"memory_url = '{postgres.emptied()}'")
+    theirs = {"CULLY_MEMORY_URL": "off", "PGSERVICE": "the-projects"}
+    with Client(sandbox.project, sandbox.env | theirs, [sandbox.cully_home / "bin/mcp"]) as server:
+        server.log("Herons wade")
+    assert "Herons" in sandbox.cully("memory", "list").stdout
+    assert not (sandbox.cully_home / "memory.db").exists()
