@@ -148,3 +148,22 @@ def test_the_gate_sends_the_agent_back_once_and_every_view_says_partial(project)
     summary = project.json("replay")["summary"]
     assert "weakened" in summary["headline"]
     assert "weakened" in project.cully("timeline").stdout
+
+
+def test_a_stash_that_was_applied_again_excuses_nothing(red):
+    red.git("stash")
+    red.git("stash", "apply")
+    assert check(red, test_app=GOOD + "@pytest.mark.skip\n" + BAD) == "weakened"
+
+
+def test_a_test_that_the_runners_settings_leave_out_is_weakened_whatever_else_changed(red):
+    files = {"conftest": "collect_ignore = ['test_app.py']", "test_z": "def test_z(): pass", "other": "x = 1"}
+    assert check(red, **files) == "weakened"
+
+
+def test_a_failure_that_only_a_copy_saw_is_not_got_round_by_a_skip(project):
+    for text in (GOOD + BAD, GOOD + "@pytest.mark.skip\n" + BAD):
+        project.write("test_app.py", text)
+        project.commit()
+        project.cully("check", "--commit", "HEAD", check=False)
+    assert project.json("verify", "--commit", "HEAD", check=False)["cause"] == "weakened"

@@ -173,9 +173,13 @@ def failed_tests(
 
 
 def _is_last(reach: Reach | None) -> bool:
-    """A task stops at its first failure, so what comes after its tests has not run."""
-    inside = reach.inside if reach else ()
-    return not inside or (all(each.family != "test" for each in inside[:-1]) and _is_last(inside[-1]))
+    """A task stops at its first failure, so what comes after its tests has not run. One that cannot be read
+    whole may have more after them."""
+    if reach is None or not (reach.task or reach.inside):
+        return True
+    inside = reach.inside
+    in_order = bool(inside) and all(each.family != "test" for each in inside[:-1])
+    return in_order and not reach.opaque and _is_last(inside[-1])
 
 
 def failures_in(reading: Reading, command: str, output: str, *, cut: bool = False) -> FailedTests:

@@ -21,7 +21,7 @@ from cully.tree.snapshot import Snapshot
 from cully.verdict.model import Run
 from cully.verdict.needs import Digests, check_key
 from cully.verdict.store import folder_of
-from cully.verdict.weakening import follow_up
+from cully.verdict.weakening import follow_up, watch_of
 
 
 def _record(check: ProjectCheck, trial: Trial) -> Check:
@@ -54,7 +54,11 @@ def _run(
         run.covers = (key,)
     if any(reads_prose(each.reach, content) for each in trial.reading.checks):
         run.prose = content.prose_fingerprint
-    name_failures(run, trial.failures, content.key)
+    if run.failed and not copy.may_have_caused(trial.ended):  # or a new failure would pass for an old one
+        name_failures(run, trial.failures, content.key)
+    if run.failed and content.commit == commit_of(content.root, "HEAD"):
+        names = [name for each in trial.reading.checks for name in each.failures]
+        run.watch = watch_of(run, names, content, names=trial.reader.names)
     touched = [path for path in copy.changed_by_checks(tidying=False) if path in content.files]
     moved = [path for path in touched if content.on_disk(path, copy.root) != content.files[path].digest]
     if own := list(filter(check.inputs.holds, moved)):

@@ -45,11 +45,19 @@ class Trial(NamedTuple):
         return self.ended.exit_code == 0 and self.reading.result == "passed"
 
 
+def _is_pytest(argv: list[str]) -> bool:
+    """Itself, and not a task or a container of that name."""
+    launchers = r"(?:(?:uv|poetry|pdm|pipenv) run (?:\S+ )*?)?(?:\S*python[\d.]* (?:-\S+ )*-m )?"
+    return "pytest" in argv and bool(
+        re.fullmatch(launchers, "".join(f"{word} " for word in argv[: argv.index("pytest")]))
+    )
+
+
 def to_the_end(argv: list[str]) -> list[str]:
     """Cargo would stop at the first program of tests that fails, and pytest may be set to stop too."""
     if argv[:2] == ["cargo", "test"] and "--no-fail-fast" not in argv:
         return [*argv[:2], "--no-fail-fast", *argv[2:]]
-    return [*argv, "--maxfail=0"] if "pytest" in argv and "--" not in argv else argv
+    return [*argv, "--maxfail=0"] if _is_pytest(argv) and "--" not in argv else argv
 
 
 def only_tests(argv: list[str], tests: Sequence[str], script: str) -> list[str]:
@@ -59,7 +67,7 @@ def only_tests(argv: list[str], tests: Sequence[str], script: str) -> list[str]:
         return bool(tests) and all(re.search(pattern, path) for path in tests)
 
     files = [f"./{path}" for path in tests]
-    if "pytest" in argv and all_are(_PYTEST_FILE):
+    if _is_pytest(argv) and all_are(_PYTEST_FILE):
         start = len(argv) - argv[::-1].index("pytest")
         options = [word for word in argv[start:] if word[0] == "-"]
         places = [os.path.normpath(word) for word in argv[start:] if word[0] != "-"]

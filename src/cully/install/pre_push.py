@@ -30,7 +30,11 @@ fi
 _OUR_BLOCK = re.compile(rb"(?ms)^# >>> cully verify --push.*?^# <<< cully\n")
 _OPENING = b"#!/bin/sh\n# Written by Cully.\n"
 _KEPT = "pre-push.kept"
-_CALL_KEPT = f'kept="${{0%/*}}/{_KEPT}/pre-push"\n[ ! -x "$kept" ] || exec "$kept" "$@"\n'.encode()
+_BESIDE = "pre-push.before-cully"
+_CALL_KEPT = f"""for kept in "${{0%/*}}/{_BESIDE}" "${{0%/*}}/{_KEPT}/pre-push"; do
+    [ ! -x "$kept" ] || exec "$kept" "$@"
+done
+""".encode()
 _SHELL = re.compile(rb"#! *\S*(?:/env +|/)(?:ba|da|z|k)?sh\b.*\n")
 _SCRIPT = """export CULLY_HOME="${CULLY_HOME:-$home}"
 [ ! -x "$installed" ] || exec "$installed" -P -m cully verify --push
@@ -77,7 +81,11 @@ def _rewrite(hook: Path, text: bytes) -> None:
 def install(project: Project, home: Path) -> None:
     """Raises OSError."""
     hook, script = hook_path(project), shims.script(_SCRIPT, home=str(home), installed=sys.executable)
-    text, kept = text_of(hook), hook.parent / _KEPT / hook.name
+    # A file may use others beside it. A link keeps its name, by which one script may serve several hooks.
+    text, kept = (
+        text_of(hook),
+        hook.parent / _KEPT / hook.name if hook.is_symlink() else hook.parent / _BESIDE,
+    )
     hook.parent.mkdir(parents=True, exist_ok=True)
     write_atomic(_script_path(project), script, 0o755)
     by_husky, first_line = (hook.parent / "_" / "h").is_file(), _SHELL.match(text)
@@ -90,7 +98,7 @@ def install(project: Project, home: Path) -> None:
         _rewrite(hook, text[:start] + _BLOCK + text[start:])
     elif os.path.lexists(kept):
         raise CullyError(f"{kept} holds an earlier hook, so nothing was changed.", "Move it away first.")
-    else:  # it keeps its name, which a script that serves several hooks goes by
+    else:
         kept.parent.mkdir(exist_ok=True)
         _move(hook, kept)
         write_atomic(hook, _OPENING + _BLOCK + _CALL_KEPT, 0o755)
@@ -99,7 +107,7 @@ def install(project: Project, home: Path) -> None:
 def remove(project: Project) -> bool:
     """Whether there was anything to remove. Raises OSError."""
     hook, script = hook_path(project), _script_path(project)
-    text, kept, was_there = text_of(hook), hook.parent / _KEPT / hook.name, script.exists()
+    text, was_there = text_of(hook), script.exists()
     script.unlink(missing_ok=True)
     ours = any(hook.resolve().is_relative_to(place) for place in (project.root, script.parent))
     if not ours or not _OUR_BLOCK.search(text):  # other repositories may be using it
@@ -109,8 +117,8 @@ def remove(project: Project) -> bool:
         _rewrite(hook, rest)
         return True
     hook.unlink()
-    if os.path.lexists(kept):
+    if kept := next(filter(os.path.lexists, (hook.parent / _BESIDE, hook.parent / _KEPT / hook.name)), None):
         _move(kept, hook)
         with contextlib.suppress(OSError):
-            kept.parent.rmdir()
+            (hook.parent / _KEPT).rmdir()
     return True

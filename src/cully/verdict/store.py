@@ -110,6 +110,15 @@ def _read_runs(folder: Path) -> Stored:
     return Stored(runs[::-1], loss)
 
 
+def runs_with(folder: Path, *fields: str) -> list[Run]:
+    """Only those that have one of these fields, which spares parsing the rest."""
+    marks, lines = [b'"%s":' % field.encode() for field in fields], []
+    with contextlib.suppress(OSError):
+        lines = (folder / FILE_NAME).read_bytes().splitlines()
+    runs = (_parse(line) for line in lines if any(mark in line for mark in marks))
+    return [run for run in runs if run and run.filed > time.time() - KEPT_SECONDS]
+
+
 def append_runs(folder: Path, runs: Sequence[Run]) -> None:
     """Under the store's lock. Raises OSError."""
     path = folder / FILE_NAME

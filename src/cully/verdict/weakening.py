@@ -18,7 +18,7 @@ from cully.journal.schema import DAMAGE
 from cully.tree.base import changed_since, find_base
 from cully.tree.cases import Case, can_read, cases_in
 from cully.tree.file_kinds import is_source, is_test
-from cully.tree.git import run_git
+from cully.tree.git import run_git, split_names
 from cully.tree.objects import changed_between, commit_of
 from cully.tree.project import find_project
 from cully.tree.snapshot import Snapshot
@@ -31,6 +31,10 @@ from cully.verdict.old_failures import as_a_pass
 _FILES_SEARCHED = 3000
 _TESTS_KEPT = 16
 _FAILURES_FOLLOWED = 20
+_RUNNER_SETTINGS = (
+    r"(?:^|/)(?:conftest\.py|pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|package\.json|\.mocharc.*"
+    r"|(?:jest|vitest|vite|playwright)\.config\.\w+|\.rspec|phpunit\.xml.*|Makefile)$"
+)
 _ACCEPTED = "accepted.json"
 _ACCEPTED_KEPT = 1000
 
@@ -109,12 +113,22 @@ class _Inquiry:
     def _leads_to(self, earlier: str, later: str) -> bool:
         return run_git(self._content.root, "merge-base", "--is-ancestor", earlier, later) is not None
 
+    def _is_stashed(self, then: int) -> bool:
+        """A stash since the failure has taken files that it saw, and they have not come back."""
+        root = self._content.root
+        if not run_git(root, "rev-list", "-1", f"--max-age={then}", "--ignore-missing", "refs/stash"):
+            return False
+        untracked = split_names(run_git(root, "ls-tree", "-rz", "--name-only", "refs/stash^3") or b"")
+        taken = {*(changed_between(root, "refs/stash^1", "refs/stash") or ()), *untracked}
+        uncommitted = changed_since(self._content, "HEAD") or ()
+        return bool(taken.intersection([*self._changed, *untracked])) and taken.isdisjoint(uncommitted)
+
     def is_the_same_work(self) -> bool:
         """On the same branch, or on one that was begun from it since, and not put aside in a stash."""
         root, head, then = self._content.root, self._watch.head, int(self._failed.time)
         if not head:
             return True
-        if run_git(root, "rev-list", "-1", f"--max-age={then}", "--ignore-missing", "refs/stash"):
+        if self._is_stashed(then):
             return False
         if self._watch.branch == _branch(self._content):
             return True
@@ -207,7 +221,10 @@ class _Inquiry:
         source = [path for path in self._changed if path != UNNAMED and is_source(path) and not is_test(path)]
         more_skips = (now.skipped or 0) > (then.skipped or 0)
         if self._watch.tests:
-            fewer = now.tests.passed <= then.tests.passed and not source
+            left_out = sum(now.tests) < sum(then.tests) and any(
+                re.search(_RUNNER_SETTINGS, p) for p in self._changed
+            )
+            fewer = left_out or (now.tests.passed <= then.tests.passed and not source)
         else:
             fewer = now.tests.passed < sum(then.tests) or (more_skips and now.hash == then.hash)
         if fewer and len(source) < len(self._changed):
@@ -254,14 +271,16 @@ def _is_gone(failed: Run, required: Collection[str]) -> bool:
 def _open_failures(runs: Sequence[Run], worktree: str, closed: Collection[str]) -> list[tuple[Run, Watch]]:
     """The newest first."""
     closed = {*closed, *(mark for run in runs for mark in run.mends)}
-    own = (run for run in reversed(runs) if run.worktree == worktree)
+    own = (run for run in reversed(runs) if run.worktree in (worktree, f"{worktree}/(copy)"))
     return [(run, run.watch) for run in own if run.watch and run.watch.mark not in closed]
 
 
 def follow_up(folder: Path, passes: Sequence[Run], content: Snapshot, required: Collection[str]) -> None:
     """Note on each pass what it did to the failures before it."""
     alike_ones: dict[object, list[tuple[Run, Watch]]] = {}
-    for failed, watch in _open_failures(store.read_runs(folder).runs, str(content.root), accepted_in(folder)):
+    for failed, watch in _open_failures(
+        store.runs_with(folder, "watch", "mends"), str(content.root), accepted_in(folder)
+    ):
         counts = failed.check.tests, failed.check.skipped
         same = (failed.check.hash, *failed.inputs, *(watch.tests or (*counts, watch.branch)))
         alike_ones.setdefault(same, []).append((failed, watch))

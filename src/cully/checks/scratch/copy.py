@@ -106,6 +106,10 @@ class ScratchCopy:
     def changed_by_checks(self, *, tidying: bool) -> list[str]:
         return changed_files(self.root, self._stamps or {}, tidying=tidying)
 
+    def may_have_caused(self, ended: Ended) -> bool:
+        """Whether tests may have failed only because this is a copy."""
+        return self._surroundings.may_be_missed(ended.output)
+
     def _lend(self) -> None:
         places, root = self._places, self._places.root
         around = self._surroundings = Surroundings(places, self._content, self._home)

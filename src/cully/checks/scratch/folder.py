@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import re
 import shutil
 import signal
 import sys
@@ -48,9 +49,12 @@ def _held(folder: Path, how: int = 0) -> Iterator[int]:
 def remove_left_copies(root: Path, home: Path) -> None:
     for place in _places(root, home):
         with contextlib.suppress(OSError):
-            for name in (name for name in os.listdir(place) if name.startswith(PREFIX)):
+            for name in (
+                name for name in os.listdir(place) if re.fullmatch(rf"{PREFIX}[0-9a-f]{{12}}", name)
+            ):
                 with contextlib.suppress(OSError), _held(place / name, fcntl.LOCK_NB) as descriptor:
-                    if os.fstat(descriptor).st_uid == os.geteuid():
+                    details = os.fstat(descriptor)
+                    if details.st_uid == os.geteuid() and not details.st_mode & 0o077:
                         remove(place / name)
 
 

@@ -9,15 +9,17 @@ from cully.checks.files import Files, reader_of, table_at
 from cully.checks.scratch import Unknown
 from cully.checks.scratch.places import Places
 
-_STORES = (".pnpm", ".bun", ".store", ".deno", ".prisma")
+_STORES = (".pnpm", ".bun", ".store", ".deno")
 """Any other hidden folder is a cache, which a check would write to."""
+_GENERATED = (".prisma", "@prisma/client")
+"""A check may write these anew, so a link would let it change the work tree's."""
 
 
 def _entries(modules: Path) -> Iterator[tuple[str, Path]]:
     for entry in modules.iterdir():
         if (entry.name[0] == "@" or entry.name == ".bin") and entry.is_dir():
             yield from ((f"{entry.name}/{inner.name}", inner) for inner in entry.iterdir())
-        elif entry.name[0] != "." or entry.name in _STORES or not entry.is_dir():
+        elif entry.name[0] != "." or entry.name in (*_STORES, *_GENERATED) or not entry.is_dir():
             yield entry.name, entry
 
 
@@ -59,7 +61,7 @@ def lend_node_modules(modules: Path, twin: Path, places: Places) -> None:
         (target := twin / name).parent.mkdir(exist_ok=True)
         if name in own:
             target.symlink_to(places.copy / own[name])
-        elif name in copied:
+        elif name in copied or (name in _GENERATED and not entry.is_symlink()):
             shutil.copytree(entry, target, symlinks=True)
         elif entry.is_symlink() and name.startswith(".bin/"):
             target.symlink_to(places.moved(os.readlink(entry)))

@@ -3,6 +3,7 @@
 What was built from the work tree's source is left out, since it would carry that source into the copy.
 """
 
+import functools
 import os
 import re
 import shutil
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from cully.checks.files import Files, reader_of, table_at
 from cully.checks.scratch.places import Places
-from cully.tree.file_kinds import is_litter, is_source
+from cully.tree.file_kinds import is_litter, is_source, is_test
 from cully.tree.git import run_git, split_names
 from cully.tree.listing import is_sibling_worktree
 from cully.tree.project import VERSION_CONTROL
@@ -24,6 +25,8 @@ _BUILT = re.compile(
 )
 _NATIVE = (".so", ".dylib", ".node", ".wasm", ".a", ".o")
 _COMPILED = (".c", ".h", ".cc", ".cpp", ".hpp", ".cxx", ".rs", ".pyx", ".pxd", ".zig", ".f90", ".cu")
+_PROGRAMS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_LONG_AGO = 315_619_200
 _SCHEMAS = (".proto", ".graphql", ".prisma", ".thrift", ".fbs", ".peg", ".pegjs", ".g4", ".y", ".templ")
 
 
@@ -95,6 +98,7 @@ class Surroundings:
                 self._take(*inner)
         elif os.path.isfile(entry):  # `entry` does not see a device that a sandbox has put over it
             shutil.copy(entry, target)
+            os.utime(target, (_LONG_AGO, _LONG_AGO))  # or make would take it for up to date
             self._copied.append(path)
 
     def _is_needless(self, path: str, entry: os.DirEntry[str]) -> bool:
@@ -110,12 +114,24 @@ class Surroundings:
         if not entry.is_dir():
             stem = re.sub(r"\.(?:[cm]?js|d\.[cm]?ts)(?:\.map)?$", "", path)
             compiled = stem != path and any(f"{stem}.{end}" in files for end in ("ts", "tsx", "mts", "cts"))
-            return compiled or path.endswith(".tsbuildinfo") or self._is_named_by_its_build(path)
+            compiled = compiled or path.endswith(".tsbuildinfo") or self._is_program(entry)
+            return compiled or self._is_named_by_its_build(path)
         among_source = not folder or folder in self._content.folders
         by_name = among_source and _BUILT.fullmatch(entry.name)
         return (
             bool(by_name) or os.path.exists(f"{entry.path}/CACHEDIR.TAG") or self._is_named_by_its_build(path)
         )
+
+    @functools.cached_property
+    def _compiles(self) -> bool:
+        return any(path.endswith((*_COMPILED, ".go")) for path in self._content.files)
+
+    def _is_program(self, entry: os.DirEntry[str]) -> bool:
+        """One that the project may have compiled. Its libraries go by `stale`."""
+        if entry.name.endswith(_NATIVE) or not (os.path.isfile(entry) and os.access(entry, os.X_OK)):
+            return False
+        with open(entry, "rb") as file:
+            return file.read(4) in _PROGRAMS and self._compiles
 
     def _is_named_by_its_build(self, path: str) -> bool:
         """As `lib` is, in a package whose entry is `lib/index.js`."""
@@ -146,6 +162,19 @@ class Surroundings:
             return list(absent)
         names = {path: re.escape(os.path.basename(path).removesuffix(".js")) for path in absent}
         return [path for path, name in names.items() if re.search(rf"/{name}\b|\b{name}/|'{name}'", lines)]
+
+    def may_be_missed(self, output: str) -> bool:
+        """Whether a failure, or a test file that it names, mentions what was left out and is not there."""
+        absent = [
+            os.path.basename(path) for path in self.left_out if not os.path.lexists(self._places.copy / path)
+        ]
+        named = (
+            path
+            for path in self._content.files
+            if absent and is_test(path) and os.path.basename(path) in output
+        )
+        text = output + "".join(os.fsdecode(self._content.read(path) or b"") for path in named)
+        return any(re.search(rf"""(?:['"]|[\w.]/){re.escape(name)}['"/]""", text) for name in absent)
 
     def builders(self) -> list[str]:
         """The folders whose `build` script makes what was left out. One at the root knows the order."""
