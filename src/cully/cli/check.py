@@ -26,6 +26,7 @@ from cully.config.checks import ProjectCheck
 from cully.config.home import cully_home
 from cully.describe.checks import (
     SHORT_ID,
+    check_fields,
     check_row,
     lacking,
     next_command,
@@ -35,7 +36,6 @@ from cully.describe.checks import (
     some_names,
     untouched_text,
 )
-from cully.describe.receipt import check_fields
 from cully.describe.verdict import verdict_reason
 from cully.journal import live, store
 from cully.session.checkpoints import OpenJournal

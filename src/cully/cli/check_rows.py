@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from cully.base.text import printable
+from cully.cli.common import Tone
 from cully.describe.checks import CheckRow, check_row, remarks, untouched_text
-from cully.describe.status import Tone
 from cully.verdict.model import State, Verdict
 
 _MARKS: dict[State, tuple[str, Tone | None]] = {

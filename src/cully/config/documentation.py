@@ -33,10 +33,15 @@ _RUNS_DOCUMENTS = (
 )
 
 
+@functools.lru_cache(64)
+def _is_in_documentation(folder: str) -> bool:
+    return not _DOCUMENTATION_FOLDERS.isdisjoint(folder.lower().split("/"))
+
+
 def is_documentation(path: str) -> bool:
     """Prose at the root or in a documentation folder. Among tests, prompts or source, code may read it."""
     folder, _, name = path.rpartition("/")
-    if folder and _DOCUMENTATION_FOLDERS.isdisjoint(folder.lower().split("/")):
+    if folder and not _is_in_documentation(folder):
         return False
     return bool(_PROSE.fullmatch(name)) and not re.search(_READ_BY_CODE, path)
 

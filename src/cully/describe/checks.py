@@ -3,7 +3,7 @@
 import math
 import shlex
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cully.base.text import counted
 from cully.config.checks import ProjectCheck
@@ -91,6 +91,18 @@ def check_row(each: CheckState) -> CheckRow:
     elif each.state == "needed":
         detail = f"needed: {_why_needed(each)}"
     return CheckRow(each.state, each.known.check.name, each.known.check.command, detail)
+
+
+def check_fields(each: CheckState) -> dict[str, Any]:
+    check = each.known.check
+    fields = {
+        "name": check.name,
+        "command": check.command,
+        "folder": check.folder or ".",
+        "family": check.family,
+    }
+    stale = each.state == "needed" or not each.current
+    return fields | {"state": each.state, "changed": list(each.known.changed) if stale else []}
 
 
 def untouched_text(verdict: Verdict) -> str | None:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from cully.base.documents import known
 from cully.base.text import counted, printable
-from cully.describe.checks import SHORT_ID, check_row, next_command, remarks, some_names
+from cully.describe.checks import SHORT_ID, check_fields, check_row, next_command, remarks, some_names
 from cully.describe.notes import review_note_text
 from cully.describe.proof import file_text, proof_document, proof_reason
 from cully.describe.verdict import FAMILY_NAMES, run_text, verdict_reason
-from cully.verdict.model import CheckState, Run, Tree, Verdict
+from cully.verdict.model import Run, Tree, Verdict
 from cully.verdict.notes import ReviewNote
 from cully.verdict.proofs import Proof
 
@@ -47,18 +47,6 @@ class Origin(NamedTuple):
 
 def _moment(run: Run) -> datetime:
     return datetime.fromtimestamp(run.time, UTC)
-
-
-def check_fields(each: CheckState) -> dict[str, Any]:
-    check = each.known.check
-    fields = {
-        "name": check.name,
-        "command": check.command,
-        "folder": check.folder or ".",
-        "family": check.family,
-    }
-    stale = each.state == "needed" or not each.current
-    return fields | {"state": each.state, "changed": list(each.known.changed) if stale else []}
 
 
 def _evidence(run: Run) -> dict[str, Any]:

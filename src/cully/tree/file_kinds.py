@@ -21,7 +21,7 @@ _TEST = (
 )
 # What tools leave behind, in projects that do not ignore it. Committing a cache does not make it code.
 _CACHE = re.compile(
-    r"(?:^|/)(?:(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.nyc_output|htmlcov)/"
+    r"/(?:(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.nyc_output|htmlcov)/"
     r"|(?:\.coverage|\.DS_Store|\.eslintcache|coverage\.xml|cully-replay-\w+\.html)$)"
 )
 _LEFT_BEHIND = re.compile(
@@ -90,4 +90,4 @@ def is_litter(path: str, *, tracked: bool) -> bool:
     """A folder's path ends with a slash. Packages, logs and editors' backups count only if committed."""
     left_behind = not tracked and _LEFT_BEHIND.search(path)
     is_test_data = left_behind and left_behind[0] == ".log" and is_test(path.rpartition("/")[0] + "/")
-    return bool(_CACHE.search(path) or (left_behind and not is_test_data))
+    return bool(_CACHE.search(f"/{path}") or (left_behind and not is_test_data))

@@ -171,6 +171,8 @@ class _Reader:
     def _as_spelled(self, path: str) -> str:
         """Where names ignore case, Git goes on listing a renamed file under its old name."""
         folder, slash, name = path.rpartition("/")
+        if name in self._entries.get(folder, ()):
+            return path
         if slash and not self._entries.get(folder):
             folder = self._as_spelled(folder)
         if name not in (entries := self._entries_of(folder)):
