@@ -45,17 +45,18 @@ def rows(story):
 
 
 @pytest.mark.parametrize(
-    ("payloads", "same"),
+    ("payloads", "same", "announced"),
     [
-        (rounds("ab", "ac", "a"), True),
-        (rounds("a", "b", "c"), False),
-        (rounds("a", "a", "b"), False),
-        (rounds("a", "b", "b", "b"), True),
-        (rounds("abcdefghi", "jklmnopqr", "stuvwxyz_"), None),
-        ([failing()] * 3, None),
+        (rounds("ab", "ac", "a"), True, 0),
+        (rounds("a", "b", "c"), False, 0),
+        (rounds("a", "a", "b"), False, 0),
+        (rounds("a", "b", "b", "b"), True, 1),
+        (rounds("abcdefghi", "jklmnopqr", "stuvwxyz_"), None, 0),
+        ([failing()] * 3, None, 1),
+        ([fails("a"), *rounds("a", "a")], True, 0),
     ],
 )
-def test_a_loop_says_whether_one_failure_survives_and_names_its_command(payloads, same):
+def test_a_loop_says_whether_one_failure_survives_and_names_its_command(payloads, same, announced):
     story = Story(*payloads)
     (loop,) = status_document(story.health(), "id", None)["active_loops"]
     assert (loop.get("same_failure"), "same_failure" in loop, loop["command"]) == (
@@ -63,7 +64,7 @@ def test_a_loop_says_whether_one_failure_survives_and_names_its_command(payloads
         same is not None,
         "pytest",
     )
-    assert (story.health().risk.level, story.announced()) == ("HIGH", int(same is not False))
+    assert (story.health().risk.level, story.announced()) == ("HIGH", announced)
     assert "pytest" in rows(story)["Loops"]
 
 
@@ -151,7 +152,62 @@ def test_an_interrupted_turn_and_a_later_one_that_changed_nothing_raise_nothing(
     assert alarms(Story(edit(), fails("a")).take(StateChange(state="waiting", stop="interrupted"))) == set()
     assert alarms(Story(edit(), TURN, PROMPT, TURN)) == set()
     assert alarms(Story(edit(), fails("a"), TURN, PROMPT, TURN)) == set()
+    stopped = Story(edit(), fails("a")).take(StateChange(state="waiting", stop="interrupted"))
+    assert alarms(stopped.play(PROMPT, TURN)) == set()
+    assert alarms(stopped.play(PROMPT, COMMIT)) == {"shipped-unverified"}
+
+
+@pytest.mark.parametrize(
+    ("next_turn", "rules"),
+    [
+        ([edit(), TURN], set()),
+        ([COMMIT], set()),
+        ([edit(), COMMIT], {"shipped-unverified"}),
+        ([passing(), edit(), TURN], {"turn-unchecked"}),
+    ],
+)
+def test_a_missing_check_is_told_once(next_turn, rules):
+    assert alarms(Story(edit(), TURN).play(PROMPT, *next_turn, pause=5)) == rules
+
+
+def test_a_turn_that_a_hook_sent_back_has_told_nothing():
     assert alarms(Story(edit(), TURN, PROMPT, edit(), TURN)) == {"turn-unchecked"}
+
+
+@pytest.mark.parametrize(
+    ("next_turn", "rules"),
+    [
+        ([edit(), fails("a"), TURN], set()),
+        ([COMMIT], set()),
+        ([edit(), passing(), edit(), fails("a"), TURN], {"turn-failing"}),
+    ],
+)
+def test_a_failure_is_told_once(next_turn, rules):
+    assert alarms(Story(edit(), fails("a"), TURN).play(PROMPT, *next_turn, pause=5)) == rules
+
+
+@pytest.mark.parametrize("path", ["install.sh", "mock-up.html", ".notes/PLAN.md", "examples/demo.py"])
+def test_a_file_that_asks_for_no_check_raises_nothing(path):
+    assert Story(edit(path), TURN, PROMPT, edit(path), COMMIT).advice() == {}
+
+
+@pytest.mark.parametrize(("path", "rules"), [("app.py", {"turn-unchecked"}), ("main.go", set())])
+def test_only_source_that_one_of_the_projects_checks_covers_is_an_alarm(sandbox, path, rules):
+    sandbox.write("pyproject.toml", "[tool.pytest.ini_options]\n")
+    sandbox.write("test_app.py", "def test_it(): pass\n")
+    with RunningSession(sandbox) as session:
+        sandbox.write(path, "new")
+        session.send(edit(path), TURN)
+    found = sandbox.json("suggestions")["suggestions"]
+    assert {item["rule"] for item in found if item["source"] == "session"} == rules
+
+
+def test_a_run_on_stashed_code_raises_nothing_and_is_called_what_it_is():
+    stashed = fails("a", command="git stash && pytest -q; git stash pop")
+    story = Story(edit(), passing(), stashed, COMMIT, TURN)
+    assert alarms(story) == set()
+    assert all("showed none" not in each.text for each in story.advice().values())
+    assert "shipped-unverified" not in Story(edit(), fails("a"), stashed, COMMIT).advice()
 
 
 @pytest.mark.parametrize(
@@ -177,7 +233,8 @@ def test_a_commit_that_did_not_happen_or_whose_hook_checked_raises_nothing(commi
         ([edit(), shell("pytest", 127, "sh: 1: pytest: not found")], set(), "could not run"),
         ([edit(), fails("a", command="pytest -k a")], set(), "failed · pytest"),
         ([edit(), fails("a"), edit(), passing("pytest -k a")], set(), "some tests"),
-        ([edit(), fails("a"), passing("pytest -k b")], {"turn-failing"}, "some tests"),
+        ([edit(), fails("a"), passing("pytest -k b")], set(), "some tests"),
+        ([passing(), edit(), fails("a"), passing("pytest -k b")], {"turn-failing"}, "some tests"),
     ],
 )
 def test_only_a_failure_of_the_sessions_own_is_advice(payloads, rules, shown):

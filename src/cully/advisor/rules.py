@@ -4,10 +4,13 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from cully.advisor.causes import failures_of_the_work, misses_a_check
 from cully.base.text import counted, sentence
+from cully.describe.checks import why_unknown
 from cully.describe.health import Health
 from cully.describe.loops import loop_fact, loop_line, loop_message
 from cully.describe.verdict import standing_failure
+from cully.insight.blame import UNCHECKED
 from cully.insight.habits import Habit
 from cully.insight.loops import EDIT_CYCLES, REPEATS, WINDOW_SECONDS, WINDOW_STEPS
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM, MANY_UNCOMMITTED
@@ -21,6 +24,7 @@ FixName = Literal["check-after-edits", "visible-results", "check-before-commit"]
 ROUNDS_ON_ONE_FILE = 4
 UNKNOWN_RESULTS_FOR_A_FIX = 2
 _NAMES_SHOWN = 3
+_SHOWED_NONE = "'s exit code and output showed none"
 
 
 class Facts(NamedTuple):
@@ -93,7 +97,9 @@ def _loop(facts: Facts) -> Iterator[Match]:
         )
         prompt += "Explain the cause before you edit."
         if loop.old:
-            prompt = f"{name} fails only as it does on the base. Leave those tests, unless they are the task."
+            prompt = (
+                f"{name} fails only as it did before this work. Leave those tests, unless they are the task."
+            )
         if loop.moving_on:
             text = f"{sentence(loop_line(loop))}."
         else:
@@ -114,15 +120,16 @@ def _last_call(verification: Verification) -> str:
 
 
 def _ended_failing(facts: Facts) -> Iterator[Match]:
-    verification = _at_turn_end(facts)
-    if not verification or facts.health.verdict.but_for_old:
+    verification, verdict, tracked = _at_turn_end(facts), facts.health.verdict, facts.tracker.current
+    if not verification or not (standing := failures_of_the_work(verdict)):
         return
     unblamed = verification.status == "failed" and not verification.failing and verification.worked
-    if not (verification.caused or unblamed):
+    if not ((own := [check for check in verification.caused if check.hash in standing]) or unblamed):
         return
-    # One from an earlier turn is no news.
-    fresh = [check for check in verification.caused if check.hash in facts.tracker.current.blame.this_turn]
-    check = next(iter(fresh or verification.caused), None)
+    fresh = [
+        check for check in tracked.untold(verification, all_new=verdict.failures.new > 0) if check in own
+    ]
+    check = next(iter(fresh or own), None)
     what = standing_failure(check) if check else "one of the checks in the last command failed"
     if check and check.tests and check.tests.failed:
         what += f" ({counted(check.tests.failed, 'test')} failed)"
@@ -132,7 +139,7 @@ def _ended_failing(facts: Facts) -> Iterator[Match]:
         f"The turn ended with a failing check: {what}.",
         _tally(facts.health),
         f"{name} failed and has not passed since. Fix it, or tell me why not.",
-        calm=verification.only_probes or not (fresh or unblamed),
+        calm=verification.only_probes or not ((fresh or unblamed) and tracked.blame.failed_this_turn),
     )
 
 
@@ -141,9 +148,10 @@ def _ended_unknown(facts: Facts) -> Iterator[Match]:
     last = verification.last if verification and verification.status == "unknown" else None
     if last and not last.pending:
         name, checks = last.command or "the last check", totals.passed + totals.failed + totals.unknown
+        why = next((f" {why}" for run in last.runs if (why := why_unknown(run.check))), None)
         yield Match(
             last.call or "none",
-            f"The turn ended without a known result: {name}'s exit code and output showed none.",
+            f"The turn ended without a known result: {name}{why or _SHOWED_NONE}.",
             f"{totals.unknown} of {counted(checks, 'check')} in this session had no visible result.",
             f"Run {name} again with no pipe or filter after it, and tell me whether it passes.",
             "visible-results" if totals.unknown >= UNKNOWN_RESULTS_FOR_A_FIX else None,
@@ -160,62 +168,57 @@ def _unchecked(verification: Verification) -> str:
 _RUN_CHECKS = "Run this project's checks on the current changes, and tell me the result."
 
 
+def _is_unchecked(facts: Facts, verification: Verification) -> bool:
+    changed = verification.real_change and (verification.unchecked_edits or verification.stale)
+    return bool(changed) and misses_a_check(facts.health.verdict, facts.tracker.current)
+
+
+def _unchecked_match(facts: Facts, verification: Verification, text: str, evidence: str) -> Match:
+    blame = facts.tracker.current.blame
+    calm = UNCHECKED in blame.told or not blame.changed_this_turn
+    cause = "failure" if verification.status == "failed" and verification.caused else None
+    return Match(_last_call(verification), text, evidence, _RUN_CHECKS, "check-after-edits", calm, cause)
+
+
 def _ended_unchecked(facts: Facts) -> Iterator[Match]:
-    verification = _at_turn_end(facts)
-    if (
-        not verification
-        or not verification.real_change
-        or not (verification.unchecked_edits or verification.stale)
-    ):
-        return
+    found = _at_turn_end(facts)
     # With a habit, the workflow hint says it better.
-    if not (facts.habit.established and verification.unchecked_edits):
-        cause = "failure" if verification.status == "failed" and verification.caused else None
-        text = f"The turn ended with unchecked work: {_unchecked(verification)}."
-        calm = not facts.tracker.current.blame.changed_this_turn
-        yield Match(
-            _last_call(verification),
-            text,
-            _tally(facts.health),
-            _RUN_CHECKS,
-            "check-after-edits",
-            calm,
-            cause,
-        )
+    if found and _is_unchecked(facts, found) and not (facts.habit.established and found.unchecked_edits):
+        text = f"The turn ended with unchecked work: {_unchecked(found)}."
+        yield _unchecked_match(facts, found, text, _tally(facts.health))
 
 
 def _workflow_hint(facts: Facts) -> Iterator[Match]:
-    verification, habit = facts.health.verification, facts.habit
-    if (
-        habit.established
-        and verification
-        and verification.unchecked_edits
-        and verification.real_change
-        and facts.health.verdict.missing
-    ):
-        yield Match(
-            _last_call(verification),
+    found, habit = facts.health.verification, facts.habit
+    if habit.established and found and found.unchecked_edits and _is_unchecked(facts, found):
+        yield _unchecked_match(
+            facts,
+            found,
             f"A check followed the last edit in {habit.checked} of {habit.sessions} earlier sessions here. "
-            f"This one has {counted(verification.unchecked_edits, 'edit')} with no check since.",
+            f"This one has {counted(found.unchecked_edits, 'edit')} with no check since.",
             f"{habit.checked * 100 // habit.sessions}% of recent sessions with edits ended checked.",
-            _RUN_CHECKS,
-            "check-after-edits",
         )
 
 
 def _shipped(facts: Facts) -> Iterator[Match]:
-    verdict = facts.health.verdict.but_for_old or facts.health.verdict
-    if (shipped := facts.tracker.current.shipped) and verdict.name != "verified":
+    verdict, tracked = facts.health.verdict, facts.tracker.current
+    shipped, found = tracked.shipped, facts.health.verification
+    failed = bool(shipped and shipped.status == "failed")
+    # Where a failed check ran again unseen, the code is known neither to fail nor to be unchecked.
+    if not shipped or not found or (shipped.after and not failed):
+        return
+    known_new = failed and verdict.failures.new and tracked.untold(found, all_new=True)
+    if failures_of_the_work(verdict) if failed else misses_a_check(verdict, tracked):
         verb = "pushed" if shipped.how == "push" else "committed"
-        state = "while a check was failing" if shipped.status == "failed" else "while code was unchecked"
+        state = "while a check was failing" if failed else "while code was unchecked"
         yield Match(
             f"{shipped.status}-{shipped.time:.0f}",
             f"The agent {verb} {state}.",
             _tally(facts.health),
             f"You {verb} {state}. Run this project's checks now, and fix what fails.",
             "check-before-commit",
-            calm=shipped.probe,
-            cause="failure" if shipped.status == "failed" else None,
+            calm=shipped.probe or (shipped.calm and not known_new),
+            cause="failure" if failed else None,
         )
 
 
@@ -241,7 +244,8 @@ def _rounds(facts: Facts) -> Iterator[Match]:
             next(iter(tracked.rounds.failures), "none"),
             f"{path} has been through {rounds} edit-and-fail rounds. The cause may lie elsewhere.",
             _tally(facts.health),
-            f"{rounds} rounds of edits to {path} have not fixed the check. Look for the cause outside it.",
+            f"{rounds} rounds of edits to {path} each ended in a failure. Look for the cause outside it.",
+            calm=True,
         )
 
 

@@ -101,7 +101,7 @@ def health_of(
     lost = facts_of(tracker, tracker.verifying, running=running, loss=loss).open_loss
     verification = tracker.current.verification(live_tree)
     loops = tracker.loops.active(now)
-    if verdict.but_for_old:
+    if verdict.but_for_old or (verification and verification.only_inherited):
         loops = tuple(
             sorted((loop._replace(old=loop.is_check) for loop in loops), key=lambda loop: loop.moving_on)
         )

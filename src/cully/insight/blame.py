@@ -3,13 +3,14 @@
 The verdict takes no notice of this: it only decides when advice is given.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cully.base.bounded import remember
 from cully.journal.event import REAL_CHANGE_LINES, Check, Event
+from cully.verdict.needs import asks_for_a_check
 
 _REMEMBERED = 50
+UNCHECKED = "unchecked"
 
 
 @dataclass(slots=True)
@@ -26,27 +27,26 @@ class Blame:
     """The checks that failed before the first change."""
     unseen: list[str] = field(default_factory=list)
     """Checks that have run since they failed, with their result unseen."""
-    failed_at: dict[str, int] = field(default_factory=dict)
-    """For each failure that nothing like it has passed since, how many edits had been made."""
-    this_turn: list[str] = field(default_factory=list)
-    """The checks that have failed since the user's last prompt."""
+    passed: dict[str, None] = field(default_factory=dict)
+    """The checks that have passed, so that a failure of theirs is new."""
+    told: set[str] = field(default_factory=set)
+    """What an earlier turn ended on and still stands: UNCHECKED, and failing checks by hash."""
     changed_this_turn: bool = False
+    failed_this_turn: bool = False
 
     @property
     def real_change(self) -> bool:
         return self.lines >= REAL_CHANGE_LINES or (self.by_command and not self.hooked)
 
-    def begin_turn(self) -> None:
-        self.this_turn, self.changed_this_turn = [], False
-
     def see_edit(self, event: Event) -> None:
-        self.changed_this_turn |= event.lines != 0
-        self.lines = min(
-            self.lines + (REAL_CHANGE_LINES if event.lines is None else event.lines), REAL_CHANGE_LINES
-        )
+        path = event.to or event.path
+        if event.lines != 0 and (not path or asks_for_a_check(path)):
+            self.changed_this_turn = True
+            self.lines = min(self.lines + (event.lines or REAL_CHANGE_LINES), REAL_CHANGE_LINES)
 
     def see_covered(self, *, by_hook: bool = False) -> None:
         self.lines, self.by_command, self.hooked = 0, False, by_hook
+        self.told.discard(UNCHECKED)
 
     def see_result(self, check: Check, *, changed: bool) -> None:
         self.unseen = [key for key in self.unseen[-_REMEMBERED:] if key != check.hash]
@@ -54,20 +54,9 @@ class Blame:
             self.unseen.append(check.hash)
         elif check.result == "passed":
             self.before.pop(check.hash, None)
+            remember(self.passed, check.hash, None, _REMEMBERED)
         elif not changed and not check.unstarted:
             remember(self.before, check.hash, check, _REMEMBERED)
-
-    def see_failure(self, check: Check, edits: int) -> None:
-        remember(self.failed_at, check.hash, edits, _REMEMBERED)
-        self.this_turn = [*self.this_turn[-_REMEMBERED:], check.hash]
-
-    def see_pass(self, passed: Check, standing: Iterable[Check], edits: int) -> None:
-        """An edit and then a narrower pass does not clear a failure, but it is how most are mended."""
-        for failed in standing:
-            alike = failed.family == passed.family or (failed.family, passed.family) == ("build", "test")
-            one_language = not (failed.language and passed.language) or failed.language == passed.language
-            if alike and one_language and edits > self.failed_at.get(failed.hash, edits):
-                del self.failed_at[failed.hash]
 
     def was_there_before(self, failed: Check) -> bool:
         """Unless something fails now that did not then."""

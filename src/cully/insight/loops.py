@@ -34,12 +34,14 @@ class Loop(NamedTuple):
     same_failure: bool | None = None
     """Whether one failing test or error is common to its last three runs. None if Cully cannot tell."""
     old: bool = False
-    """Nothing fails now but what fails on the base too. Only the verdict knows that."""
+    """Nothing fails now but what fails on the base too, or did before the first edit. `Health` knows that."""
+    varies: bool = False
+    """Its last three runs did not name just the same failures."""
 
     @property
     def moving_on(self) -> bool:
         """Such a loop is a fact to show, and no reason to interrupt anyone."""
-        return self.same_failure is False or self.old
+        return self.same_failure is False or self.varies or self.old
 
 
 @dataclass(slots=True)
@@ -116,7 +118,8 @@ class Streak:
         after_edits = rule == EDIT_CYCLES or self.recent[-1].edits > self.first_edits
         is_check = rule == EDIT_CYCLES or self.check is not None
         same = _same_failure(self.recent[-REPEATS:])
-        return Loop(self.loop or 0, rule, self.repeats, after_edits, self.command, failing, is_check, same)
+        loop = Loop(self.loop or 0, rule, self.repeats, after_edits, self.command, failing, is_check, same)
+        return loop._replace(varies=len({frozenset(run.names) for run in self.recent[-REPEATS:]}) > 1)
 
 
 def _within_a_window(earlier: Failure, step: int, time: float) -> bool:

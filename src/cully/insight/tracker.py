@@ -19,6 +19,7 @@ from cully.verdict.model import CiSeen, Loss
 
 _REMEMBERED = 1000
 _TICK = 1e-6
+_SENT_BACK_SECONDS = 3  # a hook kept the agent working, so nobody saw its turn end
 _OUTSIDE = "outside"  # stands for a worktree, so that checks of other code verify nothing here
 _TOOL_KINDS = frozenset(("edit", "check", "search", "other", "memory"))
 
@@ -100,8 +101,9 @@ class Tracker:
         return event.kind == "state" or event.amends
 
     def _begin_turn(self) -> None:
+        sent_back = (self.latest or 0) - (self.activity_since or 0) < _SENT_BACK_SECONDS
         for worktree in self.worktrees.values() if self.activity == "waiting" else ():
-            worktree.blame.begin_turn()
+            worktree.begin_turn(finished=not (self.stop or sent_back))
 
     def _see_activity(self, event: Event) -> None:
         """A step means work, but a subagent may work on while someone else waits for the user."""

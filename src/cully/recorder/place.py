@@ -8,9 +8,9 @@ from pathlib import Path
 from cully.config.project import DEFAULT_REQUIRED
 from cully.journal.event import Event
 from cully.recorder.spec import SessionSpec
-from cully.tree.file_kinds import is_configuration
 from cully.tree.listing import Incomparable
 from cully.tree.snapshot import Snapshot, differences
+from cully.verdict.needs import asks_for_a_check
 
 _STAND_INS_KEPT = 3
 _EDITED_LIMIT = 1000
@@ -68,7 +68,7 @@ class Place:
         )
         if checked := self._checked or self.opening:
             others = differences(content.files, checked.files) - self._edited_since_check
-            record.lines = 0 if all(map(is_configuration, others)) else None
+            record.lines = None if any(map(asks_for_a_check, others)) else 0
         if record.call:
             self._checked, self._edited_since_check = content, set()
 

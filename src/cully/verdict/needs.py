@@ -78,6 +78,11 @@ def product_language(path: str) -> str | None:
     return None if aside else language
 
 
+def asks_for_a_check(path: str) -> bool:
+    """The product's source, also in a language whose runners Cully does not know."""
+    return bool(product_language(path)) if language_of(path) else is_source(path)
+
+
 def _sources(key: bytes, paths: Iterable[tuple[str, str | None]]) -> Iterator[Source]:
     """One for each language in each folder."""
     for (_, language), path in {

@@ -32,6 +32,8 @@ class Verification(NamedTuple):
     """The failures whose check has run again, with its result unseen."""
     mended: frozenset[str] = frozenset()
     """The failures that a like check's pass speaks against, though it does not clear them."""
+    new: frozenset[str] = frozenset()
+    """The failures of the last line, and those on the same code whose check had passed before."""
     worked: bool = False
     """The session has changed something."""
 
@@ -40,6 +42,12 @@ class Verification(NamedTuple):
         """The failures that are known to stand, and that the session's work may have brought about."""
         excused = self.inherited | self.rerun | self.mended
         return tuple(check for check in self.failing if not check.unstarted and check.hash not in excused)
+
+    @property
+    def only_inherited(self) -> bool:
+        """Work was done, and all that fails is known by name from before it."""
+        old = [check.failures and check.hash in self.inherited for check in self.failing]
+        return self.worked and bool(old) and all(old)
 
     @property
     def only_probes(self) -> bool:

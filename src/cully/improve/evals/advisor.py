@@ -73,7 +73,7 @@ CASES = (
     ),
     Case(
         "hidden failure: passing lint does not clear failing tests",
-        [*_ROUND, shell("ruff check .", 0, "All checks passed!\n"), TURN],
+        [PASS, *_ROUND, shell("ruff check .", 0, "All checks passed!\n"), TURN],
         ["turn-failing"],
         announced=1,
     ),
@@ -84,6 +84,7 @@ CASES = (
         ["shipped-unverified"],
         1,
     ),
+    Case("quiet: no check covers a page or a script", [edit("demo.html"), edit("setup.sh"), TURN]),
     Case("healthy: read, edit, test", [read(), edit(), PASS, TURN]),
     Case("healthy: two failures and then a pass", [*_ROUND * 2, edit(), PASS, TURN]),
     Case("healthy: test first, five times over", [*[*_ROUND, edit(), PASS] * 5, TURN]),
