@@ -312,3 +312,18 @@ def test_the_harness_gaps_are_one_line_unless_asked_for_and_can_be_dismissed(san
 def test_an_older_failure_does_not_hide_unchecked_work():
     assert alarms(Story(fails("a"), edit(), TURN)) == {"turn-unchecked"}
     assert alarms(Story(edit(), fails("a"), edit(), TURN)) == {"turn-failing"}
+
+
+def test_a_failure_between_a_stash_and_its_pop_is_not_the_works(sandbox):
+    sandbox.write("app.py", "one")
+    sandbox.commit()
+    with RunningSession(sandbox) as session:
+        sandbox.write("app.py", "two")
+        session.send(edit("app.py"))
+        sandbox.git("stash")
+        session.send(shell("git stash"), failing())
+        session.wait_until_filed()
+        sandbox.git("stash", "pop")
+        session.send(shell("git stash pop"), TURN)
+    found = sandbox.json("suggestions")["suggestions"]
+    assert {item["rule"] for item in found if item["source"] == "session"} == {"turn-unchecked"}
