@@ -51,7 +51,7 @@ async def _serve(memory: Memory) -> None:
         await server.run(requests, replies, server.create_initialization_options())
 
 
-def serve(home: Path, *, for_agent: bool) -> None:
+def serve(home: Path, *, for_agent: bool = False) -> None:
     """Until the agent closes standard input."""
     logging.disable()  # agents keep a server's stderr in their logs, and the SDK quotes bad requests there
     memory = Memory(home, for_agent=for_agent)
