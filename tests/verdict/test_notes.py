@@ -4,6 +4,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from cully.tree.cases import cases_in
+from cully.tree.diff import Sides
+from cully.verdict.change_notes import change_notes
 from tests.support.sandbox import shell
 from tests.verdict.views import verify
 
@@ -63,6 +65,25 @@ def test_the_change_is_compared_with_the_base_committed_or_not(topic, files, exp
     assert notes(topic) == expected
     topic.commit()
     assert (notes(topic), notes(topic, "topic")) == (expected, expected)
+
+
+ONE = "    assert add(0, 1) == 1\n"
+C_TEST = "TEST(Sum, Zero) {\n%s  EXPECT_EQ(0, a);\n%s  EXPECT_EQ(1, b);\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "removed"),
+    [
+        ("test_a.py", ZERO + ADD, ZERO.replace(ONE, "") + ADD + ONE, 0),
+        ("test_a.py", ZERO, ZERO.replace(ONE, "") + "def check():\n" + ONE, 0),
+        ("a_test.cc", C_TEST % ("", ""), C_TEST % ("#if WIDE\n", "#endif\n"), 0),
+        ("test_a.py", ZERO + ADD + ONE, ZERO.replace(ONE, "") + ADD + ONE, 1),
+        ("a_test.cc", C_TEST % ("", ""), C_TEST % ("  /*\n", "  */\n"), 1),
+    ],
+)
+def test_an_assertion_that_still_stands_in_the_file_is_not_removed(path, old, new, removed):
+    found = change_notes({path: Sides(old, new)}, [path], [])
+    assert sum(note.number for note in found if note.kind == "assertions-removed") == removed
 
 
 def test_more_tests_on_another_branch_are_no_note(topic):

@@ -131,15 +131,28 @@ def _about_tests(change: Change, old: list[_Placed], new: list[_Placed]) -> Iter
     yield from _note("more-tests", {**gained, "": -moved})
     yield from _note("fewer-tests", lost - emptied if moved == emptied.total() else {**lost, "": -moved})
     yield from _note("more-skips", Counter(now.path for was, now in pairs if now.case.skips > was.case.skips))
-    added = {line for sides in change.values() for line in _lines(sides.new) - _lines(sides.old)}
+    kept = _kept_lines(change)
     removed: Counter[str] = Counter()
     for was, now in pairs:
-        removed[now.path] += _assertions_lost(was.case, now.case, added)
+        removed[now.path] += _assertions_lost(was.case, now.case, kept)
     yield from _note("assertions-removed", removed)
 
 
 def _lines(text: str | None) -> Counter[str]:
     return Counter("".join(line.split()) for line in (text or "").split("\n"))
+
+
+def _kept_lines(change: Change) -> set[str]:
+    """Lines of code that some file gained, or that the change has as often as before, wherever they stand."""
+    before: Counter[str] = Counter()
+    after: Counter[str] = Counter()
+    gained: set[str] = set()
+    for sides in change.values():
+        old, new = _lines(sides.old), _lines(_REMARK.sub("", sides.new or ""))
+        before.update(old)
+        after.update(new)
+        gained.update(new - old)
+    return gained | {line for line, count in after.items() if count >= before[line]}
 
 
 def _suppressions(text: str | None) -> int:
