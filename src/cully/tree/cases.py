@@ -53,7 +53,7 @@ _ASSERTION = re.compile(
     r"|\b(?:require|t)\.(?:Error|Fatal|Fail|No|Equal|True|False|Nil|Len|Contains|Empty|is|ok|equal"
     r"|deepEqual|true|false|throws)\w*\("
 )
-_COMMENT = r"(?m)^[ \t]*(?:#(?![\[e])|//(?!go:)).*"
+_COMMENT = r"(?m)^[ \t]*(?:#(?!\[|expect|require)|//(?!go:)).*"
 _INERT = {"python": r"""(?s)\"\"\".*?\"\"\"|'''.*?'''""", "php": r"(?!)"}
 _BLOCK_COMMENT = r"(?ms)^[ \t]*/\*.*?\*/"
 
