@@ -105,7 +105,11 @@ def test_the_command_that_a_refusal_names_lets_the_push_through(box):
 
 
 LOG = 'echo "${0##*/} $1" > ~/log; cat >> ~/log; exit 1\n'
-PYTHON = f"#!{sys.executable}\nimport os, sys\nos.execlp('sh', 'sh', '-c', {LOG!r}, *sys.argv)\n"
+PYTHON = f"""#!{sys.executable} -B
+import os, sys, beside
+open(os.path.dirname(__file__) + "/../../app.sh")
+os.execlp("sh", "sh", "-c", beside.LOG, *sys.argv)
+"""
 
 
 @pytest.mark.parametrize("kind", ["shell", "python", "link", "elsewhere", "off", "none"])
@@ -121,6 +125,8 @@ def test_a_hook_that_is_there_goes_on_working_and_is_put_back(box, kind):
         place = box.project / "tools/all" if kind == "link" else hooks / "pre-push"
         box.write(place, PYTHON if kind == "python" else f"#!/usr/bin/env bash\n{LOG}")
         place.chmod(0o644 if kind == "off" else 0o755)
+    if kind == "python":
+        box.write(hooks / "beside.py", f"LOG = {LOG!r}")
     if kind == "link":
         (hooks / "pre-push").symlink_to("../../tools/all")
     before = listing()
@@ -136,7 +142,7 @@ def test_a_hook_that_is_there_goes_on_working_and_is_put_back(box, kind):
         line = f"refs/heads/main {head} refs/heads/main {'0' * 40}"
         assert (box.home / "log").read_text() == f"pre-push origin\n{line}\n"
     box.cully("init", "--pre-push", "--undo")
-    assert listing() == before
+    assert (listing(), list(box.project.rglob("hooks-before-cully"))) == (before, [])
 
 
 def test_input_that_is_not_gits_is_an_error(box):

@@ -29,11 +29,9 @@ fi
 """.encode()
 _OUR_BLOCK = re.compile(rb"(?ms)^# >>> cully verify --push.*?^# <<< cully\n")
 _OPENING = b"#!/bin/sh\n# Written by Cully.\n"
-_KEPT = "pre-push.kept"
-_BESIDE = "pre-push.before-cully"
-_CALL_KEPT = f"""for kept in "${{0%/*}}/{_BESIDE}" "${{0%/*}}/{_KEPT}/pre-push"; do
-    [ ! -x "$kept" ] || exec "$kept" "$@"
-done
+_KEPT = "hooks-before-cully"
+_CALL_KEPT = f"""kept="${{0%/*}}/../{_KEPT}/pre-push"
+[ ! -x "$kept" ] || exec "$kept" "$@"
 """.encode()
 _SHELL = re.compile(rb"#! *\S*(?:/env +|/)(?:ba|da|z|k)?sh\b.*\n")
 _SCRIPT = """export CULLY_HOME="${CULLY_HOME:-$home}"
@@ -66,12 +64,24 @@ def _script_path(project: Project) -> Path:
     return (project.repository or project.root) / _SCRIPT_NAME
 
 
-def _move(old: Path, new: Path) -> None:
-    if old.is_symlink() and not (target := old.readlink()).is_absolute():
-        new.symlink_to(target.relative_to("..") if old.parent.name == _KEPT else ".." / target)
-        old.unlink()
-    else:
-        old.rename(new)
+def _kept_path(hook: Path) -> Path:
+    return hook.parent.resolve().parent / _KEPT / hook.name
+
+
+def _keep(hook: Path, kept: Path) -> None:
+    """A program may go by its own name, its depth or the files beside it, so it keeps all three."""
+    kept.parent.mkdir()
+    hook.rename(kept)
+    for other in hook.parent.resolve().iterdir():
+        (kept.parent / other.name).symlink_to(Path("..", other.parent.name, other.name))
+
+
+def _put_back(hook: Path, kept: Path) -> None:
+    kept.rename(hook)
+    for link in filter(Path.is_symlink, list(kept.parent.iterdir())):
+        link.unlink()
+    with contextlib.suppress(OSError):  # the hook may have left files of its own there
+        kept.parent.rmdir()
 
 
 def _rewrite(hook: Path, text: bytes) -> None:
@@ -81,11 +91,7 @@ def _rewrite(hook: Path, text: bytes) -> None:
 def install(project: Project, home: Path) -> None:
     """Raises OSError."""
     hook, script = hook_path(project), shims.script(_SCRIPT, home=str(home), installed=sys.executable)
-    # A file may use others beside it. A link keeps its name, by which one script may serve several hooks.
-    text, kept = (
-        text_of(hook),
-        hook.parent / _KEPT / hook.name if hook.is_symlink() else hook.parent / _BESIDE,
-    )
+    text, kept = text_of(hook), _kept_path(hook)
     hook.parent.mkdir(parents=True, exist_ok=True)
     write_atomic(_script_path(project), script, 0o755)
     by_husky, first_line = (hook.parent / "_" / "h").is_file(), _SHELL.match(text)
@@ -96,11 +102,12 @@ def install(project: Project, home: Path) -> None:
     elif not hook.is_symlink() and (by_husky or (first_line and os.access(hook, os.X_OK))):
         start = first_line.end() if first_line else 0
         _rewrite(hook, text[:start] + _BLOCK + text[start:])
-    elif os.path.lexists(kept):
-        raise CullyError(f"{kept} holds an earlier hook, so nothing was changed.", "Move it away first.")
+    elif os.path.lexists(kept.parent):
+        raise CullyError(
+            f"{kept.parent} is from an earlier hook, so nothing was changed.", "Move it away first."
+        )
     else:
-        kept.parent.mkdir(exist_ok=True)
-        _move(hook, kept)
+        _keep(hook, kept)
         write_atomic(hook, _OPENING + _BLOCK + _CALL_KEPT, 0o755)
 
 
@@ -117,8 +124,6 @@ def remove(project: Project) -> bool:
         _rewrite(hook, rest)
         return True
     hook.unlink()
-    if kept := next(filter(os.path.lexists, (hook.parent / _BESIDE, hook.parent / _KEPT / hook.name)), None):
-        _move(kept, hook)
-        with contextlib.suppress(OSError):
-            (hook.parent / _KEPT).rmdir()
+    if os.path.lexists(kept := _kept_path(hook)):
+        _put_back(hook, kept)
     return True
