@@ -31,7 +31,8 @@ def status(sandbox, session=None):
 
 def agreed_verdict(sandbox, session=None):
     """Fails unless every view gives the same verdict and the same counts."""
-    verdict, shown = verify(sandbox)["verdict"], status(sandbox, session)
+    receipt, shown = verify(sandbox), status(sandbox, session)
+    verdict = receipt["verdict"]
     with as_user(sandbox):
         replay = cully.session_replay(session, cwd=sandbox.project)["summary"]
         situation = read_situation(sandbox.project, session)
@@ -40,7 +41,7 @@ def agreed_verdict(sandbox, session=None):
             open_session(sandbox.cully_home, file, sandbox.project, with_git=False).health
         )
         handoff, rescue = write_handoff(situation), "\n".join(evidence(situation))
-    assert (shown["verdict"], replay["verdict"]) == (verdict, verdict)
+    assert (shown["verdict"], replay["verdict"]) == (verdict, verdict), (receipt, shown, replay)
     assert all(f"Verdict on the work tree: {verdict} " in text for text in (handoff, rescue))
     assert any(f"The work tree is now {verdict}:" in line for line in replay["unverified"])
     edits, checks = shown["edits"], shown["checks"]

@@ -196,3 +196,17 @@ def test_a_tap_beside_a_mark_reaches_it_and_wrapped_rows_do_not_overlap(tab, san
     )
     assert len({row["height"] for row in rows}) > 1
     assert all(abs(upper["bottom"] - lower["top"]) < 1 for upper, lower in pairwise(rows))
+
+
+@pytest.mark.parametrize("width", [320, 390])
+def test_a_session_that_ended_failing_leads_with_that_and_its_cards_agree(tab, sandbox, width):
+    session = Scripted(sandbox)
+    session.do(edit(), run_of_tests(1, 1), edit(), run_of_tests(0, 2), edit(), run_of_tests(2, 0), edit())
+    session.end()
+    sandbox.cully("replay", "--html", page := sandbox.folder / "page.html")
+    tab.open(page, width)
+    assert "Ended failing: tests (pytest) failed" in tab.texts("h1")[0]
+    assert "3 checks: 1 passed, 2 failed" in tab.texts("[aria-label=Did]")[0]
+    assert "2 failed checks in all" in tab.texts("[aria-label=Broke]")[0]
+    tab.tap("[data-kind=failures]")
+    assert (tab.texts("#steps .outcome"), tab.overflows()) == (["✕ failed"] * 2, False)

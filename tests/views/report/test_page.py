@@ -10,10 +10,11 @@ from itertools import combinations
 import pytest
 
 from cully.base.text import printable
+from cully.journal.event import Event
 from cully.views.report.tables import HEADINGS
 from tests.support.sandbox import Sandbox, edit, eventually
-from tests.views.replay.sessions import HOSTILE_NAMES
-from tests.views.report.history import DAY, FAIL, PASS, plant, three_weeks
+from tests.views.replay.sessions import HOSTILE_NAMES, run_of_tests
+from tests.views.report.history import COMMIT, DAY, FAIL, HIDDEN, PASS, events_of, plant, save, three_weeks
 
 OFF_SCREEN = """[...document.querySelectorAll("td, .sessions span")].filter((node) =>
   node.getBoundingClientRect().right > innerWidth || node.scrollWidth > node.clientWidth + 1
@@ -153,3 +154,25 @@ def test_one_week_has_its_dates_its_own_zone_whole_branches_and_no_rates(tab, sa
     assert "on 2020-07-01" in tab.texts("header")[0]
     assert "Times are CEST (UTC+0200)." in tab.texts("footer")[0]
     assert (tab.texts(".rate"), tab.js(OFF_SCREEN), branch in tab.texts(".sessions")[0]) == ([], [], True)
+
+
+@pytest.mark.parametrize("width", [320, 390])
+def test_the_costliest_finding_leads_with_advice_that_fits_and_its_repositories(tab, sandbox, width):
+    start = time.time() - DAY
+    plant(sandbox, [HIDDEN, PASS, *[edit(), FAIL, 900] * 4, edit(), PASS], start)
+    for name in ("few", "many", "many"):
+        *events, end = events_of(sandbox.folder / name, [edit(), FAIL], start)
+        gated = [*events, Event(end.time, "note", note="gate"), end]
+        save(sandbox.cully_home, sandbox.folder / name, gated)
+    api, web = (
+        run_of_tests(failed, 2, f"cd {name} && pytest -q") for name, failed in (("api", 1), ("web", 0))
+    )
+    plant(sandbox, [edit(), api, web, COMMIT], start, sandbox.folder / "shipped", agent="codex")
+    tab.open(page_of(sandbox, "--all"), width)
+    kinds = tab.js("[...document.querySelectorAll('.finding')].map((finding) => finding.id)")
+    assert (kinds[0], kinds[-1], tab.overflows()) == ("stuck", "hidden-failures", False)
+    assert "Sessions by repository: many (2), few (1)" in tab.texts("#ended-unverified .quiet")[0]
+    assert "--gate" not in tab.texts("#ended-unverified .next")[0]
+    assert "committed after pytest in api failed" in tab.texts("#shipped-unverified .sessions")[0]
+    tab.tap("#hidden-failures > summary")
+    assert "cully run --nudge claude" in tab.texts("#hidden-failures[open] .next")[0]
