@@ -173,7 +173,9 @@ class Surroundings:
             for path in self._content.files
             if absent and is_test(path) and os.path.basename(path) in output
         )
-        text = output + "".join(os.fsdecode(self._content.read(path) or b"") for path in named)
+        # A path that leads somewhere is not missed, as that of Cargo's own `target` is not.
+        text = re.sub(r"(?<![\w.])/[^\s'\":()]+", lambda at: "" if os.path.exists(at[0]) else at[0], output)
+        text += "".join(os.fsdecode(self._content.read(path) or b"") for path in named)
         return any(re.search(rf"""(?:['"]|[\w.]/){re.escape(name)}['"/]""", text) for name in absent)
 
     def builders(self) -> list[str]:
