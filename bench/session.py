@@ -109,31 +109,40 @@ def _start_up(box: Sandbox, python: str) -> Figure:
     return Figure("`cully run` until the agent starts", ours, "ms", bare, "`python -c pass`", 10)
 
 
+def _payload(box: Sandbox, name: str) -> dict:
+    text = (PAYLOADS / f"{name}.json").read_text()
+    payload: dict = json.loads(text.replace("/home/dev/project", str(box.project)))
+    payload.pop("tool_use_id", None)  # or every call after the first would be dropped as a repeat
+    return payload
+
+
+def _when_quiet(*parts: Callable[[], float]) -> Callable[[], float]:
+    """A check's fingerprint would slow the next turn."""
+    return lambda: sum(time.sleep(0.05) or part() for part in parts)
+
+
 def _shim(box: Sandbox, python: str) -> Iterator[Figure]:
+    def before(call: dict) -> dict:
+        return _payload(box, "pre-bash") | {"tool_input": call["tool_input"]}
+
+    look, command = _payload(box, "post-read"), _payload(box, "post-bash-grep-no-match")
+    check = _payload(box, "post-bash-pytest-tail-masked")
+    bare = _when_quiet(timed([python, "-I", "-S", "-c", "pass"], box))
     with RunningSession(box) as session:
         hook = [box.cully_home / "bin/hook", "claude"]
-        for what, name, padding in (
-            ("a file that was read", "post-read", 0),
-            ("an edit", "post-edit", 0),
-            ("a command", "post-bash-grep-no-match", 0),
-            ("a check, with its fingerprint of 300 files", "post-bash-pytest-tail-masked", 0),
-            ("the status line", "statusline", 0),
-            ("a picture of 1 MB that was read", "post-read", 1_000_000),
+        for what, payloads, target in (
+            ("the start of a command", [before(command)], HOOK_TARGET),
+            ("a file that was read", [look], HOOK_TARGET),
+            ("an edit", [_payload(box, "post-edit")], HOOK_TARGET),
+            ("a command", [command], HOOK_TARGET),
+            ("the start and end of a check, in 300 files", [before(check), check], HOOK_TARGET),
+            ("the status line", [_payload(box, "statusline")], HOOK_TARGET),
+            ("a picture of 1 MB that was read", [look | {"base64": "A" * 1_000_000}], None),
         ):
-            text = (PAYLOADS / f"{name}.json").read_text()
-            payload = json.loads(text.replace("/home/dev/project", str(box.project)))
-            payload.pop("tool_use_id", None)  # or every call after the first would be dropped as a repeat
-            payload |= {"base64": "A" * padding} if padding else {}
-            shim = timed(hook, box, json.dumps(payload).encode(), CULLY_SESSION=session.id)
-            bare = timed([python, "-I", "-S", "-c", "pass"], box)
-
-            def when_quiet(contender: Callable[[], float]) -> Callable[[], float]:
-                return lambda: (
-                    time.sleep(0.05) or contender()
-                )  # a check's fingerprint would slow the next turn
-
-            ours, theirs = medians(when_quiet(shim), when_quiet(bare))
-            target = None if padding else HOOK_TARGET
+            shims = (
+                timed(hook, box, json.dumps(each).encode(), CULLY_SESSION=session.id) for each in payloads
+            )
+            ours, theirs = medians(_when_quiet(*shims), bare)
             yield Figure(f"The hook shim, for {what}", ours, "ms", theirs, "`python -I -S -c pass`", target)
 
 

@@ -83,7 +83,8 @@ def test_an_interrupted_agent_is_not_sent_back(sandbox, lab, name):
 
 @pytest.mark.parametrize("mends", [True, False])
 def test_the_job_in_the_manual_fails_unless_the_agents_work_is_verified(sandbox, lab, mends):
-    job = yaml.safe_load((REPOSITORY / "docs/ci.md").read_text().split("```yaml\n")[2].partition("```")[0])
+    examples = re.findall(r"(?s)```yaml\n(.*?)```", (REPOSITORY / "docs/ci.md").read_text())
+    (job,) = (example for example in map(yaml.safe_load, examples) if "agent" in example.get("jobs", ()))
     _, _, work, verify = job["jobs"]["agent"]["steps"]
     sandbox.write("Makefile", "test:\n\tpytest -q -p no:cacheprovider\n")
     edit = steps.edit("calc.py", "a - b", "a + b" if mends else "a * b")
