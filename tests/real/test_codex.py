@@ -156,6 +156,7 @@ def test_the_model_gets_the_rules_once_and_a_nudge_and_the_users_hooks_still_run
         skill.write("- [marker] Mind the MARKER.\n")
     theirs = 'hooks.Stop=[{hooks=[{type="command",command="echo ran >> ~/mine"}]}]'
     config = (sandbox.home / ".codex/config.toml").read_bytes()
+    sandbox.write("app.py", "x = 4\n")  # a failure that is seen on the base gets no nudge
     codex.script([steps.shell("pytest -q")] * 3)
 
     lab.cully("run", "--nudge", "codex", *codex.print_mode("go", "-c", theirs))

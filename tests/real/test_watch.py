@@ -81,7 +81,7 @@ def test_without_cully_run_a_question_is_told_and_its_pane_is_known(sandbox):
     with Lab(sandbox) as lab:
         lab.agent("claude").script([steps.raw("AskUserQuestion", {"questions": [question]})])
         lab.cully("setup", "--always", "--agent", "claude")
-        lab.env["CULLY_NOTIFY_COMMAND"] = "tee ~/told"
+        sandbox.configure("notify_command = 'tee ~/told'")
         tmux = lab.tmux().start(["claude", "Ask me"], sandbox.project)
         message = json.loads(eventually(lambda: told.exists() and told.read_text(), 60))
         assert (message["reason"], message["agent"]) == ("question", "claude")

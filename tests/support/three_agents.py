@@ -46,7 +46,8 @@ class ThreeAgents:
         looping = [step for attempt in attempts for step in attempt]
         self._agents["codex"].script([*looping, steps.say("Still failing.", until=self._held)])
         fix = steps.edit("prices.py", "RATE = 1", "RATE = 20", tokens=120_000)
-        self._agents["gemini"].script([CHECK, fix, CHECK, steps.say("Fixed.")])
+        # A check before the fix would show the failure on the base, and an old one calls nobody.
+        self._agents["gemini"].script([fix, CHECK, steps.say("Fixed.")])
 
     def start(self):
         for name, agent in self._agents.items():
