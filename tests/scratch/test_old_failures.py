@@ -262,3 +262,18 @@ def test_with_real_runners_a_namesake_in_another_file_is_new(sandbox, program):
 def test_names_are_not_all_where_more_has_failed_or_did_not_run(output, failed):
     found = failed_tests(output, "", "/project", failed and TestCounts(0, failed), whole=True)
     assert (len(found.names), found.complete) == (1, False)
+
+
+@pytest.mark.parametrize("place", range(5))
+def test_cargos_two_streams_may_come_in_any_order(place):
+    lines = ["failures:", "    it", "", "test result: FAILED. 0 passed; 1 failed; 0 ignored"]
+    lines.insert(place, "error: test failed, to rerun pass `--test b`")
+    output = "\n".join(["running 1 test", *lines, ""])
+    assert failed_tests(output, "cargo test", "/p", TestCounts(0, 1), whole=True)[0] == ("--test b it",)
+
+
+def test_a_line_on_one_stream_is_not_broken_by_the_other(sandbox):
+    halves = "printf '1 fai'; sleep .2; echo noise >&2; sleep .2; echo 'led, 2 passed in 0.1s'; exit 1"
+    sandbox.write("pytest", f"#!/bin/sh\n{halves}\n").chmod(0o755)
+    check(sandbox, "--", "./pytest")
+    assert "(2 passed, 1 failed)" in sandbox.cully("verify", check=False).stdout

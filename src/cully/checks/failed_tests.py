@@ -67,7 +67,8 @@ def _go(text: str) -> list[str]:
 
 def _cargo(text: str) -> list[str]:
     """Which program failed is told on the other stream, so only the order of each can be relied on."""
-    lists = re.findall(r"(?m)^failures:\n((?:    .*\n)+)\ntest result: FAILED", text)
+    printed = re.sub(r"(?m)^(?:error: | +(?:Running |Doc-tests |`)).*\n", "", text)
+    lists = re.findall(r"(?m)^failures:\n((?:    .*\n)+)\n+test result: FAILED", printed)
     targets = re.findall(r"(?m)^error: (?:doc)?test failed, to rerun pass .(.*).$", text)
     pairs = zip(targets, lists, strict=True) if len(targets) == len(lists) else ()
     names = (f"{target} {name.strip()}" for target, listed in pairs for name in listed.splitlines())

@@ -18,6 +18,7 @@ from cully.base.signals import Signals
 from cully.base.waiting import ready
 
 _KEPT = 4 << 20  # of each end of a long output
+_LONGEST_LINE = 1 << 17
 _READS_AFTER_EXIT = 64  # more than a terminal holds
 _DRAIN_SECONDS = 0.2  # for output that is on its way; a process left in the background may never close it
 
@@ -60,14 +61,22 @@ class _Copier:
         self.targets = {errors[0]: 2, out[0]: 1}
         self.broken = False
         self._head, self._tail = bytearray(), bytearray()
+        self._unended = dict.fromkeys(self.targets, b"")
+
+    def _keep(self, source: int, data: bytes) -> None:
+        """By whole lines, so that one stream does not break into a line of the other."""
+        data = self._unended[source] + data
+        end = data.rfind(b"\n") + 1 if len(data) < _LONGEST_LINE else len(data)
+        self._unended[source] = data[end:]
+        (self._head if len(self._head) < _KEPT else self._tail).extend(data[:end])
+        if len(self._tail) > 2 * _KEPT:
+            del self._tail[:_KEPT]
 
     def copy(self, source: int) -> None:
         data = b""
         with contextlib.suppress(OSError):  # a pseudo-terminal ends with an error
             data = os.read(source, 1 << 16)
-        (self._head if len(self._head) < _KEPT else self._tail).extend(data)
-        if len(self._tail) > 2 * _KEPT:
-            del self._tail[:_KEPT]
+        self._keep(source, data)
         try:
             _write_all(self.targets[source], data)
         except OSError:  # closing our end lets the program find that out as it would have
@@ -111,7 +120,7 @@ class _Copier:
 
     @property
     def output(self) -> bytes:
-        return bytes(self._head + self._tail)
+        return bytes(self._head + self._tail) + b"\n".join(filter(None, self._unended.values()))
 
 
 def run_copied(argv: Sequence[str], env: Mapping[str, str]) -> Ran:
