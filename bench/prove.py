@@ -2,31 +2,18 @@
 
 import itertools
 import os
-import resource
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from bench.figure import Figure
-from bench.session import medians, timed
+from bench.session import medians, processor_time, timed
 from tests.support.programs import CULLY
 from tests.support.sandbox import Sandbox
 
 FILES = 5000
 ALLOWANCE = 500
 """Milliseconds, beyond 1.5 times the worktree."""
-
-
-def _processor_time(run: Callable[[], float]) -> Callable[[], float]:
-    def spent() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) * 1000
-
-    def measured() -> float:
-        before = spent()
-        run()
-        return spent() - before
-
-    return measured
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
@@ -43,7 +30,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         return timed(["git", "worktree", "add", "--detach", scratch / f"tree{next(numbers)}"], box)()
 
     prove = timed([CULLY, "prove"], box, TMPDIR=os.fspath(scratch))
-    ours, theirs = medians(_processor_time(prove), _processor_time(worktree), rounds=7)
+    ours, theirs = medians(processor_time(prove), processor_time(worktree), rounds=7)
     baseline = f"1.5 times the {theirs:,.0f} ms of `git worktree add`, plus {ALLOWANCE}"
     what = f"`cully prove` in {FILES:,} files, in processor time"
     yield Figure(what, ours, "ms", 1.5 * theirs + ALLOWANCE, baseline, 1)

@@ -1,25 +1,15 @@
 """What judging a push costs in a large repository, beside judging the work tree. By processor time."""
 
-import resource
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from bench.figure import Figure
-from bench.session import medians, timed
+from bench.session import medians, processor_time, timed
 from tests.support.programs import CULLY
 from tests.support.sandbox import Sandbox
 
 FILES = 50_000
-
-
-def _processor_time(run: Callable[[], float]) -> Callable[[], float]:
-    def measured() -> float:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        run()
-        return (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) * 1000
-
-    return measured
 
 
 def _figure(box: Sandbox, what: str) -> Figure:
@@ -28,7 +18,7 @@ def _figure(box: Sandbox, what: str) -> Figure:
     box.commit()
     line = f"refs/heads/topic {box.git('rev-parse', 'HEAD').strip()} refs/heads/topic {'0' * 40}\n"
     push, verify = timed([CULLY, "verify", "--push"], box, line.encode()), timed([CULLY, "verify"], box)
-    ours, theirs = medians(_processor_time(push), _processor_time(verify), rounds=5)
+    ours, theirs = medians(processor_time(push), processor_time(verify), rounds=5)
     return Figure(what, ours, "ms", theirs, "`cully verify`", 1.5)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import resource
 import statistics
 import subprocess
 import sys
@@ -44,6 +45,17 @@ def timed(command: list, box: Sandbox, payload: bytes = b"", **variables: str) -
         return (time.perf_counter() - began) * 1000
 
     return run
+
+
+def processor_time(run: Callable[[], float]) -> Callable[[], float]:
+    """Of a command and all that it starts, in milliseconds."""
+
+    def measured() -> float:
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        run()
+        return (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) * 1000
+
+    return measured
 
 
 def _work(count: int) -> list[dict]:

@@ -1,13 +1,12 @@
 """What the verdict costs: with many stored sessions, and in a very large repository."""
 
 import json
-import resource
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from bench.figure import Figure
-from bench.session import medians, timed
+from bench.session import medians, processor_time, timed
 from tests.support.programs import CULLY
 from tests.support.sandbox import TURN, Sandbox, edit, read
 from tests.support.story import failing, passing
@@ -65,27 +64,15 @@ def _workspace(folder: Path, packages: int, files: int) -> Sandbox:
     return box
 
 
-def _processor_time(command: list, box: Sandbox) -> Callable[[], float]:
-    """Of the command and all that it starts, which a busy machine leaves much as it is."""
-
-    def run() -> float:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        timed(command, box)()
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
-
-    return run
-
-
 def _with_packages(scratch: Path) -> Iterator[Figure]:
     one, many = (
         _workspace(scratch / "package", 1, 5),
         _workspace(scratch / "packages", PACKAGES, 5 * PACKAGES),
     )
     alone, verify, listing = medians(
-        _processor_time([CULLY, "verify"], one),
-        _processor_time([CULLY, "verify"], many),
-        _processor_time([CULLY, "check", "--list"], many),
+        processor_time(timed([CULLY, "verify"], one)),
+        processor_time(timed([CULLY, "verify"], many)),
+        processor_time(timed([CULLY, "check", "--list"], many)),
         rounds=10,
     )
     for name, ours in (("verify", verify), ("check --list", listing)):
@@ -100,9 +87,9 @@ def _added_to_a_check(scratch: Path) -> Figure:
 
     def after_an_edit() -> float:
         box.write("pkg0/module0.py", f"VALUE = {time.time()}\n")
-        return _processor_time([CULLY, "check"], box)()
+        return processor_time(timed([CULLY, "check"], box))()
 
-    ours, bare = medians(after_an_edit, _processor_time(["./ci"], box), rounds=10)
+    ours, bare = medians(after_an_edit, processor_time(timed(["./ci"], box)), rounds=10)
     what = f"What `cully check` adds to a check in {CHECKED_FILES:,} files, processor time"
     return Figure(what, ours - bare, "ms", None, "", 300, absolute=True)
 
