@@ -26,7 +26,7 @@ from cully.history.sources import named_threads
 CULLY = str(Path(sys.executable).with_name("cully"))
 MEGABYTES = 100
 TURNS = 5
-REAL_TARGET = 1.5
+TARGET = 1.5
 BARE = """import json, sys
 for path in sys.argv[1:]:
     for line in open(path, 'rb'):
@@ -153,12 +153,12 @@ def _seconds(argv: list[str], scratch: Path) -> float:
     return time.perf_counter() - began
 
 
-def _speed(title: str, files: list[Path], scratch: Path, target: float | None = None) -> Figure:
+def _speed(title: str, files: list[Path], scratch: Path) -> Figure:
     bare, cully = [sys.executable, "-c", BARE], [CULLY, "import"]
     turns = [[_seconds([*argv, *map(str, files)], scratch) for argv in (bare, cully)] for _ in range(TURNS)]
     baseline, seconds = map(median, zip(*turns, strict=True))
     megabytes = sum(file.stat().st_size for file in files) / 1e6
-    return Figure(f"import {megabytes:.0f} MB, {title}", seconds, "s", baseline, "json.loads", target)
+    return Figure(f"import {megabytes:.0f} MB, {title}", seconds, "s", baseline, "json.loads", TARGET)
 
 
 def _peak_megabytes(file: Path, scratch: Path) -> float:
@@ -180,7 +180,7 @@ def measure(scratch: Path) -> Iterable[Figure]:
         threads, _ = named_threads(Path(folder).resolve().rglob("*.jsonl"))
         if not (files := [transcript.path for thread in threads for transcript in thread.files]):
             raise SystemExit(f"CULLY_BENCH_TRANSCRIPTS: there is no transcript in {folder}.")
-        yield _speed(f"{len(files)} real transcripts", files, scratch, REAL_TARGET)
+        yield _speed(f"{len(files)} real transcripts", files, scratch)
 
     # Folding a full journal sets the peak, so both files of edits hold enough to fill one.
     for title, rows in (("edits", _dense_rows), ("shell calls", _codex_rows)):
