@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from cully.config.project import FILE_NAME, OwnCheck, ProjectConfig, load_config
+from cully.config.project import FILE_NAME, OwnCheck, ProjectConfig, load_config, matcher
 
 GOOD = """prose = ["docs/", "*.tex", "!prompts/**"]
 
@@ -170,3 +170,16 @@ def test_a_value_that_could_never_match_is_a_mistake(tmp_path, setting, cause):
     problem = load(tmp_path, f"# Settings\n{setting}\n").problem
     assert problem.startswith(".cully.toml, line 2: ")
     assert cause in problem
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "matches"),
+    [
+        ("a/", "a/x\n.txt", True),
+        ("*.txt", "x\ny/z.txt", True),
+        ("a/**/c", "a/x\ny/c", True),
+        ("z.txt", "z.txt\n", False),
+    ],
+)
+def test_a_line_break_in_a_name_is_a_character_like_any_other(pattern, path, matches):
+    assert bool(matcher((pattern,))(path)) == matches

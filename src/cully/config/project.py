@@ -91,7 +91,13 @@ def matcher(patterns: tuple[str, ...]) -> Matcher:
 
     # `[id]` is also a folder's name in many web projects.
     lines = [line for glob in patterns for line in dict.fromkeys((glob, re.sub(r"(?<!\\)\[", r"\\[", glob)))]
-    return GitIgnoreSpec.from_lines(re.sub("^#", r"\\#", line) for line in lines).match_file
+    spec = GitIgnoreSpec.from_lines(re.sub("^#", r"\\#", line) for line in lines)
+    return lambda path: spec.match_file(on_one_line(path))
+
+
+def on_one_line(path: str) -> str:
+    """For pathspec, whose wildcards stop at a line break in a name. Git's do not."""
+    return path.replace("\n", "\0")
 
 
 class _Mistake(Exception):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from cully.config.project import MAX_STARS, matcher
+from cully.config.project import MAX_STARS, matcher, on_one_line
 from cully.journal.event import Blindness
 from cully.tree.file_kinds import is_litter
 from cully.tree.git import GitFailed, ask_git, split_names
@@ -102,7 +102,7 @@ _Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 
 def _ignored(path: str, ignores: _Ignores) -> bool:
-    said = (spec.check_file(path[len(prefix) :]).include for prefix, spec in reversed(ignores))
+    said = (spec.check_file(on_one_line(path[len(prefix) :])).include for prefix, spec in reversed(ignores))
     return next((ignored for ignored in said if ignored is not None), False)
 
 
