@@ -8,7 +8,7 @@ from tests.support.lab import Lab
 from tests.support.sandbox import Sandbox
 from tests.support.three_agents import ThreeAgents
 
-COLUMNS, ROWS = 92, 16
+COLUMNS, ROWS = 116, 16
 
 
 def main() -> None:

@@ -40,7 +40,7 @@ def test_three_agents_in_three_worktrees_are_each_shown_for_what_they_are(sandbo
         assert [
             branch for line in screen.splitlines()[3:7] for branch in wanted if f" {branch} " in line
         ] == [*wanted]
-        assert "3 need you" in screen
+        assert "2 need you · 1 finished" in screen
         assert "failing" in row_of(screen, "fix-tax")
         assert " verified " in row_of(screen, "new-cart")
         assert "≠ prices.py edited in both fix-tax and new-cart" in screen

@@ -182,7 +182,7 @@ def table(board: Board, columns: int) -> tuple[Text, list[Line]]:
 
 
 def summary(board: Board) -> Text:
-    counts = Counter("need" if row.need else row.health.phase for row in board.rows)
+    counts = Counter("need" if row.need == "urgent" else row.health.phase for row in board.rows)
     parts = [Text(f"{counts[phase]} {_STATES[phase]}") for phase in _STATES if counts[phase]]
     if needing := counts["need"]:
         parts.insert(0, Text(f"{needing} need{'s' * (needing == 1)} you", "bold"))
