@@ -113,15 +113,23 @@ def test_a_mistake_in_the_projects_file_is_shown_and_recording_goes_on(sandbox):
 
 def test_the_demo_runs_without_a_terminal_and_leaves_nothing(sandbox):
     (scratch := sandbox.folder / "tmp").mkdir()
-    text = sandbox.cully("demo", env={"TMPDIR": str(scratch)}).stdout
+    (own := sandbox.folder / "own.gitconfig").write_text("[commit]\ngpgSign\n[push]\ngpgSign\n")
+    users = {"GIT_CONFIG_GLOBAL": str(own), "GIT_DIR": str(sandbox.project / ".git")}
+    before = sandbox.git("for-each-ref")
+    rest = text = sandbox.cully("demo", env={"TMPDIR": str(scratch), **users}).stdout
     for part in (
         "scripted stand-in",
-        "checks 1 passed / 3 failed, 1 loop",
-        "3 → 2 → 1",
-        "LOW",
+        "1 ✓  3 ✕  (3 hidden by the exit code)",
+        "$ cully verify\nUNVERIFIED",
+        "\nVERIFIED",
+        "\nPROVEN · 4 tests fail without this change",
+        "is verified",
+        "labels -> labels",
         "cully run claude",
     ):
-        assert part in text
+        _, found, rest = rest.partition(part)
+        assert found, (part, text)
+    assert sandbox.git("for-each-ref") == before
     assert "\x1b" not in text
     assert [*scratch.iterdir(), *sandbox.home.iterdir()] == []
 
@@ -129,5 +137,6 @@ def test_the_demo_runs_without_a_terminal_and_leaves_nothing(sandbox):
 def test_the_demo_shows_the_loop_in_the_bar(sandbox):
     with Tmux(sandbox.env) as tmux:
         tmux.start([CULLY, "demo"], sandbox.project).wait("⚠ Loop 3x")
-        assert "demo:main" in tmux.last_row()
-        assert "cully run claude" in tmux.wait("EXIT=0")
+        assert "demo:labels" in tmux.last_row()
+        tmux.keys("C-c")
+        assert "$ cully status" not in tmux.wait("EXIT=130")

@@ -8,14 +8,10 @@ import click
 
 from cully.agents import registry
 from cully.cli.common import exit_as, paint
-from cully.cli.status_report import show_status
-from cully.cli.timeline import show_timeline
-from cully.cli.verify import show_receipt
 from cully.config import settings
 from cully.config.home import cully_home
-from cully.demo import project
-from cully.session.current import current_session
-from cully.session.receipt import receipt_for
+from cully.demo import project, tour
+from cully.journal.live import await_endings
 
 
 def _next_steps() -> None:
@@ -23,36 +19,37 @@ def _next_steps() -> None:
     agent, *others = dict.fromkeys([*installed, *registry.NAMES])
     print(paint("\nTry it on a real agent, in one of your projects:\n", "strong"))
     print(f"  {f'cully run {agent}':<21}or {', '.join(others)}")
-    print(f"  {'cully status':<21}from another terminal, or afterwards")
+    print(f"  {'cully verify':<21}what does the change still need?")
     print(f"  {'cully import':<21}to look at the sessions that you have had already")
-    print(f"  {'cully verify':<21}before you ship: is this code, as it is now, checked?")
+
+
+def _set_apart(scratch: str) -> None:
+    """The demo commits and pushes, so none of the user's Git settings or variables may reach it."""
+    for name in [*(name for name in os.environ if name.startswith("GIT_")), settings.NOTIFY_COMMAND.name]:
+        if name != "GIT_EXEC_PATH":
+            os.environ.pop(name, None)
+    os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", PYTHONDONTWRITEBYTECODE="1")
+    os.environ[settings.HOME.name] = str(Path(scratch, "cully"))
 
 
 @click.command()
 def command() -> None:
-    """Watch a scripted stand-in agent loop and recover.
+    """Watch a scripted agent work, then check, prove and push its change.
 
-    It works in a scratch project with a scratch Cully directory, and both are removed afterwards.
+    It uses a scratch project, remote and Cully directory, which are removed afterwards.
     """
     from cully.run.launch import run_agent
 
     with tempfile.TemporaryDirectory(prefix="cully-demo-") as scratch:
-        root = Path(scratch, "demo")
-        project.create(root)
-        os.environ[settings.HOME.name] = str(Path(scratch, "cully"))
-        os.environ.pop(settings.NOTIFY_COMMAND.name, None)
+        _set_apart(scratch)
+        project.create(root := Path(scratch, "demo"))
         with contextlib.chdir(root):
             code = run_agent(
                 sys.executable, ["-P", "-m", "cully.demo.stand_in"], gate=False, nudge=False, title="stand-in"
             )
+        await_endings(cully_home())  # the recorder still writes in the scratch folder
         if code == 0:
-            session = current_session(root)
-            print(paint("$ cully status", "quiet"))
-            show_status(session)
-            print(paint("\n$ cully timeline", "quiet"))
-            show_timeline(session)
-            print(paint("\n$ cully verify", "quiet"))
-            show_receipt(receipt_for(cully_home(), session.worktree))
+            tour.take(root, lambda text: print(paint(text, "strong"), flush=True))
             _next_steps()
     if code:
         exit_as(code)

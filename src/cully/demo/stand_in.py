@@ -27,6 +27,12 @@ def _say(text: str, pause: float = 0.0) -> None:
         time.sleep(pause)
 
 
+def _edit(idea: str, expression: str) -> None:
+    project.write_source(Path(), expression)
+    _report(tool="file", op="edit", path=project.SOURCE)
+    _say(f"* Edit  {project.SOURCE}: {idea}", 0.8)
+
+
 def _run_tests() -> None:
     _say(f"* Run   python -m unittest {_FILTER}", 0.3)
     command = f"{shlex.quote(sys.executable)} -B -m unittest {_FILTER}"
@@ -41,22 +47,24 @@ def _run_tests() -> None:
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _say("This is a scripted stand-in, not a real agent: no model is called.")
-    _say("It really edits a file in a scratch project, and really runs its tests.")
+    _say("It really edits files in a scratch project, and really runs its tests.")
     _say("`| tail` makes every run exit 0, as it does for real agents.\n", 2)
     for name in (project.SOURCE, project.TESTS):
         Path(name).read_text()
         _report(tool="file", op="read", path=name)
         _say(f"* Read  {name}", 0.4)
+    project.add_tests(Path())
+    _report(tool="file", op="edit", path=project.TESTS)
+    _say(f"* Edit  {project.TESTS}: Say what a label can look like", 0.8)
     for attempt, (idea, expression) in enumerate(project.ATTEMPTS, 1):
-        project.write_source(Path(), expression)
-        _report(tool="file", op="edit", path=project.SOURCE)
-        _say(f"* Edit  {project.SOURCE}: {idea}", 0.8)
+        _edit(idea, expression)
         _run_tests()
         if attempt == len(project.ATTEMPTS) - 1 and sys.stdout.isatty():
             panel = f" {PANEL_KEY.value().title()} opens Cully's advice." if PANEL_KEY.enabled() else ""
             _say(f"\nThat is three failures in a row: see the bar below.{panel}\n", 4)
+    _edit("Tidy up", project.TIDIED)
     _report(tool="turn")
-    _say("\nThe stand-in is done.\n", 1.5)
+    _say('\n"Done, and all the tests pass," says the stand-in.', 1.5)
 
 
 if __name__ == "__main__":
