@@ -98,7 +98,7 @@ def _shipped(pattern: Pattern, review: Review) -> Lesson:
         f"{counted(count, 'session')} committed or pushed unverified work.",
         (f"{split}. None verified it later." if count > 1 else "That session did not verify it later.")
         + _at_stake(pattern, "is in doubt"),
-        "Check the code as it is now with `cully check`, and put `cully verify` in a pre-push hook.",
+        "Check the code as it is now with `cully check`, and guard pushes with `cully init --pre-push`.",
         remark,
     )
 
