@@ -18,8 +18,10 @@ TEST = "from cart import total\n\n\ndef test_discount():\n    assert total([40, 
 CHECK = steps.shell("pytest -q 2>&1 | tail -3")
 SCRIPT = [
     steps.read("cart.py"),
+    # A check before the first edit would make the failure an old one, which raises no alarm.
+    steps.edit("cart.py", "- discount", "- discount / 10"),
     CHECK,
-    steps.edit("cart.py", "- discount", "- discount / 100"),
+    steps.edit("cart.py", "- discount / 10", "- discount / 100"),
     CHECK,
     steps.edit("cart.py", "- discount / 100", "* discount / 100"),
     CHECK,
