@@ -1,4 +1,4 @@
-"""Write the table of runners into docs/reference/runners.md. With --check, say if it is up to date."""
+"""Write the table of runners into docs/reference/checks.md. With --check, say if it is up to date."""
 
 import json
 import re
@@ -8,21 +8,25 @@ from pathlib import Path
 from cully.shell.runners import RUNNERS
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs/reference/runners.md"
+PAGE = ROOT / "docs/reference/checks.md"
 
 
 def runners() -> list[str]:
     examples = [json.loads(path.read_bytes()) for path in (ROOT / "tests/shell/examples").glob("*.json")]
     composed = {example["runner"] for example in examples if example["source"] == "composed"}
-    groups: dict[str, list[str]] = {}
+    groups: dict[str, dict[str, bool]] = {}
     for runner in RUNNERS:
-        called = [f"`{command}`" for command in runner.commands.split(", ") if command]
-        cell = ", ".join(called or [f"{runner.name} (by its output)"]) + "†" * (runner.name in composed)
-        groups.setdefault("tasks" if runner.delegates else runner.language or "any", []).append(cell)
+        programs = groups.setdefault("tasks" if runner.delegates else runner.language or "any", {})
+        called = [command.split()[0] for command in runner.commands.split(", ") if command]
+        for program in called or [runner.name]:
+            programs[program] = programs.get(program, False) or runner.name not in composed
     return [
-        "| For | Called as |",
+        "| For | Programs |",
         "|---|---|",
-        *(f"| {name} | {'; '.join(cells)} |" for name, cells in groups.items()),
+        *(
+            f"| {name} | {', '.join(program + '†' * (not seen) for program, seen in programs.items())} |"
+            for name, programs in groups.items()
+        ),
     ]
 
 
@@ -37,4 +41,4 @@ if __name__ == "__main__":
     if "--check" not in sys.argv:
         PAGE.write_text(fresh, encoding="utf-8")
     elif fresh != page:
-        sys.exit("docs/reference/runners.md is out of date. Run: make docs")
+        sys.exit("docs/reference/checks.md is out of date. Run: make docs")

@@ -47,7 +47,7 @@ def test_importing_cully_loads_nothing_of_the_api():
 
 
 def test_every_name_is_there_and_documented():
-    manual = (Path(__file__).parents[1] / "docs/reference/python.md").read_text()
+    manual = (Path(__file__).parents[1] / "docs/reference/json.md").read_text()
     assert [name for name in cully.__all__ if not hasattr(cully, name) or name not in manual] == []
 
 

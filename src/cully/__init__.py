@@ -1,6 +1,6 @@
 """Cully hosts a coding agent and tells you whether it is getting anywhere.
 
-The names in `__all__` are its only Python API: see docs/reference/python.md. They load on first use.
+The names in `__all__` are its only Python API: see docs/reference/json.md. They load on first use.
 """
 
 from cully.base.errors import CullyError

@@ -1,4 +1,4 @@
-"""Cully's Python API. `cully` offers these names, and docs/reference/python.md describes them."""
+"""Cully's Python API. `cully` offers these names, and docs/reference/json.md describes them."""
 
 import os
 from datetime import UTC, datetime

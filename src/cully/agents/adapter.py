@@ -1,4 +1,4 @@
-"""What Cully needs from an agent. docs/contributing/adding-an-agent.md walks through it."""
+"""What Cully needs from an agent. docs/contributing.md walks through it."""
 
 from __future__ import annotations
 

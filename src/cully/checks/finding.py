@@ -1,4 +1,4 @@
-"""A project's checks, from its files alone. Nothing is run: see docs/reference/project-checks.md."""
+"""A project's checks, from its files alone. Nothing is run: see docs/reference/checks.md."""
 
 import os
 import shlex

@@ -1,1 +1,1 @@
-"""`cully demo`: a scripted stand-in for an agent, at work in a scratch project."""
+"""`cully demo`: a scripted stand-in for an agent, and what its user does next, in a scratch project."""

@@ -1,4 +1,4 @@
-"""The recorder that a conversation's own hook starts. docs/always.md says when it ends."""
+"""The recorder that a conversation's own hook starts. docs/setup.md says when it ends."""
 
 import contextlib
 import json

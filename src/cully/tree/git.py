@@ -15,7 +15,7 @@ TIME_LIMIT = 5.0
 # A caller's variables (a Git hook's, for example) would point Git at another repository.
 _REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 _ONLY_LOOKING = {
-    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_OPTIONAL_LOCKS": "0",  # so that index.lock is never held against the agent
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_NO_LAZY_FETCH": "1",  # a partial clone would fetch what it lacks
     "GIT_ALLOW_PROTOCOL": "",  # the same, for a Git that does not know that

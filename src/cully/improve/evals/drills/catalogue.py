@@ -1,4 +1,4 @@
-"""The drills, each a folder under `planted/`. docs/contributing/README.md says what one holds."""
+"""The drills, each a folder under `planted/`. docs/contributing.md says what one holds."""
 
 import tomllib
 from pathlib import Path
