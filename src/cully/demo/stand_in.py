@@ -30,7 +30,7 @@ def _say(text: str, pause: float = 0.0) -> None:
 def _edit(idea: str, expression: str) -> None:
     project.write_source(Path(), expression)
     _report(tool="file", op="edit", path=project.SOURCE)
-    _say(f"* Edit  {project.SOURCE}: {idea}", 0.8)
+    _say(f"* Edit  {project.SOURCE}: {idea}", 0.5)
 
 
 def _run_tests() -> None:
@@ -41,7 +41,7 @@ def _run_tests() -> None:
     done = subprocess.run(command, shell=True, capture_output=True, text=True, env=environment, check=False)
     _report(tool="shell", command=command, exit_code=done.returncode, output=done.stdout)
     last_line = done.stdout.strip().rpartition("\n")[2]
-    _say(f"        {last_line}, exit code {done.returncode}", 1.2)
+    _say(f"        {last_line}, exit code {done.returncode}", 0.8)
 
 
 def main() -> None:
@@ -55,7 +55,7 @@ def main() -> None:
         _say(f"* Read  {name}", 0.4)
     project.add_tests(Path())
     _report(tool="file", op="edit", path=project.TESTS)
-    _say(f"* Edit  {project.TESTS}: Say what a label can look like", 0.8)
+    _say(f"* Edit  {project.TESTS}: Say what a label can look like", 0.5)
     for attempt, (idea, expression) in enumerate(project.ATTEMPTS, 1):
         _edit(idea, expression)
         _run_tests()
