@@ -173,9 +173,23 @@ class _OnDisk(Collection[str]):
         return 0
 
 
+def _on_disk(found: ProjectChecks, root: str | Path) -> Commands:
+    return Commands(Files(_OnDisk(Path(root)), reader_of(Path(root))), found.members, str(root))
+
+
+def blamed(found: ProjectChecks, reach: Reach, root: Path, ran: list[ProjectCheck]) -> list[ProjectCheck]:
+    """A check that fails has failed, but not so the linter that its task also runs."""
+    commands = _on_disk(found, root)
+    for check in ran if len({each.family for each in ran}) > 1 else ():
+        wanted = commands.read(check.command, check.folder, check.family)
+        if _spelling(commands, wanted) == _spelling(commands, reach):
+            return [each for each in ran if each.family == check.family]
+    return ran
+
+
 def touched_by(found: ProjectChecks, reach: Reach, root: str | Path) -> frozenset[str]:
     """The keys of the checks that a run, narrowed or not, ran some of. It reads a few files below `root`."""
-    commands = Commands(Files(_OnDisk(Path(root)), reader_of(Path(root))), found.members, str(root))
+    commands = _on_disk(found, root)
     keys = set()
     for check, ran in _near(commands, found, list(commands.unfold(reach))):
         wanted = commands.read(check.command, check.folder, check.family)

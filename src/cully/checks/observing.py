@@ -13,7 +13,7 @@ from typing import NamedTuple
 from cully.base.hashing import keyed_hash
 from cully.checks.borrowing import borrowed_by
 from cully.checks.cached import checks_of
-from cully.checks.covering import Cover, covered_by, focused_test, touched_by
+from cully.checks.covering import Cover, blamed, covered_by, focused_test, touched_by
 from cully.checks.failed_tests import FailedTests
 from cully.config.checks import ProjectCheck, ProjectChecks
 from cully.config.documentation import runs_documents
@@ -144,6 +144,7 @@ def observe_call(home: Path, finished: Finished, after: Snapshot | None, *, name
     found, digests = checks_of(home, content), Digests(content)
     for run, (_, reach) in zip(runs, finished.checks, strict=True):
         cover, checks = _checks_run(finished, reach, found, content)
+        checks = blamed(found, reach, content.root, checks) if reach and run.failed else checks
         run.covers = tuple(sorted(check_key(after.key, key) for key in cover.whole))
         run.left_out = {check_key(after.key, key): f"{rest:x}" for key, rest in cover.left_out.items()}
         run.hindrance, run.culprit = _hindrance(cover, reach)
