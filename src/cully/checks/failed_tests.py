@@ -122,10 +122,14 @@ def _node(text: str) -> list[str]:
     return [name for name in names if not re.fullmatch(r"\S+ \S+\.[cm]?[jt]sx?", name)]
 
 
-def _any_other(text: str) -> list[str]:
+def _any_other(text: str, failed: int) -> list[str]:
+    """A runner may name each test in two ways, so one that accounts for all failures is enough."""
     lines = [line.strip()[:LINE_CHARS] for line in text.splitlines()[-5000:]]
-    found = (re.match(pattern, line) for pattern in FAILED_TESTS for line in lines)
-    return list(dict.fromkeys(" ".join(filter(None, each.groups())) for each in found if each))
+    ways = [
+        {" ".join(filter(None, found.groups())) for line in lines if (found := re.match(pattern, line))}
+        for pattern in FAILED_TESTS
+    ]
+    return sorted(next((names for names in ways if len(names) == failed > 0), set[str]().union(*ways)))
 
 
 _RUNNERS: tuple[tuple[str, Callable[[str], list[str]]], ...] = (
@@ -156,7 +160,8 @@ def failed_tests(
     text, gapped = clean(
         output.replace(f"file://{folder}/", "").replace(f"{folder}/", ""), tasks=False, numbered=False
     )
-    readers = [read for sign, read in _RUNNERS if re.search(sign, text, re.MULTILINE)] or [_any_other]
+    readers = [read for sign, read in _RUNNERS if re.search(sign, text, re.MULTILINE)]
+    readers = readers or [lambda text: _any_other(text, counts.failed if counts else 0)]
     names = [name for read in readers for name in read(text)]
     unloaded = re.search(_UNLOADED, text) is not None
     if readers == [_go]:  # it gives no count, but each package that failed must name a test

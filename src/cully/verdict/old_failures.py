@@ -32,8 +32,9 @@ def _sort(baseline: Baseline | None, failed: Run) -> tuple[set[str], set[str], s
             settled |= covered
             if same or (failed.inputs and settled == failed.inputs.keys()):
                 # Where nothing failed on the base, whatever fails now is new.
-                new = names - there
-                return (new, names & there, rest) if there else (new | rest, set(), set())
+                if there:
+                    return names - there, names & there, rest
+                return (names | rest if unnamed > 0 else names or rest), set(), set()
     return set(), names & there, (names - there) | rest
 
 
