@@ -10,7 +10,7 @@ from cully.cli.check_rows import verdict_table
 from cully.cli.common import Tone, cwd_option, json_option, paint, print_json, print_wrapped
 from cully.config.home import cully_home
 from cully.config.project import FAMILIES, Family
-from cully.describe.checks import SHORT_ID, next_command, some_names
+from cully.describe.checks import SHORT_ID, next_command, other_runs, some_names
 from cully.describe.notes import review_note_text
 from cully.describe.old_failures import baseline_hint
 from cully.describe.proof import proof_reason
@@ -36,12 +36,7 @@ _FIRST = {
 
 
 def _show_runs(verdict: Verdict) -> None:
-    """Those that the table of the project's checks does not show."""
-    shown = {
-        each.run.check.hash for each in verdict.checks if each.run and each.state in ("passed", "failed")
-    }
-    runs = [run for run in verdict.evidence if run.check.hash not in shown]
-    if runs:
+    if runs := other_runs(verdict):
         print(paint("\nOther runs" if verdict.checks else "\nEvidence", "strong"))
     for run in runs[:ROWS_SHOWN]:
         mark, tone = _MARKS[run.check.result]

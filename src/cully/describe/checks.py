@@ -86,7 +86,9 @@ def check_row(each: CheckState) -> CheckRow:
     elif each.run and each.state in ("passed", "failed"):
         # The counts of a run of several checks are all of theirs, and any of them may be what failed.
         shared = "passed, with others" if each.run.passed else "a run of it and others failed"
-        detail = shared if len(each.run.inputs) > 1 else counts_text(each.run)
+        ran, check = each.run.check, each.known.check
+        itself = (ran.command, ran.path or "") == (check.command, check.folder)
+        detail = counts_text(each.run) if itself or len(each.run.inputs) < 2 else shared
         detail += "" if each.current else ", before the last change"
     elif each.state == "needed":
         detail = f"needed: {_why_needed(each)}"
@@ -103,6 +105,19 @@ def check_fields(each: CheckState) -> dict[str, Any]:
     }
     stale = each.state == "needed" or not each.current
     return fields | {"state": each.state, "changed": list(each.known.changed) if stale else []}
+
+
+def other_runs(verdict: Verdict) -> list[Run]:
+    """The evidence that the table of checks does not show, less the passes of parts of what has passed."""
+    shown = {
+        each.run.check.hash for each in verdict.checks if each.run and each.state in ("passed", "failed")
+    }
+    passed = {each.known.key for each in verdict.checks if each.state == "passed"}
+    return [
+        run
+        for run in verdict.evidence
+        if run.check.hash not in shown and not (run.passed and run.inputs and passed.issuperset(run.inputs))
+    ]
 
 
 def untouched_text(verdict: Verdict) -> str | None:

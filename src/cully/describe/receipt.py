@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 
 from cully.base.documents import known
 from cully.base.text import counted, printable
-from cully.describe.checks import SHORT_ID, check_fields, check_row, next_command, remarks, some_names
+from cully.describe.checks import (
+    SHORT_ID,
+    check_fields,
+    check_row,
+    next_command,
+    other_runs,
+    remarks,
+    some_names,
+)
 from cully.describe.notes import review_note_text
 from cully.describe.proof import file_text, proof_document, proof_reason
 from cully.describe.verdict import FAMILY_NAMES, run_text, verdict_reason
@@ -130,17 +138,15 @@ def _ran(run: Run | None, origin: Origin) -> tuple[str, str]:
 
 def _rows(verdict: Verdict, origin: Origin) -> Iterator[tuple[str, tuple[str, ...]]]:
     """The project's checks that bear on the verdict, and then the other runs."""
-    shown = set()
     for each in verdict.checks:
         if each.state in _STATE_MARKS:
             check, run = each.known.check, None if each.state == "needed" else each.run
-            shown.add(run and run.check.hash)
             cells = (check.command, check.folder or ".", FAMILY_NAMES[check.family], check_row(each).detail)
             yield _STATE_MARKS[each.state], (*map(_as_text, cells), *_ran(run, origin))
-    for run in verdict.evidence:
-        if (ran := run.check).hash not in shown:
-            cells = (ran.command or "a check", ran.path or ".", FAMILY_NAMES[ran.family], run_text(run))
-            yield "❌" if run.failed else "", (*map(_as_text, cells), *_ran(run, origin))
+    for run in other_runs(verdict):
+        ran = run.check
+        cells = (ran.command or "a check", ran.path or ".", FAMILY_NAMES[ran.family], run_text(run))
+        yield "❌" if run.failed else "", (*map(_as_text, cells), *_ran(run, origin))
 
 
 def _not_run(verdict: Verdict) -> Iterator[str]:

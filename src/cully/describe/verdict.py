@@ -84,9 +84,12 @@ def loss_text(reason: str) -> str:
     return f"events may be missing: {_LOSSES.get(reason, 'recording was interrupted')}"
 
 
-def _listed(families: list[Family] | tuple[Family, ...]) -> str:
-    names = [name for family, name in FAMILY_NAMES.items() if family in families]
+def _joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def _listed(families: Sequence[Family]) -> str:
+    return _joined([name for family, name in FAMILY_NAMES.items() if family in families])
 
 
 def _whole(verdict: Verdict) -> list[Family]:
@@ -122,7 +125,8 @@ def _partial(verdict: Verdict) -> str:
         return missing
     name, others, sources = check_name(run.check), lacking(verdict), uncovered_sources(verdict)
     if run.narrowed:
-        return f"{name} passed, but on only some files or tests; {missing}"
+        rest = "" if verdict.missing == (run.check.family,) else f"; {missing}"
+        return f"{name} passed, but on only some files or tests{rest}"
     if run.check.unproven:
         return f"{name} passed by its output, but its exit code was hidden"
     if others:
@@ -241,8 +245,8 @@ def missing_line(verdict: Verdict) -> str:
     """What an agent is told when it is sent back. It names each command, so that one return is enough."""
     opening = f"Cully: the work is not verified: {verdict_reason(verdict._replace(about=None))}."
     checks = [placed(each.known.check) for each in lacking(verdict)]
-    more = f", and {len(checks) - _COMMANDS_NAMED} more" if len(checks) > _COMMANDS_NAMED else ""
-    run = f"`cully check`, which runs {', '.join(checks[:_COMMANDS_NAMED])}{more}"
+    more = [f"{len(checks) - _COMMANDS_NAMED} more"] if len(checks) > _COMMANDS_NAMED else []
+    run = f"`cully check`, which runs {_joined(checks[:_COMMANDS_NAMED] + more)}"
     opening += "".join(f" Note that {remark}." for remark in remarks(verdict))
     if verdict.cause == "weakened":
         return f"{opening} Restore it and make it pass, or tell the user why it had to go."
@@ -263,6 +267,7 @@ def run_text(run: Run) -> str:
     details += [f"{check.skipped} skipped"] if check.skipped else []
     details += [f"in {check.path}"] if check.path else []
     details += ["narrowed"] if run.narrowed else ["exit code hidden"] if check.unproven else []
-    details += ["does not count"] if run.void and run.passed else []
+    if run.void and run.passed:  # another checkout's name is not for a receipt
+        details.append(f"does not count: {shortfall(replace(run, culprit=None))}")
     result = "could not run" if check.unstarted and check.result == "failed" else check.result
     return f"{result} ({', '.join(details)})" if details else result
