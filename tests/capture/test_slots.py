@@ -1,10 +1,13 @@
 """Hooks that start no Python, in each shell that may be /bin/sh."""
 
+import fcntl
 import json
 import os
+import select
 import signal
 import subprocess
-import time
+import sys
+import termios
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -66,12 +69,18 @@ class Hooks:
     def start_waiting(self, data, *words):
         """For a stalled recorder. Returns once the hook has written what it can."""
         hook = self.start(data, *words)
-        eventually(lambda: self.slots(".taken"))
-        time.sleep(0.3)
+        [claim] = eventually(lambda: self.slots(".taken"))
+        request = b"claude %b\n%b\0" % (" ".join(words).encode(), data)
+        with open(claim.with_suffix(".in"), "r+b", buffering=0) as fifo:
+            eventually(lambda: unread(fifo) == len(request) or not select.select([], [fifo], [], 0)[1])
         return hook
 
     def send(self, data):
         return finished(self.start(data))
+
+
+def unread(fifo):
+    return int.from_bytes(fcntl.ioctl(fifo, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def finished(hook):
@@ -217,7 +226,7 @@ def test_what_a_slot_does_not_take_goes_to_the_socket(sandbox):
                 fifo.unlink()
                 fifo.touch()
             hook = hooks.start(reading("d.py"))
-            time.sleep(0.3)
+            eventually(lambda: b"client.py" in arguments_and_environments([hook]))
             assert {path.read_bytes() for path in hooks.slots(".in")} == {b""}
         finished(hook)
         eventually(lambda: all(path.is_fifo() for path in hooks.slots("")))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 
 import pytest
 
@@ -10,7 +9,7 @@ from cully.recorder.notifier import RUNS_A_MINUTE
 from cully.recorder.notify_command import message, run_command
 from cully.session.pane import Pane, pane_of
 from tests.support.programs import CULLY
-from tests.support.running import RunningSession
+from tests.support.running import RunningSession, alive, recorder_of
 from tests.support.sandbox import TURN, edit, eventually, read, shell
 from tests.support.story import passing
 from tests.support.tmux import Tmux
@@ -74,7 +73,8 @@ def test_the_rate_is_limited(sandbox):
         for count in range(1, RUNS_A_MINUTE + 3):
             session.send(WORK, ASK)
             told(sandbox, min(count, RUNS_A_MINUTE))
-        time.sleep(0.5)
+        recorder = recorder_of(session.process.pid)
+    eventually(lambda: not alive(recorder))  # it stays until the commands that it ran have ended
     assert len(told(sandbox, RUNS_A_MINUTE)) == RUNS_A_MINUTE
 
 
@@ -103,18 +103,25 @@ def test_no_shell_reads_the_line_and_the_command_cannot_notify_in_its_turn(sandb
     assert "CULLY_NOTIFY_COMMAND=" not in printed("env")
 
 
-def test_a_command_that_hangs_is_stopped_with_what_it_started(tmp_path):
-    line = f"sh -c '(sleep 1; touch {tmp_path}/late) & wait'"
+@pytest.fixture
+def fifo(tmp_path):
+    """It reads as ended once no process is left that could write to it."""
+    os.mkfifo(path := tmp_path / "fifo")
+    with open(path, "rb", 0, opener=lambda path, mode: os.open(path, mode | os.O_NONBLOCK)) as reader:
+        yield reader
+
+
+def test_a_command_that_hangs_is_stopped_with_what_it_started(fifo):
+    line = f"sh -c 'exec >{fifo.name}; sleep 60 & wait'"
     assert run_command(line, b"{}", os.environ, limit=0.2) == "was stopped after 0.2 seconds"
-    time.sleep(1.2)
-    assert not (tmp_path / "late").exists()
+    eventually(lambda: fifo.read(100) == b"")
 
 
-def test_what_a_command_leaves_in_the_background_has_the_same_limit(tmp_path):
-    line = f"sh -c '(sleep 0.1; touch {tmp_path}/sent; sleep 1.5; touch {tmp_path}/late) &'"
-    assert run_command(line, b"{}", os.environ, limit=1) is None
-    time.sleep(2)
-    assert [path.name for path in tmp_path.iterdir()] == ["sent"]
+def test_what_a_command_leaves_in_the_background_has_the_same_limit(fifo):
+    line = f"sh -c '(sleep 0.1; echo sent; sleep 60) >{fifo.name} &'"
+    assert run_command(line, b"{}", os.environ, limit=2) is None
+    assert fifo.read(100) == b"sent\n"
+    eventually(lambda: fifo.read(100) == b"")
 
 
 def test_a_name_in_the_text_cannot_act_on_a_terminal():

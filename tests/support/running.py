@@ -19,6 +19,11 @@ def children(pid):
     return {int(row[0]): row[2] for row in rows if int(row[1]) == pid}
 
 
+def alive(pid):
+    state = subprocess.run([require("ps"), "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+    return state.strip()[:1] not in (b"", b"Z")
+
+
 def recorder_of(pid):
     """The process id of the recorder that this `cully run` started."""
     return eventually(lambda: next((c for c, line in children(pid).items() if "cully.recorder" in line), 0))

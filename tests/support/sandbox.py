@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+from cully.tree.clock import file_moment
 from tests.support.programs import CULLY
 
 
@@ -111,5 +112,11 @@ def eventually(look, seconds=20):
     deadline = time.monotonic() + seconds
     while not (seen := look()):
         assert time.monotonic() < deadline, "what the test waited for never happened"
-        time.sleep(0.03)
+        time.sleep(0.02)
     return seen
+
+
+def let_files_age(seconds=0):
+    """Until the clock that stamps files is this far past all that has been written. It moves in ticks."""
+    now = time.time_ns()
+    eventually(lambda: file_moment(time.time() - seconds) > now)

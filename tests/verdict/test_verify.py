@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from tests.support.programs import REPOSITORY
 from tests.support.running import RunningSession
-from tests.support.sandbox import edit, read, shell, start
+from tests.support.sandbox import edit, let_files_age, read, shell, start
 from tests.support.story import failing, passing
 from tests.verdict.views import agreed_verdict, status, verify
 
@@ -128,12 +128,10 @@ def test_a_change_while_a_check_runs_is_not_what_it_saw(project, path, content, 
     with RunningSession(project) as session:
         session.send(shell("pytest -q", None, id="a", pending=True) if background else LINT)
         session.wait_for_fingerprint()
-        time.sleep(
-            0.3
-        )  # the hook takes a while to arrive, and by then the project's own set-up must be older
+        let_files_age(0.3)  # the check will have taken that much longer, and the set-up must be older
         began = time.time()
         project.write(path, (project.project / path).read_text() if content is None else content)
-        time.sleep(0.02)
+        let_files_age()
         session.send(passing(id="a") | ({} if background else {"seconds": time.time() - began + 0.3}))
     assert agreed_verdict(project) == verdict
 
@@ -224,7 +222,7 @@ def test_going_back_to_content_that_passed_leaves_a_failure_on_other_content_beh
         session.send(passing())
         session.wait_for_fingerprint()
         project.write("app.py", "broken")
-        time.sleep(0.02)
+        let_files_age()
         session.send(failing())
         session.wait_for_fingerprint(2)
         project.git("stash")

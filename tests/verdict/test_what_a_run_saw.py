@@ -15,7 +15,7 @@ import pytest
 from cully.verdict import store
 from tests.support.programs import CULLY, require
 from tests.support.running import RunningSession, recorder_of
-from tests.support.sandbox import TURN, edit, shell, start
+from tests.support.sandbox import TURN, edit, let_files_age, shell, start
 from tests.support.story import failing, passing
 from tests.verdict.views import agreed_verdict, status, verify
 
@@ -66,7 +66,7 @@ HAPPENINGS = {
 def test_whatever_changes_during_a_check_voids_its_pass_and_is_named(project, name, command):
     for path in ("pkg/util.py", "../other/util.py", "page.html", "notes.json"):
         project.write(path, path)
-    time.sleep(0.02)  # past a tick of the clock that stamps files
+    let_files_age()
     found = checked_while(project, HAPPENINGS[name], command)
     assert (found["verdict"], found["cause"], name.strip() in found["reason"]) == (
         "unverified",
@@ -132,7 +132,7 @@ def test_steps_that_come_together_count_for_the_tree_as_it_was_when_they_were_se
             hook.sendall(f"generic a@{time.time_ns()}\n{lines}".encode())
             hook.shutdown(socket.SHUT_WR)
             if saved_later:
-                time.sleep(0.02)
+                let_files_age()
                 project.write("app.py", BROKEN)
             os.kill(recorder, signal.SIGCONT)
             while hook.recv(100):

@@ -15,7 +15,8 @@ from cully.improve import history, proposals
 from cully.improve.daemon import control, schedule, serve
 from cully.improve.history import Run
 from tests.improve.planted import delete_rule
-from tests.support.programs import CULLY, require
+from tests.support.programs import CULLY
+from tests.support.running import alive
 from tests.support.sandbox import eventually
 
 PATIENCE = 200  # the daemon has the lowest priority, on a machine that may be busy
@@ -36,29 +37,20 @@ def rested(box):
     return box
 
 
-def ps(pid, field):
-    return subprocess.run(
-        [require("ps"), "-o", f"{field}=", "-p", str(pid)], capture_output=True, text=True
-    ).stdout.strip()
-
-
-def alive(pid):
-    return ps(pid, "stat")[:1] not in ("", "Z")
-
-
 def started(box, **options):
     box.cully("daemon", "start", **options)
     return control.running_pid(box.cully_home)
 
 
 def asleep(pid):
-    """Past its start: an interpreter that is still loading would be running or waiting for the disk."""
+    """Until it is in a nap, which comes after it has set its handler. Returns how often it has waited."""
 
-    def quiet():
-        states = [time.sleep(0.1) or ps(pid, "stat")[:1] for _ in range(5)]
-        return set(states) <= {"S", "I"}
+    def waits():
+        status = dict(line.split(":\t", 1) for line in (proc(pid) / "status").read_text().splitlines())
+        serving = int(status["SigCgt"], 16) & 1 << signal.SIGTERM - 1
+        return serving and status["State"].startswith("S") and int(status["voluntary_ctxt_switches"])
 
-    return eventually(quiet, PATIENCE)
+    return eventually(waits, PATIENCE)
 
 
 def proc(pid):
@@ -84,20 +76,14 @@ def test_ten_launches_at_once_leave_one_daemon_that_idles(rested):
     ]
     assert [launch.wait() for launch in launches] == [0] * 10
     pid = control.running_pid(rested.cully_home)
-    asleep(pid)
+    waits = asleep(pid)
     daemons = []
     for other in proc(pid).parent.glob("[0-9]*"):
         with contextlib.suppress(OSError):
             if (other / "fd/3").readlink() == control.lock_path(rested.cully_home):
                 daemons.append(int(other.name))
     assert daemons == [pid]
-
-    def ticks():
-        return sum(map(int, (proc(pid) / "stat").read_text().rpartition(")")[2].split()[11:13]))
-
-    before = ticks()
-    time.sleep(serve.NAP_SECONDS + 1)
-    assert ticks() - before <= 2
+    eventually(lambda: asleep(pid) > waits, PATIENCE)  # it has looked once, and naps again
     assert schedule.last_attempt(rested.cully_home) is None  # the earlier run was remembered
 
 

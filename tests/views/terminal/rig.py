@@ -109,6 +109,10 @@ class Wire:
         while expected not in self.read():
             assert time.monotonic() < deadline, f"{expected!r} never came: {self.seen[-500:]!r}"
 
+    def wait_until_full(self):
+        """Until nothing more can be written to the terminal, as nobody reads it."""
+        eventually(lambda: not select.select([], [self.far_end], [], 0)[1])
+
     def type(self, keys):
         os.write(self.fd, keys)
 

@@ -3,7 +3,6 @@
 import os
 import select
 import signal
-import subprocess
 import sys
 import termios
 import time
@@ -11,7 +10,7 @@ import time
 import pytest
 
 from cully.views.terminal.window import Size
-from tests.support.programs import require
+from tests.support.running import alive
 from tests.support.sandbox import eventually
 from tests.views.terminal.rig import HOSTED, Wire
 
@@ -23,13 +22,6 @@ def run(sandbox):
         return Wire(argv, sandbox.env, sandbox.project, **size)
 
     return start
-
-
-def alive(pid):
-    state = subprocess.run(
-        [require("ps"), "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
-    ).stdout
-    return state.strip()[:1] not in ("", "Z")
 
 
 @pytest.mark.parametrize(("script", "code"), [("true", 0), ("exit 7", 7), ("kill -KILL $$", 137)])
@@ -148,7 +140,7 @@ def test_keys_and_signals_get_through_while_the_terminal_is_not_reading(sandbox)
     script = "yes & read x; echo $x >input; wait"
     with Wire([*HOSTED, "sh", "-c", script], sandbox.env, sandbox.project) as wire:
         wire.wait(b"y\r\n")
-        time.sleep(0.3)
+        wire.wait_until_full()
         wire.type(b"hello\r")
         eventually((sandbox.project / "input").exists)
         wire.process.terminate()
@@ -216,6 +208,6 @@ def test_an_answer_to_cully_never_reaches_the_agent_however_late(wire, puppet):
     puppet.view(loop_count=3)
     wire.wait(b"\x1b[6n")
     puppet.prints("\x1b[6n")
-    time.sleep(6)
+    time.sleep(6)  # the late answer
     wire.type(b"\x1b[1;5R\x1b[2;9R.")
     assert eventually(lambda: puppet.received().endswith(b".") and puppet.received()) == b"\x1b[2;9R."

@@ -39,7 +39,7 @@ def test_it_shows_the_advice_its_evidence_and_the_status(hosted, puppet):
 def test_an_inline_agent_is_not_resized_and_its_screen_comes_back_whole(hosted, puppet, key, cursor):
     before = open_panel(hosted, puppet, cursor + "\x1b[35mearlier\r\n" * 80 + "inline")
     assert puppet.size() == (29, 100)
-    time.sleep(TWICE_SECONDS if key == "C-]" else 0)
+    time.sleep(TWICE_SECONDS if key == "C-]" else 0)  # or it would count as pressed twice
     hosted.keys(key)
     hosted.wait("inline")
     state = "#{cursor_x},#{cursor_y} #{cursor_flag}"
@@ -200,7 +200,7 @@ def test_no_question_to_the_terminal_waits_behind_it(wire, puppet, query):
     wire.type(b"\x1d")
     wire.wait(b"Cully advisor")
     puppet.prints(b"\x1b" + query[:1])
-    time.sleep(0.05)
+    time.sleep(0.05)  # so that it arrives in two pieces
     puppet.prints(query[1:])
     wire.wait(b"\x1b" + query)
 

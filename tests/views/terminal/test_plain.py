@@ -1,11 +1,12 @@
+import contextlib
 import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
+from tests.support.running import children
 from tests.support.sandbox import eventually
 from tests.views.terminal.rig import HOSTED, Wire
 
@@ -21,6 +22,18 @@ print("up", flush=True)
 while (number := os.read(numbers, 1)[0]) != signal.SIGUSR1:
     print("got", number, flush=True)
 """
+
+
+@contextlib.contextmanager
+def relayed(cully):
+    """Cully has dealt with a signal once it has replaced the `cat` that witnesses them."""
+
+    def witnesses():
+        return {pid for pid, line in children(cully.pid).items() if "cat" in line.split()[0]}
+
+    before = eventually(witnesses)
+    yield
+    eventually(lambda: (now := witnesses()) and not now & before)
 
 
 def test_the_streams_are_left_alone(sandbox):
@@ -41,9 +54,9 @@ def test_a_signal_arrives_once_whether_sent_to_cully_or_to_its_group(sandbox, nu
     ) as cully:
         assert cully.stdout.readline() == b"up\n"
         for send in (os.kill, os.killpg, os.killpg, os.kill):
-            send(cully.pid, number)
-            assert cully.stdout.readline() == b"got %d\n" % number
-            time.sleep(0.3)
+            with relayed(cully):
+                send(cully.pid, number)
+                assert cully.stdout.readline() == b"got %d\n" % number
         cully.send_signal(signal.SIGUSR1)
         assert cully.stdout.read() == b""
 
@@ -51,9 +64,9 @@ def test_a_signal_arrives_once_whether_sent_to_cully_or_to_its_group(sandbox, nu
 def test_ctrl_c_at_a_terminal_arrives_once(sandbox):
     with Wire([*PLAIN, sys.executable, "-c", COUNTER], sandbox.env, sandbox.project) as wire:
         wire.wait(b"up")
-        wire.type(b"\x03")
-        wire.wait(b"got")
-        time.sleep(0.3)
+        with relayed(wire.process):
+            wire.type(b"\x03")
+            wire.wait(b"got")
         wire.process.send_signal(signal.SIGUSR1)
         assert wire.finish() == 0
         assert wire.seen.count(b"got") == 1

@@ -7,7 +7,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -53,7 +52,7 @@ def test_a_signal_ends_it_though_the_terminal_has_stopped_reading(sandbox, numbe
     script = r"printf '\033[?1000h'; exec yes"
     with Wire([*HOSTED, "sh", "-c", script], sandbox.env, sandbox.project) as wire:
         wire.wait(b"y\r\n")
-        time.sleep(0.3)
+        wire.wait_until_full()
         wire.process.send_signal(number)
         assert wire.process.wait(20) == 128 + number
         wire.finish()

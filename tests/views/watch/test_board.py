@@ -30,11 +30,14 @@ def stage(sandbox):
 
 class Watcher:
     def __init__(self, home, trees):
-        self._live, self.board = LiveBoard(home, trees), None
+        self._live, self._trees, self.board = LiveBoard(home, trees), trees, None
 
     def text(self):
         self.board = self._live.step() or self.board
         return "\n".join(line.text.plain for line in table.table(self.board, 200)[1])
+
+    def listens_to(self, folder):
+        return str(folder) in self._trees._owners
 
     def wait(self, words):
         return eventually(lambda: words in (text := self.text()) and "checking" not in text and text)
@@ -61,9 +64,7 @@ def lines(sandbox, columns=200):
 def later_fill(folder):
     def act(project, watcher):
         (project / folder).mkdir(parents=True)
-        for _ in range(10):
-            time.sleep(0.05)
-            watcher.text()
+        eventually(lambda: watcher.text() and watcher.listens_to(project / folder))
         watcher.wait(" verified")
         (project / folder / "new.py").write_text("y = 1\n")
 
@@ -150,7 +151,7 @@ def test_nothing_is_read_while_nothing_that_counts_happens(sandbox, stage, watch
     for noise in ("server.log", "build/out.o", "docs/guide.md", "src/__pycache__/app.pyc"):
         sandbox.write(noise, "noise")
     session.send(read())
-    for _ in range(12):
+    for _ in range(12):  # a quiet second is the scenario: once in each, the board looks more thoroughly
         time.sleep(0.1)
         watcher.text()
     assert " verified" in watcher.wait("working")
