@@ -5,6 +5,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
+# The tests start Python thousands of times.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench stress fuzz docs agents lowest
 
 demo: $(VENV)/.cully
@@ -13,7 +16,7 @@ demo: $(VENV)/.cully
 	@echo "This checkout's command is $(BIN)/cully. To put it on your PATH: pipx install . (or: uv tool install .)"
 
 test: $(VENV)/.tools
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

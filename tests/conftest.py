@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -24,9 +25,20 @@ def away_from_the_real_home(tmp_path_factory, monkeypatch):
 def sandbox(tmp_path, monkeypatch):
     """A Sandbox whose environment this process shares, for tests that call Cully's functions."""
     box = Sandbox(tmp_path)
+    box.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # our plugins would double the cost of its pytest
     for name in ("HOME", "CULLY_HOME"):
         monkeypatch.setenv(name, box.env[name])
     return box
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """More than there are cores, because a test spends about half of its time waiting."""
+    return min(2 * (os.cpu_count() or 1) + 1, 8)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each search for garbage walks thousands of tests
 
 
 def pytest_sessionfinish(session):

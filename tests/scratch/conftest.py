@@ -6,7 +6,7 @@ from tests.scratch.projects import python_project
 @pytest.fixture(autouse=True)
 def _own_temporary_folder(sandbox):
     (sandbox.folder / "tmp").mkdir()
-    sandbox.env |= {"TMPDIR": str(sandbox.folder / "tmp"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    sandbox.env["TMPDIR"] = str(sandbox.folder / "tmp")
 
 
 @pytest.fixture

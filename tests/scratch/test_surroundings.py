@@ -10,7 +10,6 @@ OLD = "def test_old():\n    assert 0\n"
 
 @pytest.fixture
 def box(sandbox):
-    sandbox.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     return sandbox
 
 

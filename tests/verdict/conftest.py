@@ -7,6 +7,5 @@ def project(sandbox):
     sandbox.write("app.py", "def add(a, b):\n    return a + b\n")
     sandbox.write("test_app.py", "from app import add\n\n\ndef test_add():\n    assert add(1, 2) == 3\n")
     sandbox.write(".gitignore", "*.log\n")
-    sandbox.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     sandbox.commit()
     return sandbox

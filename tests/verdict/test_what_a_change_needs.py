@@ -21,7 +21,7 @@ SH_OK, SH_BAD = "#!/bin/sh\necho fine\n", "#!/bin/sh\nexit 1\n"
 
 @pytest.fixture
 def box(sandbox):
-    sandbox.env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "npm_config_update_notifier": "false"}
+    sandbox.env["npm_config_update_notifier"] = "false"
     return sandbox
 
 

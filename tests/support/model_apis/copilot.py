@@ -1,6 +1,7 @@
 """GitHub Copilot CLI, offline with a provider of the user's own."""
 
 from tests.support.model_apis import chat, merge_json
+from tests.support.programs import NODE_MODULES
 
 PROGRAMS = ["copilot", "node"]
 READY = "? help"
@@ -13,6 +14,7 @@ def prepare(home, project, url):
     merge_json(home / ".copilot/config.json", {"trustedFolders": [str(project)]})
     return {
         "COPILOT_OFFLINE": "true",
+        "COPILOT_PKG_CACHE_HOME": str(NODE_MODULES / ".cache/copilot"),  # or it unpacks 240 MB for each test
         "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
         "COPILOT_PROVIDER_API_KEY": "dummy",
         "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": "200000",

@@ -21,7 +21,13 @@ def prepare(home, project, url):
     }
     config = {"model": "scripted/model", "autoupdate": False, "provider": {"scripted": provider}}
     merge_json(home / ".config/opencode/opencode.json", config)
+    # Half of each start would go into reading the list of all models, and trying to install a package.
+    merge_json(no_models := home / ".cache/no-models.json", {})
+    (home / ".config/opencode/node_modules").mkdir(exist_ok=True)
+    installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    merge_json(home / ".config/opencode/package-lock.json", installed)
     return {
+        "OPENCODE_MODELS_PATH": str(no_models),
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
         "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
