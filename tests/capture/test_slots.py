@@ -1,13 +1,10 @@
 """Hooks that start no Python, in each shell that may be /bin/sh."""
 
-import fcntl
 import json
 import os
 import select
 import signal
 import subprocess
-import sys
-import termios
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,7 +18,7 @@ from tests.run.test_channel import stalled, story
 from tests.support.conversations import Claude, ended, recorders
 from tests.support.programs import require
 from tests.support.running import RunningSession, children, recorder_of
-from tests.support.sandbox import eventually
+from tests.support.sandbox import eventually, unread
 
 SECRET = "sphinx-of-quartz"
 SHELLS = {"sh": ["sh"], "bash": ["bash", "--posix"], "busybox": ["busybox", "sh"]}
@@ -77,10 +74,6 @@ class Hooks:
 
     def send(self, data):
         return finished(self.start(data))
-
-
-def unread(fifo):
-    return int.from_bytes(fcntl.ioctl(fifo, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def finished(hook):

@@ -103,7 +103,7 @@ def test_recording_goes_on_when_the_run_folder_is_removed(sandbox, removed):
 @pytest.mark.parametrize(
     "harm",
     [
-        lambda hook: shutil.rmtree(hook.parent),
+        lambda hook: hook.parent.rename(hook.parents[2] / "trash"),  # at once, before it is mended
         lambda hook: hook.chmod(0o600),
         lambda hook: hook.write_text("#!/bin/sh\nexit 0\n"),
     ],

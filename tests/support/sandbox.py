@@ -1,9 +1,11 @@
 """A scratch HOME, Cully directory and Git project, and the real `cully` command run inside them."""
 
+import fcntl
 import json
 import os
 import subprocess
 import sys
+import termios
 import time
 from pathlib import Path
 
@@ -114,6 +116,11 @@ def eventually(look, seconds=20):
         assert time.monotonic() < deadline, "what the test waited for never happened"
         time.sleep(0.02)
     return seen
+
+
+def unread(file):
+    """How many bytes wait in a pipe or a terminal."""
+    return int.from_bytes(fcntl.ioctl(file, termios.FIONREAD, bytes(4)), sys.byteorder)
 
 
 def let_files_age(seconds=0):

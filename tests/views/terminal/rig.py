@@ -13,7 +13,7 @@ from pathlib import Path
 from cully.base.signals import FORWARDED
 from cully.views.terminal.window import Size
 from tests.support.programs import require
-from tests.support.sandbox import eventually
+from tests.support.sandbox import eventually, unread
 
 HERE = Path(__file__).parent
 RECORDINGS = sorted((HERE / "recordings").glob("*.raw"))
@@ -110,8 +110,13 @@ class Wire:
             assert time.monotonic() < deadline, f"{expected!r} never came: {self.seen[-500:]!r}"
 
     def wait_until_full(self):
-        """Until nothing more can be written to the terminal, as nobody reads it."""
-        eventually(lambda: not select.select([], [self.far_end], [], 0)[1])
+        """Nobody reads the flood of output. A writer is not woken for the last of the room, so fill that."""
+        eventually(lambda: unread(self.fd) > 1000)
+        with open(
+            os.open(os.ttyname(self.far_end), os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK), "wb", 0
+        ) as end:
+            while end.write(b"y\r\n" * 100):
+                pass
 
     def type(self, keys):
         os.write(self.fd, keys)
