@@ -12,7 +12,8 @@ def main() -> None:
         deliver(sys.argv[2])
         return
     # Start-up makes many objects and next to no garbage, so looking for some that often is wasted.
-    gc.set_threshold(50_000)
+    # These three keep an object for each file of the project, and end as soon as they have judged them.
+    gc.set_threshold(0 if sys.argv[1:2] in (["check"], ["verify"], ["prove"]) else 50_000)
     from cully.cli.boundary import run
 
     try:

@@ -1,13 +1,17 @@
+import itertools
 import os
+import random
 import shutil
 import time
 
 import pytest
 
 from cully.config.project import ProjectConfig
-from cully.tree import contents, listing, snapshot
+from cully.tree import contents, listing, reading
 from cully.tree.clock import file_clock
-from cully.tree.snapshot import take_snapshot
+from cully.tree.reading import take_snapshot
+from cully.tree.snapshot import differences
+from tests.support.sandbox import eventually
 
 
 def look(sandbox, key=b"k", **options):
@@ -19,14 +23,27 @@ def taken(sandbox, key=b"k"):
 
 
 @pytest.fixture
-def committed(sandbox, monkeypatch):
-    monkeypatch.setattr(contents, "_SETTLED_NANOSECONDS", 10**7)  # so that the cache is in play
+def committed(sandbox):
     for name in ("app.py", "pkg/util.py", "other/more.py", "README.md"):
         sandbox.write(name, name)
     sandbox.write(".gitignore", "*.log\n/ignored/\n")
     sandbox.commit()
-    time.sleep(0.02)
     return sandbox
+
+
+@pytest.fixture
+def settle(monkeypatch):
+    """Lets the files grow old enough for the caches and Git's index, which tells only seconds apart."""
+    monkeypatch.setattr(reading, "FEW_FILES", 0)
+
+    def wait(sandbox):
+        second = (time.time_ns() // 10**9 + 1) * 10**9
+        eventually(lambda: file_clock() >= second)
+        monkeypatch.setattr(contents, "settled_before", lambda: second)
+        if (sandbox.project / ".git").exists():
+            sandbox.git("status")
+
+    return wait
 
 
 @pytest.fixture(params=["git", "jujutsu", "plain"])
@@ -77,7 +94,8 @@ def test_a_log_among_tests_is_data(sandbox):
     assert taken(sandbox) != before
 
 
-def test_an_edit_that_keeps_the_size_and_the_date_is_seen_and_so_is_going_back(project):
+def test_an_edit_that_keeps_the_size_and_the_date_is_seen_and_so_is_going_back(project, settle):
+    settle(project)
     before, file = taken(project), project.project / "app.py"
     details = file.stat()
     file.write_text("APP.PY")
@@ -136,6 +154,12 @@ def behind_a_filter(sandbox):
     return "app.py"
 
 
+def in_a_copy(sandbox):
+    shutil.copytree(sandbox.project, sandbox.folder / "original")
+    sandbox.git("config", "core.worktree", str(sandbox.folder / "original"))
+    return "app.py"
+
+
 HIDING_PLACES = {
     "skip-worktree": marked("--skip-worktree"),
     "assume-unchanged": marked("--assume-unchanged"),
@@ -149,19 +173,22 @@ HIDING_PLACES = {
     "committed package": committed_although_ignored("node_modules/a/b.js"),
     "link": behind_a_link,
     "filter": behind_a_filter,
+    "another work tree": in_a_copy,
 }
 
 
 @pytest.mark.parametrize("place", HIDING_PLACES)
-def test_an_edit_is_seen_wherever_gits_status_would_miss_it(committed, place):
+def test_an_edit_is_seen_wherever_gits_status_would_miss_it(committed, settle, place):
     path = HIDING_PLACES[place](committed)
+    settle(committed)
     before = taken(committed)
     committed.write(path, "two")
     assert taken(committed) != before
 
 
-def test_a_mode_counts_even_where_git_is_told_not_to_mind(committed):
+def test_a_mode_counts_even_where_git_is_told_not_to_mind(committed, settle):
     committed.git("config", "core.fileMode", "false")
+    settle(committed)
     before = taken(committed)
     (committed.project / "app.py").chmod(0o755)
     assert taken(committed) != before
@@ -182,22 +209,26 @@ def test_an_agents_worktree_and_cullys_own_folder_are_not_the_projects(committed
     assert taken(committed) == before
 
 
-def test_it_is_keyed_stores_no_name_and_writes_nothing_to_the_repository(committed):
+def test_it_is_keyed_stores_no_name_and_writes_nothing_to_the_repository(committed, settle):
+    settle(committed)
+
     def stamps():
         return {path: path.stat().st_mtime_ns for path in (committed.project / ".git").rglob("*")}
 
     before = stamps()
     assert taken(committed, b"one") != taken(committed, b"two")
     assert stamps() == before
-    (cache,) = committed.cully_home.glob("cache/*")
-    assert b"util" not in cache.read_bytes()
+    caches = [cache.read_bytes() for cache in committed.cully_home.glob("cache/*")]
+    assert [b"util" in cache for cache in caches] == [False, False]
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-3], lambda data: data[:25] + b"?" + data[26:]])
-def test_a_damaged_cache_changes_nothing(committed, damage):
+def test_a_damaged_cache_changes_nothing(committed, settle, damage):
+    settle(committed)
     before = taken(committed)
-    (cache,) = committed.cully_home.glob("cache/*")
-    cache.write_bytes(damage(cache.read_bytes()))
+    for cache in committed.cully_home.glob("cache/*"):
+        cache.write_bytes(damage(cache.read_bytes()))
+    contents._latest.clear()
     assert taken(committed) == before
 
 
@@ -212,8 +243,8 @@ def test_a_file_too_large_to_read_is_known_by_its_times(committed, monkeypatch):
 @pytest.mark.parametrize("change", ["write", "delete", "rename", "prose", "none"])
 def test_a_change_after_the_check_is_noticed_even_once_committed(committed, change, commit):
     committed.write("dirty.py", "before the check")
-    time.sleep(0.05)
-    moment = file_clock()
+    written = time.time_ns()
+    moment = eventually(lambda: (now := file_clock()) > written and now)
     if change == "delete":
         (committed.project / "pkg/util.py").unlink()
     elif change == "rename":
@@ -228,7 +259,7 @@ def test_a_change_after_the_check_is_noticed_even_once_committed(committed, chan
 def test_what_cannot_be_compared_says_why(committed, monkeypatch):
     assert look(committed, time_limit=-1).why == "slow"
     with monkeypatch.context() as patch:
-        patch.setattr(snapshot, "FILES_LIMIT", 2)
+        patch.setattr(reading, "FILES_LIMIT", 2)
         assert look(committed).why == "too-many"
     (committed.project / ".git/index").write_bytes(b"damaged")
     assert (look(committed).why, "index" in look(committed).detail) == ("git", True)
@@ -237,3 +268,94 @@ def test_what_cannot_be_compared_says_why(committed, monkeypatch):
     assert look(committed).why == "too-many"
     monkeypatch.setenv("HOME", str(committed.project))
     assert look(committed).why == "home"
+
+
+def facts(snapshot):
+    return (
+        snapshot.files,
+        snapshot.prose,
+        snapshot.untracked,
+        snapshot.inner,
+        snapshot.folders,
+        snapshot.emptied,
+    )
+
+
+def by_reading_every_file(sandbox, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "FEW_FILES", 1000)
+        return look(sandbox, cached=False)
+
+
+def test_files_that_git_shows_untouched_are_not_looked_at(committed, settle, monkeypatch):
+    settle(committed)
+    looked, read_file = [], reading._Reader.read_file
+    monkeypatch.setattr(
+        reading._Reader, "read_file", lambda *given: looked.append(given[1]) or read_file(*given)
+    )
+    first = look(committed)
+    committed.write("pkg/util.py", "changed")
+    assert differences(first.files, look(committed).files) == {"pkg/util.py"}
+    assert sorted(looked) == ["README.md", "README.md", "pkg/util.py"]
+
+
+def test_the_index_is_not_taken_for_what_git_converts_or_cannot_see(sandbox, settle, monkeypatch):
+    sandbox.write(".gitattributes", "*.txt text\n*.py filter=upper\n")
+    sandbox.git("config", "filter.upper.clean", "tr a-z A-Z")
+    for name, text in {
+        "a.txt": "one\r\n",
+        "b.py": "one",
+        "c.c": "one\r\n",
+        "d.c": "one",
+        "e.c": "one",
+    }.items():
+        sandbox.write(name, text)
+    os.utime(sandbox.project / "d.c", (1, 1))
+    sandbox.git("-c", "core.autocrlf=true", "add", "-A")
+    sandbox.write("e.c", "two")
+    os.utime(sandbox.write("d.c", "two"), (1, 1))
+    settle(sandbox)
+    assert facts(look(sandbox)) == facts(by_reading_every_file(sandbox, monkeypatch))
+
+
+def _disturb(box, chance):
+    folder = box.project / chance.choice(("a", "a/b", "c", "docs", "ignored"))
+    file, other = folder / chance.choice(("x.py", "y.py", "z.md", ".DS_Store")), box.project / "moved"
+    details = file.stat() if file.exists() else None
+    match chance.randrange(9):
+        case 0 | 1:
+            box.write(file, chance.choice(("one", "two")))
+        case 2 if details:
+            file.write_text("six")
+            os.utime(file, ns=(details.st_atime_ns, details.st_mtime_ns))
+        case 3 if details:
+            file.chmod(details.st_mode ^ 0o111)
+        case 4:
+            file.unlink(missing_ok=True)
+        case 5 if folder.exists() and not other.exists():
+            folder.rename(other)
+            chance.choice((os.rename, shutil.copytree))(other, folder)
+        case 6 if details:
+            box.git("add", "-f", "--sparse", str(file))
+            box.git("update-index", chance.choice(("--skip-worktree", "--assume-unchanged")), str(file))
+        case 7:
+            box.git("add", "-u", "--sparse")
+        case 8:
+            box.write(folder / "__pycache__/x.pyc", "")
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "4"))))
+def test_a_reading_by_the_index_is_what_reading_every_file_gives(sandbox, settle, monkeypatch, seed):
+    chance = random.Random(seed)
+    for folder, name in itertools.product(("a", "a/b", "c", "docs"), ("x.py", "y.py", "z.md")):
+        sandbox.write(f"{folder}/{name}", "one")
+    sandbox.write(".gitignore", "/ignored/\n")
+    sandbox.commit()
+    for setting in ("core.trustctime=false", "core.checkStat=minimal", "core.fileMode=false"):
+        sandbox.git("config", *setting.split("=")) if chance.random() < 0.4 else None
+    for _ in range(2):
+        settle(sandbox)
+        for _ in range(8):
+            ours, plain = look(sandbox), by_reading_every_file(sandbox, monkeypatch)
+            assert facts(ours) == facts(plain)
+            _disturb(sandbox, chance)

@@ -38,7 +38,9 @@ def checks_at(root: Path, config: ProjectConfig) -> ProjectChecks:
         listed = list_files(root, time.monotonic() + _TIME_LIMIT)
     except Incomparable:
         return ProjectChecks(problems=((".", "its files cannot be listed"),))
-    return find_checks({path for path in listed if (root / path).is_file()}, reader_of(root), config)
+    return find_checks(
+        {path for paths in listed for path in paths if (root / path).is_file()}, reader_of(root), config
+    )
 
 
 def _find(files: Files, config: ProjectConfig, search: Search) -> ProjectChecks:

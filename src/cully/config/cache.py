@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import pickle
 import zlib
 from pathlib import Path
@@ -15,8 +16,12 @@ PACKAGE = Path(__file__).parents[1]
 @functools.cache
 def code_stamp(*folders: str) -> int:
     """Of the source's text, since an install from Git can change it and keep its version."""
-    sources = sorted(path for folder in folders for path in (PACKAGE / folder).rglob("*.py"))
-    return zlib.crc32(b"".join(map(Path.read_bytes, sources)))
+    stamp = 0
+    for place, _, names in sorted(found for folder in folders for found in os.walk(PACKAGE / folder)):
+        for name in sorted(name for name in names if name.endswith(".py")):
+            with open(f"{place}/{name}", "rb", buffering=0) as file:
+                stamp = zlib.crc32(file.read(), stamp)
+    return stamp
 
 
 def keep(path: Path, value: object, stamp: int) -> None:

@@ -34,14 +34,14 @@ _RUNS_DOCUMENTS = (
 
 
 @functools.lru_cache(64)
-def _is_in_documentation(folder: str) -> bool:
-    return not _DOCUMENTATION_FOLDERS.isdisjoint(folder.lower().split("/"))
+def may_hold_documents(folder: str) -> bool:
+    return not folder or not _DOCUMENTATION_FOLDERS.isdisjoint(folder.lower().split("/"))
 
 
 def is_documentation(path: str) -> bool:
     """Prose at the root or in a documentation folder. Among tests, prompts or source, code may read it."""
     folder, _, name = path.rpartition("/")
-    if folder and not _is_in_documentation(folder):
+    if not may_hold_documents(folder):
         return False
     return bool(_PROSE.fullmatch(name)) and not re.search(_READ_BY_CODE, path)
 

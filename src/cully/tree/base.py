@@ -1,6 +1,5 @@
 """Where this work left the default branch, and which files have changed since."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,11 +7,11 @@ from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.tree.contents import blob_digest
 from cully.tree.file_kinds import is_litter
-from cully.tree.git import has_changes, run_git, split_names
+from cully.tree.git import GitFailed, has_changes, run_git
+from cully.tree.objects import ABSENT, SUBMODULE, Entry, list_tree, raw_changes
 from cully.tree.snapshot import Snapshot
 
 _USUAL_BRANCHES = ("HEAD", "main", "master")
-_SUBMODULE = "160000"
 _UNWATCHED_LIMIT = 1000
 
 
@@ -57,37 +56,31 @@ def find_base(root: Path, given: str | None = None, tip: str = "HEAD") -> Base |
     return Base("HEAD", head, excuses=False) if head else None
 
 
-def _candidates(snapshot: Snapshot, commit: str) -> Iterator[tuple[str, str, str]]:
-    """Each path that may differ from the commit, with its mode and object there."""
+def _candidates(snapshot: Snapshot, commit: str) -> dict[str, Entry] | None:
+    """Each path that may differ from the commit, with its entry there."""
     root, unwatched = snapshot.root, sorted(snapshot.unwatched & snapshot.files.keys())
-    listing = run_git(root, "diff-index", "--raw", "-z", "--no-renames", commit)
-    if listing is None or len(unwatched) > _UNWATCHED_LIMIT:
-        raise LookupError
-    fields = split_names(listing)
-    for entry, path in zip(fields[::2], fields[1::2], strict=True):
-        mode, _, blob, *_ = entry[1:].split()
-        yield path, mode, blob
-    listing = run_git(root, "--literal-pathspecs", "ls-tree", "-z", commit, *unwatched) if unwatched else b""
-    known = {entry.partition("\t")[2]: entry.partition("\t")[0] for entry in split_names(listing or b"")}
-    for path in unwatched:
-        mode, _, blob = known.get(path, "0 none 00").split()
-        yield path, mode, blob
+    staged = run_git(root, "diff-index", "--cached", "--raw", "-z", "--no-renames", commit)
+    if snapshot.touched is None or staged is None or len(unwatched) > _UNWATCHED_LIMIT:
+        return None
+    try:
+        known = list_tree(root, commit, unwatched) if unwatched else {}
+    except GitFailed:
+        return None
+    return snapshot.touched | raw_changes(staged) | {path: known.get(path, ABSENT) for path in unwatched}
 
 
 def changed_since(snapshot: Snapshot, commit: str) -> set[str] | None:
     """The files that count and are not as in the commit, removed ones too. None if Git cannot say."""
-    try:
-        candidates = list(_candidates(snapshot, commit))
-    except LookupError:
+    if (candidates := _candidates(snapshot, commit)) is None:
         return None
-    changed = snapshot.untracked & snapshot.files.keys()
+    changed = {path for path in snapshot.untracked if path in snapshot.files}
     folders = [
         prefix
         for prefix, tracked in snapshot.inner.items()
         if not tracked or has_changes(snapshot.root / prefix)
     ]
-    for path, mode, blob in candidates:
-        if mode == _SUBMODULE or f"{path}/" in snapshot.inner:
+    for path, (mode, blob) in candidates.items():
+        if mode == SUBMODULE or f"{path}/" in snapshot.inner:
             folders.append(f"{path}/")
         elif file := snapshot.files.get(path):
             same = file.digest == blob_digest(snapshot.key, mode, blob)

@@ -1,27 +1,28 @@
 """The digest of each file's content. A file is read again only when the system says that it changed.
 
 A digest is a keyed hash of the file's mode and of the id that Git gives those very bytes, so it can be
-compared with a commit. The cache holds keyed hashes, and no names. The time of change that it
-goes by is the inode's, which no program can set back.
+compared with a commit. The cache holds hashes and times, and no names. The time of change that it goes by
+is the inode's, which no program can set back.
 """
 
-import contextlib
 import os
 import stat
 import struct
 import time
-import zlib
+from array import array
+from collections.abc import Iterable
+from functools import lru_cache, partial
 from hashlib import blake2b, sha1, sha256
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
-from cully.config.home import write_private
+from cully.config.cache import keep, kept
 from cully.tree.listing import Incomparable
 
 READ_LIMIT = 32 << 20  # a larger file is known by its size and times
-_SETTLED_NANOSECONDS = 2 * 10**9  # some file systems stamp two writes this close with one time
-_ENTRY = struct.Struct("<16s16s")
-_CACHE_FORMAT = 2  # the checksum starts from it
+_CONTENT = struct.Struct("16sq")
+_CACHE_FORMAT = b"3"
 
 
 class Content(NamedTuple):
@@ -30,9 +31,16 @@ class Content(NamedTuple):
     """By the clock that stamps files."""
 
 
+@lru_cache(1)
+def _keyed(key: bytes) -> blake2b:
+    return blake2b(key=key, digest_size=16)
+
+
 def blob_digest(key: bytes, mode: str, blob: str) -> bytes:
     """For a mode and an object id as Git prints them."""
-    return blake2b(f"{mode} {blob}".encode(), key=key, digest_size=16).digest()
+    hashed = _keyed(key).copy()
+    hashed.update(f"{mode} {blob}".encode())
+    return hashed.digest()
 
 
 def blob_id(data: bytes, digits: int = 40) -> str:
@@ -46,22 +54,55 @@ def link_digest(key: bytes, target: bytes, behind: bytes) -> bytes:
     return blake2b(b"link\0%s\0%s" % (target, behind), key=key, digest_size=16).digest()
 
 
+def settled_before() -> int:
+    """A file that last changed before this cannot change again and keep its times, on any file system."""
+    return time.time_ns() - 2 * 10**9
+
+
+def stamp_of(inode: int, size: int, modified: int, changed: int, executable: bool) -> int:
+    """What tells one state of a file from any other, out of what Git's index also keeps."""
+    return hash((inode & 0xFFFFFFFF, size, modified, changed, executable))
+
+
+def stamp_of_file(details: os.stat_result) -> int:
+    executable = details.st_mode & stat.S_IXUSR != 0
+    return stamp_of(details.st_ino, details.st_size, details.st_mtime_ns, details.st_ctime_ns, executable)
+
+
+_as_content = partial(tuple.__new__, Content)  # twice as quick as the constructor
+
+
+_latest: dict[tuple[Path, int], dict[int, Content]] = {}
+"""At most one cache, for a process that reads a tree again and again."""
+
+
+def _load(cache: Path, seal: int) -> dict[int, Content]:
+    if (known := _latest.get((cache, seal))) is None:
+        stamps, packed = kept(cache, seal) or ((), b"")
+        known = dict(zip(stamps, map(_as_content, _CONTENT.iter_unpack(packed)), strict=True))
+        _latest.clear()
+        _latest[cache, seal] = known
+    return known.copy()
+
+
 class Contents:
     def __init__(self, cache: Path | None, key: bytes, deadline: float) -> None:
         self._cache, self._key, self._deadline = cache, key, deadline
-        self._hash = blake2b(key=key, digest_size=16)
-        self._settled = time.time_ns() - _SETTLED_NANOSECONDS
-        self._known: dict[bytes, bytes] = {}
-        self._used: dict[bytes, bytes] = {}
-        with contextlib.suppress(OSError, struct.error):
-            data = cache.read_bytes() if cache else b""
-            if data[:4] == zlib.crc32(data[4:], _CACHE_FORMAT).to_bytes(4):
-                self._known = dict(_ENTRY.iter_unpack(data[4:]))
+        self.settled = settled_before()
+        self.seal = int.from_bytes(self._digest(_CACHE_FORMAT)[:4])
+        """For caches of digests, which are no use under another key."""
+        self.known = _load(cache, self.seal) if cache else {}
+        """By stamp."""
+        self._stored = len(self.known)
+        self.used: set[int] = set()
 
     def _digest(self, data: bytes) -> bytes:
-        hashed = self._hash.copy()
-        hashed.update(data)
-        return hashed.digest()
+        return blake2b(data, key=self._key, digest_size=16).digest()
+
+    def as_stored(self, files: Iterable[tuple[int, str, str, int]]) -> list[tuple[int, Content]]:
+        """Entries for `known`, from each file's stamp, mode, object and time of change."""
+        key = self._key
+        return [(stamp, _as_content((blob_digest(key, mode, blob), at))) for stamp, mode, blob, at in files]
 
     def of(self, path: str, details: os.stat_result) -> Content:
         """Raises OSError. `details` are the path's own, which is no folder."""
@@ -78,31 +119,31 @@ class Contents:
         )
 
     def _of_file(self, path: str, details: os.stat_result) -> Content:
-        changed = details.st_ctime_ns
-        name = self._digest(
-            b"%d %d %d %d %d"
-            % (details.st_dev, details.st_ino, details.st_size, details.st_mtime_ns, changed)
-        )
-        if known := self._known.get(name):
-            self._used[name] = known
-            return Content(known, changed)
+        stamp, changed = stamp_of_file(details), details.st_ctime_ns
+        self.used.add(stamp)
+        if (known := self.known.get(stamp)) and known.changed == changed:
+            return known
         if details.st_size > READ_LIMIT:
-            return Content(name, changed)
+            facts = details.st_dev, details.st_ino, details.st_size, details.st_mtime_ns, changed
+            return Content(self._digest(b"%d %d %d %d %d" % facts), changed)
         if time.monotonic() > self._deadline:
             raise Incomparable("slow")
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
             data = file.read() or b""
             changed = os.fstat(file.fileno()).st_ctime_ns  # it may have been written meanwhile
         mode = "100755" if details.st_mode & stat.S_IXUSR else "100644"
-        known = blob_digest(self._key, mode, blob_id(data))
-        if changed < self._settled:
-            self._used[name] = known
-        return Content(known, changed)
+        content = Content(blob_digest(self._key, mode, blob_id(data)), changed)
+        if changed < self.settled:
+            self.known[stamp] = content
+        return content
 
     def save(self, *, whole: bool) -> None:
-        """After a look that was cut short, keep what was known too, so that the next one gets further."""
-        entries = self._used if whole else self._known | self._used
-        if self._cache and entries.keys() != self._known.keys():
-            data = b"".join(_ENTRY.pack(name, known) for name, known in entries.items())
-            with contextlib.suppress(OSError):
-                write_private(self._cache, zlib.crc32(data, _CACHE_FORMAT).to_bytes(4) + data, durable=False)
+        """`whole` says that `used` has every file's stamp, so that the others are of no more use."""
+        grown = len(self.known) > self._stored
+        for stamp in (stale := self.known.keys() - self.used if whole else ()):
+            del self.known[stamp]
+        if self._cache and (grown or stale):
+            _latest.clear()
+            _latest[self._cache, self.seal] = self.known
+            packed = b"".join(starmap(_CONTENT.pack, self.known.values()))
+            keep(self._cache, (array("q", self.known), packed), self.seal)

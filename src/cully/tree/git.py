@@ -84,7 +84,8 @@ def _named_programs(root: Path, time_limit: float, only_here: bool) -> list[str]
 
 def _harmless(root: Path, words: tuple[str, ...], time_limit: float, only_here: bool) -> list[str]:
     verb = next(at for at, word in enumerate(words) if word[:1] != "-" and words[at - 1 : at] != ("-c",))
-    off = [] if words[verb] in _STARTS_NOTHING else _named_programs(root, time_limit, only_here)
+    opens_no_file = words[verb] in _STARTS_NOTHING or words[verb : verb + 2] == ("diff-index", "--cached")
+    off = [] if opens_no_file else _named_programs(root, time_limit, only_here)
     shallow = ["--ignore-submodules=dirty"] * (words[verb] in _ENTERS_SUBMODULES)
     options = (word for setting in (*_NO_PROGRAMS, *off) for word in ("-c", setting))
     return [*options, *words[: verb + 1], *shallow, *words[verb + 1 :]]

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, NamedTuple
 
 from cully.config.project import MAX_STARS, matcher, on_one_line
 from cully.journal.event import Blindness
@@ -20,12 +20,16 @@ if TYPE_CHECKING:
 FILES_LIMIT = 500_000
 IGNORE_BYTES = 256 * 1024
 
-Standing = Literal["tracked", "untracked", "unwatched"]
-"""The last is tracked, but marked so that Git passes over its changes."""
-Listing = dict[str, Standing]
-"""By path. A folder stands for a repository inside this one."""
+_NOT_PLAINLY_TRACKED = r"\0([^H\0]) ([^\0]*)"
 
-_STANDINGS: dict[str, Standing] = {"H": "tracked", "M": "tracked", "?": "untracked"}
+
+class Listing(NamedTuple):
+    """A folder stands for a repository inside this one."""
+
+    tracked: list[str]
+    unwatched: list[str]
+    """Tracked too, but in conflict, or marked so that Git passes over their changes."""
+    untracked: list[str]
 
 
 class Incomparable(Exception):
@@ -40,20 +44,25 @@ def list_files(folder: Path, deadline: float) -> Listing:
     if os.path.lexists(folder / ".git"):
         try:
             words = ("ls-files", "-zvco", "--exclude-standard")
-            entries = split_names(
-                ask_git(folder, *words, time_limit=deadline - time.monotonic(), only_here=True)
-            )
-            return {entry[2:].rstrip("/"): _STANDINGS.get(entry[0], "unwatched") for entry in entries}
+            output = ask_git(folder, *words, time_limit=deadline - time.monotonic(), only_here=True)
+            return _by_tag(f"\0{os.fsdecode(output)}"[:-1])
         except GitFailed as failure:
             if failure.how != "missing":
                 raise Incomparable("slow" if failure.how == "slow" else "git", failure.words) from None
     if Path(os.path.realpath(os.path.expanduser("~"))).is_relative_to(folder):
         raise Incomparable("home")
-    listing: Listing = {}
-    for path in _walk(folder, "", (), deadline):
-        listing[path] = "untracked"
-        if len(listing) > FILES_LIMIT:
-            raise Incomparable("too-many")
+    paths = list(itertools.islice(_walk(folder, "", (), deadline), FILES_LIMIT + 1))
+    if len(paths) > FILES_LIMIT:
+        raise Incomparable("too-many")
+    return Listing([], [], paths)
+
+
+def _by_tag(entries: str) -> Listing:
+    """Each entry is a NUL, a tag, a space and a path. Nearly all have one tag, so those are split at once."""
+    parts = re.split(_NOT_PLAINLY_TRACKED, entries)
+    listing = Listing("".join(parts[::3]).split("\0H ")[1:], [], [])
+    for tag, path in zip(parts[1::3], parts[2::3], strict=True):
+        (listing.untracked if tag == "?" else listing.unwatched).append(path.rstrip("/"))
     return listing
 
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +19,9 @@ class Entry(NamedTuple):
     blob: str
 
 
+ABSENT = Entry("0", "0")
+
+
 def commit_of(root: Path, revision: str) -> str | None:
     found = run_git(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     return found.decode().strip() if found and found.strip().isalnum() else None
@@ -33,6 +35,13 @@ def list_tree(root: Path, commit: str, paths: Collection[str] = ()) -> dict[str,
     )
     parts = (line.partition("\t") for line in split_names(listing))
     return {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in parts}
+
+
+def raw_changes(listing: bytes) -> dict[str, Entry]:
+    """The old side of each path in the output of a diff with `--raw -z --no-renames`."""
+    fields = split_names(listing)
+    sides = (line[1:].split() for line in fields[::2])
+    return {path: Entry(side[0], side[2]) for side, path in zip(sides, fields[1::2], strict=True)}
 
 
 def changed_between(root: Path, old: str, new: str) -> list[str] | None:
@@ -84,6 +93,8 @@ def attributes_in(
     root: Path, entries: Mapping[str, Entry], paths: Collection[str], names: Collection[str]
 ) -> dict[str, dict[str, str]]:
     """What a commit's own `.gitattributes` say of each path: a value, `set` or `unset`."""
+    import tempfile
+
     found: dict[str, dict[str, str]] = {}
     rules = "".join(
         f"{entry.mode} {entry.blob}\t{path}\0"

@@ -8,8 +8,9 @@ import functools
 import gzip
 import json
 import os
+import struct
 import zlib
-from collections.abc import Mapping
+from operator import itemgetter
 from pathlib import Path
 
 from cully.base.hashing import keyed_hash
@@ -19,34 +20,60 @@ from cully.journal.store import last_written
 from cully.tree.snapshot import Snapshot
 from cully.verdict.store import RUNS_KEPT
 
-Manifest = dict[str, str]
+Manifest = dict[str, bytes]
 """By path, a digest. Without names, a path is `/` and its keyed hash."""
 
 WHOLES_KEPT = 12
 _DIFFERENCES_LIMIT = 200
 UNNAMED = "a removed file"
+_DIGEST = struct.Struct("16s")
+_REMOVED = bytes(_DIGEST.size)
 
 
 def hidden_name(key: bytes, path: str) -> str:
     return "/" + keyed_hash(key, "path", path)
 
 
+def manifest_of(snapshot: Snapshot, *, names: bool = True) -> Manifest:
+    paths = snapshot.files if names else (hidden_name(snapshot.key, path) for path in snapshot.files)
+    return dict(zip(paths, map(itemgetter(0), snapshot.files.values()), strict=True))
+
+
+def _packed(files: Manifest, **more: str) -> bytes:
+    """Digests do not compress, and trying takes most of the time."""
+    head = json.dumps({"version": 1, "files": len(files), **more}).encode() + b"\n"
+    names = os.fsencode("\0".join(files))
+    return gzip.compress(head + b"".join(files.values()), 0) + gzip.compress(names, 1)
+
+
+def _unpacked(path: Path) -> tuple[Manifest, str | None]:
+    head, _, rest = gzip.decompress(path.read_bytes()).partition(b"\n")
+    fields = json.loads(head)
+    end = fields["files"] * _DIGEST.size
+    names = os.fsdecode(rest[end:]).split("\0") if end else []
+    return dict(zip(names, map(itemgetter(0), _DIGEST.iter_unpack(rest[:end])), strict=True)), fields.get(
+        "from"
+    )
+
+
 @functools.lru_cache(2)
 def _whole(path: Path) -> Manifest:
-    return dict(json.loads(gzip.decompress(path.read_bytes()))["files"])
+    return _unpacked(path)[0]
 
 
 def load_manifest(folder: Path, fingerprint: str) -> Manifest | None:
-    with contextlib.suppress(OSError, EOFError, zlib.error, *DAMAGE):
+    with contextlib.suppress(OSError, EOFError, zlib.error, struct.error, *DAMAGE):
         if (whole := folder / f"{fingerprint}.whole").exists():
             return _whole(whole)
-        stored = json.loads(gzip.decompress((folder / f"{fingerprint}.diff").read_bytes()))
-        files = _whole(folder / f"{stored['from']}.whole") | stored["files"]
-        return {path: digest for path, digest in files.items() if digest}
+        differing, base = _unpacked(folder / f"{fingerprint}.diff")
+        files = _whole(folder / f"{base}.whole") | differing
+        for path in [path for path, digest in differing.items() if digest == _REMOVED]:
+            del files[path]
+        return files
     return None
 
 
-def _differences(ours: Mapping[str, str], theirs: Mapping[str, str]) -> set[str]:
+def _differences(ours: Manifest, theirs: Manifest) -> set[str]:
     return {path for path, _ in ours.items() ^ theirs.items()}
 
 
@@ -56,19 +83,18 @@ def _newest_first(folder: Path, ending: str) -> list[Path]:
 
 def save_manifest(folder: Path, snapshot: Snapshot, *, names: bool) -> None:
     """Under the store's lock. Raises OSError."""
-    name = snapshot.fingerprint
-    files = {p if names else hidden_name(snapshot.key, p): f.digest.hex() for p, f in snapshot.files.items()}
-    wholes, path, stored = _newest_first(folder, "whole"), folder / f"{name}.whole", {"files": files}
-    if path not in wholes and wholes and (base := load_manifest(folder, wholes[0].stem)) is not None:
-        differing = _differences(files, base)
-        if len(differing) <= min(_DIFFERENCES_LIMIT, len(files) // 2):
-            os.utime(wholes[0])  # it must not be pruned before what leans on it
-            path = folder / f"{name}.diff"
-            stored = {"from": wholes[0].stem, "files": {p: files.get(p, "") for p in differing}}  # type: ignore[dict-item]
+    wholes, path = _newest_first(folder, "whole"), folder / f"{snapshot.fingerprint}.whole"
     if path in wholes:
         os.utime(path)
         return
-    write_private(path, gzip.compress(json.dumps({"version": 1, **stored}).encode(), 1), durable=False)
+    files, more = manifest_of(snapshot, names=names), {}
+    if wholes and (base := load_manifest(folder, wholes[0].stem)) is not None:
+        differing = _differences(files, base)
+        if len(differing) <= min(_DIFFERENCES_LIMIT, len(files) // 2):
+            os.utime(wholes[0])  # it must not be pruned before what leans on it
+            path, more = path.with_suffix(".diff"), {"from": wholes[0].stem}
+            files = {name: files.get(name, _REMOVED) for name in sorted(differing)}
+    write_private(path, _packed(files, **more), durable=False)
     # Small ones cost next to nothing.
     large = [whole for whole in wholes if whole.stat().st_size > 100_000]
     for old in {*large[WHOLES_KEPT:], *wholes[RUNS_KEPT:], *_newest_first(folder, "diff")[RUNS_KEPT:]}:
@@ -79,7 +105,8 @@ def changed_files(folder: Path, fingerprint: str, snapshot: Snapshot) -> list[st
     """From that content to this one. None if it is no longer known."""
     if (then := load_manifest(folder, fingerprint)) is None:
         return None
-    nameless = any(path.startswith("/") for path in then)
-    names = {hidden_name(snapshot.key, path) if nameless else path: path for path in snapshot.files}
-    now = {name: snapshot.files[path].digest.hex() for name, path in names.items()}
-    return sorted({names.get(name, UNNAMED if nameless else name) for name in _differences(now, then)})
+    if not next(iter(then), "").startswith("/"):
+        return sorted(_differences(manifest_of(snapshot), then))
+    now = manifest_of(snapshot, names=False)
+    names = dict(zip(now, snapshot.files, strict=True))
+    return sorted({names.get(name, UNNAMED) for name in _differences(now, then)})

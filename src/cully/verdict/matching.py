@@ -12,7 +12,7 @@ from cully.tree.forms import Forms
 from cully.tree.git import run_git, split_names
 from cully.tree.objects import SUBMODULE, TIME_LIMIT
 from cully.tree.snapshot import Snapshot, differences
-from cully.verdict.manifests import Manifest, hidden_name, load_manifest
+from cully.verdict.manifests import Manifest, hidden_name, load_manifest, manifest_of
 from cully.verdict.model import Known, Run, Unlike
 
 _FILES_COMPARED = 1_000_000
@@ -28,8 +28,8 @@ def _names(content: CommitContent) -> dict[str, str]:
 
 
 def _differences(folder: Path, content: CommitContent, fingerprints: Iterable[str]) -> dict[str, Manifest]:
-    """For each content that is still known, what it has where it is not as the commit. Nothing is `""`."""
-    ours = {path: file.digest.hex() for path, file in content.files.items()}
+    """For each content that is still known, what it has where it is not as the commit. Nothing is `b""`."""
+    ours = manifest_of(content)
     found: dict[str, Manifest] = {}
     names: dict[str, str] = {}
     for fingerprint in fingerprints:
@@ -39,7 +39,7 @@ def _differences(folder: Path, content: CommitContent, fingerprints: Iterable[st
             names = names or _names(content)
             theirs = {names.get(name, UNNAMED): digest for name, digest in theirs.items()}
         found[fingerprint] = {
-            path: theirs.get(path, "")
+            path: theirs.get(path, b"")
             for path, _ in ours.items() ^ theirs.items()
             if path in ours or path not in content.entries
         }
@@ -84,10 +84,10 @@ class Comparison:
         contents = _differences(folder, content, fingerprints)
         seen: dict[str, set[bytes]] = defaultdict(set)
         for path, digest in {pair for files in contents.values() for pair in files.items() if pair[1]}:
-            seen[path].add(bytes.fromhex(digest))
+            seen[path].add(digest)
         worktrees = {content.root, *(Path(run.worktree) for run in runs if run.worktree)}
         extra = seen.keys() - content.entries.keys()
-        self._now = {path: content.on_disk(path).hex() for path in _environment(content, extra)}
+        self._now = {path: content.on_disk(path) for path in _environment(content, extra)}
         prose = content.prose if any(run.prose for run in runs) else {}
         self._prose = {path: content.on_disk(path) for path in prose}
         ends = {content.destination(path) for path in content.links}
@@ -104,10 +104,10 @@ class Comparison:
         if path not in content.entries:
             return self._now.get(path) == digest
         if path not in content.links:
-            return (path, bytes.fromhex(digest)) in self._forms
+            return (path, digest) in self._forms
         end, target = content.destination(path), os.fsencode(content.links[path])
-        behind = bytes.fromhex(files[end]) if end in files else content.on_disk(end)
-        return (end, behind) in self._forms and link_digest(content.key, target, behind).hex() == digest
+        behind = files[end] if end in files else content.on_disk(end)
+        return (end, behind) in self._forms and link_digest(content.key, target, behind) == digest
 
     def _prose_here(self) -> str:
         """The fingerprint of the commit's documentation, in the form that this work tree gives it."""
@@ -145,7 +145,7 @@ class Comparison:
         run, paths = min(found, key=lambda each: len(each[1]))
         return tuple(self._how(path, self._unlike[run.content or ""][path]) for path in sorted(paths))
 
-    def _how(self, path: str, digest: str) -> Unlike:
+    def _how(self, path: str, digest: bytes) -> Unlike:
         if (entry := self._content.entries.get(path)) is None:
             return Unlike(path, "uncommitted")
         if entry.mode == SUBMODULE:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from cully.tree.file_kinds import may_be_output
-from cully.tree.snapshot import Snapshot, differences
+from cully.tree.snapshot import Snapshot, disturbed
 
 _GENERATED = r"(?i)version|generated|_pb2|\.(?:gen|g|pb|d)\.|(?:^|/)(?:build|dist|out|gen|target)/"
 
@@ -69,8 +69,9 @@ def observe(
     found, left = (
         tree.files | tree.outputs | (tree.prose if reads_prose else {}) for tree in (before, after)
     )
-    changed = differences(left, found)
-    rewritten = {path for path, file in left.items() if path not in changed and found[path] != file}
+    stirred = disturbed(left, found)
+    rewritten = {p for p in stirred if p in left and p in found and left[p].digest == found[p].digest}
+    changed = stirred - rewritten
     # A stash and its pop leave every file as it was, and the check may have run between them.
     by_git = bool(rewritten) and before.index != after.index
     alone = not (circumstances.disturbed or by_git or (edits_before and edits_after))

@@ -11,7 +11,8 @@ from cully.config.home import installation_key, write_private
 from cully.config.project import load_config
 from cully.journal.schema import DAMAGE
 from cully.tree.listing import Incomparable
-from cully.tree.snapshot import TIME_LIMIT, Snapshot, take_snapshot
+from cully.tree.reading import take_snapshot
+from cully.tree.snapshot import TIME_LIMIT, Snapshot
 from cully.verdict.store import folder_of
 
 MADE_KEPT = 50_000

@@ -16,7 +16,7 @@ from cully.recorder.launch_state import opening_facts
 from cully.session.current import find_session, open_session
 from cully.tree.clock import file_clock
 from cully.tree.project import find_project
-from cully.tree.snapshot import take_snapshot
+from cully.tree.reading import take_snapshot
 from cully.views.page.saving import save_page
 from cully.views.replay.model import build_replay
 from cully.views.replay.page import render_page
