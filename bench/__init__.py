@@ -5,6 +5,7 @@ MODULES = (
     "session",
     "ending",
     "verify",
+    "large",
     "push",
     "prove",
     "agent",

@@ -30,7 +30,10 @@ def measure(scratch: Path) -> Iterator[Figure]:
         return timed(["git", "worktree", "add", "--detach", scratch / f"tree{next(numbers)}"], box)()
 
     prove = timed([CULLY, "prove"], box, TMPDIR=os.fspath(scratch))
-    ours, theirs = medians(processor_time(prove), processor_time(worktree), rounds=7)
-    baseline = f"1.5 times the {theirs:,.0f} ms of `git worktree add`, plus {ALLOWANCE}"
-    what = f"`cully prove` in {FILES:,} files, in processor time"
-    yield Figure(what, ours, "ms", 1.5 * theirs + ALLOWANCE, baseline, 1)
+    times = medians(prove, worktree, processor_time(prove), processor_time(worktree), rounds=7)
+    for what, ours, theirs in (
+        (f"`cully prove` in {FILES:,} files", *times[:2]),
+        ("The same in processor time", *times[2:]),
+    ):
+        baseline = f"1.5 times the {theirs:,.0f} ms of `git worktree add`, plus {ALLOWANCE}"
+        yield Figure(what, ours, "ms", 1.5 * theirs + ALLOWANCE, baseline, 1)

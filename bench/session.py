@@ -128,33 +128,37 @@ def _payload(box: Sandbox, name: str) -> dict:
     return payload
 
 
-def _when_quiet(*parts: Callable[[], float]) -> Callable[[], float]:
+def when_quiet(*parts: Callable[[], float]) -> Callable[[], float]:
     """A check's fingerprint would slow the next turn."""
     return lambda: sum(time.sleep(0.05) or part() for part in parts)
 
 
-def _shim(box: Sandbox, python: str) -> Iterator[Figure]:
-    def before(call: dict) -> dict:
-        return _payload(box, "pre-bash") | {"tool_input": call["tool_input"]}
+def _before(box: Sandbox, call: dict) -> dict:
+    return _payload(box, "pre-bash") | {"tool_input": call["tool_input"]}
 
-    look, command = _payload(box, "post-read"), _payload(box, "post-bash-grep-no-match")
+
+def check_payloads(box: Sandbox) -> list[dict]:
     check = _payload(box, "post-bash-pytest-tail-masked")
-    bare = _when_quiet(timed([python, "-I", "-S", "-c", "pass"], box))
+    return [_before(box, check), check]
+
+
+def _shim(box: Sandbox, python: str) -> Iterator[Figure]:
+    look, command = _payload(box, "post-read"), _payload(box, "post-bash-grep-no-match")
+    bare = when_quiet(timed([python, "-I", "-S", "-c", "pass"], box))
     with RunningSession(box) as session:
         hook = [box.cully_home / "bin/hook", "claude"]
         for what, payloads, target in (
-            ("the start of a command", [before(command)], HOOK_TARGET),
+            ("the start of a command", [_before(box, command)], HOOK_TARGET),
             ("a file that was read", [look], HOOK_TARGET),
             ("an edit", [_payload(box, "post-edit")], HOOK_TARGET),
             ("a command", [command], HOOK_TARGET),
-            ("the start and end of a check, in 300 files", [before(check), check], HOOK_TARGET),
             ("the status line", [_payload(box, "statusline")], HOOK_TARGET),
             ("a picture of 1 MB that was read", [look | {"base64": "A" * 1_000_000}], None),
         ):
             shims = (
                 timed(hook, box, json.dumps(each).encode(), CULLY_SESSION=session.id) for each in payloads
             )
-            ours, theirs = medians(_when_quiet(*shims), bare)
+            ours, theirs = medians(when_quiet(*shims), bare)
             yield Figure(f"The hook shim, for {what}", ours, "ms", theirs, "`python -I -S -c pass`", target)
 
 

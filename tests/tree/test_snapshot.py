@@ -7,7 +7,7 @@ import time
 import pytest
 
 from cully.config.project import ProjectConfig
-from cully.tree import contents, listing, reading
+from cully.tree import contents, index, listing, reading
 from cully.tree.clock import file_clock
 from cully.tree.reading import take_snapshot
 from cully.tree.snapshot import differences
@@ -34,7 +34,7 @@ def committed(sandbox):
 @pytest.fixture
 def settle(monkeypatch):
     """Lets the files grow old enough for the caches and Git's index, which tells only seconds apart."""
-    monkeypatch.setattr(reading, "FEW_FILES", 0)
+    monkeypatch.setattr(index, "SMALL_INDEX", 0)
 
     def wait(sandbox):
         second = (time.time_ns() // 10**9 + 1) * 10**9
@@ -283,7 +283,7 @@ def facts(snapshot):
 
 def by_reading_every_file(sandbox, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(reading, "FEW_FILES", 1000)
+        patch.setattr(index, "SMALL_INDEX", 10**9)
         return look(sandbox, cached=False)
 
 

@@ -4,15 +4,24 @@ import contextlib
 import os
 import posixpath
 from collections.abc import Iterable
+from itertools import repeat
 from pathlib import Path
 
 from cully.config.project import ProjectConfig, config_from
-from cully.tree.contents import READ_LIMIT, Content, Contents, blob_digest, blob_id, link_digest
+from cully.tree.contents import (
+    READ_LIMIT,
+    Content,
+    Contents,
+    blob_contents,
+    blob_digest,
+    blob_id,
+    link_digest,
+)
 from cully.tree.file_kinds import is_litter
 from cully.tree.git import GitFailed, run_git
 from cully.tree.listing import FILES_LIMIT, Incomparable
 from cully.tree.objects import LINK, SUBMODULE, Entry, changed_between, list_tree, read_blobs
-from cully.tree.snapshot import MANIFEST_LIMIT, Snapshot
+from cully.tree.snapshot import MANIFEST_LIMIT, Snapshot, may_not_count
 
 _LINKS_FOLLOWED = 40
 
@@ -124,8 +133,12 @@ def read_commit(root: Path, key: bytes, commit: str) -> CommitContent | Incompar
     links = [path for path, entry in content.entries.items() if entry.mode == LINK]
     content.links = {path: os.fsdecode(target) for path, target in content.blobs(links)}
     content.config = config_from(content.read)
-    for path in content.entries:
-        if not is_litter(path, tracked=True):
-            place = content.prose if content.config.is_prose(path) else content.files
-            place[path] = Content(content.digest_of(path), 0)
+    entries = content.entries
+    content.files = dict(zip(entries, blob_contents(key, entries.values(), repeat(0)), strict=True))
+    content.files.update((path, Content(content.digest_of(path), 0)) for path in content.links)
+    for path in may_not_count(entries, content.config):
+        if is_litter(path, tracked=True):
+            del content.files[path]
+        elif content.config.is_prose(path):
+            content.prose[path] = content.files.pop(path)
     return content

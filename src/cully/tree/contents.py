@@ -10,8 +10,8 @@ import stat
 import struct
 import time
 from array import array
-from collections.abc import Iterable
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator
+from functools import partial
 from hashlib import blake2b, sha1, sha256
 from itertools import starmap
 from pathlib import Path
@@ -31,16 +31,20 @@ class Content(NamedTuple):
     """By the clock that stamps files."""
 
 
-@lru_cache(1)
-def _keyed(key: bytes) -> blake2b:
-    return blake2b(key=key, digest_size=16)
+_as_content = partial(tuple.__new__, Content)  # twice as quick as the constructor
 
 
 def blob_digest(key: bytes, mode: str, blob: str) -> bytes:
     """For a mode and an object id as Git prints them."""
-    hashed = _keyed(key).copy()
-    hashed.update(f"{mode} {blob}".encode())
-    return hashed.digest()
+    return next(blob_contents(key, [(mode, blob)], [0])).digest
+
+
+def blob_contents(key: bytes, entries: Iterable[tuple[str, str]], times: Iterable[int]) -> Iterator[Content]:
+    """The same for many files, each with its time of change."""
+    keyed = blake2b(key=key, digest_size=16)
+    for (mode, blob), changed in zip(entries, times, strict=False):
+        (hashed := keyed.copy()).update(f"{mode} {blob}".encode())
+        yield _as_content((hashed.digest(), changed))
 
 
 def blob_id(data: bytes, digits: int = 40) -> str:
@@ -69,9 +73,6 @@ def stamp_of_file(details: os.stat_result) -> int:
     return stamp_of(details.st_ino, details.st_size, details.st_mtime_ns, details.st_ctime_ns, executable)
 
 
-_as_content = partial(tuple.__new__, Content)  # twice as quick as the constructor
-
-
 _latest: dict[tuple[Path, int], dict[int, Content]] = {}
 """At most one cache, for a process that reads a tree again and again."""
 
@@ -87,7 +88,7 @@ def _load(cache: Path, seal: int) -> dict[int, Content]:
 
 class Contents:
     def __init__(self, cache: Path | None, key: bytes, deadline: float) -> None:
-        self._cache, self._key, self._deadline = cache, key, deadline
+        self._cache, self.key, self._deadline = cache, key, deadline
         self.settled = settled_before()
         self.seal = int.from_bytes(self._digest(_CACHE_FORMAT)[:4])
         """For caches of digests, which are no use under another key."""
@@ -97,12 +98,7 @@ class Contents:
         self.used: set[int] = set()
 
     def _digest(self, data: bytes) -> bytes:
-        return blake2b(data, key=self._key, digest_size=16).digest()
-
-    def as_stored(self, files: Iterable[tuple[int, str, str, int]]) -> list[tuple[int, Content]]:
-        """Entries for `known`, from each file's stamp, mode, object and time of change."""
-        key = self._key
-        return [(stamp, _as_content((blob_digest(key, mode, blob), at))) for stamp, mode, blob, at in files]
+        return blake2b(data, key=self.key, digest_size=16).digest()
 
     def of(self, path: str, details: os.stat_result) -> Content:
         """Raises OSError. `details` are the path's own, which is no folder."""
@@ -114,7 +110,7 @@ class Contents:
         if os.path.isfile(path):  # what it leads to may be ignored, or lie outside
             content = self._of_file(path, os.stat(path))
         return Content(
-            link_digest(self._key, target, content.digest),
+            link_digest(self.key, target, content.digest),
             max(details.st_ctime_ns, content.changed),
         )
 
@@ -132,7 +128,7 @@ class Contents:
             data = file.read() or b""
             changed = os.fstat(file.fileno()).st_ctime_ns  # it may have been written meanwhile
         mode = "100755" if details.st_mode & stat.S_IXUSR else "100644"
-        content = Content(blob_digest(self._key, mode, blob_id(data)), changed)
+        content = Content(blob_digest(self.key, mode, blob_id(data)), changed)
         if changed < self.settled:
             self.known[stamp] = content
         return content

@@ -10,10 +10,11 @@ import threading
 import time
 from collections.abc import Callable
 from itertools import compress
-from operator import eq, itemgetter
+from operator import eq
 from pathlib import Path
+from typing import NamedTuple
 
-from cully.tree.contents import READ_LIMIT, Contents, stamp_of
+from cully.tree.contents import READ_LIMIT, Contents, blob_contents, stamp_of
 from cully.tree.git import GitFailed, ask_git
 from cully.tree.objects import EXECUTABLE, Entry, raw_changes
 from cully.tree.project import find_project
@@ -27,14 +28,22 @@ _LAST_WRITTEN = (
 )
 _CHECKSUM_BYTES = 32
 
-State = tuple[int, int, bytes]
+SMALL_INDEX = 25_000
+"""In bytes. Its 300 files or so are read as quickly as Git could say what they hold."""
+
+
+class State(NamedTuple):
+    size: int
+    inode: int
+    changed: int
+    checksum: bytes
 
 
 def _state(path: Path) -> State | None:
     with contextlib.suppress(OSError), open(path, "rb") as file:
         details = os.fstat(file.fileno())
         end = os.pread(file.fileno(), _CHECKSUM_BYTES, max(details.st_size - _CHECKSUM_BYTES, 0))
-        return details.st_ino, details.st_ctime_ns, end
+        return State(details.st_size, details.st_ino, details.st_ctime_ns, end)
     return None
 
 
@@ -44,7 +53,7 @@ class Index:
     def __init__(self, root: Path, deadline: float) -> None:
         self._root, self._deadline = root, deadline
         self._threads: list[threading.Thread] = []
-        self._entries = b""
+        self._entries: bytes | None = None
         self.path = (find_project(root).git_dir or root) / "index"
         self.state = _state(self.path)
         """What tells it from any other index. None if there is none, or it did not stay the same."""
@@ -72,11 +81,15 @@ class Index:
         self._start(work)
 
     def list_entries(self) -> None:
+        """For `stamps`. Where Git does not mind modes, those of its index may be untrue."""
+
         def work() -> None:
             if self._ask("config", "--type=bool", "--default=true", "core.fileMode") == b"true\n":
                 self._entries = self._ask("ls-files", "-zs", "--debug", _NOT_CONVERTED)
 
-        self._start(work)
+        if self._entries is None and self.state and self.state.size > SMALL_INDEX:
+            self._entries = b""
+            self._start(work)
 
     def wait(self) -> bool:
         """Whether the answers are all about one index."""
@@ -87,23 +100,24 @@ class Index:
         return self.state is not None
 
     def stamps(self, contents: Contents) -> dict[str, int]:
-        """Of the settled files that Git stores byte for byte. `contents` learns what they hold."""
-        stamps, new, sizes = {}, [], []
-        known, touched, settled = contents.known, self.touched or {}, contents.settled
-        entries = re.findall(_LAST_WRITTEN, os.fsdecode(self._entries))
-        for mode, blob, path, _, seconds, rest, inode, size in entries:
-            changed, length = int(seconds) * 10**9 + int(rest), int(size)
-            if changed < settled and length <= READ_LIMIT and path not in touched:
-                stamp = stamps[path] = stamp_of(int(inode), length, changed, changed, mode == EXECUTABLE)
-                if stamp not in known:
-                    new.append((stamp, mode, blob, changed))
-                    sizes.append(size)
+        """By path. `contents` learns what the untouched ones hold, if Git stores them byte for byte."""
+        fields = re.split(_LAST_WRITTEN, os.fsdecode(self._entries or b""))
+        modes, blobs, paths, _, seconds, rests, inodes, sizes = (fields[column::9] for column in range(1, 9))
+        times = [int(whole) * 10**9 + int(rest) for whole, rest in zip(seconds, rests, strict=True)]
+        lengths, executable = list(map(int, sizes)), map(EXECUTABLE.__eq__, modes)
+        stamps = list(map(stamp_of, map(int, inodes), lengths, times, times, executable))
+        known, settled, touched = contents.known, contents.settled, self.touched or {}
+        new = [
+            changed < settled and length <= READ_LIMIT and stamp not in known and path not in touched
+            for path, stamp, changed, length in zip(paths, stamps, times, lengths, strict=True)
+        ]
         stored: list[str] = []
-        if new:
-            words, blobs = ("cat-file", "--buffer", "--batch-check=%(objectsize)"), map(itemgetter(2), new)
-            feed = "\n".join(blobs).encode()
+        if feed := "\n".join(compress(blobs, new)).encode():
+            words = ("cat-file", "--buffer", "--batch-check=%(objectsize)")
             self._start(lambda: stored.extend(self._ask(*words, feed=feed).decode().splitlines()))
-            found = contents.as_stored(new)
+            entries = compress(zip(modes, blobs, strict=True), new)
+            found = list(blob_contents(contents.key, entries, compress(times, new)))
             self.wait()
-            known.update(compress(found, map(eq, sizes, stored)))
-        return stamps
+            as_stored = map(eq, compress(sizes, new), stored)
+            known.update(compress(zip(compress(stamps, new), found, strict=True), as_stored))
+        return dict(zip(paths, stamps, strict=True))

@@ -2,7 +2,9 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,8 +35,9 @@ def list_tree(root: Path, commit: str, paths: Collection[str] = ()) -> dict[str,
     listing = ask_git(
         root, *words, *(paths if len(paths) <= _PATHS_AT_ONCE else ()), time_limit=TIME_LIMIT, only_here=True
     )
-    parts = (line.partition("\t") for line in split_names(listing))
-    return {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in parts}
+    fields = re.split(r"(?a)(\d++) \w++ (\w++)\t([^\0]++)\0", os.fsdecode(listing))
+    entries = map(partial(tuple.__new__, Entry), zip(fields[1::4], fields[2::4], strict=True))
+    return dict(zip(fields[3::4], entries, strict=True))
 
 
 def raw_changes(listing: bytes) -> dict[str, Entry]:

@@ -7,16 +7,16 @@ import time
 from array import array
 from collections.abc import Iterable
 from itertools import compress, count, filterfalse, repeat
-from operator import methodcaller, not_
+from operator import not_
 from pathlib import Path
 
 from cully.base.hashing import short_hash
-from cully.config.documentation import is_documentation, may_hold_documents
+from cully.config.documentation import is_documentation
 from cully.config.project import ProjectConfig
 from cully.journal.store import cache_path
 from cully.tree.clock import file_clock
 from cully.tree.contents import Contents, stamp_of_file
-from cully.tree.file_kinds import CACHE_ENDINGS, is_litter, is_placeholder
+from cully.tree.file_kinds import is_litter, is_placeholder
 from cully.tree.folders import Folders
 from cully.tree.index import Index
 from cully.tree.listing import (
@@ -29,11 +29,8 @@ from cully.tree.listing import (
     named_files,
 )
 from cully.tree.project import find_project
-from cully.tree.snapshot import TIME_LIMIT, Snapshot, folders_of
+from cully.tree.snapshot import TIME_LIMIT, Snapshot, folders_of, may_not_count
 from cully.tree.steady import Steady
-
-FEW_FILES = 300
-"""Reading these takes no longer than asking Git what they hold."""
 
 
 class _Reader:
@@ -46,6 +43,8 @@ class _Reader:
         self._steady_cache = cache_path(home, self._root, "steady") if cached else None
         cache = cache_path(home, self._root, "blobs") if cached else None
         self.contents = Contents(cache, snapshot.key, deadline)
+        if self._index and not self.contents.known:
+            self._index.list_entries()  # it will be needed, so the sooner the better
         self.whole = True
         """Each file's stamp was found anew."""
         self._folders = Folders(snapshot, self.contents.settled, deadline)
@@ -73,7 +72,7 @@ class _Reader:
     def read(self) -> None:
         listing, index = self._list(""), self._index
         steady = self._steady(listing.tracked)
-        if index and not steady.stamps and len(listing.tracked) > FEW_FILES:
+        if index and not steady.stamps:
             index.list_entries()
         parents = [path.rpartition("/")[0] for path in listing.tracked]
         tracked = self._with_those_above(set(parents))
@@ -88,7 +87,7 @@ class _Reader:
         if index and steady.stamps and index.wait():
             self.whole = False
         else:
-            steady.stamps = self._stamps_in_index(listing.tracked, parents)
+            steady.stamps = self._stamps_in_index(listing.tracked)
         self._read_tracked(listing.tracked, steady.stamps, doubted)
         others = self._read_others(listing._replace(tracked=[]), "")
         self._snapshot.unwatched.update(map(self._folders.as_spelled, listing.unwatched))
@@ -109,18 +108,13 @@ class _Reader:
         prose = is_documentation(path) or (config.prose and config.is_prose(path))
         return not (prose or self._is_left_out(path, tracked=True))
 
-    def _stamps_in_index(self, tracked: list[str], parents: list[str]) -> "array[int]":
+    def _stamps_in_index(self, tracked: list[str]) -> "array[int]":
         """Of the files that need no look, and 0 for the others."""
-        index, any_name = self._index, bool(self._snapshot.config.prose)
-        odd = {
-            folder
-            for folder in set(parents)
-            if any_name or may_hold_documents(folder) or self._is_left_out(f"{folder}/", tracked=True)
-        }
-        named = filter(methodcaller("endswith", CACHE_ENDINGS), tracked)
-        suspects = [*compress(tracked, map(odd.__contains__, parents)), *named]
+        index = self._index
+        suspects = tracked if self._own != "\0" else may_not_count(tracked, self._snapshot.config)
+        others = dict.fromkeys(filterfalse(self._may_be_steady, suspects), 0)
         indexed = index.stamps(self.contents) if index and index.wait() else {}
-        indexed.update(dict.fromkeys(filterfalse(self._may_be_steady, suspects), 0))
+        indexed.update(others)
         return array("q", map(indexed.get, tracked, repeat(0)))
 
     def _read_tracked(self, tracked: list[str], stamps: "array[int]", doubted: set[str]) -> None:

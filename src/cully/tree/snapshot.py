@@ -6,15 +6,17 @@ import functools
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, methodcaller
 from pathlib import Path
 from typing import Self
 
 from cully.base.hashing import short_hash
+from cully.config.documentation import may_hold_documents
 from cully.config.project import ProjectConfig
 from cully.journal.event import FINGERPRINT_DIGITS
 from cully.tree.contents import Content
-from cully.tree.file_kinds import is_litter
+from cully.tree.file_kinds import CACHE_ENDINGS, is_litter
 from cully.tree.listing import would_list
 from cully.tree.objects import Entry
 
@@ -26,6 +28,16 @@ def folders_of(path: str) -> Iterator[str]:
     """The nearest first, without the root."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def may_not_count(paths: Collection[str], config: ProjectConfig) -> set[str]:
+    """At least those tracked files that are prose or litter. It is far quicker than asking of each."""
+    if config.prose:
+        return set(paths)
+    parents = [path.rpartition("/")[0] for path in paths]
+    odd = {each for each in set(parents) if may_hold_documents(each) or is_litter(f"{each}/", tracked=True)}
+    named = filter(methodcaller("endswith", CACHE_ENDINGS), paths)
+    return {*compress(paths, map(odd.__contains__, parents)), *named}
 
 
 def disturbed(ours: Mapping[str, Content], theirs: Mapping[str, Content]) -> set[str]:
