@@ -14,13 +14,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.figure import Figure
+from bench.guarded import guarded
 from tests.support.lab import Lab
 from tests.support.model_apis import steps
 from tests.support.programs import CULLY
 from tests.support.sandbox import Sandbox
 
 CALLS_PER_SESSION = 50
-TARGET = 3
 EMPTY_HOOK = {"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}}
 
 
@@ -80,9 +80,10 @@ def _added(
         assert not recorded or len(labs[1].sandbox.steps()) == CALLS_PER_SESSION
     added = statistics.median(ours - theirs for theirs, ours in pairs)
     baseline = statistics.median(theirs for theirs, _ in pairs)
-    what = f"Added to a Claude Code {tool} call {way}, {calls:,} pairs"
-    target = TARGET if recorded else None
-    return Figure(what, added, "ms", baseline, "a call with no hook", target, absolute=True)
+    figure = Figure(
+        f"Added to a Claude Code {tool} call {way}", added, "ms", baseline, "a call with no hook", None
+    )
+    return guarded(figure) if recorded else figure
 
 
 def measure(scratch: Path) -> Iterator[Figure]:

@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.figure import Figure
+from bench.guarded import guarded
 from cully.capture import hook_client
 from cully.journal import live
 from tests.support.conversations import Claude, recorders
@@ -187,7 +188,9 @@ def _event_cost(box: Sandbox) -> Iterator[Figure]:
 
 
 def _status(box: Sandbox, python: str) -> Figure:
-    box.record(*_work(10_000))
+    with RunningSession(box) as session:
+        for _ in range(100):  # in one batch, their readings would pile up behind the session's end
+            session.send(*_work(100))
     *_, journal = sorted(box.cully_home.glob("journals/*/*.jsonl"))
     opening = b"".join(journal.read_bytes().splitlines(keepends=True)[:50])
     for number in range(1000):
@@ -264,13 +267,15 @@ def _idle(box: Sandbox, python: str) -> Iterator[Figure]:
         time.sleep(IDLE_SECONDS)
         baseline = _resident_megabytes(bare.pid)
         for kind, processes in kinds.items():
-            for what, megabytes, target in (
-                ("without the memory server", sum(map(_resident_megabytes, processes[:-1])), 60),
-                ("all its processes", sum(map(_resident_megabytes, processes)), 60),
-                ("all its processes, shared pages once", sum(map(_own_megabytes, processes)), None),
-            ):
-                name = f"An idle session's memory under {kind}, {what}"
-                yield Figure(name, megabytes, "MB", baseline, "bare Python", target, absolute=True)
+            name, resident = (
+                f"An idle session's memory under {kind}",
+                list(map(_resident_megabytes, processes)),
+            )
+            figure = Figure(name, sum(resident), "MB", baseline, "bare Python", None)
+            yield guarded(figure)
+            yield figure._replace(what="The same without the memory server", value=sum(resident[:-1]))
+            shared_once = sum(map(_own_megabytes, processes))
+            yield figure._replace(what="The same with it, and shared pages once", value=shared_once)
             share = (sum(map(_processor_seconds, processes)) - before[kind]) / IDLE_SECONDS * 100
             yield Figure(
                 f"An idle session's share of a core under {kind}", share, "%", None, "", 0.2, absolute=True

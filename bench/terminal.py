@@ -21,6 +21,7 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from bench.figure import Figure
+from bench.guarded import guarded
 from cully.views.terminal.guard import guarded
 
 CULLY = str(Path(sys.executable).with_name("cully"))
@@ -178,7 +179,8 @@ def measure(scratch: Path) -> Iterable[Figure]:
         raise RuntimeError("The terminal's benchmarks need tmux as their baseline.")
     yield from throughput(scratch, "coloured logs", coloured_logs())
     yield from throughput(scratch, "agents' recordings", recordings())
-    yield from throughput(scratch, "clearing frames", clearing_frames())
+    beside_tmux, beside_bare = throughput(scratch, "clearing frames", clearing_frames())
+    yield from (guarded(beside_tmux), beside_bare)
     yield growth(clearing_frames())
     yield echo(scratch, hooks=False)
     yield echo(scratch, hooks=True)

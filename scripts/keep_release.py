@@ -11,6 +11,7 @@ from cully.agents import registry
 from cully.insight.tracker import summarise
 from cully.install import shims
 from cully.journal.writer import JournalWriter
+from cully.verdict.store import FILE_NAME, folder_of
 from tests.improve import planted
 from tests.released import kept
 from tests.support.sandbox import TURN, Sandbox, edit, read, shell
@@ -42,6 +43,18 @@ USERS_FILES = {
     ".cursor/hooks.json": '{\r\n  "version": 1,\r\n  "hooks": {"stop": [{"command": "mine"}]}\r\n}\r\n',
     ".cursor/mcp.json": "",
 }
+SETTINGS = "gate = true\n"
+_TESTS = """import app, pytest
+def test_price(): assert app.PRICE == 2
+{}def test_tax(): assert app.TAX
+"""
+BASE = {
+    ".cully.toml": '[[checks]]\nname = "unit"\ncommand = "pytest -q"\npaths = ["*.py", "*.txt"]\n',
+    "conftest.py": "open('report.txt', 'w').write('ran')\n",
+    "app.py": "PRICE, TAX = 1, 1\n",
+    "test_app.py": _TESTS.format(""),
+}
+STEPS = ({"app.py": "PRICE, TAX = 2, None\n"}, {"test_app.py": _TESTS.format("@pytest.mark.skip\n")})
 
 
 def _write(path: Path, document: object, box: Sandbox) -> None:
@@ -52,21 +65,51 @@ def _copy(source: Path, target: Path, box: Sandbox) -> None:
     target.write_text(kept.portable(source.read_text(), box))
 
 
+def _copy_runs(box: Sandbox, target: Path) -> None:
+    shutil.copytree(folder_of(box.cully_home, box.project), target, ignore=shutil.ignore_patterns("lock"))
+    _copy(target / FILE_NAME, target / FILE_NAME, box)
+
+
+def keep_change(box: Sandbox, release: Path) -> None:
+    """A failure, a test that was skipped on purpose, a file that the check makes, and a proof."""
+    box.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    box.env |= kept.DATES
+    box.configure(SETTINGS)
+    kept.plant(box.project, BASE)
+    box.commit()
+    box.git("checkout", "-qb", "work")
+    for step in STEPS:
+        kept.plant(box.project, step)
+        box.cully("check", check=False)
+    box.cully("verify", "--accept")
+    box.cully("prove", "--files")
+    work = {name: (box.project / name).read_text() for name in (*BASE, "report.txt")}
+    stored = {
+        "key": (box.cully_home / "key").read_bytes().hex(),
+        "settings": SETTINGS,
+        "base": BASE,
+        "work": work,
+        "printed": box.json("verify"),
+    }
+    _write(release / "change.json", stored, box)
+    _copy_runs(box, release / "change-runs")
+
+
 def keep_sessions(box: Sandbox, release: Path) -> None:
     box.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     kept.plant(box.project, kept.CODE)
     box.commit()
     box.record(*WORK)
     box.cully("check", "pytest", "-q")
-    (journal,), (check,) = (box.cully_home.glob(f"{kind}/*/*.jsonl") for kind in ("journals", "checks"))
+    (journal,) = box.cully_home.glob("journals/*/*.jsonl")
     stored = {
         "key": (box.cully_home / "key").read_bytes().hex(),
-        "names": {"journal": journal.name, "check": check.name},
+        "names": {"journal": journal.name},
         "printed": {command: box.json(command) for command in ("verify", "replay")},
     }
     _write(release / "sessions.json", stored, box)
     _copy(journal, release / "journal.jsonl", box)
-    _copy(check, release / "journal-check.jsonl", box)
+    _copy_runs(box, release / "sessions-runs")
     JournalWriter(journal, bound=journal.stat().st_size // 2).fold(summarise)
     _copy(journal, release / "journal-folded.jsonl", box)
 
@@ -109,7 +152,7 @@ def main() -> None:
         sys.exit(f"{release} is released, and never changes. Raise the version first.")
     release.mkdir()
     (release / "interface.txt").write_text("".join(f"{name}\n" for name in sorted(kept.interface())))
-    for keep in (keep_sessions, keep_applied, keep_memory, keep_improve, keep_setup):
+    for keep in (keep_sessions, keep_change, keep_applied, keep_memory, keep_improve, keep_setup):
         with tempfile.TemporaryDirectory() as scratch:
             keep(Sandbox(scratch), release)
 

@@ -5,7 +5,7 @@ The names in `__all__` are its only Python API: see docs/reference/json.md. They
 
 from cully.base.errors import CullyError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CullyError",
     "SessionInfo",

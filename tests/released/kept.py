@@ -2,6 +2,9 @@
 
 import json
 import os
+import re
+import shutil
+import time
 from pathlib import Path
 
 import click
@@ -13,12 +16,15 @@ from cully.cli.root import root
 from cully.config import settings
 from cully.install import shims, wiring
 from cully.memory.tools import TOOLS
+from cully.verdict import store
 
 FOLDER = Path(__file__).parent
 HOME, PROJECT = "/home/dev", "/home/dev/shop"
 """Stand for the scratch folders in what is kept."""
 CODE = {"src/app.py": "PRICE = 2\n", "test_app.py": "def test_app():\n    assert True\n"}
 """The project as the kept sessions left it."""
+DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2026-01-01T00:00:00Z")
+"""So that a commit gets the same id again."""
 
 
 def each(pattern):
@@ -68,6 +74,22 @@ def plant(folder, files):
             path.symlink_to(content["link"])
         else:
             path.write_bytes(content.encode())
+
+
+def plant_runs(sandbox, runs, *journals):
+    """They and these journals are moved to a minute ago, since runs keep for only 30 days."""
+    file = store.folder_of(sandbox.cully_home, sandbox.project) / store.FILE_NAME
+    shutil.copytree(runs, file.parent, copy_function=shutil.copy)
+    later = int(time.time() - 60 - json.loads(file.read_text().splitlines()[-1])["filed"])
+    for path in (file, *journals):
+        text = local(path.read_text(), sandbox)
+        path.write_text(re.sub(r"(?<=[:,\[])\d{10}\b", lambda found: str(int(found[0]) + later), text))
+
+
+def without_times(document):
+    if isinstance(document, dict):
+        return {key: without_times(value) for key, value in document.items() if key != "time"}
+    return list(map(without_times, document)) if isinstance(document, list) else document
 
 
 def plant_always(sandbox, shim):

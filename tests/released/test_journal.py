@@ -76,12 +76,14 @@ def test_the_record_of_applied_fixes_opens(path):
 @pytest.mark.parametrize("path", kept.each("sessions.json"), ids=kept.label)
 def test_its_evidence_still_verifies_the_same_code(sandbox, path, journal):
     then, home, project = kept.load(path, sandbox), sandbox.cully_home, sandbox.project
-    places = {
-        journal: store.project_folder(home, project) / then["names"]["journal"],
-        "journal-check.jsonl": store.checks_folder(home, project) / then["names"]["check"],
-    }
+    places = {journal: store.project_folder(home, project) / then["names"]["journal"]}
+    if "check" in then["names"]:
+        places["journal-check.jsonl"] = store.checks_folder(home, project) / then["names"]["check"]
     for name, place in places.items():
         kept.plant(place.parent, {place.name: kept.local(path.with_name(name).read_text(), sandbox)})
+    if (runs := path.with_name("sessions-runs")).exists():
+        kept.plant_runs(sandbox, runs, *places.values())
+        then["printed"] = kept.without_times(then["printed"])
     (home / "key").write_bytes(bytes.fromhex(then["key"]))
     kept.plant(project, kept.CODE)
     sandbox.commit()

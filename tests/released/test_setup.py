@@ -2,6 +2,7 @@
 
 import pytest
 
+import cully
 from cully.agents import registry
 from cully.agents.adapter import Places
 from cully.install import wiring
@@ -29,7 +30,8 @@ def test_installed_hooks_still_connect_a_launch_and_doctor_says_to_run_setup(san
     installer = registry.adapter(name).make_installer()
     places = Places(sandbox.home, wiring.locate(sandbox.cully_home))
     assert not installer.needs_setup(places)
-    assert [finding.fix for finding in installer.examine(places)] == [f"Run `cully setup --agent {name}`."]
+    fixes = [finding.fix for finding in installer.examine(places) if not finding.ok]
+    assert fixes == [f"Run `cully setup --agent {name}`."] * (path.parent.name != cully.__version__)
     sandbox.cully("setup", "--agent", name)
     assert all(finding.ok for finding in installer.examine(places))
 
