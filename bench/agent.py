@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.figure import Figure
-from bench.guarded import guarded
+from bench.release import as_at_release
 from tests.support.lab import Lab
 from tests.support.model_apis import steps
 from tests.support.programs import CULLY
@@ -83,7 +83,7 @@ def _added(
     figure = Figure(
         f"Added to a Claude Code {tool} call {way}", added, "ms", baseline, "a call with no hook", None
     )
-    return guarded(figure) if recorded else figure
+    return as_at_release(figure) if recorded else figure
 
 
 def measure(scratch: Path) -> Iterator[Figure]:

@@ -21,7 +21,7 @@ from statistics import median
 from typing import Any
 
 from bench.figure import Figure
-from bench.guarded import guarded
+from bench.release import as_at_release
 from cully.history.sources import named_threads
 
 CULLY = str(Path(sys.executable).with_name("cully"))
@@ -176,7 +176,7 @@ def _peak_megabytes(file: Path, scratch: Path) -> float:
 def measure(scratch: Path) -> Iterable[Figure]:
     file = scratch / "transcript.jsonl"
     for title, rows in (("Claude Code", _claude_rows), ("Codex", _codex_rows)):
-        yield guarded(_speed(title, [compose(file, rows, MEGABYTES)], scratch))
+        yield as_at_release(_speed(title, [compose(file, rows, MEGABYTES)], scratch))
     if folder := os.environ.get("CULLY_BENCH_TRANSCRIPTS"):
         threads, _ = named_threads(Path(folder).resolve().rglob("*.jsonl"))
         if not (files := [transcript.path for thread in threads for transcript in thread.files]):

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench.figure import Figure
-from bench.guarded import guarded
+from bench.release import as_at_release
 from cully.capture import hook_client
 from cully.journal import live
 from tests.support.conversations import Claude, recorders
@@ -272,7 +272,7 @@ def _idle(box: Sandbox, python: str) -> Iterator[Figure]:
                 list(map(_resident_megabytes, processes)),
             )
             figure = Figure(name, sum(resident), "MB", baseline, "bare Python", None)
-            yield guarded(figure)
+            yield as_at_release(figure)
             yield figure._replace(what="The same without the memory server", value=sum(resident[:-1]))
             shared_once = sum(map(_own_megabytes, processes))
             yield figure._replace(what="The same with it, and shared pages once", value=shared_once)

@@ -21,7 +21,7 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from bench.figure import Figure
-from bench.guarded import guarded
+from bench.release import as_at_release
 from cully.views.terminal.guard import guarded
 
 CULLY = str(Path(sys.executable).with_name("cully"))
@@ -180,7 +180,7 @@ def measure(scratch: Path) -> Iterable[Figure]:
     yield from throughput(scratch, "coloured logs", coloured_logs())
     yield from throughput(scratch, "agents' recordings", recordings())
     beside_tmux, beside_bare = throughput(scratch, "clearing frames", clearing_frames())
-    yield from (guarded(beside_tmux), beside_bare)
+    yield from (as_at_release(beside_tmux), beside_bare)
     yield growth(clearing_frames())
     yield echo(scratch, hooks=False)
     yield echo(scratch, hooks=True)

@@ -16,7 +16,7 @@ RATIOS = {
 }
 
 
-def guarded(figure: Figure) -> Figure:
+def as_at_release(figure: Figure) -> Figure:
     then = RATIOS[figure.what]
     bound = then * SLACK if figure.direction == "at most" else then / SLACK
     return figure._replace(target=round(bound, 2), absolute=False)
