@@ -13,7 +13,7 @@ from cully.insight.loops import Loop, LoopWatch
 from cully.insight.summary import Summary, read_summary, summary_fields, thinned
 from cully.insight.totals import Totals
 from cully.insight.worktree import LOOK_SECONDS, Worktree
-from cully.journal.event import Activity, Awaited, Event, Family, Stop, UsageLimit
+from cully.journal.event import TREE_MOVED, Activity, Awaited, Event, Family, Stop, UsageLimit
 from cully.journal.schema import DAMAGE
 from cully.verdict.model import CiSeen, Loss
 
@@ -160,6 +160,13 @@ class Tracker:
         if worktree == self.worktree:
             self.verifying = worktree
 
+    def _see_look(self, event: Event) -> None:
+        self.required = list(event.required) if event.tree else self.required
+        if changed := self._in(event.worktree).see_look(event, self.moment):
+            self.loops.see_change(event)
+        if (changed or event.tree == TREE_MOVED) and (event.worktree or "") == self.worktree:
+            self.verifying = self.worktree  # a command may edit too
+
     def _see_record(self, event: Event) -> None:
         match event.kind:
             case "start":
@@ -180,9 +187,7 @@ class Tracker:
             case "note" if event.note in ("cleared", "compacted"):
                 self.context_resets += 1
             case "tree":
-                self.required = list(event.required) if event.tree else self.required
-                if self._in(event.worktree).see_look(event, self.moment):
-                    self.loops.see_change(event)
+                self._see_look(event)
             case "gap" if event.reason == "silenced":
                 self.silenced = True
             case "gap" if event.reason:
