@@ -87,7 +87,7 @@ def _context(percent: int | None) -> tuple[str, list[str]]:
 def _edits(view: View) -> list[str]:
     if view.unchecked_edits:
         return [counted(view.unchecked_edits, "unchecked edit"), f"{view.unchecked_edits:,} unchecked"]
-    return ["unchecked changes", "unchecked"] if view.stale else []
+    return ["unchecked changes", "unchecked"] if view.stale and not view.verified else []
 
 
 def _check(view: View) -> tuple[str, list[str]]:
