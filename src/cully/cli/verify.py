@@ -59,10 +59,10 @@ def _lead(verdict: Verdict, step: str) -> str:
         return "Fix it in a new commit. To check this one again, run"
     if "--commit" not in step:
         return "Check this commit out, with no other changes, and run"
-    forgotten = [each.path for each in tree.unlike if each.how == "uncommitted"]
-    return (
-        f"Commit {printable(some_names(forgotten))} if it belongs there. If not, run" if forgotten else "Run"
-    )
+    if {each.how for each in tree.unlike} != {"uncommitted"}:
+        return "Run"
+    forgotten = some_names([each.path for each in tree.unlike])
+    return f"Commit {printable(forgotten)} if it belongs there. If not, run"
 
 
 def _pushed(root: Path) -> list[Pushed]:
