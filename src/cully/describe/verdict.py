@@ -257,7 +257,8 @@ def missing_line(verdict: Verdict) -> str:
     if checks:
         return f"{opening} Run {run}."
     families = _listed(verdict.missing or verdict.tree.required)
-    return f"{opening} Run the project's {families} in full, with the result visible."
+    none = "" if verdict.usual or verdict.passed else " If it has none, `cully check` will say so."
+    return f"{opening} Run the project's {families} in full, with the result visible.{none}"
 
 
 def run_text(run: Run) -> str:

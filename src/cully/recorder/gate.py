@@ -1,13 +1,17 @@
 """`cully run --gate`: whether an agent that ends its turn is sent back. docs/verify.md gives the rules."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from cully.agents.adapter import TurnEnd
+from cully.checks.tools import prepare
 from cully.describe.checks import lacking
 from cully.describe.verdict import missing_line
 from cully.journal.event import Event
 from cully.recorder.tree_watch import TreeWatch
+from cully.verdict.model import Verdict
 
 LIMIT = 2
 _SETTLE_SECONDS = 2.0  # Codex waits three for a hook
@@ -18,13 +22,23 @@ class Objection(NamedTuple):
     note: Event
 
 
+def _nothing_can_run(verdict: Verdict) -> bool:
+    """The project has no check, or those that are left lack their tools."""
+    wanted, root = lacking(verdict), Path(verdict.tree.worktree)
+    if verdict.failing or verdict.cause not in ("unchecked", "changed", "no-check", None):
+        return False
+    if not wanted:
+        return not (verdict.passed or verdict.usual)
+    return all(isinstance(prepare(each.known.check, root, os.environ), str) for each in wanted)
+
+
 class Gate:
     """It knows the turn from the journal's events alone, so a new recorder goes on counting."""
 
     def __init__(self, trees: TreeWatch, past: Iterable[Event]) -> None:
         self._trees = trees
         self._began = 0.0
-        self._in_turn = self._has_steps = False
+        self._in_turn = self._has_steps = self._has_tried = False
         self.harmless: str | None = None
         """The call that comes next, if it is known to change no file."""
         self._sent_back = 0
@@ -40,11 +54,12 @@ class Gate:
             self._told.add(event.hash)
         elif event.state == "waiting" or (event.kind == "start" and not event.amends):
             self._began, self._turn_ended_since = event.time, True
-            self._in_turn = self._has_steps = False
+            self._in_turn = self._has_steps = self._has_tried = False
         elif event.state == "working" and not self._in_turn:
             self._began, self._in_turn = event.time, True  # what changed before the prompt is the user's
         elif event.kind in ("edit", "check", "search", "other") and not event.amends:
             self._in_turn = True
+            self._has_tried |= event.command == "cully check"
             self._has_steps |= event.may_write and not (self.harmless and event.call == self.harmless)
 
     def objection(self, end: TurnEnd) -> Objection | None:
@@ -65,7 +80,7 @@ class Gate:
         # Nor where every check has passed, and the project has none for what is left.
         if verdict.name == "partial" and not verdict.cause and verdict.tally[1] and not lacking(verdict):
             return None
-        if not self._trees.changed_since(self._began):
+        if (self._has_tried and _nothing_can_run(verdict)) or not self._trees.changed_since(self._began):
             return None
         note = Event(0, "note", note="gate", rule=verdict.name, count=self._sent_back + 1)
         note.hash = weakened if verdict.cause == "weakened" else None

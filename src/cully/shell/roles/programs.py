@@ -42,6 +42,7 @@ SUBCOMMANDS = {
         "grep init log ls-files ls-remote ls-tree merge merge-base mv pull push rebase reflog remote reset "
         "restore rev-list rev-parse revert rm show stash status submodule switch tag worktree"
     ),
+    "cully": names("check prove status verify"),
     "jj": names("commit describe diff git log new show squash status"),
     "gh": names("api auth issue pr release repo run search workflow"),
     "go": names("build clean doc env fmt generate get install list mod run test tool version vet work"),
@@ -69,7 +70,7 @@ NEVER_CHECKS = (SETUP | SILENT | FILTERS | _PROBES | _SEARCHES) | names(
 _KNOWN = (
     frozenset((*SUBCOMMANDS, *BY_PROGRAM, *(name.split()[0] for name in LAUNCHERS)))
     | (SETUP | SILENT | FILTERS | SHELLS | _PROBES | _SEARCHES)
-    | names("python node ruby php java perl curl wget tsx ts-node psql sqlite3 tar ssh cully")
+    | names("python node ruby php java perl curl wget tsx ts-node psql sqlite3 tar ssh")
 )
 _GIT_CHORES = names("add branch diff fetch log rev-parse show status")
 _EDITORS = names("sed awk yq")
