@@ -14,6 +14,7 @@ _NAMES_SHOWN = 3
 SHORT_ID = 12
 _UNKNOWNS = {
     "no-tests": "found no test to run",
+    "no-files": "may have been given no files",
     "all-skipped": "skipped every test",
     "other-code": "ran on other code than the work tree's",
     "mixed": "exited 0 although a run inside it failed",

@@ -18,6 +18,11 @@ LINT_ISSUE = "a.go:3:2: ineffectual assignment (ineffassign)\n1 issues:"
 FINISHED = "Finished `test` profile [unoptimized] target(s) in 1s"
 BIOME_FAILED = '$ biome check\nFound 1 error.\nerror: script "lint" exited with code 1'
 
+IGNORED = """/app/dist/a.js
+  0:0  warning  File ignored because of a matching ignore pattern. Use "--no-ignore" to override
+
+✖ 1 problem (0 errors, 1 warning)"""
+
 
 def read(line, output="", exit_code=0, **more):
     return read_or_raise(line, exit_code, output, "/app", "/app", **more)
@@ -47,7 +52,17 @@ def test_a_rule_decides_its_own_example(rule):
         ("make test", "make: Für das Ziel „test“ ist nichts zu tun.", "no-tests"),
         ("make build", "make: Nothing to be done for 'build'.", "exit-zero"),
         ("tox", "3 skipped in 0.1s\n  congratulations :)", "all-skipped"),
-        ("pytest", "2 xfailed in 0.1s", "exit-zero"),
+        ("pytest", "2 xfailed in 0.1s", "no-tests"),
+        ("pytest", "1 passed, 2 xfailed in 0.1s", "exit-zero"),
+        ("pytest", "2 xpassed in 0.1s", "exit-zero"),
+        ("python -m unittest", "Ran 1 test in 0.001s\n\nOK (expected failures=1)", "no-tests"),
+        ("eslint dist/a.js", IGNORED, "no-tests"),
+        ("eslint dist/a.js src/b.js", IGNORED, "exit-zero"),
+        ("git diff --name-only | xargs -r shellcheck 2>&1 | tail", "", "no-files"),
+        ("git diff --name-only | xargs -r pytest && echo OK", "OK", "no-files"),
+        ("git diff --name-only | xargs -r pytest", "1 passed in 0.1s", "exit-zero"),
+        ("for f in $(git diff --name-only); do node --check $f || exit 1; done", "", "no-files"),
+        ("for f in *.sh; do shellcheck $f || exit 1; done", "", "exit-zero"),
         (
             "ruff check",
             "warning: No Python files found under the given path(s)\nAll checks passed!",

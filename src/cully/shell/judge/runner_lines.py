@@ -19,7 +19,8 @@ _TALLY_WORDS = {
     "unexpected successes": "failed",
     **dict.fromkeys(("test", "tests", "doctest", "doctests", "property", "properties"), "total"),
     **dict.fromkeys(("skipped", "excluded", "incomplete", "ignored", "todo"), "skipped"),
-    **dict.fromkeys(("xfailed", "xpassed", "expected failures"), "expected"),
+    **dict.fromkeys(("xfailed", "expected failures"), "expected"),
+    "xpassed": "unexpected",
 }
 
 Work = Literal["some", "idle", "vacant"]
@@ -106,7 +107,7 @@ def _read(match: re.Match[str], runner: Runner, kind: LineKind) -> RunnerLine | 
     failures = sums["failed"] + sums["errors"]
     rest = sums["total"] - failures - sums["skipped"] - sums["expected"]
     tests = TestCounts(sums.get("passed", max(rest, 0)), failures)
-    work = "some" if any(tests) or sums["expected"] else "vacant" if work == "vacant" else "idle"
+    work = "some" if any(tests) or sums["unexpected"] else "vacant" if work == "vacant" else "idle"
     return RunnerLine(
         *match.span(), runner, kind, "bad" in groups or bool(failures), tests, "", sums["skipped"], work
     )

@@ -6,7 +6,7 @@ from cully.journal.event import TestCounts
 from cully.shell.judge.banners import announces_placeholder
 from cully.shell.judge.case import CheckCase
 from cully.shell.judge.failures import standing
-from cully.shell.judge.passes import summary_passed
+from cully.shell.judge.passes import passed_in_silence, summary_passed
 from cully.shell.judge.plain_words import casts_doubt
 from cully.shell.judge.runner_lines import RunnerLine
 
@@ -37,6 +37,15 @@ def _never_began(case: CheckCase) -> bool:
     if "--if-present" in check.options:
         return not case.lines and not check.silenced and case.all_is_shown
     return check.runner.always_counts and bool(case.lines) and case.all_is_shown and not case.found
+
+
+def may_have_had_no_files(case: CheckCase) -> bool:
+    """With an empty list, `xargs` and a loop succeed as quietly as the tool would."""
+    if not (case.step.over_a_list or "xargs" in case.step.call.launchers) or case.check.declared:
+        return False
+    if case.found or (case.share.alone and case.lines):
+        return False
+    return bool(case.exited or case.echoed or case.deduced) or passed_in_silence(case)
 
 
 def only_its_wrapper_passed(case: CheckCase) -> bool:
@@ -75,6 +84,8 @@ def _nothing_ran(case: CheckCase) -> bool:
     rest_unseen = not case.start_is_shown and not case.check.by_name
     idle = [line for line in lines if line.work == "idle" or (line.work == "vacant" and not rest_unseen)]
     if rest_unseen and any(x.runner.last_part and re.search(x.runner.last_part, case.text) for x in idle):
+        return False
+    if case.check.runner.empty_per_operand and len(idle) < len(case.check.scope.paths):
         return False
     if counts(case) == (0, 0) and skipped(case):
         return True

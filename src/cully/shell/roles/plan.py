@@ -23,6 +23,8 @@ class Step:
     check: CheckCall | None = None
     rounds: int | None = 1
     """How often it runs, if that is known."""
+    over_a_list: bool = False
+    """It is in a `for` loop over a variable or a command's output, which may be empty."""
     background: bool = False
     ships: str = ""
     """`commit` or `push`, if that is what it does."""

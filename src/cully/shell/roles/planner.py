@@ -213,9 +213,12 @@ class _Planner:
                 Route(tuple(each._replace(looped=True) for each in route.filters), route.target)
                 for route in (place.out, place.errors)
             )
+            first = len(self.steps)
             body = self.block(
                 stage.body, shell, place._replace(out=out, errors=errors, rounds=rounds, looping=True)
             )
+            for step in self.steps[first:]:
+                step.over_a_list |= not stage.rounds and ("$" in stage.header or "`" in stage.header)
             return Repeat(body, counted=stage.header.startswith("for"), once=stage.rounds == 1)
         assert call is not None
         if stage.captured:

@@ -285,6 +285,8 @@ ROWS = (
             r"[1-9]\d* errors? and \d+ warnings? potentially fixable",
         ),
         unstarted=(r"Oops! Something went wrong! :\(", r"ESLint couldn't find "),
+        empty=(r"0:0 +warning +File ignored ",),
+        empty_per_operand=True,
         alarm=("✖ 1 problem (1 error, 0 warnings)", "ESLint found too many warnings (maximum: 0)."),
         fails_last=True,
         silent=True,

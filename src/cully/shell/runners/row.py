@@ -64,6 +64,8 @@ class Runner:
     """Its operands are patterns for the names of tests."""
     part_per_operand: bool = False
     """A `part` speaks for one project or package, and so for the whole run when the command names each."""
+    empty_per_operand: bool = False
+    """An `empty` line speaks for one operand."""
     always_counts: bool = False
     """It exits 0 with nothing to run, and prints its counts whenever it ran a test."""
     silent: bool = False
