@@ -111,7 +111,9 @@ def ran(command, output=PASSED, milliseconds=900, **given):
         (ran("cd pkg", "") + ran("pytest -q"), False),
         (ran("ls", "a", cwd="pkg") + ran("pytest -q"), False),
         (ran('cd "$WHERE" && ls', "a") + ran("pytest -q"), False),
-        (ran("cd pkg", "") + ran("cd .. && pytest -q"), True),
+        (ran("cd pkg && ls", "a") + ran("cd .. && pytest -q"), True),
+        (ran("cd pkg && ls", "a") + ran("cd ..", "") + ran("pytest -q"), False),  # perhaps rejected
+        (ran("cd pkg", "") + ran("cd /home/dev/project && pytest -q"), True),
         (ran("(cd pkg && ls)", "a") + ran("pytest -q"), True),
         (ran('cd "$WHERE"', "") + ran("pytest -q", cwd="/home/dev/project"), True),
     ],

@@ -204,8 +204,10 @@ class CursorDecoder(Decoder):
                 )
                 whole = not (_failed(payload) or call.overdue)
                 after = folder_after(command, start, root, whole=whole)
-                # A shell that goes on in the background has not said where it ended.
-                if call.overdue and after != self._folders.get(conversation, root):
+                # A command without a result may have been rejected, or may go on in the background.
+                if (call.overdue or call.exit_code is None) and after != self._folders.get(
+                    conversation, root
+                ):
                     after = None
                 if start or conversation in self._folders:
                     remember(self._folders, conversation, after, _MAX_REMEMBERED)
