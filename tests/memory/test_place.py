@@ -79,6 +79,27 @@ def test_another_repository_cloned_to_the_same_path_inherits_nothing(sandbox, st
     assert seen(store, folder) == []
 
 
+@pytest.mark.parametrize("git", [["init", "-q"], None], ids=["a new repository", "a plain folder"])
+def test_an_earlier_repositorys_notes_are_set_aside_until_they_are_adopted(sandbox, git):
+    folder = repository(sandbox, "app")
+    sandbox.cully("memory", "add", "Herons", cwd=folder)
+    shutil.rmtree(folder / ".git")
+    if git:
+        sandbox.git(*git, cwd=folder)
+    assert "cully memory projects" in sandbox.cully("memory", "list", cwd=folder).stdout
+    (earlier,) = sandbox.json("memory", "projects")["projects"]
+    assert earlier["name"].startswith(f"{folder}@")
+    sandbox.cully("memory", "adopt", earlier["name"], cwd=folder)
+    assert "Herons" in sandbox.cully("memory", "list", cwd=folder).stdout
+
+
+def test_notes_imported_here_stay_whatever_their_commits(sandbox):
+    sandbox.cully("memory", "add", "Herons", cwd=(old := repository(sandbox, "old")))
+    export, fresh = sandbox.cully("memory", "export", cwd=old).stdout, {"CULLY_HOME": f"{old}-home"}
+    sandbox.cully("memory", "import", "--here", stdin=export, env=fresh)
+    assert "Herons" in sandbox.cully("memory", "list", env=fresh).stdout
+
+
 def test_notes_on_a_detached_head_outlast_the_next_commit(sandbox, store):
     sandbox.commit()
     sandbox.git("checkout", "-q", "--detach")

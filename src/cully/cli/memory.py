@@ -216,6 +216,8 @@ def import_notes(file: BinaryIO, here: bool, cwd: Path) -> None:
         if here:
             notes = [dataclasses.replace(note, project=project) for note in notes]
         added = store.restore(notes)
+        if here:
+            store.claim(project)
     skipped = f"; {len(notes) - added:,} already kept" if added < len(notes) else ""
     print(f"Imported {counted(added, 'note')}{skipped}.")
     if len(others := {note.project for note in notes}) == 1 and project not in others:
@@ -245,4 +247,5 @@ def adopt(name: str, cwd: Path) -> None:
     with _opened(cwd, name) as (store, source):
         target = store.project_of(find_place(cwd))
         moved = store.move(source, target)
+        store.claim(target)
     print(f"Moved {counted(moved, 'note')} to {printable(target)}.")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,8 +33,12 @@ class Place(NamedTuple):
     def project(self) -> str:
         return self.remote or self.folder
 
-    def has_commit(self, commit: str) -> bool:
-        return run_git(self.root, "cat-file", "-e", "--", commit) is not None
+    def has_any(self, commits: Iterable[str]) -> bool | None:
+        """None if Git does not say."""
+        if not find_repository(self.root).repository:
+            return False
+        found = run_git(self.root, "cat-file", "--batch-check", feed="\n".join(commits).encode())
+        return None if found is None else b" commit " in found
 
 
 def is_local(project: str) -> bool:

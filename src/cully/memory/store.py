@@ -66,18 +66,38 @@ class Store:
         self._database.close()
 
     def project_of(self, place: Place) -> str:
-        """The project's name. Notes saved here before the repository had a remote move to that name."""
-        if place.remote:
-            with self._database.reading():
-                heads = self._database.run(
-                    f"SELECT head FROM notes WHERE project = ? {_NEWEST_FIRST} LIMIT 20",
-                    (self._number(place.folder),),
-                )
-            # Another repository may have been cloned where the notes' own once was.
-            commits = {head for (head,) in heads if head}
-            if heads and (not commits or any(map(place.has_commit, commits))):
-                self.move(place.folder, place.remote)
+        """The project's name. Notes saved here before the repository had a remote move to that name.
+
+        Those of another repository that was once at this path move to `PATH@COMMIT`.
+        """
+        with self._database.reading():
+            commits = self._commits(place.folder)
+            aside = f"{place.folder}@{commits[0][:7]}" if commits else ""
+            claimed = not aside or self._number(aside)
+        ours = claimed or place.has_any(commits)
+        if ours is False:
+            self.move(place.folder, aside)
+        elif ours and place.remote and self.latest(place.folder, 1, superseded=True):
+            self.move(place.folder, place.remote)
         return place.project
+
+    def claim(self, project: str) -> None:
+        """The user has put its notes there, whatever their commits. Notes are set aside only once."""
+        with self._database.writing():
+            if is_local(project) and (commits := self._commits(project)):
+                self._number(f"{project}@{commits[0][:7]}", create=True)
+
+    def _commits(self, project: str) -> list[str]:
+        """Of the newest notes and the oldest, since a rewritten history may have lost either."""
+        number = self._number(project)
+        return [
+            head
+            for order in (_NEWEST_FIRST, "ORDER BY time, number")
+            for (head,) in self._database.run(
+                f"SELECT head FROM notes WHERE project = ? {order} LIMIT 20", (number,)
+            )
+            if head
+        ]
 
     def save(
         self,
