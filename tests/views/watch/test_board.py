@@ -299,3 +299,25 @@ def test_without_a_terminal_it_prints_once_and_names_stay_text(sandbox, stage):
     assert "[bold]\\x1b[31m\\xff" in printed
     assert "·✕" in printed
     assert "written by a newer Cully" in printed
+
+
+@pytest.mark.parametrize("what", ["the global ignore file", "the setting that names it", "a network drive"])
+def test_a_change_that_cannot_be_heard_takes_the_green_away(sandbox, stage, monkeypatch, what):
+    ignore = sandbox.home / "ignored"
+    ignore.write_text("own.py\n")
+    sandbox.git("config", "core.excludesFile", "~/ignored")
+    sandbox.write("own.py", "y = 1\n")
+    stage.session(passing(), TURN)
+    monkeypatch.setattr(trees, "_POLL_SECONDS", 0.2)
+    if what == "a network drive":
+        monkeypatch.setattr(folders, "_is_remote", lambda root: True)
+        monkeypatch.setattr(changes.Changes, "take", lambda self: set())
+    with contextlib.closing(Trees(sandbox.cully_home)) as watched:
+        (watcher := Watcher(sandbox.cully_home, watched)).wait(" verified")
+        if what == "a network drive":
+            sandbox.write("src/app.py", "x = 2\n")
+        elif what == "the global ignore file":
+            ignore.write_text("")
+        else:
+            sandbox.git("config", "--unset", "core.excludesFile")
+        watcher.wait("unverified")

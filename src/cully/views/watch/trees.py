@@ -30,6 +30,7 @@ Followed = Mapping[Path, Sequence[SessionFacts]]
 _PAUSE = (0.2, 5)  # between looks: the least, and a multiple of what the last one took
 _QUICK_LOOK_SECONDS = 0.15
 _IGNORED_LIMIT = 10_000
+_POLL_SECONDS = 5.0  # for what cannot be heard
 
 
 class _Look(NamedTuple):
@@ -70,7 +71,7 @@ class _Tree:
 
     def hear(self, path: str, followed: Sequence[SessionFacts]) -> None:
         folder, name = os.path.split(path)
-        known = self.survey or Survey({}, set(), set())
+        known = self.survey or Survey({}, set(), set(), {})
         if path in self.journals or path in known.folders or path in known.git_lists:
             self.resurvey = True
         elif folder in self.journals:
@@ -108,7 +109,7 @@ class Trees:
         self._home = Path(os.path.realpath(home))  # as macOS names it in its events
         self._trees: dict[Path, _Tree] = {}
         self._owners: dict[str, list[_Tree]] = {}
-        self._changes = Changes()
+        self._changes, self._next_poll = Changes(), 0.0
         self._pool = ThreadPoolExecutor(4)  # a slow tree must not hold up the others
 
     def close(self) -> None:
@@ -148,6 +149,12 @@ class Trees:
         for path in heard or ():
             for tree in (*self._owners.get(os.path.dirname(path), ()), *self._owners.get(path, ())):
                 tree.hear(path, followed.get(tree.root, ()))
+        if time.monotonic() >= self._next_poll:
+            self._next_poll = time.monotonic() + _POLL_SECONDS
+            for tree in self._trees.values():
+                if tree.survey and not tree.job and time.monotonic() >= tree.next_look:
+                    tree.resurvey |= tree.survey.settings_changed
+                    tree.outdated |= tree.survey.remote
         busy = [tree for tree in self._trees.values() if tree.job or tree.behind]
         for _ in range(2 if busy else 0):  # a survey, and the look after it
             for tree in busy:
