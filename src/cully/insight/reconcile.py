@@ -1,5 +1,6 @@
 """A journal's files set against Git: what each of the two knows that the other does not."""
 
+import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
@@ -8,7 +9,8 @@ from cully.insight.files import FileActivity
 from cully.journal.event import Event
 from cully.tree.git import ChangeKind, GitState
 
-When = Literal["before", "during", "after"]
+When = Literal["before", "during", "waiting", "after"]
+Span = tuple[float, float]
 
 
 class GitFacts(NamedTuple):
@@ -16,7 +18,9 @@ class GitFacts(NamedTuple):
 
     state: GitState
     modified: Mapping[str, float]
-    """When each uncommitted file was last written. A deleted one has no time."""
+    """When each file was last written. A deleted one has no time."""
+    gone_by_the_end: frozenset[str] = frozenset()
+    """Deleted files whose folders have not changed since the session."""
     existing: frozenset[str] = frozenset()
     """The recorded deletions that are on disk."""
     commits: int = 0
@@ -51,8 +55,8 @@ class Reconciliation(NamedTuple):
 
     @property
     def unseen_in_session(self) -> list[Difference]:
-        """Leaves out what is known to have happened afterwards."""
-        return [difference for difference in self.unseen if difference.when != "after"]
+        """Those that were made while the agent was at work, as far as their dates tell."""
+        return [difference for difference in self.unseen if difference.when == "during"]
 
 
 def _key(path: str) -> str:
@@ -77,19 +81,35 @@ class _Paths:
         return key in self._keys or key in self._folders or not self._keys.isdisjoint(_folders(key))
 
 
-def _when(moment: float | None, start: float, end: float | None) -> When | None:
-    if moment is None:
-        return None
-    return "before" if moment < start else "after" if end is not None and moment > end else "during"
+def waits_in(events: Iterable[Event]) -> Iterator[Span]:
+    """From a turn's end to the next prompt. Where no prompt is reported, the wait has no known end."""
+    since = None
+    for event in events:
+        if event.state == "waiting":
+            since = since or event.time
+        elif since and event.state == "working":
+            yield since, event.time
+            since = None
+        elif event.may_write:
+            since = None
+    if since:
+        yield since, math.inf
 
 
-def _differences(facts: GitFacts, start: float, end: float | None) -> Iterator[Difference]:
+def _differences(
+    facts: GitFacts, start: float, end: float | None, waits: Sequence[Span]
+) -> Iterator[Difference]:
+    def when(path: str) -> When | None:
+        if (moment := facts.modified.get(path)) is None:
+            return "during" if path in facts.gone_by_the_end else None
+        if moment < start or (end is not None and moment > end):
+            return "before" if moment < start else "after"
+        return "waiting" if any(since < moment < until for since, until in waits) else "during"
+
     for change in facts.state.changes:
-        yield Difference(change.path, change.kind, _when(facts.modified.get(change.path), start, end))
-    uncommitted = {change.path for change in facts.state.changes}
-    yield from (
-        Difference(path, "committed", "during") for path in facts.committed if path not in uncommitted
-    )
+        yield Difference(change.path, change.kind, when(change.path))
+    for path in set(facts.committed) - {change.path for change in facts.state.changes}:
+        yield Difference(path, "committed", "waiting" if when(path) == "waiting" else "during")
 
 
 def names_all_changes(opening: Event | None) -> bool:
@@ -105,6 +125,7 @@ def reconcile(
     start: float,
     end: float | None,
     also_seen: Iterable[str] = (),
+    waits: Sequence[Span] = (),
 ) -> Reconciliation:
     """`files` and `opening` are those of the worktree in `facts`. `end` is None while the session runs.
 
@@ -114,13 +135,16 @@ def reconcile(
     seen = _Paths([*also_seen, *(name for file in changed for name in (file.path, *file.former))])
     named = set(map(_key, (opening and opening.changed) or ()))
     by_age = not names_all_changes(opening)
+    undated: When | None = "during" if end is None else None
     unseen, already = [], []
-    for difference in sorted(_differences(facts, start, end), key=lambda difference: difference.path):
+    for difference in sorted(_differences(facts, start, end, waits), key=lambda difference: difference.path):
         if _key(difference.path) in named or (by_age and difference.when == "before"):
             already.append(difference)
         elif difference.path not in seen:
             # A file that was clean at the start did not change before it, whatever its date says.
-            unseen.append(difference._replace(when=None) if difference.when == "before" else difference)
+            unseen.append(
+                difference._replace(when=undated) if difference.when in (None, "before") else difference
+            )
 
     committed = _Paths(facts.committed)
     shown = _Paths(name for change in facts.state.changes for name in (change.path, change.origin) if name)

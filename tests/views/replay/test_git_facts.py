@@ -4,7 +4,7 @@ import os
 import shutil
 
 from cully.views.replay.document import replay_document
-from tests.support.sandbox import edit
+from tests.support.sandbox import TURN, edit
 from tests.views.replay.sessions import Scripted, replay_of
 
 
@@ -99,3 +99,26 @@ def test_outside_git_nothing_is_compared_and_it_says_so(sandbox):
         "compared": False,
         "caveats": ["Not compared with Git: this is no Git work tree, or Git did not answer."],
     }
+
+
+def test_what_you_changed_between_turns_or_deleted_later_is_not_the_sessions(sandbox):
+    sandbox.write("pkg/old.py", "x")
+    with_history(sandbox)
+    session = Scripted(sandbox)
+    session.report(TURN)
+    session.now += 5
+    session.write("mine.py")
+    session.commit()
+    session.write("mine.txt")
+    session.report({"tool": "working"}, edit("seen.py"))
+    session.write("generated.py")
+    (sandbox.project / "pkg/old.py").unlink()
+    os.utime(sandbox.project / "pkg", (session.now, session.now))
+    session.end()
+    (sandbox.project / "kept.py").unlink()
+    assert {each["path"]: each.get("when") for each in reconciled(sandbox)["unseen"]} == {
+        **dict.fromkeys(["mine.py", "mine.txt"], "waiting"),
+        **dict.fromkeys(["generated.py", "pkg/old.py"], "during"),
+        "kept.py": None,
+    }
+    assert "not in the journal: generated.py, pkg/old.py\n" in sandbox.cully("replay").stdout

@@ -65,12 +65,17 @@ def _span(older: str | None, newer: str) -> str:
     return f"{older}..{newer}" if older else newer
 
 
-def _modified(root: Path, state: GitState) -> dict[str, float]:
+def _modified(root: Path, paths: Iterable[str]) -> dict[str, float]:
     times = {}
-    for change in state.changes:
+    for path in paths:
         with contextlib.suppress(OSError):
-            times[change.path] = os.lstat(os.path.join(root, change.path)).st_mtime
+            times[path] = os.lstat(os.path.join(root, path)).st_mtime
     return times
+
+
+def _was_gone_by(end: float, root: Path, path: str) -> bool:
+    """A deletion moves the time of the nearest folder that is left."""
+    return next(iter(_modified(root, map(str, Path(path).parents)).values()), end) < end
 
 
 def gather_facts(
@@ -94,7 +99,10 @@ def gather_facts(
     moved_on = last_head != state.head
     return GitFacts(
         state,
-        _modified(root, state),
+        _modified(root, {*(change.path for change in state.changes), *committed}),
+        frozenset(
+            c.path for c in state.changes if c.kind == "deleted" and end and _was_gone_by(end, root, c.path)
+        ),
         existing=frozenset(path for path in deleted if os.path.lexists(os.path.join(root, path))),
         commits=commits,
         committed=tuple(dict.fromkeys(filter(None, committed))),

@@ -9,6 +9,11 @@ from cully.insight.reconcile import Difference, GitFacts, Reconciliation
 from cully.views.replay.model import Replay
 
 NAMES_LISTED = 50
+_NOT_AT_WORK = {
+    "waiting": "Last written while the agent was waiting for you",
+    "after": "Changed after the session, so the journal never saw it",
+    None: "Changed during the session or after it, unseen by the journal",
+}
 
 
 class Remark(NamedTuple):
@@ -41,7 +46,8 @@ def _since_start(difference: Difference, edited: set[str]) -> str:
         return "the agent edited it too"
     if difference.git == "committed":
         return "committed during the session"
-    return f"written again {difference.when} the session" if difference.when in ("during", "after") else ""
+    when = "during" if difference.when == "waiting" else difference.when
+    return f"written again {when} the session" if when in ("during", "after") else ""
 
 
 def _of_result(result: Reconciliation, edited: set[str]) -> Iterator[Remark]:
@@ -57,11 +63,10 @@ def _of_result(result: Reconciliation, edited: set[str]) -> Iterator[Remark]:
     )
     if not result.unseen and not result.still_exist and not result.facts.moved_on:
         yield Remark("Git shows no change of this session that the journal missed", "good")
-    yield from _listing(
-        "Changed after the session, so the journal never saw it",
-        None,
-        [(difference.path, difference.git) for difference in result.unseen if difference.when == "after"],
-    )
+    for when, text in _NOT_AT_WORK.items():
+        yield from _listing(
+            text, None, [(each.path, each.git) for each in result.unseen if each.when == when]
+        )
     yield from _listing(
         "Recorded as changed, but Git shows no change (undone, stashed or ignored)",
         None,

@@ -1,6 +1,6 @@
 """Everything that a replay shows, gathered once for the transcript, the player, the page and JSON."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from cully.agents import registry
 from cully.base.text import counted
 from cully.describe.health import Health
 from cully.insight.files import FileActivity, file_activity, unchecked_steps
-from cully.insight.reconcile import Reconciliation, names_all_changes, reconcile
+from cully.insight.reconcile import Reconciliation, Span, names_all_changes, reconcile, waits_in
 from cully.insight.steps import steps_of
 from cully.insight.tracker import Tracker
 from cully.journal.event import Event
@@ -80,6 +80,7 @@ def _compare(
     running: bool,
     root: Path,
     git: GitState | None,
+    waits: list[Span],
 ) -> GitComparison:
     if tracker.nameless:
         return GitComparison(None, ["Not compared with Git: the journal holds no file names."])
@@ -96,14 +97,14 @@ def _compare(
     deleted = (file.path for file in here if file.gone)
     facts = gather_facts(root, git, opening=opening, start=start, end=end, deleted=deleted)
     folded = tracker.edited if tracker.folded_steps else ()
-    result = reconcile(here, facts, opening=opening, start=start, end=end, also_seen=folded)
+    result = reconcile(here, facts, opening=opening, start=start, end=end, also_seen=folded, waits=waits)
     elsewhere = sum(file.changed for file in files) - sum(file.changed for file in here)
     return GitComparison(result, list(_caveats(tracker, opening, elsewhere)))
 
 
 def build_replay(
     session_id: str,
-    events: Iterable[Event],
+    events: Sequence[Event],
     tracker: Tracker,
     health: Health,
     worktree: Path,
@@ -113,7 +114,7 @@ def build_replay(
     steps = steps_of(events)
     unchecked = unchecked_steps(steps, tracker)
     files = file_activity(steps, unchecked)
-    comparison = _compare(steps, files, tracker, health.running, worktree, git)
+    comparison = _compare(steps, files, tracker, health.running, worktree, git, list(waits_in(events)))
     project = Path(tracker.project or worktree).name
     partial = list(_partial(steps, health))
     return Replay(session_id, project, tracker, health, steps, unchecked, files, comparison, partial)
