@@ -3,22 +3,23 @@
 import contextlib
 import heapq
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from operator import itemgetter
 from pathlib import Path
 
 from cully.agents.adapter import Transcript
 from cully.agents.history import Thread
-from cully.agents.reports import Branch, Conversation, Gap, Report, ToolCall
+from cully.agents.reports import Branch, Conversation, Gap, Report, ShellCall, ToolCall
 from cully.capture.events import EventMaker
 from cully.capture.pipeline import Pipeline
 from cully.config import settings
 from cully.config.project import DEFAULT_REQUIRED, load_config
 from cully.history.rows import RowReader
 from cully.history.windows import as_posix, is_from_windows, respell
-from cully.journal.event import Event, GapReason
+from cully.journal.event import TREE_MOVED, Event, GapReason
 from cully.journal.writer import JournalWriter
+from cully.shell.effects import edits_source
 from cully.tree.project import Project, find_project
 
 _HELD_LIMIT = 50
@@ -72,6 +73,8 @@ class PastSession:
     def events(self) -> Iterator[Event]:
         """From start to end; nothing at all if there is no tool call to keep."""
         held: list[Event] | None = []
+        passed: Event | None = None
+        since_check: deque[tuple[str, str]] = deque(maxlen=_HELD_LIMIT)
         gaps, latest, damaged_before = self._gaps, 0.0, self._reader.damaged
         for time, report in self._reports():
             if report is None:
@@ -79,6 +82,11 @@ class PastSession:
                 held = held and []
                 continue
             event = self._maker.event(report, time)
+            if event.kind == "check":
+                passed = event if event.result == "passed" else None
+                since_check.clear()
+            if isinstance(report, ShellCall) and event.result != "failed":
+                since_check.append((report.command, report.cwd or self._thread.main.cwd))
             if held is not None and not event.call:
                 held = [*held[-_HELD_LIMIT:], event]
             else:
@@ -91,6 +99,9 @@ class PastSession:
         gaps["damaged-source"] += self._reader.damaged - damaged_before
         self.damaged, self.unread = gaps["damaged-source"], gaps["unreadable"]
         if held is None:
+            # A transcript has no fingerprints, so only its commands show an edit through the shell.
+            if passed and any(edits_source(*line, self._thread.main.cwd) for line in since_check):
+                yield Event(latest, "tree", tree=TREE_MOVED, worktree=passed.worktree)
             for reason, count in (+gaps).items():
                 yield self._maker.event(Gap(reason=reason, count=count), latest)
             yield Event(latest, "end", self._thread.agent, count=self._thread.size, branch=self._last_branch)

@@ -4,13 +4,17 @@ import contextlib
 import os
 import re
 import shlex
+from itertools import takewhile
 
 from cully.shell.parse.syntax import MARK
 from cully.shell.roles.changes import may_change_files
 from cully.shell.roles.plan import LinePlan
 from cully.shell.roles.planner import make_plan
+from cully.tree.file_kinds import is_source
 
 _UNKNOWN = f"/{MARK}"
+_IN_PLACE = r"-[a-zA-Z0-9]{0,3}i|--in-place"
+_SCRIPT_WRITES = r"""write_text\(|writeFileSync\(|open\([^)]*, *['"][wa]"""
 _MOVE = r"(?<![\w./-])(?:cd|pushd|popd)(?![\w./-])"
 
 
@@ -24,6 +28,22 @@ def only_looks(command: str) -> bool:
     """Whether the line is known to leave the project's files alone, however it ends."""
     plan = _understood(command, "/", "/")
     return plan is not None and not any(map(may_change_files, plan.steps))
+
+
+def edits_source(command: str, cwd: str, root: str) -> bool:
+    """Whether the line plainly writes a source file under `root`, after any check that it has."""
+    plan = _understood(command, cwd, root)
+    for step in takewhile(lambda step: not step.check, reversed(plan.steps if plan else ())):
+        call, written = step.call, [step.out.target] * step.writes
+        in_place = call.program in ("sed", "perl") and any(re.match(_IN_PLACE, x) for x in call.arguments)
+        if in_place or call.program in ("rm", "mv", "tee", "cp"):
+            written += call.arguments[-1 if call.program == "cp" else 0 :]
+        elif re.search(_SCRIPT_WRITES, step.identity):
+            written += re.findall(r"""['"]([\w./-]+)['"]""", step.identity)
+        paths = (os.path.normpath(os.path.join(step.folder, path)) for path in written)
+        if any(path.startswith(f"{root}/") and is_source(path) for path in paths):
+            return True
+    return False
 
 
 def folder_after(command: str, start: str | None, root: str, *, whole: bool) -> str | None:

@@ -74,7 +74,7 @@ def verification_of(work: Work, live_tree: str | None = None) -> Verification | 
     last = work.last
     unchecked = work.edits - (last.edits if last else 0)
     stale = work.moved
-    if last:
+    if last and (live_tree or work.tree or not stale):  # an import tells of a move with no fingerprint
         stale = TREE_MOVED in (last.tree, live_tree) or last.tree not in (None, live_tree or work.tree)
     status: Status
     if last and (last.result == "failed" or not (unchecked or stale)):
