@@ -58,6 +58,7 @@ def _gap_reason(reason: str, count: int) -> str:
         "undelivered": "the agent's hooks could not reach the recorder in time, so an event may be missing",
         "disconnected": "files or processes of Cully's were removed mid-session, so an event may be missing",
         "damaged-source": f"{counted(count, 'damaged line')} of the transcript had to be skipped",
+        "unhooked": "the agent ran tools without their hooks, as Gemini CLI does under --acp",
         "late": "hooks started late: the conversation began before this session did",
     }
     return reasons.get(reason, "some events are missing")

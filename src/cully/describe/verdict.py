@@ -42,6 +42,7 @@ _LOSSES = {
     "no-start": "a journal has lost its start",
     "unopened": "a journal cannot be opened",
     "disconnected": "files or processes of Cully's were removed",
+    "unhooked": "the agent ran tools without their hooks",
     "undelivered": "a hook could not reach the recorder",
 }
 _UNLIKE = {

@@ -30,6 +30,7 @@ GapReason = Literal[
     "late",
     "undelivered",
     "disconnected",
+    "unhooked",
 ]
 
 Blindness = Literal["git", "slow", "too-many", "unreadable", "home", "gone", "fault"]

@@ -73,6 +73,8 @@ class GeminiDecoder(Decoder):
         self._in_turn = False
         self._stop: Stop | None = None
         self._polls_left = 0
+        self._unhooked = False
+        """No tool's hook has come since the prompt. Under `--acp` none does."""
         self._answered = True
         """A turn that fails after some text has that text as its response, like one that was finished."""
 
@@ -83,14 +85,16 @@ class GeminiDecoder(Decoder):
             case "SessionStart":
                 return self._start(payload)
             case "BeforeAgent":
+                self._unhooked = False
                 self._in_turn, self._polls_left = False, 0  # a cancellation found now is an earlier turn's
                 earlier, self._in_turn = self.poll(), True
-                self._stop = None
+                self._stop, self._unhooked = None, True
                 return [*earlier, StateChange(state="working")]
             case "BeforeTool" if isinstance(shell := _call(payload), ShellCall):
+                self._unhooked = False
                 return [ShellStart(command=shell.command, cwd=shell.cwd)]
             case "AfterTool":
-                call = _call(payload)
+                call, self._unhooked = _call(payload), False
                 # This hook comes after the cancellation that stopped the command.
                 stopped = was_cancelled(payload.get("tool_response"))
                 self._stop = "interrupted" if stopped else self._stop
@@ -115,7 +119,7 @@ class GeminiDecoder(Decoder):
     def poll(self) -> list[Report]:
         news = read_news(self._transcript)
         self._answered = self._answered if news.answered is None else news.answered
-        reports: list[Report] = []
+        reports: list[Report] = [Gap(reason="unhooked")] if news.wrote and self._unhooked else []
         if news.tokens:
             if news.tokens < self._tokens / 2:
                 self._briefed = False  # no hook tells of a compression, which may have dropped the rules

@@ -4,13 +4,14 @@ import json
 import re
 from typing import NamedTuple
 
-from cully.agents.fields import integer_at, text_at
+from cully.agents.fields import integer_at, list_at, text_at
 from cully.agents.tail import Tail
 from cully.journal.event import Stop
 
 _WINDOWS = {"gemini-": 1_048_576, "gemma-4": 256_000}
 """No window is reported. These are the sizes that Gemini CLI itself measures against."""
 
+_WRITING_TOOLS = ("run_shell_command", "write_file", "replace")
 _CANCELLED = "Request cancelled."
 _API_ERROR = "[API Error"
 _TO_THE_MODEL, _HEAD_BYTES = b'"type":"user"', 120
@@ -25,6 +26,8 @@ class News(NamedTuple):
     stop: Stop | None = None
     answered: bool | None = None
     """Whether the newest message is the model's, and calls no tool. None if there was no new one."""
+    wrote: bool = False
+    """A command ran, or a file was written."""
 
 
 def read_news(transcript: Tail) -> News:
@@ -42,6 +45,12 @@ def read_news(transcript: Tail) -> News:
         tokens, model = integer_at(row, "tokens", "input") or 0, text_at(row, "model")
         if text_at(row, "type") == "gemini":
             news = news._replace(answered=not row.get("toolCalls"))
+            done = {
+                text_at(call, "name")
+                for call in list_at(row, "toolCalls")
+                if text_at(call, "status") == "success"
+            }
+            news = news._replace(wrote=news.wrote or not done.isdisjoint(_WRITING_TOOLS))
         if text_at(row, "type") == "gemini" and tokens > 0:
             window = next((size for family, size in _WINDOWS.items() if model.startswith(family)), 0)
             news = news._replace(tokens=tokens, percent=100 * tokens / window if tokens <= window else None)
