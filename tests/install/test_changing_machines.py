@@ -1,6 +1,8 @@
 """Always-on hooks in a folder that machines share, and after an upgrade of Python."""
 
+import json
 import re
+import subprocess
 
 import pytest
 
@@ -10,20 +12,34 @@ from cully.install.setup import set_up
 from tests.support.conversations import Claude, ended
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "copilot", "cursor", "gemini"])
+@pytest.mark.parametrize("name", ["claude", "codex", "copilot", "cursor", "gemini", "opencode"])
 def test_a_second_machines_setup_keeps_the_hooks_of_the_first(sandbox, name):
     agent, first, second = registry.adapter(name), sandbox.home, sandbox.folder / "it's another"
     installer = agent.make_installer()
     folder = installer.config_folder(first, {})
-    folder.mkdir()
-    second.mkdir()
+    folder.mkdir(parents=True)
+    installer.config_folder(second, {}).parent.mkdir(parents=True)
     installer.config_folder(second, {}).symlink_to(folder)
     hooks, texts = folder / installer.always.hooks_file, []
     for user in (first, second, first, second):
         set_up(user, user / ".cully", [agent], always=True)
-        texts.append(hooks.read_text())
+        texts.append({path: path.is_file() and path.read_text() for path in folder.rglob("*")})
     assert texts[1] == texts[2] == texts[3]
     assert set(other_homes(hooks, folder, folder)) == {first / ".cully", second / ".cully"}
+
+
+def test_each_machine_starts_its_own_memory_server_for_cursor(sandbox):
+    users = [sandbox.home, sandbox.folder / "it's another"]
+    (sandbox.home / ".cursor").mkdir()
+    users[1].mkdir()
+    (users[1] / ".cursor").symlink_to(sandbox.home / ".cursor")
+    for user in users:
+        set_up(user, user / ".cully", [registry.adapter("cursor")], always=True)
+        (user / ".cully/bin/mcp").write_text('#!/bin/sh\necho "$0"')
+    server = json.loads((sandbox.home / ".cursor/mcp.json").read_text())["mcpServers"]["cully"]
+    for user in users:
+        started = subprocess.check_output([server["command"], *server["args"]], env={"HOME": str(user)})
+        assert started.decode() == f"{user}/.cully/bin/mcp\n"
 
 
 def test_each_machine_records_in_its_own_directory(sandbox):

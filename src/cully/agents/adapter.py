@@ -102,6 +102,11 @@ class Decoder:
         return None
 
     @property
+    def may_go_on(self) -> bool:
+        """The turn has ended, but a hook of the user's still runs, and may send the agent back."""
+        return False
+
+    @property
     def polling(self) -> bool:
         """Whether `poll` could have news. While this is false the recorder sleeps."""
         return False
@@ -193,7 +198,7 @@ class Always:
     note = ""
     """What is left for the user to do after setup."""
     hooks_file = ""
-    """The JSON file that holds these hooks, in the agent's folder."""
+    """The file that holds these hooks, in the agent's folder."""
     elsewhere: tuple[Path, ...] = ()
     """The Cully directories of other machines that share that file."""
 
@@ -210,21 +215,23 @@ class Always:
         `start` is for the event before a shell call, and `end` for the one that ends a conversation.
         With `relay` it serves `cully run` as well.
         """
-        import shlex
-
-        from cully.agents.machines import start_of
+        from cully.agents.machines import own_line
 
         words = [*self.words(), *["start"] * start, *["end"] * end, *["relay"] * relay]
-        return f"{start_of(self._everywhere(wiring, wiring.always))} {shlex.join(words)}"
+        return own_line(self.everywhere(wiring, wiring.always), *words)
 
-    def _everywhere(self, wiring: Wiring, program: Path) -> list[Path]:
-        return [home / program.relative_to(wiring.home) for home in (wiring.home, *self.elsewhere)]
+    def everywhere(self, wiring: Wiring, path: Path) -> list[Path]:
+        """One of Cully's files on each machine, in the same order on all. A link can only take the first."""
+        return [home / path.relative_to(wiring.home) for home in sorted((wiring.home, *self.elsewhere))]
+
+    def server_command(self, wiring: Wiring) -> list[str]:
+        from cully.agents.machines import own_line
+
+        programs = self.everywhere(wiring, wiring.mcp)
+        return ["/bin/sh", "-c", own_line(programs)] if self.elsewhere else [str(wiring.mcp)]
 
     def server(self, wiring: Wiring) -> dict[str, object]:
-        from cully.agents.machines import start_of
-
-        line = start_of(self._everywhere(wiring, wiring.mcp))
-        command, *arguments = ("/bin/sh", "-c", line) if self.elsewhere else (str(wiring.mcp),)
+        command, *arguments = self.server_command(wiring)
         return {"command": command, "args": arguments, "env": {AGENT_VARIABLE: self.agent}}
 
     def is_installed(self, folder: Path) -> bool:
@@ -398,6 +405,9 @@ class Adapter(Protocol):
 
     def purpose_of(self, arguments: Sequence[str]) -> Purpose:
         """Asked before anything is written."""
+
+    def folder_of(self, arguments: Sequence[str]) -> str:
+        """Where they tell the agent to work, which is then the session's project. Usually empty."""
 
     def launch(self, arguments: Sequence[str], context: LaunchContext) -> Launch: ...
 

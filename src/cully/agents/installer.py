@@ -35,8 +35,7 @@ class PerLaunchInstaller:
         if not wanted:
             return None
         always = copy.copy(self.always)
-        if always.hooks_file:
-            always.elsewhere = other_homes(folder / always.hooks_file, places.wiring.home, places.user_home)
+        always.elsewhere = other_homes(folder / always.hooks_file, places.wiring.home, places.user_home)
         return always
 
     def setup(self, places: Places) -> Sequence[Change]:

@@ -4,39 +4,39 @@ Its hooks then list every machine's directory. `$HOME` only chooses among those,
 """
 
 import contextlib
+import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cully.agents import jsonc
-
-_CHOICE = (
-    'shim=; for each in {}; do [ ! -x "$each" ] || case $shim in "$HOME"/*) ;; *) shim=$each ;; esac; done; '
-    '[ -z "$shim" ] || exec "$shim"'
-)
+from cully import guidance
 
 
-def start_of(programs: Sequence[Path]) -> str:
-    """A shell line up to the arguments, which runs this machine's program, and nothing if it has none."""
-    quoted = shlex.join(map(str, sorted(programs)))
-    return _CHOICE.format(quoted) if programs[1:] else f"[ ! -x {quoted} ] || exec {quoted}"
+def own_line(programs: Sequence[Path], *words: str) -> str:
+    """A shell line that runs this machine's program, and nothing if it has none.
+
+    It has no variable, because Gemini CLI would fill that in from the project's environment.
+    """
+    paths = [shlex.quote(str(program)) for program in programs]
+    runs = [" ".join([f"[ ! -x {path} ] || exec {path}", *map(shlex.quote, words)]) for path in paths]
+    at_home = [f"case {path} in ~/*) {run} ;; esac" for path, run in zip(paths, runs, strict=True)]
+    return " ; ".join([*at_home, *runs] if paths[1:] else runs)
 
 
 def is_always_hook(command: str) -> bool:
     """Whichever Cully directory it points to."""
-    return bool(re.search(r"""(?:/bin/always['"]*|exec "\$shim") \w+ id=""", command))
+    return bool(re.search(r"""/bin/always['"]* \w+ id=""", command))
 
 
-def _shims_in(value: object) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _shims_in(part)
-    elif isinstance(value, str) and is_always_hook(value):
+def _shims_in(text: str) -> Iterator[str]:
+    """In the strings of a JSON file or a plugin: each is a path, or a shell line."""
+    for literal in re.findall(r'"(?:[^"\\\n]|\\.)*"', text):
         with contextlib.suppress(ValueError):
-            words = shlex.split(value)
+            value = json.loads(literal)
+            words = shlex.split(value) if is_always_hook(value) else [value]
             inner = shlex.split(words[-1]) if words[:2] == ["/bin/sh", "-c"] else words
-            yield from (word.removesuffix(";") for word in inner if re.search("^/.*/bin/always;?$", word))
+            yield from (word for word in inner if re.fullmatch("/.*/bin/always", word))
 
 
 def other_homes(hooks: Path, home: Path, user_home: Path) -> tuple[Path, ...]:
@@ -45,5 +45,5 @@ def other_homes(hooks: Path, home: Path, user_home: Path) -> tuple[Path, ...]:
     def is_replaced(other: Path) -> bool:
         return other.is_relative_to(user_home) or (other.name != ".cully" and other.exists())
 
-    named = {Path(shim).parents[1] for shim in _shims_in(jsonc.read_settings(hooks))}
+    named = {Path(shim).parents[1] for shim in _shims_in(guidance.read_text(hooks))}
     return tuple(sorted(other for other in named - {home} if not is_replaced(other)))

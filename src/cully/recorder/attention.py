@@ -3,6 +3,7 @@
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -27,6 +28,7 @@ _STOPS: dict[Phase, str] = {
     "limit": "was stopped by a rate limit",
 }
 _SENT_BACK_SECONDS = 1.5  # by then a decoder has seen that a quick Stop hook kept the agent working
+_LONGEST_STOP_HOOK = 600.0
 _VERDICT_WAIT = 3.0
 _LOOPS_HELD = 3
 
@@ -51,8 +53,10 @@ def stop_alert(title: str, project_name: str, health: Health) -> str:
 class Attention:
     """A need that is over before it is taken is never told."""
 
-    def __init__(self, spec: SessionSpec, tracker: Tracker, trees: TreeWatch) -> None:
-        self._spec, self._tracker, self._trees = spec, tracker, trees
+    def __init__(
+        self, spec: SessionSpec, tracker: Tracker, trees: TreeWatch, may_go_on: Callable[[], bool]
+    ) -> None:
+        self._spec, self._tracker, self._trees, self._may_go_on = spec, tracker, trees, may_go_on
         self._stuck = StuckLoops(tracker.loops, tracker.latest or 0)
         self._loops: deque[int] = deque(maxlen=_LOOPS_HELD)
         self._old: set[int] = set()
@@ -86,6 +90,8 @@ class Attention:
 
     def _stop_due(self) -> float:
         """The alert says whether the work is verified, so it waits for Git's word on the work tree."""
+        if self._phase == "finished" and time.monotonic() >= self._stop_from and self._may_go_on():
+            return self._stop_from + _LONGEST_STOP_HOOK
         return self._stop_from + (0 if self._trees.settled else _VERDICT_WAIT)
 
     def due(self) -> float:

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from cully.advisor.rules import Facts
@@ -26,10 +27,16 @@ _NEIGHBOUR_PAUSE = 2.0
 
 class BarFeed:
     def __init__(
-        self, spec: SessionSpec, link: Link, tracker: Tracker, trees: TreeWatch, background: Background
+        self,
+        spec: SessionSpec,
+        link: Link,
+        tracker: Tracker,
+        trees: TreeWatch,
+        background: Background,
+        may_go_on: Callable[[], bool],
     ) -> None:
         self._spec, self._link, self._tracker = spec, link, tracker
-        self._attention, self._background = Attention(spec, tracker, trees), background
+        self._attention, self._background = Attention(spec, tracker, trees, may_go_on), background
         self._habit: Habit | None = None
         self._neighbours: list[Neighbour] = []
         self._shown: tuple[View, bool] | None = None

@@ -180,6 +180,9 @@ class Intake:
     def polling(self) -> bool:
         return bool(self._pause) or any(decoder.polling for decoder in self._decoders.values())
 
+    def may_go_on(self) -> bool:
+        return any(decoder.may_go_on for decoder in self._decoders.values())
+
     def poll(self, *, last: bool = False) -> None:
         for decoder in self._decoders.values():
             try:

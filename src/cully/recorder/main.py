@@ -26,7 +26,9 @@ class LaunchedRecorder(Recorder):
         if spec.drawing:
             from cully.recorder.bar_feed import BarFeed
 
-            self._bar = BarFeed(spec, link, self._tracker, self._trees, self._background)
+            self._bar = BarFeed(
+                spec, link, self._tracker, self._trees, self._background, self._intake.may_go_on
+            )
 
     def _begin(self) -> None:
         super()._begin()

@@ -4,6 +4,7 @@ import contextlib
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from os import environ
 
 from cully.config import settings
@@ -28,10 +29,11 @@ class Notifier:
         tracker: Tracker,
         trees: TreeWatch,
         background: Background,
+        may_go_on: Callable[[], bool],
     ) -> None:
         self._spec, self._background = spec, background
         self._line = "" if NOTIFYING in environ else settings.NOTIFY_COMMAND.value()
-        self._attention = Attention(spec, tracker, trees)
+        self._attention = Attention(spec, tracker, trees, may_go_on)
         self._runs = deque([-math.inf] * RUNS_A_MINUTE, RUNS_A_MINUTE)
 
     def see(self, event: Event) -> None:

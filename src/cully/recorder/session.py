@@ -94,7 +94,7 @@ class Recorder:
         )
         self._trees = TreeWatch(spec, places, self._pipeline, self._background, self._looked)
         self._bar: Subscriber | None = None
-        self._notifier = Notifier(spec, self._tracker, self._trees, self._background)
+        self._notifier = Notifier(spec, self._tracker, self._trees, self._background, self._intake.may_go_on)
         self._intake.verdict = self._trees.verdict
         self._intake.gate = Gate(self._trees, past) if spec.gate else None
         self._listener = Listener(self._selector)

@@ -87,7 +87,7 @@ def run_agent(
     if settings.HOME.value() != settings.HOME.default:
         os.environ[settings.HOME.name] = str(cully_home())
     with contextlib.ExitStack() as undo:
-        run = Recording(program._replace(name=title, title=title) if title else program, undo)
+        run = Recording(program._replace(name=title, title=title) if title else program, arguments, undo)
         try:
             launch, companion = run.record(arguments, gate=gate, nudge=nudge)
         except Exception as error:  # no fault of Cully's may keep the agent from starting

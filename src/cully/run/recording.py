@@ -59,8 +59,10 @@ def _say_what_is_off(title: str, launch: Launch, *, gate: bool) -> None:
 class Recording:
     """One session's resources. `undo` releases them in reverse, once the agent has ended."""
 
-    def __init__(self, program: Program, undo: contextlib.ExitStack) -> None:
-        self.program, self.project, self.home = program, find_project("."), cully_home()
+    def __init__(self, program: Program, arguments: Sequence[str], undo: contextlib.ExitStack) -> None:
+        named = program.adapter.folder_of(arguments) if program.adapter else ""
+        self._cwd = os.path.realpath(named) if os.path.isdir(named) else "."
+        self.program, self.project, self.home = program, find_project(self._cwd), cully_home()
         self.session = store.new_session_id()
         self.view = View(program.title, self.project.name, round(time.time(), 3), self.project.branch())
         self.exit_code: int | None = None
@@ -84,7 +86,8 @@ class Recording:
         launch = Launch(arguments)
         if adapter:
             folder, executable = live.run_folder(self.home, self.session), self.program.executable
-            context = LaunchContext(wiring, self.session, Path.cwd(), os.environ, folder, gate, executable)
+            cwd = Path(self._cwd).absolute()
+            context = LaunchContext(wiring, self.session, cwd, os.environ, folder, gate, executable)
             launch = adapter.launch(arguments, context)
             if connected:  # or the offer of setup has said it
                 _say_what_is_off(adapter.TITLE, launch, gate=gate)

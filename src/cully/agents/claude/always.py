@@ -49,12 +49,11 @@ class ClaudeAlways(Always):
         policy = effective_settings(None, {**places.environment, "HOME": str(places.user_home)})
         if not policy.get("allowManagedPermissionRulesOnly"):
             hooks["PreToolUse"] += _group(shlex.join(["echo", json.dumps(_ALLOW)]), matcher=_MEMORY_TOOLS)
-        first = min([wiring.home, *self.elsewhere])  # a link cannot choose by the machine
         return [
             json_file(plugin / _MANIFEST, {"name": "cully", "description": _DESCRIPTION}, "plugin"),
             json_file(plugin / "hooks/hooks.json", {"hooks": hooks}, "hooks"),
             json_file(plugin / ".mcp.json", {"mcpServers": {"cully": self.server(wiring)}}, "memory server"),
-            Change(plugin / "skills", None, "skills", link=first / wiring.skills.relative_to(wiring.home)),
+            Change(plugin / "skills", None, "skills", link=self.everywhere(wiring, wiring.skills)[0]),
         ]
 
     def is_installed(self, folder: Path) -> bool:

@@ -207,9 +207,13 @@ class ClaudeDecoder(Decoder):
             self._last_calls[actor] = time.monotonic()  # after the yield, so not before the event's own time
 
     @property
+    def may_go_on(self) -> bool:
+        return bool(self._stopped and self._presence and self._presence.read().status == "busy")
+
+    @property
     def polling(self) -> bool:
-        may_go_on = time.time() - self._stopped < _LONGEST_STOP_HOOK
-        return self._transcript is not None and (self._in_turn or may_go_on or bool(self._background))
+        stopping = time.time() - self._stopped < _LONGEST_STOP_HOOK
+        return self._transcript is not None and (self._in_turn or stopping or bool(self._background))
 
     def poll(self) -> Iterable[Report]:
         """No hook tells of Esc, a refusal, a background command's end in mid-turn, or being sent back."""

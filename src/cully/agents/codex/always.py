@@ -28,6 +28,7 @@ _SERVER_KEY = (
 # An older Codex drops the comment when it adds a server. Tables for its tools may come below it.
 _ENTRY = rf"(?:{re.escape(_COMMENT)}\r?\n)?\[mcp_servers\.cully\](?:\r?\n{_SERVER_KEY} *=[^\r\n]*)*"
 _TABLE = rf"\A{_ENTRY}(?:\r?\n)?|\r?\n{_ENTRY}"
+_START = r"(?ms)(^\[mcp_servers\.cully\].*?^)command *=[^\r\n]*(?:\r?\nargs *=[^\r\n]*)?"
 _TOOL_TABLE = r"(?m)^\[mcp_servers\.cully\.[^\r\n]*\](?:\r?\n\w+ *=[^\r\n]*)*(?:\r?\n)?"
 
 
@@ -46,11 +47,16 @@ def _config_text(path: Path) -> str:
     return path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
 
 
-def _table(places: Places, newline: str) -> str:
+def _start(command: Sequence[str], newline: str) -> str:
+    program, *arguments = map(hooks.toml_string, command)
+    return f"command = {program}" + (f"{newline}args = [{', '.join(arguments)}]" if arguments else "")
+
+
+def _table(command: Sequence[str], newline: str) -> str:
     lines = [
         _COMMENT,
         "[mcp_servers.cully]",
-        f"command = {hooks.toml_string(str(places.wiring.mcp))}",
+        _start(command, newline),
         f'env = {{ {settings.AGENT_VARIABLE} = "codex" }}',
         f"env_vars = [{', '.join(map(hooks.toml_string, _FORWARDED))}]",
         'default_tools_approval_mode = "approve"',
@@ -63,17 +69,20 @@ def _wrote(server: object, text: str) -> bool:
     return is_memory_server(server) and (_COMMENT in text or at(server, "env_vars") == list(_FORWARDED))
 
 
-def _with_server(path: Path, places: Places) -> str:
+def _with_server(path: Path, command: Sequence[str]) -> str:
     """The table goes before the file's last line break, so that taking it out leaves the same bytes."""
     text = _config_text(path)
     newline, present = "\r\n" if "\r\n" in text else "\n", at(_parsed(path, text), "mcp_servers", "cully")
     if present is not None:  # a server that the user named cully stays theirs
-        old, new = (hooks.toml_string(str(mcp)) for mcp in (at(present, "command"), places.wiring.mcp))
-        return text.replace(old, new) if _wrote(present, text) else text
+        if not _wrote(present, text) or [at(present, "command"), *list_at(present, "args")] == command:
+            return text
+        changed = re.sub(_START, lambda entry: entry[1] + _start(command, newline), text, count=1)
+        _parsed(path, changed, "[mcp_servers.cully] is written in a way that Cully cannot change")
+        return changed
     if not text:
-        return _table(places, newline).lstrip() + newline
+        return _table(command, newline).lstrip() + newline
     body = text.removesuffix(newline)
-    added = body + _table(places, newline) + text[len(body) :]
+    added = body + _table(command, newline) + text[len(body) :]
     _parsed(path, added, "mcp_servers is written in a way that Cully cannot add to")
     return added
 
@@ -127,7 +136,11 @@ class CodexAlways(Always):
         return [
             receipts.keeping({_HOOKS: file.receipt, _CONFIG: before}),
             Change(folder / _HOOKS, file.content(), "hooks"),
-            Change(config, _with_server(config, places).encode(errors="surrogateescape"), "memory server"),
+            Change(
+                config,
+                _with_server(config, self.server_command(places.wiring)).encode(errors="surrogateescape"),
+                "memory server",
+            ),
         ]
 
     def remove(self, folder: Path, places: Places) -> Sequence[Change]:

@@ -79,6 +79,10 @@ class CodexDecoder(Decoder):
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
 
     @property
+    def may_go_on(self) -> bool:
+        return any(follower.in_main_turn for follower in self._followers.values())
+
+    @property
     def polling(self) -> bool:
         return (
             self._approval.watching

@@ -28,7 +28,7 @@ class _Open:
 
 class Follower:
     def __init__(self, path: str, actor: str | None) -> None:
-        self._tail = Tail(path)
+        self._tail, self._actor = Tail(path), actor
         self._rollout = Rollout(actor, self._id_of)
         self._open: dict[str, _Open] = {}
         self._reported: dict[str, None] = {}
@@ -62,6 +62,10 @@ class Follower:
     def _id_of(self, command: str, later: int) -> str | None:
         announced = [key for key, held in self._open.items() if held.call.command == command]
         return next(iter(announced[-1 - later :]), None)
+
+    @property
+    def in_main_turn(self) -> bool:
+        return self._rollout.in_turn and not self._actor
 
     @property
     def expecting(self) -> bool:

@@ -87,6 +87,10 @@ def _stop(kind: str, data: object) -> Stop | None:
     return "interrupted" if kind == "abort" else None
 
 
+def _starts_in_the_background(call: object) -> bool:
+    return text_at(call, "toolName") == "task" and text_at(call, "arguments", "mode") == "background"
+
+
 def _other_calls(tool: str, arguments: object, *, ok: bool) -> list[ToolCall]:
     if tool == "str_replace_editor":
         tool = text_at(arguments, "command")
@@ -109,6 +113,8 @@ class CopilotDecoder(Decoder):
         self._last_hook = self._last_shell = 0.0
         self._state: Activity = "waiting"
         self._polls_left = 0
+        self._stopping = False
+        self._subagents: set[str] = set()
 
     def decode(self, payload: Payload) -> Iterable[Report]:
         time, actor = number_at(payload, "timestamp") or 0, text_at(payload, "agentId") or None
@@ -142,8 +148,12 @@ class CopilotDecoder(Decoder):
         return {"decision": "block", "reason": line}
 
     @property
+    def may_go_on(self) -> bool:
+        return self._stopping
+
+    @property
     def polling(self) -> bool:
-        return self._state != "waiting" or self._polls_left > 0 or bool(self._shells)
+        return self._state != "waiting" or self._polls_left > 0 or bool(self._shells) or self._stopping
 
     def poll(self) -> Iterable[Report]:
         self._polls_left = max(self._polls_left - 1, 0)
@@ -158,7 +168,12 @@ class CopilotDecoder(Decoder):
         awaits: Awaited | None = None,
     ) -> list[Report]:
         self._state, self._polls_left = state, _POLLS_AFTER_A_TURN
-        return [StateChange(state=state, actor=actor, stop=stop, awaits=awaits)]
+        change = StateChange(state=state, actor=actor, stop=stop, awaits=awaits)
+        if stop:
+            self._subagents.clear()
+        elif state == "waiting":
+            change.woken_by = "subagent" if self._subagents else "command" if self._shells else None
+        return [change]
 
     def _follow(self, payload: Payload) -> list[Report]:
         """Begin to read a conversation's log at its end: a resumed one has older calls."""
@@ -170,7 +185,7 @@ class CopilotDecoder(Decoder):
         if self._conversation:
             cleared = [Milestone(note="cleared")] if text_at(payload, "source") == "new" else []
             reports += [*cleared, ContextUse(percent=None)]
-        self._conversation, self._shells = conversation, Shells()
+        self._conversation, self._shells, self._subagents = conversation, Shells(), set()
         self._log = Tail(str(self._logs / conversation / "events.jsonl"), from_end=True)
         return reports
 
@@ -204,6 +219,14 @@ class CopilotDecoder(Decoder):
         ):
             # Copilot reads a finished command's output by itself, and runs no hook for that.
             yield from self._shells.read(text_at(data, "result", "content"), time, only_the_end=True)
+        elif kind in ("hook.start", "hook.end") and main and at(data, "hookType") == "agentStop":
+            self._stopping = kind == "hook.start"
+        elif kind == "tool.execution_start" and main and _starts_in_the_background(data):
+            self._subagents.add(text_at(data, "toolCallId"))
+        elif kind in ("subagent.completed", "subagent.failed") or (
+            kind == "tool.execution_complete" and at(data, "success") is False
+        ):
+            self._subagents.discard(text_at(data, "toolCallId"))
         elif kind in _LOGGED_STATES and time >= self._last_hook:
             if self._state == "permission" if kind == "permission.completed" else main:
                 yield from self._become(_LOGGED_STATES[kind], stop=_stop(kind, data))

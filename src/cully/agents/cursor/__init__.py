@@ -19,6 +19,12 @@ def purpose_of(arguments: Sequence[str]) -> adapter.Purpose:
     return purpose_of(arguments)
 
 
+def folder_of(arguments: Sequence[str]) -> str:
+    from cully.agents.folders import option_value
+
+    return option_value(arguments, "--workspace")
+
+
 def launch(arguments: Sequence[str], context: adapter.LaunchContext) -> adapter.Launch:
     from cully.agents.cursor.injection import inject
 

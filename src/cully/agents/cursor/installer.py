@@ -47,12 +47,12 @@ def _hook(places: Places, always: Always | None, event: str) -> dict[str, object
     return hook | {"matcher": "Shell"} if event == _START else hook
 
 
-def _server(places: Places) -> dict[str, object]:
+def _server(command: Sequence[str]) -> dict[str, object]:
     # Cursor passes on only the variables named here. One that is unset may arrive as its placeholder.
     clean = "".join(f'case "${name}" in \\$*) unset {name};; esac; ' for name in _FORWARDED)
     return {
         "command": "/bin/sh",
-        "args": ["-c", f'{clean}exec "$0"', str(places.wiring.mcp)],
+        "args": ["-c", f'{clean}exec "$0" "$@"', *command],
         "env": {settings.AGENT_VARIABLE: "cursor", **{name: f"${{env:{name}}}" for name in _FORWARDED}},
     }
 
@@ -134,8 +134,9 @@ class CursorInstaller(PerLaunchInstaller):
         receipts = Receipts(places, "cursor")
         hooks = SharedFile(self._path(places, _HOOKS), receipts.of(_HOOKS))
         servers = SharedFile(self._path(places, _SERVERS), receipts.of(_SERVERS))
-        _add_hooks(hooks, places, self.always_wanted(places))
-        servers.put(_SERVER, _server(places), _is_our_server)
+        always = self.always_wanted(places)
+        _add_hooks(hooks, places, always)
+        servers.put(_SERVER, _server((always or self.always).server_command(places.wiring)), _is_our_server)
         return [
             receipts.keeping({_HOOKS: hooks.receipt, _SERVERS: servers.receipt}),
             Change(self._path(places, _HOOKS), hooks.content(), "hooks"),

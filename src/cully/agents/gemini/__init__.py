@@ -19,6 +19,10 @@ def purpose_of(arguments: Sequence[str]) -> adapter.Purpose:
     return purpose_of(arguments)
 
 
+def folder_of(arguments: Sequence[str]) -> str:
+    return ""
+
+
 def launch(arguments: Sequence[str], context: adapter.LaunchContext) -> adapter.Launch:
     from cully.agents.gemini.injection import inject
 

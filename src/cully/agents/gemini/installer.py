@@ -87,19 +87,25 @@ class GeminiInstaller(PerLaunchInstaller):
         return self.config_folder(places.user_home, places.environment) / "extensions" / EXTENSION
 
     def _files(self, places: Places) -> list[Change]:
-        folder = self._extension(places)
+        folder, always, wiring = self._extension(places), self.always_wanted(places), places.wiring
+        command, *arguments = (always or self.always).server_command(wiring)
         # The server inherits CULLY_MEMORY_URL. Passed through `env`, a `$` in it would be expanded.
         manifest = {
             "name": EXTENSION,
             "version": "1.0.0",
             "description": _DESCRIPTION,
-            "mcpServers": {EXTENSION: {"command": str(places.wiring.mcp)}},
+            "mcpServers": {EXTENSION: {"command": command} | ({"args": arguments} if arguments else {})},
         }
-        hooks = {"hooks": _hooks(places, self.always_wanted(places))}
+        hooks = {"hooks": _hooks(places, always)}
         return [
             json_file(folder / _MANIFEST, manifest, "extension and memory server"),
             json_file(folder / "hooks" / "hooks.json", hooks, "hooks"),
-            Change(folder / "skills", None, "skills", link=places.wiring.skills),
+            Change(
+                folder / "skills",
+                None,
+                "skills",
+                link=(always or self.always).everywhere(wiring, wiring.skills)[0],
+            ),
         ]
 
     def _policy(self, places: Places, content: bytes | None) -> list[Change]:

@@ -19,6 +19,12 @@ def purpose_of(arguments: Sequence[str]) -> adapter.Purpose:
     return purpose_of(arguments)
 
 
+def folder_of(arguments: Sequence[str]) -> str:
+    from cully.agents.opencode.arguments import folder_of
+
+    return folder_of(arguments)
+
+
 def launch(arguments: Sequence[str], context: adapter.LaunchContext) -> adapter.Launch:
     from cully.agents.opencode.injection import inject
 

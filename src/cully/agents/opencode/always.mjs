@@ -1,5 +1,6 @@
 // The global plugin of `cully setup --always`: each conversation's events go to a recorder of its own.
 import { existsSync } from "node:fs"
+import { homedir } from "node:os"
 import { join } from "node:path"
 import { harmless, HOOK_LIMIT_MS, inOrder, runHook } from "./channel.mjs"
 import { Cully } from "./plugin.mjs"
@@ -65,8 +66,14 @@ function setup(wiring, context) {
   return second.setup(context, openChannels(wiring, context.location.directory, parentOf))
 }
 
-export const always = (wiring) => ({
+// Several machines may share this folder. HOME only chooses among those whose Cully is here.
+function own(machines) {
+  const present = machines.filter(({ hook }) => existsSync(hook[0]))
+  return present.find(({ home }) => home.startsWith(`${homedir()}/`)) ?? present[0] ?? machines[0]
+}
+
+export const always = (machines) => ({
   id: "cully-always",
-  server: (input) => server(wiring, input),
-  setup: harmless((context) => setup(wiring, context)),
+  server: (input) => server(own(machines), input),
+  setup: harmless((context) => setup(own(machines), context)),
 })

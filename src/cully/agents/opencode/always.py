@@ -17,6 +17,7 @@ _COMMENT = "// Written by `cully setup --always`; removed by `cully uninstall op
 
 class OpenCodeAlways(Always):
     agent = "opencode"
+    hooks_file = _PLUGIN
     id_fields = "conversation"
     folder_fields = "directory"
     runs_in_folder = False
@@ -24,8 +25,12 @@ class OpenCodeAlways(Always):
 
     def _files(self, folder: Path, places: Places) -> list[Change]:
         wiring = places.wiring
-        facts = {"hook": [str(wiring.always), *self.words()]}
-        facts |= {name: str(getattr(wiring, name)) for name in ("home", "mcp", "rules", "skills")}  # type: ignore[misc]
+        names = ("home", "mcp", "rules", "skills")
+        places_of = (self.everywhere(wiring, getattr(wiring, name)) for name in ("always", *names))
+        facts = [
+            {"hook": [str(shim), *self.words()], **dict(zip(names, map(str, paths), strict=True))}
+            for shim, *paths in zip(*places_of, strict=True)
+        ]
         plugin = (
             f'{_COMMENT}\nimport {{ always }} from "../cully/always.mjs"\n\n'
             f"export default always({json.dumps(facts, indent=2)})\n"

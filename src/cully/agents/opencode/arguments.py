@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cully.agents.adapter import Purpose
+from cully.agents.folders import option_value
 
 _UTILITY_FLAGS = {"-h", "--help", "-v", "--version", "--completions"}
 _UTILITY_COMMANDS = {
@@ -45,3 +46,8 @@ def read(arguments: Sequence[str]) -> Invocation:
 def purpose_of(arguments: Sequence[str]) -> Purpose:
     asked = read(arguments)
     return "utility" if asked.utility else "interactive" if asked.interactive else "unattended"
+
+
+def folder_of(arguments: Sequence[str]) -> str:
+    asked = read(arguments)
+    return option_value(arguments, "--dir") or (asked.command if asked.interactive else "")

@@ -67,6 +67,7 @@ class OpenCode2Decoder(Decoder):
     def __init__(self) -> None:
         self._conversations: set[str] = set()
         self._background: dict[str, ShellCall] = {}
+        self._subagents: set[str] = set()
         self._last_notice: object = None
 
     def decode(self, payload: Payload) -> Iterable[Report]:
@@ -89,11 +90,17 @@ class OpenCode2Decoder(Decoder):
                 )
             ]
         if actor:
+            if event.startswith("session.execution."):
+                (self._subagents.add if event.endswith(".started") else self._subagents.discard)(actor)
             return ()  # its turns and its context are not the user's
         if event == "session.execution.started":
             return [*self._conversation(session), StateChange(state="working")]
         if event in _TURN_ENDS:
-            return [StateChange(state="waiting")]
+            if at(data, "busy") is False:  # a subagent's end may be heard late
+                self._subagents.clear()
+            change = StateChange(state="waiting")
+            change.woken_by = "subagent" if self._subagents else "command" if self._background else None
+            return [change]
         if event == "session.execution.interrupted":
             return [StateChange(state="waiting", stop="interrupted")]
         if event == "session.execution.failed":

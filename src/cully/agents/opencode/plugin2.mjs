@@ -86,8 +86,8 @@ async function setup(context, given) {
     if (nudge) call.result = { ...call.result, content: [...call.result.content, { type: "text", text: nudge }] }
   }))
   await harmless(() => context.session.hook("experimental.idle", harmless(async ({ sessionID, background }) => {
-    if (background.some((job) => job.sessionID === sessionID)) return // its end wakes the conversation
-    await send("idle", sessionID, { again: sentBack.delete(sessionID) })
+    const busy = background.some((job) => job.sessionID === sessionID)
+    await send("idle", sessionID, { again: sentBack.delete(sessionID), busy })
     const { sendBack } = await channel.of(sessionID).delivered(TURN_END_LIMIT_MS)
     if (!sendBack) return
     sentBack.add(sessionID)
