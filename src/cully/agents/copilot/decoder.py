@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
+from time import monotonic, sleep
 
 from cully.agents.adapter import Decoder, Payload, TurnEnd
 from cully.agents.copilot.shells import Shells
@@ -47,6 +48,7 @@ _LOGGED_STATES: dict[str, Activity] = {
 }
 # The log is written a moment after the hooks run.
 _POLLS_AFTER_A_TURN = 2
+_LOG_LAG_SECONDS = 1.0
 
 
 def _logged(line: bytes) -> tuple[Payload, float]:
@@ -128,6 +130,8 @@ class CopilotDecoder(Decoder):
             return [*reports, ShellStart(command=command, cwd=_folder(payload))]
         if (notice := text_at(payload, "notification_type")) in _QUESTIONS:
             return reports + self._become("permission", actor, awaits=_QUESTIONS[notice])
+        if not actor and "stopReason" in payload:
+            reports += self._catch_up()
         if not actor and ("prompt" in payload or "stopReason" in payload):
             return reports + self._become("working" if "prompt" in payload else "waiting")
         return reports
@@ -204,6 +208,13 @@ class CopilotDecoder(Decoder):
         for other in calls:
             other.actor, other.cwd = actor, cwd
         return [*calls, *(self._shells.read(text, time) if tool in ("read_bash", "stop_bash") else ())]
+
+    def _catch_up(self) -> Iterator[Report]:
+        """Only the log tells whether background work has ended, so wait until it has reached this hook."""
+        deadline = monotonic() + _LOG_LAG_SECONDS
+        while (self._shells or self._subagents) and not self._stopping and monotonic() < deadline:
+            sleep(0.02)
+            yield from self._read_log()
 
     def _read_log(self) -> list[Report]:
         lines = self._log.lines() if self._log else ()
