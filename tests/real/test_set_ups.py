@@ -90,7 +90,7 @@ def test_a_slow_stop_hook_that_sends_the_agent_back_causes_no_early_message(sand
         "claude": (".claude/settings.json", hooks),
         "codex": (".codex/hooks.json", hooks),
         "copilot": (
-            ".copilot/hooks/own.json",
+            ".copilot/hooks/a.json",
             {"version": 1, "hooks": {"agentStop": [{"type": "command", "bash": line}]}},
         ),
     }[name]
@@ -98,7 +98,7 @@ def test_a_slow_stop_hook_that_sends_the_agent_back_causes_no_early_message(sand
     (path := sandbox.home / file).parent.mkdir(exist_ok=True)
     merge_json(path, settings)
     agent.script([EDIT, steps.say("Done."), steps.shell(CHECK)])
-    if name == "copilot":  # it runs a plugin's hooks last, but these before the user's
+    if name == "copilot":  # under `cully run`, Cully's hooks come after the user's
         lab.cully("setup", "--always", "--agent", name)
         lab.run([name, *agent.print_mode()])
     else:
