@@ -1,6 +1,6 @@
 import pytest
 
-from cully.base.credentials import find_credential
+from cully.base.credentials import find_credential, names_a_password
 
 # Put together here, so that no scanner takes this file for a leak.
 RANDOM = "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY" * 3
@@ -53,3 +53,22 @@ def test_a_credential_is_named_and_never_quoted(secret, kind, context):
 )
 def test_ordinary_technical_prose_is_no_credential(text):
     assert find_credential(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        *(
+            (form.format(RANDOM[:11]), True)
+            for form in ("PGPASSWORD={}", 'password = "{}"', "the password is {}!")
+        ),
+        ('{"db_password": "' + RANDOM[:11] + '"}', True),
+        *(
+            (f"password={value}", False)
+            for value in ("$DB_PASS_2", "bcrypt2(secret)", "<your-pass1>", "required")
+        ),
+        ("The password is hashed with argon2id. password: /run/secrets/db1", False),
+    ],
+)
+def test_a_password_is_known_by_its_name_and_a_value_that_is_no_code(text, named):
+    assert names_a_password(text) == named

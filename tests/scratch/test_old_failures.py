@@ -51,6 +51,12 @@ def check(sandbox, *words):
     return sandbox.cully("check", *words, check=False)
 
 
+def test_the_baseline_first_runs_what_has_not_been_run(red):
+    breaks(red, 1, 2)
+    assert check(red, "--baseline").returncode == 1
+    assert failures(red) == (1, 1, 0)
+
+
 def test_a_test_that_was_red_before_is_told_from_one_that_the_change_breaks(red):
     breaks(red, 1, remark="harmless")
     check(red)

@@ -39,6 +39,11 @@ _URL_PASSWORD = re.compile(
     r"://[^\s/:?#]{0,200}:(?!\d+[?#,;\"'])([^\s/@]{1,500})@[\w\[/]"
     r"|://\S{1,500}?[?&;](?i:password|passwd|pwd)=([^\s&;\"'`]+)"
 )
+# A value with a letter and a digit, which is neither code nor the name of a variable.
+_NAMED_PASSWORD = re.compile(
+    r"(?i:passw(?:or)?d)[\"'`]? ?(?:[=:]|is ) ?[\"'`]?(?=[^\s\"'`]{0,200}\d)(?=[^\s\"'`]{0,200}[a-z])"
+    r"(?![^\s\"'`]{0,200}[(\[/])(?![$<{%])[^\s\"'`]{8}"
+)
 _PLACEHOLDER = re.compile(
     r"(?:\$\{[^}]+\}|\$[A-Z_]+|\{+[^}]*\}+|<[^>]*>|%s|\*+|\.{3}|…|(?i:\[?redacted\]?))[.,)]?"
 )
@@ -53,3 +58,8 @@ def find_credential(text: str) -> str | None:
     if any(not _PLACEHOLDER.fullmatch(password) for password in passwords):
         return "a password in a URL"
     return None
+
+
+def names_a_password(text: str) -> bool:
+    """As in `PGPASSWORD=...`. It is less sure than a published shape."""
+    return _NAMED_PASSWORD.search(text) is not None

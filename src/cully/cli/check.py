@@ -234,6 +234,12 @@ def _compare_with_base(home: Path, project: Project, limit: int) -> int:
 
     runner, root = _runner(home, project), project.root
     verdict = _verdict_now(home, root, runner)
+    if not verdict.failing and (needed := [each.known.check for each in lacking(verdict)]):
+        code = _run_each(runner, root, needed, verdict.tree.required)
+        if not (verdict := _verdict_now(home, root, runner)).failing:
+            _sum_up(verdict)
+            _finish(home, runner, code)
+            return 0
     if not verdict.failing:
         print("No check is failing, so there is nothing to compare with the base.")
         return 0

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
-from cully.base.credentials import find_credential
+from cully.base.credentials import find_credential, names_a_password
 from cully.base.errors import CullyError
 
 PARTS = {
@@ -64,8 +64,11 @@ def storable(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
-def checked_parts(given: Mapping[str, object]) -> dict[str, str]:
-    """The parts of a note, or the reason why they cannot be kept. A reason never quotes them."""
+def checked_parts(given: Mapping[str, object], *, new: bool = True) -> dict[str, str]:
+    """The parts of a note, or the reason why they cannot be kept. A reason never quotes them.
+
+    One that is not `new` was kept before, and a mere suspicion must not keep its export from opening.
+    """
     parts = {}
     for name in PARTS:
         value = given.get(name)
@@ -79,7 +82,7 @@ def checked_parts(given: Mapping[str, object]) -> dict[str, str]:
             raise CullyError(
                 f"{name} has {len(text):,} characters; the limit is {PART_LIMIT:,}.", "Shorten it."
             )
-        if kind := find_credential(text):
+        if kind := find_credential(text) or (new and names_a_password(text) and "a password"):
             raise CullyError(f"{name} holds what looks like {kind}.", "Leave the credential out.")
         parts[name] = text
     if "summary" not in parts:

@@ -52,7 +52,7 @@ def _note(fields: dict[str, Any]) -> Note:
         labels[name] = value.lower() if name in _IDS else storable(value)
     if missing := [name for name in ("id", "project") if name not in labels]:
         raise CullyError(f"{missing[0]} is required.")
-    return Note(time=_time(fields.get("time")), **labels, **checked_parts(fields))
+    return Note(time=_time(fields.get("time")), **labels, **checked_parts(fields, new=False))
 
 
 def _parse_line(line: str) -> Note | None:

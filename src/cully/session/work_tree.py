@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cully.checks.cached import checks_of
-from cully.config.project import ProjectConfig, load_config
+from cully.config.project import FILE_NAME, ProjectConfig, load_config
 from cully.journal import live
 from cully.journal.event import Family
 from cully.session.baseline import baseline_of
@@ -86,7 +86,9 @@ def _with_changes(
 
     changed = (compare(own[0].content) if own and own[0].content != tree.fingerprint else None) or []
     suspects = (*changed[:NAMES_KEPT], *(own[0].moved if own else ()))
-    strays = tuple(path for path in suspects if path in content.untracked and not is_source(path))
+    strays = tuple(
+        path for path in suspects if path in content.untracked and not is_source(path) and path != FILE_NAME
+    )
     return tree._replace(
         checks=tuple(map(named, tree.checks)), since_last=tuple(changed[:NAMES_KEPT]), strays=strays
     )
