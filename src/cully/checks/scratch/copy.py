@@ -7,6 +7,7 @@ import shutil
 import signal
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from cully.checks.scratch import Unknown
@@ -45,6 +46,8 @@ _BORROWING = {
 _KEPT_VARIABLES = ("HOME", "TMPDIR", settings.HOME.name)
 _INSTALLERS = ("tox", "nox", "hatch")
 _LAUNCHERS = ("uv", "poetry", "pdm", "pipenv")
+# These keep their environments outside the project, unless they are told not to.
+_ASK_FOR_VENV = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
 _LINKING = ("go.work", "go.mod", "Cargo.toml", ".cargo/config.toml", "package.json", "Makefile", ".env")
 _NO_ROOM = r"No space left on device|ENOSPC|Disk quota exceeded"
 _NOT_AT_HAND = (
@@ -187,10 +190,17 @@ class ScratchCopy:
     def _launchers_venv(self, launcher: str, folder: Path, environment: dict[str, str]) -> dict[str, str]:
         """Left to itself, a launcher would make an empty one for a folder that it has not seen."""
         named = environment.get("UV_PROJECT_ENVIRONMENT" if launcher == "uv" else "VIRTUAL_ENV") or ".venv"
-        places = (each / named for each in (folder, *folder.parents) if each.is_relative_to(self.root))
+        inside = (each / named for each in (folder, *folder.parents) if each.is_relative_to(self.root))
+        places = chain(inside, self._venvs_elsewhere(launcher, folder))
         if not (venv := next((place for place in places if (place / "pyvenv.cfg").is_file()), None)):
             raise Unknown(f"the environment of `{launcher} run` was not found; create or activate it")
         return {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin{os.pathsep}{environment.get('PATH', '')}"}
+
+    def _venvs_elsewhere(self, launcher: str, folder: Path) -> Iterator[Path]:
+        there = self._places.root / folder.relative_to(self.root)
+        if launcher in _ASK_FOR_VENV and there.is_dir():
+            said = run_grouped([launcher, *_ASK_FOR_VENV[launcher]], there, settings.users_environment(), 60)
+            yield from (Path(self._moved(line)) for line in re.findall(r"(?m)^/.*", said.output))
 
     def _after_building(
         self, argv: list[str], folder: Path, environment: dict[str, str], limit: float, shown: bool
