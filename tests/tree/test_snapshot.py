@@ -8,6 +8,7 @@ import pytest
 
 from cully.config.project import ProjectConfig
 from cully.tree import contents, index, listing, reading
+from cully.tree.base import changed_since
 from cully.tree.clock import file_clock
 from cully.tree.reading import take_snapshot
 from cully.tree.snapshot import differences
@@ -278,25 +279,33 @@ def facts(snapshot):
         snapshot.inner,
         snapshot.folders,
         snapshot.emptied,
+        changed_since(snapshot, "HEAD"),
     )
 
 
 def by_reading_every_file(sandbox, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(index, "SMALL_INDEX", 10**9)
-        return look(sandbox, cached=False)
+        snapshot = look(sandbox, cached=False)
+    snapshot.touched = None
+    return snapshot
 
 
 def test_files_that_git_shows_untouched_are_not_looked_at(committed, settle, monkeypatch):
     settle(committed)
     looked, read_file = [], reading._Reader.read_file
     monkeypatch.setattr(
+        reading, "stamp_of_file", lambda details: looked.append("") or contents.stamp_of_file(details)
+    )
+    monkeypatch.setattr(
         reading._Reader, "read_file", lambda *given: looked.append(given[1]) or read_file(*given)
     )
     first = look(committed)
+    assert list(filter(None, looked)) == ["README.md"]  # the index tells what the others hold
+    looked.clear()
     committed.write("pkg/util.py", "changed")
     assert differences(first.files, look(committed).files) == {"pkg/util.py"}
-    assert sorted(looked) == ["README.md", "README.md", "pkg/util.py"]
+    assert sorted(looked) == ["README.md", "pkg/util.py"]
 
 
 def test_the_index_is_not_taken_for_what_git_converts_or_cannot_see(sandbox, settle, monkeypatch):
@@ -316,6 +325,45 @@ def test_the_index_is_not_taken_for_what_git_converts_or_cannot_see(sandbox, set
     os.utime(sandbox.write("d.c", "two"), (1, 1))
     settle(sandbox)
     assert facts(look(sandbox)) == facts(by_reading_every_file(sandbox, monkeypatch))
+
+
+def test_an_edit_that_git_misses_within_a_second_is_seen(committed, settle, monkeypatch):
+    settle(committed)  # so a second has just begun
+    committed.write("app.py", "ok = 1")
+    committed.git("add", "app.py")
+    committed.git("update-index", "--assume-unchanged", "app.py")
+    committed.write("app.py", "ok = 2")
+    settle(committed)
+    committed.git("update-index", "--no-assume-unchanged", "app.py")
+    assert look(committed).files == by_reading_every_file(committed, monkeypatch).files
+
+
+def test_longer_ids_give_a_file_no_second_digest(sandbox, settle):
+    shutil.rmtree(sandbox.project / ".git")
+    sandbox.git("init", "-q", "--object-format=sha256")
+    file = sandbox.write("app.py", "one")
+    sandbox.commit()
+    settle(sandbox)
+    before = taken(sandbox)
+    file.touch()
+    assert taken(sandbox) == before
+
+
+def test_what_has_changed_holds_although_git_writes_its_index_after_the_reading(committed, settle):
+    base = committed.git("rev-parse", "HEAD").strip()
+    committed.write("app.py", "changed")
+    committed.commit()
+    settle(committed)
+    content = look(committed)
+    committed.git("reset", "-q", base)
+    assert changed_since(content, base) == {"app.py"}
+
+
+def test_a_file_that_was_added_and_then_removed_is_no_change(committed):
+    file = committed.write("new.py", "")
+    committed.git("add", "new.py")
+    file.unlink()
+    assert changed_since(look(committed), "HEAD") == set()
 
 
 def _disturb(box, chance):

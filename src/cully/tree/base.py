@@ -7,7 +7,8 @@ from cully.base.errors import CullyError
 from cully.base.text import printable
 from cully.tree.contents import blob_digest
 from cully.tree.file_kinds import is_litter
-from cully.tree.git import GitFailed, has_changes, run_git
+from cully.tree.git import GitFailed, ask_git, has_changes, run_git
+from cully.tree.index import EVERY_DETAIL, state_of
 from cully.tree.objects import ABSENT, SUBMODULE, Entry, list_tree, raw_changes
 from cully.tree.snapshot import Snapshot
 
@@ -56,17 +57,25 @@ def find_base(root: Path, given: str | None = None, tip: str = "HEAD") -> Base |
     return Base("HEAD", head, excuses=False) if head else None
 
 
+def _unlike(snapshot: Snapshot, commit: str) -> dict[str, Entry]:
+    """Git has compared the files with its index for the reading, and need not again. Raises GitFailed."""
+    root, words = snapshot.root, ("--raw", "-z", "--no-renames", commit)
+    if touched := snapshot.touched:
+        staged = raw_changes(ask_git(root, "diff-index", "--cached", *words))
+        if state_of(root) == touched.state:
+            return touched.entries | staged
+    return raw_changes(ask_git(root, *EVERY_DETAIL, "diff-index", *words))
+
+
 def _candidates(snapshot: Snapshot, commit: str) -> dict[str, Entry] | None:
     """Each path that may differ from the commit, with its entry there."""
-    root, unwatched = snapshot.root, sorted(snapshot.unwatched & snapshot.files.keys())
-    staged = run_git(root, "diff-index", "--cached", "--raw", "-z", "--no-renames", commit)
-    if snapshot.touched is None or staged is None or len(unwatched) > _UNWATCHED_LIMIT:
+    if len(unwatched := [path for path in snapshot.unwatched if path in snapshot.files]) > _UNWATCHED_LIMIT:
         return None
     try:
-        known = list_tree(root, commit, unwatched) if unwatched else {}
+        known = list_tree(snapshot.root, commit, unwatched) if unwatched else {}
+        return _unlike(snapshot, commit) | {path: known.get(path, ABSENT) for path in unwatched}
     except GitFailed:
         return None
-    return snapshot.touched | raw_changes(staged) | {path: known.get(path, ABSENT) for path in unwatched}
 
 
 def changed_since(snapshot: Snapshot, commit: str) -> set[str] | None:
@@ -85,6 +94,8 @@ def changed_since(snapshot: Snapshot, commit: str) -> set[str] | None:
         elif file := snapshot.files.get(path):
             same = file.digest == blob_digest(snapshot.key, mode, blob)
             changed.discard(path) if same else changed.add(path)
+        elif mode == ABSENT.mode:  # it was added, and then removed
+            continue
         elif not (path in snapshot.prose or path in snapshot.outputs or is_litter(path, tracked=True)):
             changed.update([] if snapshot.config.is_prose(path) else [path])
     within = tuple(folders)

@@ -19,6 +19,7 @@ class Folders:
         self._entries: dict[str, set[str]] = {}
         self.plain: set[int] = set()
         """The stamps of those that need not be opened again for as long as they keep them."""
+        self.respelled = False
 
     def entries_of(self, folder: str) -> set[str]:
         """By their paths from the root."""
@@ -52,7 +53,7 @@ class Folders:
         except OSError:
             return None
 
-    def is_as_before(self, folder: str, plain: Collection[int]) -> bool:
+    def _is_as_before(self, folder: str, plain: Collection[int]) -> bool:
         """If it is, it has been noted."""
         if not (details := self._details(folder)):
             return False
@@ -60,6 +61,16 @@ class Folders:
             self.plain.add(stamp)
             self._snapshot.folders[folder] = details.st_mtime_ns, details.st_ctime_ns
         return stamp in plain
+
+    def stirred_among(self, folders: set[str], plain: Collection[int]) -> tuple[set[str], set[str]]:
+        """These folders as they are spelled now, and those of them that have to be looked into."""
+        stirred = {folder for folder in folders if not self._is_as_before(folder, plain)}
+        self.respelled = any(self.as_spelled(folder) != folder for folder in stirred - {""})
+        if not self.respelled:
+            return folders, stirred
+        self._snapshot.folders.clear()
+        spelled = {folder and self.as_spelled(folder) for folder in folders}
+        return spelled, spelled
 
     def note(self, folder: str, tracked: Collection[str] = ()) -> set[str]:
         """After its files were read. Returns the folders in it that are neither litter nor `tracked`."""

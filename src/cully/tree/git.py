@@ -98,8 +98,12 @@ def ask_git(
     time_limit: float = TIME_LIMIT,
     only_here: bool = False,
     index: Path | None = None,
+    strict: bool = False,
 ) -> bytes:
-    """Git's output. With `only_here`, a repository around `root` does not answer for a broken one in it."""
+    """Git's output. With `only_here`, a repository around `root` does not answer for a broken one in it.
+
+    With `strict` any complaint is a failure, since Git may pass over a file that it cannot see.
+    """
     began, words = time.monotonic(), tuple(_harmless(root, words, time_limit, only_here))
     environment = {
         name: value for name, value in own_environment(*_USERS_FILES).items() if name not in _REDIRECTING
@@ -131,7 +135,7 @@ def ask_git(
             if process.returncode is None:
                 with contextlib.suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
-    if process.returncode:
+    if process.returncode or (strict and complaint):
         raise GitFailed("refused", os.fsdecode(complaint).partition("\n")[0])
     return output
 

@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     blob: str
 
 
-ABSENT = Entry("0", "0")
+ABSENT = Entry("000000", "0")
 
 
 def commit_of(root: Path, revision: str) -> str | None:

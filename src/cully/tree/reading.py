@@ -5,11 +5,12 @@ import os
 import stat
 import time
 from array import array
-from collections.abc import Iterable
-from itertools import compress, count, filterfalse, repeat
+from collections.abc import Collection, Iterable
+from itertools import compress, count, filterfalse
 from operator import not_
 from pathlib import Path
 
+from cully import __version__
 from cully.base.hashing import short_hash
 from cully.config.documentation import is_documentation
 from cully.config.project import ProjectConfig
@@ -18,7 +19,7 @@ from cully.tree.clock import file_clock
 from cully.tree.contents import Contents, stamp_of_file
 from cully.tree.file_kinds import is_litter, is_placeholder
 from cully.tree.folders import Folders
-from cully.tree.index import Index
+from cully.tree.index import Index, state_of
 from cully.tree.listing import (
     FILES_LIMIT,
     Incomparable,
@@ -28,7 +29,6 @@ from cully.tree.listing import (
     list_files,
     named_files,
 )
-from cully.tree.project import find_project
 from cully.tree.snapshot import TIME_LIMIT, Snapshot, folders_of, may_not_count
 from cully.tree.steady import Steady
 
@@ -37,14 +37,10 @@ class _Reader:
     def __init__(self, snapshot: Snapshot, home: Path, deadline: float, *, cached: bool) -> None:
         self._snapshot, self._root, self._deadline = snapshot, snapshot.root, deadline
         self._began = file_clock()
-        self._index = Index(self._root, deadline) if os.path.lexists(self._root / ".git") else None
-        if self._index:
-            self._index.compare()
+        self._index = Index(self._root, deadline)
         self._steady_cache = cache_path(home, self._root, "steady") if cached else None
         cache = cache_path(home, self._root, "blobs") if cached else None
         self.contents = Contents(cache, snapshot.key, deadline)
-        if self._index and not self.contents.known:
-            self._index.list_entries()  # it will be needed, so the sooner the better
         self.whole = True
         """Each file's stamp was found anew."""
         self._folders = Folders(snapshot, self.contents.settled, deadline)
@@ -70,37 +66,38 @@ class _Reader:
         return path.startswith(self._own) or is_litter(path, tracked=tracked)
 
     def read(self) -> None:
-        listing, index = self._list(""), self._index
-        steady = self._steady(listing.tracked)
-        if index and not steady.stamps:
-            index.list_entries()
-        parents = [path.rpartition("/")[0] for path in listing.tracked]
-        tracked = self._with_those_above(set(parents))
-        stirred = {folder for folder in tracked if not self._folders.is_as_before(folder, steady.plain)}
-        if any(self._folders.as_spelled(folder) != folder for folder in stirred - {""}):
-            self._snapshot.folders.clear()
-            stirred = tracked = {folder and self._folders.as_spelled(folder) for folder in tracked}
-            doubted = set(listing.tracked)
-        else:
-            doubted = set(compress(listing.tracked, map(stirred.__contains__, parents)))
+        listing = self._list("")
+        paths, steady = listing.tracked, self._steady(listing.tracked)
+        teach = (
+            self._index.begin_teaching(self.contents) if len(paths) > 2 * len(self.contents.known) else None
+        )
+        parents = [path.rpartition("/")[0] for path in paths]
+        folders, stirred = self._folders.stirred_among(self._with_those_above(set(parents)), steady.plain)
+        doubted = set(
+            paths if self._folders.respelled else compress(paths, map(stirred.__contains__, parents))
+        )
         doubted.difference_update(*map(self._folders.entries_of, stirred))  # the rest are gone, or respelled
-        if index and steady.stamps and index.wait():
-            self.whole = False
-        else:
-            steady.stamps = self._stamps_in_index(listing.tracked)
-        self._read_tracked(listing.tracked, steady.stamps, doubted)
+        self.whole = not (steady.stamps and self._index.touched())
+        if self.whole:
+            steady.stamps = self._stamps_now(paths)
+            self.contents.used.update(steady.stamps)
+        if teach:
+            teach()
+        touched = self._snapshot.touched = self._index.touched()
+        if not (touched or self.whole):
+            doubted.update(paths)
+        self._read_tracked(paths, steady.stamps, doubted, touched.entries if touched else {})
         others = self._read_others(listing._replace(tracked=[]), "")
         self._snapshot.unwatched.update(map(self._folders.as_spelled, listing.unwatched))
-        self._look_into(stirred | (others - tracked), tracked, others)
-        self.contents.used.update(steady.stamps if self.whole else ())
-        if index and index.state:
+        self._look_into(stirred | (others - folders), folders, others)
+        if touched and not self._folders.respelled:
             steady.save(self._folders.plain)
 
-    def _steady(self, tracked: list[str]) -> Steady:
-        state, config = self._index and self._index.state, self._snapshot.config
-        basis = os.fsencode("\0".join((repr((state, self._own, config.prose, config.checks)), *tracked)))
-        cache = self._steady_cache if state else None
-        return Steady(cache, self.contents.seal, short_hash(basis, self._snapshot.key, 16))
+    def _steady(self, paths: list[str]) -> Steady:
+        config = self._snapshot.config
+        facts = repr((__version__, self._index.state, self._own, config.prose, config.checks))
+        basis = short_hash(os.fsencode("\0".join((facts, *paths))), self._snapshot.key, 16)
+        return Steady(self._steady_cache, self.contents.seal, basis)
 
     def _may_be_steady(self, path: str) -> bool:
         """Whether a document counts depends on other files."""
@@ -108,40 +105,39 @@ class _Reader:
         prose = is_documentation(path) or (config.prose and config.is_prose(path))
         return not (prose or self._is_left_out(path, tracked=True))
 
-    def _stamps_in_index(self, tracked: list[str]) -> "array[int]":
-        """Of the files that need no look, and 0 for the others."""
-        index = self._index
-        suspects = tracked if self._own != "\0" else may_not_count(tracked, self._snapshot.config)
-        others = dict.fromkeys(filterfalse(self._may_be_steady, suspects), 0)
-        indexed = index.stamps(self.contents) if index and index.wait() else {}
-        indexed.update(others)
-        return array("q", map(indexed.get, tracked, repeat(0)))
+    def _stamps_now(self, paths: list[str]) -> "array[int]":
+        """0 for a file that needs a closer look."""
+        suspects = paths if self._own != "\0" else may_not_count(paths, self._snapshot.config)
+        others, root, stamps = set(filterfalse(self._may_be_steady, suspects)), f"{self._root}/", array("q")
+        for path in paths:
+            try:
+                stamps.append(0 if path in others else stamp_of_file(os.lstat(root + path)))
+            except OSError:
+                stamps.append(0)
+        return stamps
 
-    def _read_tracked(self, tracked: list[str], stamps: "array[int]", doubted: set[str]) -> None:
-        files, index = self._snapshot.files, self._index
-        touched, found = (index and index.touched) or {}, list(map(self.contents.known.get, stamps))
+    def _read_tracked(
+        self, paths: list[str], stamps: "array[int]", doubted: set[str], touched: Collection[str]
+    ) -> None:
+        """Take each file by its stamp, if that is known and not in doubt. Look at the others."""
+        files, found = self._snapshot.files, list(map(self.contents.known.get, stamps))
         doubted.update(touched)
-        doubts = (map(not_, found), map(doubted.__contains__, tracked) if doubted else ())
+        doubts = (map(not_, found), map(doubted.__contains__, paths) if doubted else ())
         places = sorted({place for doubt in doubts for place in compress(count(), doubt)})
-        files.update(zip(tracked, found, strict=True))  # type: ignore[arg-type]
         for place in places:
-            del files[tracked[place]]
-        late = False
+            found[place] = None
+        files.update(compress(zip(paths, found, strict=True), found))  # type: ignore[arg-type]
         for place in places:
-            stamps[place], path = 0, self._folders.as_spelled(tracked[place])
+            stamps[place], path = 0, self._folders.as_spelled(paths[place])
             if self._is_left_out(path, tracked=True):
                 continue
             details = self.read_file(path, True)
             if path in touched:
                 continue
-            if details is None or details.st_ctime_ns >= self.contents.settled:
-                late = late or details is None or details.st_ctime_ns >= self._began
-            elif stat.S_ISREG(details.st_mode) and path == tracked[place] and self._may_be_steady(path):
-                stamps[place] = stamp_of_file(details)
-        if index and late:  # a file may have changed after Git compared it
-            index.compare()
-            index.wait()
-        self._snapshot.touched = index.touched if index else None
+            if details is None or details.st_ctime_ns >= self._began:  # perhaps after Git compared it
+                self._snapshot.touched = None
+            elif stat.S_ISREG(details.st_mode) and path == paths[place] and self._may_be_steady(path):
+                stamps[place] = stamp_of_file(details) if details.st_ctime_ns < self.contents.settled else 0
 
     def _read_others(self, listing: Listing, prefix: str) -> set[str]:
         """Returns the folders that hold them. `prefix` leads to a repository inside, with its slash."""
@@ -214,7 +210,6 @@ def take_snapshot(
         return problem
     except RecursionError:
         return Incomparable("too-many")
-    with contextlib.suppress(OSError):
-        snapshot.index = os.stat((find_project(root).git_dir or root) / "index").st_ctime_ns
+    snapshot.index = state.changed if (state := state_of(root)) else 0
     reader.contents.save(whole=reader.whole)
     return snapshot

@@ -17,8 +17,8 @@ from cully.config.project import ProjectConfig
 from cully.journal.event import FINGERPRINT_DIGITS
 from cully.tree.contents import Content
 from cully.tree.file_kinds import CACHE_ENDINGS, is_litter
+from cully.tree.index import Touched
 from cully.tree.listing import would_list
-from cully.tree.objects import Entry
 
 TIME_LIMIT = 5.0
 MANIFEST_LIMIT = 8 << 20
@@ -40,8 +40,8 @@ def may_not_count(paths: Collection[str], config: ProjectConfig) -> set[str]:
     return {*compress(paths, map(odd.__contains__, parents)), *named}
 
 
-def disturbed(ours: Mapping[str, Content], theirs: Mapping[str, Content]) -> set[str]:
-    """The files that differ, if only by their times."""
+def disturbed(ours: Mapping[str, object], theirs: Mapping[str, object]) -> set[str]:
+    """The files that differ in any way, as by their times."""
     return {path for path, _ in ours.items() ^ theirs.items()}
 
 
@@ -65,8 +65,8 @@ class Snapshot:
         self.untracked: set[str] = set()
         self.unwatched: set[str] = set()
         """Tracked files whose changes Git is told to pass over."""
-        self.touched: dict[str, Entry] | None = None
-        """What the index has for each file that may not be as it says. None if Git cannot tell."""
+        self.touched: Touched | None = None
+        """If Git's comparison with its index holds for these very files."""
         self.inner: dict[str, bool] = {}
         """The repositories inside this one, each with its slash, and whether it is a submodule."""
         self.folders: dict[str, tuple[int, int]] = {}

@@ -15,14 +15,11 @@ class Steady:
     def __init__(self, cache: Path | None, seal: int, basis: str) -> None:
         """`basis` is a hash of the index, and of all else that decides which files count."""
         self._cache, self._seal, self._basis = cache, seal, basis
-        self._stored: tuple[str, array[int], set[int]] = (cache and kept(cache, seal)) or (
-            "",
-            array("q"),
-            set(),
-        )
-        self.stamps: array[int] = self._stored[1][:] if self._stored[0] == basis else array("q")
+        self._stored = cache and kept(cache, seal)
+        _, stamps, plain = self._stored if self._stored and self._stored[0] == basis else ("", (), set())
+        self.stamps = array("q", stamps)
         """Each file's, or 0 where it has to be looked at. There are none for a new index."""
-        self.plain: set[int] = self._stored[2] if self.stamps else set()
+        self.plain: set[int] = plain
         """The stamps of the folders that held nothing to look into."""
 
     def save(self, plain: set[int]) -> None:

@@ -17,7 +17,7 @@ from cully.base.hashing import keyed_hash
 from cully.config.home import write_private
 from cully.journal.schema import DAMAGE
 from cully.journal.store import last_written
-from cully.tree.snapshot import Snapshot
+from cully.tree.snapshot import Snapshot, disturbed
 from cully.verdict.store import RUNS_KEPT
 
 Manifest = dict[str, bytes]
@@ -73,10 +73,6 @@ def load_manifest(folder: Path, fingerprint: str) -> Manifest | None:
     return None
 
 
-def _differences(ours: Manifest, theirs: Manifest) -> set[str]:
-    return {path for path, _ in ours.items() ^ theirs.items()}
-
-
 def _newest_first(folder: Path, ending: str) -> list[Path]:
     return sorted(folder.glob(f"*.{ending}"), key=last_written, reverse=True)
 
@@ -89,7 +85,7 @@ def save_manifest(folder: Path, snapshot: Snapshot, *, names: bool) -> None:
         return
     files, more = manifest_of(snapshot, names=names), {}
     if wholes and (base := load_manifest(folder, wholes[0].stem)) is not None:
-        differing = _differences(files, base)
+        differing = disturbed(files, base)
         if len(differing) <= min(_DIFFERENCES_LIMIT, len(files) // 2):
             os.utime(wholes[0])  # it must not be pruned before what leans on it
             path, more = path.with_suffix(".diff"), {"from": wholes[0].stem}
@@ -106,7 +102,7 @@ def changed_files(folder: Path, fingerprint: str, snapshot: Snapshot) -> list[st
     if (then := load_manifest(folder, fingerprint)) is None:
         return None
     if not next(iter(then), "").startswith("/"):
-        return sorted(_differences(manifest_of(snapshot), then))
+        return sorted(disturbed(manifest_of(snapshot), then))
     now = manifest_of(snapshot, names=False)
     names = dict(zip(now, snapshot.files, strict=True))
-    return sorted({names.get(name, UNNAMED) for name in _differences(now, then)})
+    return sorted({names.get(name, UNNAMED) for name in disturbed(now, then)})
