@@ -22,9 +22,9 @@ _TEST = (
 # What tools leave behind, in projects that do not ignore it. Committing a cache does not make it code.
 _CACHE = re.compile(
     r"/(?:(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.nyc_output|htmlcov)/"
-    r"|(?:\.coverage|\.DS_Store|\.eslintcache|coverage\.xml|cully-replay-\w+\.html)$)"
+    r"|(?:\.coverage|\.DS_Store|\.eslintcache|\.phpunit\.result\.cache|coverage\.xml|cully-replay-\w+\.html)$)"
 )
-CACHE_ENDINGS = (".coverage", ".DS_Store", ".eslintcache", "coverage.xml", ".html")
+CACHE_ENDINGS = (".coverage", ".DS_Store", ".eslintcache", ".result.cache", "coverage.xml", ".html")
 """Each cache that is a single file ends with one of these."""
 _LEFT_BEHIND = re.compile(
     r"(?:^|/)(?:node_modules|\.venv|\.tox|\.nox|[^/]+\.egg-info)/|^venv/|(?:\.log|\.sw[a-p]|~|(?:^|/)\.?#[^/]*)$"
