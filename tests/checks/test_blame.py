@@ -1,4 +1,4 @@
-"""What a failure is held against, and how many failures it is."""
+"""Which checks a run is held to, and how many failures it has."""
 
 from cully.checks.failed_tests import failed_tests
 from cully.journal import event
@@ -50,3 +50,15 @@ def test_a_part_of_what_has_passed_is_not_listed_again(sandbox):
 def test_a_test_that_is_named_in_two_ways_is_one():
     found = failed_tests(MAVEN, "mvn test", "/shop", event.TestCounts(0, 1), whole=True)
     assert found.names == ("adds(shop.CalcTest)",)
+
+
+def test_a_focus_that_only_the_output_shows_narrows_the_projects_own_check(sandbox):
+    said = "Run options: include {:focus=>true}\n.\n\nFinished in 0.01 seconds\n1 example, 0 failures\n"
+    sandbox.write("../bin/rspec", f"#!/bin/sh\necho '{said}'").chmod(0o755)
+    sandbox.env["PATH"] = f"{sandbox.folder}/bin:{sandbox.env['PATH']}"
+    for path in ("calc.gemspec", "spec/calc_spec.rb"):
+        sandbox.write(path, "")
+    sandbox.commit()
+    assert "leftover `.only`, `fit`" in sandbox.cully("check", check=False).stderr
+    sandbox.cully("check", "--commit", "HEAD", check=False)
+    assert [verify(sandbox, commit=commit)["verdict"] for commit in (None, "HEAD")] == ["partial"] * 2

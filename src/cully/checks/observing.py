@@ -18,6 +18,7 @@ from cully.checks.failed_tests import FailedTests
 from cully.config.checks import ProjectCheck, ProjectChecks
 from cully.config.documentation import runs_documents
 from cully.journal.event import Check
+from cully.shell.judge.left_out import FOCUSED
 from cully.shell.model import Reach
 from cully.shell.roles.scope import readers
 from cully.tree.clock import file_moment
@@ -50,7 +51,7 @@ class Finished(NamedTuple):
     check: ProjectCheck | None = None
     """The project's check that the line is, if Cully ran it."""
     in_full: bool = False
-    """And no variable narrowed it."""
+    """And neither a variable nor a leftover focus narrowed it."""
     failures: Sequence[str] = ()
     """The names of the tests that failed."""
     failed_tests: FailedTests = FailedTests()
@@ -105,8 +106,8 @@ def _checks_run(
 
 
 def _hindrance(cover: Cover, reach: Reach | None) -> tuple[Hindrance | None, str | None]:
-    if cover.focused:
-        return "focus", min(cover.focused.values())
+    if cover.focused or (reach and FOCUSED in reach.filters):
+        return "focus", min(cover.focused.values(), default=None)
     # A variable that the line itself sets is listed with its value.
     inherited = [name for name in reach.filters if name in readers()] if reach and not cover.whole else []
     return ("variable", inherited[0]) if inherited else (None, None)

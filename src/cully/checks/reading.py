@@ -12,6 +12,7 @@ from cully.base.hashing import keyed_hash
 from cully.checks.recipes import find_recipe
 from cully.config.project import ProjectConfig
 from cully.journal.event import Check
+from cully.shell.judge.left_out import FOCUSED
 from cully.shell.model import CheckReading, Reach, Reading
 from cully.shell.reader import may_check, narrowing_variables, read_call
 from cully.shell.roles.scope import readers
@@ -152,3 +153,10 @@ class CallReader:
             ran=tuple(keyed("folder", path) for path in ran[:_PLACES_KEPT] if check.result == "passed"),
             within=tuple(keyed("folder", path) for path in within[-_PLACES_KEPT:] if check.narrowed or path),
         )
+
+
+def ran_in_full(plain: Reading, reading: Reading) -> bool:
+    """For a project's check, read without the environment and with it."""
+    reaches = [each.reach for each in reading.checks]
+    focused = any(reach and FOCUSED in reach.filters for reach in reaches)
+    return not focused and reaches == [each.reach for each in plain.checks]

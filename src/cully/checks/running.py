@@ -15,7 +15,7 @@ from cully.agents.reports import ShellCall
 from cully.base.errors import CullyError
 from cully.checks.failed_tests import failures_in
 from cully.checks.observing import Finished, Observed, observe_call
-from cully.checks.reading import CallReader
+from cully.checks.reading import CallReader, ran_in_full
 from cully.checks.tee import Ran, run_copied
 from cully.config import settings
 from cully.config.checks import ProjectCheck
@@ -159,7 +159,7 @@ class Runner:
             check=check,
             failures=[name for each in reading.checks for name in each.failures],
             failed_tests=failures_in(reading, call.command, call.output),
-            in_full=[each.reach for each in plain.checks] == [each.reach for each in reading.checks],
+            in_full=ran_in_full(plain, reading),
         )
         seen = observe_call(self._home, finished, self.content, names=reader.names)
         self.content = seen.content

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cully.agents.reports import ShellCall
 from cully.checks.failed_tests import FailedTests, failures_in
 from cully.checks.files import Files, reader_of, table_at
-from cully.checks.reading import CallReader
+from cully.checks.reading import CallReader, ran_in_full
 from cully.checks.scratch.copy import ScratchCopy
 from cully.checks.scratch.process import Ended
 from cully.config import settings
@@ -29,7 +29,7 @@ class Trial(NamedTuple):
     failures: FailedTests
     reader: CallReader
     narrowed: bool
-    """By a variable."""
+    """By a variable, or a leftover focus."""
 
     @property
     def hung(self) -> bool:
@@ -108,5 +108,5 @@ def try_check(
     plain = reader.read(call, str(folder), root, final=check.named)
     reader.see_environment(os.environ)
     reading = reader.read(call, str(folder), root, final=check.named) if reader.exported else plain
-    narrowed = [each.reach for each in plain.checks] != [each.reach for each in reading.checks]
+    narrowed = not ran_in_full(plain, reading)
     return Trial(ended, reading, failures_in(reading, check.command, ended.output), reader, narrowed)

@@ -5,6 +5,7 @@ import re
 from cully.shell.judge.case import CheckCase
 from cully.shell.model import DESELECTS, Reach, Recipes
 
+FOCUSED = "a focused example"
 _COUNTED = re.compile(r"\b[1-9]\d* (?:deselected|filtered out)")
 _FOCUSED = re.compile(r"(?m)^Run options:\s+include \{:?focus\b(?!.*\n+All examples were filtered out)")
 
@@ -16,7 +17,7 @@ def left_out(case: CheckCase, asked: Reach, recipes: Recipes | None) -> list[str
         closings = [case.seen.output.text[x.start : x.end] + case.rest_of(x) for x in case.found if x.closes]
         found += [count[0] for text in closings if (count := _COUNTED.search(text))][:1]
     if "Run options:" in case.text and _FOCUSED.search(case.text):
-        found.append("a focused example")
+        found.append(FOCUSED)
     return found
 
 
