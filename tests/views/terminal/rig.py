@@ -112,9 +112,8 @@ class Wire:
     def wait_until_full(self):
         """Nobody reads the flood of output. A writer is not woken for the last of the room, so fill that."""
         eventually(lambda: unread(self.fd) > 1000)
-        with open(
-            os.open(os.ttyname(self.far_end), os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK), "wb", 0
-        ) as end:
+        mode = os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK
+        with open(os.open(os.ttyname(self.far_end), mode), "wb", buffering=0) as end:
             while end.write(b"y\r\n" * 100):
                 pass
 
