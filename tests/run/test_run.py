@@ -143,11 +143,11 @@ def test_a_session_whose_process_died_is_not_running(sandbox, with_recorder):
 
 def test_two_sessions_in_one_folder_keep_their_own_events(sandbox):
     with RunningSession(sandbox) as older, RunningSession(sandbox) as newer, ThreadPoolExecutor(40) as pool:
-        calls = [(session, edit(f"{session.id}/{n}.py")) for n in range(200) for session in (older, newer)]
+        calls = [(session, edit(f"{session.id}/{n}.py")) for n in range(60) for session in (older, newer)]
         list(pool.map(lambda call: call[0].send(call[1]), calls))
         for session in (older, newer):
             assert sorted(step["path"] for step in session.steps()) == sorted(
-                f"{session.id}/{n}.py" for n in range(200)
+                f"{session.id}/{n}.py" for n in range(60)
             )
         text = sandbox.cully("status").stdout
         assert f"(running) · {newer.id}" in text

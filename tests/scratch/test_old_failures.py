@@ -10,6 +10,7 @@ from tests.scratch.projects import start_work, use
 from tests.support.programs import require
 from tests.support.running import WAIT_FOR_EOF, RunningSession
 from tests.support.sandbox import TURN, edit, eventually, shell, start
+from tests.verdict.views import verify
 
 TESTS = """import pytest, app
 
@@ -35,12 +36,9 @@ def red(sandbox):
     return sandbox
 
 
-def verify(sandbox, *words):
-    return sandbox.json("verify", *words, check=False)
-
-
 def failures(sandbox):
-    return tuple(verify(sandbox)["failures"][kind] for kind in ("new", "old", "unknown"))
+    found = verify(sandbox)["failures"]
+    return found["new"], found["old"], found["unknown"]
 
 
 def allowed(sandbox, *words):
@@ -64,6 +62,7 @@ def test_a_test_that_was_red_before_is_told_from_one_that_the_change_breaks(red)
     assert "cully check --baseline" in red.cully("verify", check=False).stdout
     assert check(red, "--baseline").returncode == 0
     assert (verify(red)["verdict"], verify(red)["reason"], allowed(red)) == ("failing", ONLY_OLD, True)
+    assert red.json("verify", check=False)["failures"] == verify(red)["failures"]
     assert red.cully("verify", check=False).returncode == 1
 
     breaks(red, 1, 2)

@@ -96,5 +96,4 @@ class RunningSession:
         return self._sandbox.json("status", "--session", self.id, env=self.env)
 
     def steps(self):
-        steps = self._sandbox.json("replay", "--session", self.id, env=self.env)["steps"]
-        return [step for step in steps if step["kind"] not in ("start", "end", "note")]
+        return self._sandbox.steps(self.id, env=self.env)

@@ -8,7 +8,9 @@ import sys
 import termios
 import time
 from pathlib import Path
+from unittest import mock
 
+import cully
 from cully.tree.clock import file_moment
 from tests.support.programs import CULLY
 
@@ -82,9 +84,10 @@ class Sandbox:
         lines = "".join(json.dumps(payload) + "\n" for payload in payloads)
         return self.cully("run", *flags, "sh", "-c", f"cully hook {agent}", stdin=lines, **options)
 
-    def steps(self, **options):
-        """The tool steps of the newest session."""
-        steps = self.json("replay", **options)["steps"]
+    def steps(self, session=None, *, cwd=None, env=None):
+        """The tool steps of a session, or of the newest. Read in this process, which is far quicker."""
+        with mock.patch.dict(os.environ, env or self.env, clear=True):
+            steps = cully.session_replay(session, cwd=cwd or self.project)["steps"]
         return [step for step in steps if step["kind"] not in ("start", "end", "note")]
 
 
