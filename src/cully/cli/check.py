@@ -10,11 +10,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from cully.agents.registry import GENERIC
 from cully.agents.reports import ShellCall
 from cully.base.errors import CullyError
 from cully.base.text import printable
-from cully.capture import hook_client
 from cully.checks.cached import checks_of
 from cully.checks.scratch.folder import remove_left_copies
 from cully.checks.tools import prepare
@@ -38,8 +36,6 @@ from cully.describe.checks import (
 )
 from cully.describe.verdict import verdict_reason
 from cully.journal import live, store
-from cully.session.checkpoints import OpenJournal
-from cully.session.commit import gather_commit
 from cully.session.work_tree import gather
 from cully.tree.project import Project, find_project
 from cully.verdict.filing import Aside, aside_as_line
@@ -69,12 +65,17 @@ def _session_of(home: Path, project: Project) -> str | None:
     session = live.find_running(home, os.environ.get(settings.SESSION_VARIABLE, ""))
     if not session or not (file := store.describe(session.journal)):
         return None
+    from cully.session.checkpoints import OpenJournal
+
     theirs = find_project(session.root)
     same = theirs.repository == project.repository if project.repository else theirs.root == project.root
     return session.id if same and not OpenJournal(home, file).tracked()[0].silenced else None
 
 
 def _tell_session(call: ShellCall) -> None:
+    from cully.agents.registry import GENERIC
+    from cully.capture import hook_client
+
     fields = {"id": call.id, "command": call.command, "cwd": call.cwd, "pending": call.pending}
     ending = {"exit_code": call.exit_code, "output": None if call.truncated else call.output}
     hook_client.send(GENERIC, json.dumps({"tool": "shell", **fields, **ending}).encode())
@@ -208,6 +209,7 @@ def _run_on_commit(
     home: Path, root: Path, revision: str, everything: bool, only: Sequence[str], limit: int
 ) -> int:
     from cully.cli.check_elsewhere import run_in_a_copy
+    from cully.session.commit import gather_commit
 
     key, verdict = key_of(home), gather_commit(home, root, revision).verdict()
     checks, commit = _chosen(verdict, root, everything, only), verdict.tree.commit or revision

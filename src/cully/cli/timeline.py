@@ -20,8 +20,8 @@ from cully.cli.common import (
 )
 from cully.cli.looking_back import since_option
 from cully.config.home import cully_home
-from cully.describe.status import VERDICT_TONES
 from cully.describe.timeline import summary_text, timeline
+from cully.describe.tones import VERDICT_TONES
 from cully.insight.steps import steps_of
 from cully.session.current import Session, find_session, no_session, open_session
 from cully.session.listing import Unreadable, recent_sessions

@@ -15,7 +15,7 @@ from cully.describe.notes import review_note_text
 from cully.describe.old_failures import baseline_hint
 from cully.describe.proof import proof_reason
 from cully.describe.receipt import ROWS_SHOWN, Receipt, receipt_document, receipt_markdown
-from cully.describe.status import VERDICT_TONES
+from cully.describe.tones import VERDICT_TONES
 from cully.describe.verdict import check_name, run_text, verdict_reason, weakening_text
 from cully.session.commit import gather_commit
 from cully.session.receipt import accept_weakening, origin_of, receipt_for

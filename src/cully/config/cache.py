@@ -24,6 +24,11 @@ def code_stamp(*folders: str) -> int:
     return stamp
 
 
+def rules_stamp() -> int:
+    """For what is derived from a journal."""
+    return code_stamp("insight", "verdict", "journal")
+
+
 def keep(path: Path, value: object, stamp: int) -> None:
     body = pickle.dumps(value)
     with contextlib.suppress(OSError):

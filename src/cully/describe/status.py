@@ -1,26 +1,19 @@
 """Health in words, for `cully status` and the panel. Only measured values appear."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from cully.base.text import counted, duration
 from cully.describe.checks import missing_text, next_command
 from cully.describe.health import Health
 from cully.describe.loops import loop_line
 from cully.describe.phase import PHASE_WORDS
+from cully.describe.tones import VERDICT_TONES, Tone
 from cully.describe.usage import NEARLY_OUT, RUNNING_LOW, limit_text
 from cully.describe.verdict import FAMILY_NAMES, ci_text, open_failure
 from cully.insight.risk import CONTEXT_HIGH, CONTEXT_MEDIUM
 from cully.verdict.verification import Verification
 
-Tone = Literal["good", "caution", "bad"]
-
-VERDICT_TONES: dict[str, Tone] = {
-    "verified": "good",
-    "failing": "bad",
-    "partial": "caution",
-    "unverified": "caution",
-}
 RISK_TONES: dict[str, Tone] = {"LOW": "good", "MEDIUM": "caution", "HIGH": "bad"}
 
 

@@ -1,5 +1,5 @@
 """A sign for each tone, so that colour is never the only one."""
 
-from cully.describe.status import Tone
+from cully.describe.tones import Tone
 
 SYMBOLS: dict[Tone | None, str] = {"good": "✓", "bad": "✕", "caution": "!", None: "•"}

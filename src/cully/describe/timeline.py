@@ -7,8 +7,8 @@ from typing import NamedTuple
 from cully.base.text import counted, duration
 from cully.describe.health import Health
 from cully.describe.loops import note_text
-from cully.describe.status import Tone
 from cully.describe.steps import command_name, tests_text
+from cully.describe.tones import Tone
 from cully.journal.event import Event
 
 _NAMES_SHOWN = 3

@@ -8,7 +8,7 @@ import functools
 import zlib
 from pathlib import Path
 
-from cully.config.cache import code_stamp, keep, kept
+from cully.config.cache import keep, kept, rules_stamp
 from cully.insight.tracker import Tracker, track
 from cully.journal.format import event_from
 from cully.journal.lines import parse_lines
@@ -17,10 +17,6 @@ from cully.journal.reader import Journal, load, parse_journal
 from cully.journal.store import SessionFile, checkpoint_path
 
 EVENTS_BETWEEN_CHECKPOINTS = 400
-
-
-def rules_stamp() -> int:
-    return code_stamp("insight", "verdict", "journal")
 
 
 class OpenJournal:

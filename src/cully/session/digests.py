@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cully.base.errors import CullyError
+from cully.config.cache import rules_stamp
 from cully.config.home import write_private
 from cully.insight.digest import Digest, Retrospect
 from cully.journal import live, store
-from cully.session.checkpoints import OpenJournal, rules_stamp
+from cully.session.checkpoints import OpenJournal
 from cully.session.facts import untold_loss
 from cully.session.scope import Scope
 

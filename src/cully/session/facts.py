@@ -5,16 +5,16 @@ import dataclasses
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from cully.base.errors import CullyError
 from cully.capture.lost_hooks import lost_in
-from cully.config.cache import keep, kept
-from cully.insight.ending import facts_of
-from cully.insight.tracker import Tracker
+from cully.config.cache import keep, kept, rules_stamp
 from cully.journal import live, store
-from cully.session.checkpoints import OpenJournal, rules_stamp
 from cully.verdict.model import Loss, SessionFacts
+
+if TYPE_CHECKING:  # most commands find every session in the cache
+    from cully.insight.tracker import Tracker
 
 _SESSIONS_WITH_RUNS = 30
 """The store has the runs. A journal adds only those that never got there, and old ones decide nothing."""
@@ -30,7 +30,7 @@ class JournalTimes(Protocol):
 
 
 def untold_loss(
-    tracker: Tracker, journal: JournalTimes, damaged: int, running: live.Running | None
+    tracker: "Tracker", journal: JournalTimes, damaged: int, running: live.Running | None
 ) -> Loss | None:
     """The latest loss that no gap in the journal tells of."""
     losses = []
@@ -59,6 +59,9 @@ def not_after(facts: SessionFacts, written: float) -> SessionFacts:
 
 
 def _read(home: Path, root: Path, file: store.SessionFile) -> SessionFacts | None:
+    from cully.insight.ending import facts_of
+    from cully.session.checkpoints import OpenJournal
+
     running = live.find_running(home, file.id)  # first, so that an ending session shows its end
     try:
         journal = OpenJournal(home, file)

@@ -3,12 +3,10 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from cully.agents import registry
 from cully.base.errors import CullyError
 from cully.describe.receipt import Origin, Receipt
 from cully.journal import store
 from cully.journal.event import Family
-from cully.session.checkpoints import OpenJournal
 from cully.session.commit import commit_content, gather_commit
 from cully.session.work_tree import Evidence, gather
 from cully.tree.listing import Incomparable
@@ -52,6 +50,9 @@ def receipt_for(
 
 def _agents(home: Path, sessions: Collection[str]) -> Iterator[tuple[str, str]]:
     """A run of `cully check` outside a session has no journal."""
+    from cully.agents import registry
+    from cully.session.checkpoints import OpenJournal
+
     for file in store.all_sessions(home):
         if file.id in sessions:
             try:

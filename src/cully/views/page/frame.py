@@ -8,8 +8,8 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from cully.describe.status import Tone
 from cully.describe.symbols import SYMBOLS
+from cully.describe.tones import Tone
 
 _ASSETS = Path(__file__).with_name("assets")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from cully.base.text import counted, printable
-from cully.describe.status import Tone
+from cully.describe.tones import Tone
 from cully.insight.reconcile import Difference, GitFacts, Reconciliation
 from cully.views.replay.model import Replay
 

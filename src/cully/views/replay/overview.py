@@ -13,8 +13,9 @@ from typing import NamedTuple
 from cully.base.text import counted, printable, sentence
 from cully.describe.health import Health
 from cully.describe.loops import loop_line
-from cully.describe.status import VERDICT_TONES, Tone, verification_detail, what_passed
+from cully.describe.status import verification_detail, what_passed
 from cully.describe.steps import in_folder
+from cully.describe.tones import VERDICT_TONES, Tone
 from cully.describe.verdict import ci_text, open_failure, standing_failure, verdict_reason
 from cully.journal.event import Check
 from cully.verdict.failures import clears

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from cully.base.text import printable, width
-from cully.describe.status import RISK_TONES, Tone
+from cully.describe.status import RISK_TONES
 from cully.describe.symbols import SYMBOLS
+from cully.describe.tones import Tone
 from cully.insight.files import HOTSPOT_EDITS, FileActivity
 from cully.views.replay.git_remarks import remarks_of
 from cully.views.replay.model import Replay

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from cully.base.text import counted, duration, printable
 from cully.describe.loops import loop_line, note_text, noted_loop
-from cully.describe.status import Tone
 from cully.describe.steps import command_name, in_folder, tests_text
+from cully.describe.tones import Tone
 from cully.insight.files import Fate, FileActivity
 from cully.journal.event import Event
 from cully.views.replay.model import Replay

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cully.agents import registry
 from cully.base.text import counted, duration, printable
 from cully.config import settings
-from cully.describe.status import Tone
+from cully.describe.tones import Tone
 from cully.insight.digest import Digest
 from cully.insight.patterns import Kind, Pattern
 from cully.views.report.model import Review

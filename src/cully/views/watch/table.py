@@ -12,7 +12,8 @@ from cully.base.text import clip, duration, printable, width
 from cully.describe.checks import missing_text, next_command
 from cully.describe.loops import loop_line
 from cully.describe.phase import PHASE_WORDS, Phase
-from cully.describe.status import VERDICT_TONES, context_tone, limit_tone
+from cully.describe.status import context_tone, limit_tone
+from cully.describe.tones import VERDICT_TONES
 from cully.describe.usage import limit_text, window_name
 from cully.describe.verdict import verdict_reason
 from cully.journal.event import UsageLimit
