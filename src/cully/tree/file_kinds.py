@@ -67,7 +67,9 @@ def is_configuration(path: str) -> bool:
 
 
 def is_test(path: str) -> bool:
-    return re.search(_TEST, path) is not None
+    # It is asked of every file, and the pattern alone takes twenty times as long.
+    likely = "est" in path or "spec" in path or "e2e" in path or "__snap" in path
+    return likely and re.search(_TEST, path) is not None
 
 
 def may_hold_tests(path: str) -> bool:
