@@ -50,7 +50,7 @@ def work(request, sandbox):
 
 def test_one_return_is_enough_and_the_agent_sees_its_work_verified(sandbox, work):
     heard = work(steps.shell("printf 'a = 1\\n' > core/core.py"), DONE, CHECK, VERIFY, DONE)
-    assert "`pytest` in core, `pytest` in till" in heard
+    assert "`pytest` in core and `pytest` in till" in heard
     assert heard.count("VERIFIED · ") - heard.count("UNVERIFIED · ") == 2
     assert [each["state"] for each in sandbox.json("verify")["checks"]] == ["passed", "passed", "untouched"]
 
