@@ -3,8 +3,9 @@ from functools import partial
 import pytest
 
 from cully.checks.covering import covered_by, focused_test, touched_by
+from cully.checks.finding import find_checks
 from cully.checks.recipes import find_recipe
-from cully.config.project import OwnCheck
+from cully.config.project import OwnCheck, ProjectConfig
 from cully.shell.reader import read_call
 from tests.checks.projects import (
     CARGO,
@@ -235,3 +236,18 @@ def test_the_file_with_a_leftover_focus_is_named():
     found = find(files)
     named = [focused_test(found, check, files, reader(files)) for check in found.checks]
     assert named == [None, None, "packages/web/index.test.js"]
+
+
+@pytest.mark.parametrize(
+    ("command", "path", "text", "focused"),
+    [
+        ("vendor/bin/pest", "tests/SumTest.php", "test('sum', function () {\n})->only();", True),
+        ("vendor/bin/pest", "tests/SumTest.php", "$request->all()->only(['name']);", False),
+        ("rake test", "test/sum_test.rb", "  focus\n  def test_sum\n  end", True),
+        ("rake test", "test/sum_test.rb", "  focus = field.focus", False),
+    ],
+)
+def test_a_leftover_focus_is_found_in_other_languages(command, path, text, focused):
+    files = {path: text}
+    found = find_checks(files, reader(files), ProjectConfig(checks=(OwnCheck(tuple(command.split())),)))
+    assert focused_test(found, found.checks[0], files, reader(files)) == (path if focused else None)

@@ -15,11 +15,17 @@ from cully.config.checks import ProjectCheck, ProjectChecks
 from cully.shell.model import Reach
 from cully.shell.roles.launchers import SHELLS
 
-_FOCUS = re.compile(
-    r"(?m)(?:^|[;{]|=>)[ \t]*(?:await )?(?:(?:describe|it|test|context|suite|specify)(?:\.\w+)*\.only\b"
-    r"|f(?:it|describe)[(.] *[\"'`e])"
-)
-_NO_CODE = re.compile(r"""(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`""")
+# By language: what a file must hold to be worth a closer look, and the mark itself.
+_FOCUS = {
+    "javascript": (
+        r"\.only\b|\bf(?:it|describe)\b",
+        r"(?m)(?:^|[;{]|=>)[ \t]*(?:await )?(?:(?:describe|it|test|context|suite|specify)(?:\.\w+)*\.only\b"
+        r"|f(?:it|describe)[(.] *[\"'`e])",
+    ),
+    "ruby": ("focus", r"(?m)^[ \t]*focus(?:[ \t]*$| (?:def|it|test)\b)"),  # RSpec tells in its output
+    "php": ("only", r"\)\s*->only\(\)"),
+}
+_NO_CODE = r"""(?s)/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\])*`"""
 
 
 class Cover(NamedTuple):
@@ -147,13 +153,15 @@ def _focused_test(commands: Commands, check: ProjectCheck, leaves: list[Reach]) 
     if check.family != "test":
         return None
     tests = [leaf for leaf in leaves if leaf.family == "test"]
-    suspects = [path for leaf in tests if leaf.language == "javascript" for path in files_of(commands, leaf)]
-    if not suspects and (not tests or any(leaf.language == "javascript" for leaf in tests)):
-        suspects = list(filter(check.inputs.holds, find_tests(commands.files, check.folder, "javascript")))
-    for path in suspects:
-        text = commands.files.text("", path)
-        if re.search(r"\.only\b|\bf(?:it|describe)\b", text) and _FOCUS.search(_NO_CODE.sub('""', text)):
-            return path
+    for language, (word, focus) in _FOCUS.items():
+        own = [leaf for leaf in tests if leaf.language == language]
+        suspects = [path for leaf in own for path in files_of(commands, leaf)]
+        if not suspects and (own or not tests):
+            suspects = list(filter(check.inputs.holds, find_tests(commands.files, check.folder, language)))
+        for path in suspects:
+            text = commands.files.text("", path)
+            if re.search(word, text) and re.search(focus, re.sub(_NO_CODE, '""', text)):
+                return path
     return None
 
 

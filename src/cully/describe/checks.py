@@ -157,7 +157,7 @@ def _obstacle(run: Run) -> str | None:
             "or `pip install -e .` in a new .venv"
         )
     if run.hindrance == "focus":
-        return f"{run.culprit or 'a test file'} has a leftover `.only`, `fit` or `fdescribe`; take it out"
+        return f"{run.culprit or 'a test file'} has a leftover `.only`, `fit` or `focus`; take it out"
     if run.hindrance == "variable":
         return f"{run.culprit or 'a variable'} is set, and may leave tests out; unset it"
     if run.check.unknown in ("no-tests", "all-skipped") and run.covers and run.check.family == "test":
