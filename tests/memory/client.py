@@ -8,7 +8,7 @@ from tests.support.programs import CULLY
 
 
 class Client:
-    def __init__(self, cwd, env, command=(CULLY, "mcp")):
+    def __init__(self, cwd, env, command=(CULLY, "mcp"), *, probe=None):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.process = subprocess.Popen(command, cwd=cwd, env=env, bufsize=0, **pipes)
         self._replies = open(self.process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115
@@ -18,7 +18,8 @@ class Client:
             "capabilities": {},
             "clientInfo": {"name": "t", "version": "1"},
         }
-        self.request("initialize", hello)
+        self.discovered = probe and self.request("server/discover", probe)
+        assert "result" in self.request("initialize", hello)
         self.send({"method": "notifications/initialized"})
 
     def __enter__(self):

@@ -42,6 +42,16 @@ def test_the_official_client_saves_recalls_and_reads_a_note(sandbox, url):
     assert (whole["project"], whole["branch"], whole["agent"]) == (str(sandbox.project), "main", "codex")
 
 
+def test_a_client_that_gave_up_on_its_probe_may_go_on_with_the_older_handshake(sandbox):
+    envelope = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    with Client(sandbox.project, sandbox.env, probe={"_meta": envelope}) as server:
+        assert "2026-07-28" in server.discovered["result"]["supportedVersions"]
+        assert [server.log("Herons wade")] == server.recall()
+
+
 def test_without_a_query_it_recalls_the_latest_on_this_branch(sandbox, serve):
     server = serve()
     assert server.call("cully_context")["content"][0]["text"] == "No notes yet."

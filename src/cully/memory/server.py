@@ -47,8 +47,12 @@ async def _serve(memory: Memory) -> None:
         return types.CallToolResult(content=content, structured_content=reply.data)
 
     server = Server("cully", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
-    async with stdio_server() as streams, answering_to_the_end(*streams) as (requests, replies):
+
+    async def run(requests: Any, replies: Any) -> None:
         await server.run(requests, replies, server.create_initialization_options())
+
+    async with stdio_server() as transport, answering_to_the_end(run, *transport) as streams:
+        await run(*streams)
 
 
 def serve(home: Path, *, for_agent: bool = False) -> None:
