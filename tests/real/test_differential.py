@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 import shutil
-import time
 
 import pytest
 
@@ -208,7 +207,7 @@ def test_a_conversation_moved_to_the_daemon_outlives_cully_without_an_error(lab,
     tmux.wait("moved to the background")
     eventually(lambda: '"idle"' in lab.run(["claude", "agents", "--json"]).stdout, 60)
     tmux.keys("C-c")
-    time.sleep(0.3)
+    tmux.wait("again", 20)
     tmux.keys("C-c")
     tmux.wait("EXIT=0")
 
