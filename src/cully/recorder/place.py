@@ -2,13 +2,15 @@
 
 import math
 import os
+import time
 from collections import deque
 from pathlib import Path
 
 from cully.config.project import DEFAULT_REQUIRED
 from cully.journal.event import Event
 from cully.recorder.spec import SessionSpec
-from cully.tree.listing import Incomparable
+from cully.tree.clock import file_moment, touched_since
+from cully.tree.listing import Incomparable, would_list
 from cully.tree.snapshot import Snapshot, differences
 from cully.verdict.needs import asks_for_a_check
 
@@ -23,6 +25,15 @@ def tree_record(content: Snapshot | Incomparable) -> Event:
     return Event(
         0, "tree", tree=content.fingerprint, required=() if required == DEFAULT_REQUIRED else required
     )
+
+
+def _is_passed_over(path: str, content: Snapshot) -> bool:
+    """A file that is there and not in the reading, unless it has only come since."""
+    file = content.root / path
+    if path in content.files or path in content.outputs or path in content.prose or not os.path.isfile(file):
+        return False
+    began = file_moment(time.time() - (time.monotonic() - content.began))
+    return not (touched_since(file, began) and would_list(content.root, path))
 
 
 class Place:
@@ -61,11 +72,7 @@ class Place:
 
     def describe(self, record: Event, content: Snapshot, edited: set[str]) -> None:
         """Say what became of the agent's edits. `edited` are those that were reported before the reading."""
-        counted = (content.files, content.outputs, content.prose)
-        record.unseen = any(
-            not any(path in files for files in counted) and os.path.isfile(self.root / path)
-            for path in edited
-        )
+        record.unseen = any(_is_passed_over(path, content) for path in edited)
         if checked := self._checked or self.opening:
             others = differences(content.files, checked.files) - self._edited_since_check
             record.lines = None if any(map(asks_for_a_check, others)) else 0
