@@ -165,3 +165,13 @@ def test_no_change_of_type_trips_the_decoder(copilot):
         for changed in mangled(entry):
             assert all(map(brief, copilot.log(changed)))
     assert survives_mangling(copilot.decoder, PAYLOADS.values())
+
+
+def test_a_stop_waits_for_the_log_even_if_that_has_only_reached_an_earlier_stop(copilot, monkeypatch):
+    stopping = {"type": "hook.start", "data": {"hookType": "agentStop"}}
+    copilot.hook("shell_background", "<command started in background with shellId: 0>")
+    copilot.log(stopping)
+    late = [LOGGED["shell_read"], stopping]
+    monkeypatch.setattr("cully.agents.copilot.decoder.sleep", lambda _: late and copilot.log(late.pop(0)))
+    [change] = copilot.hook("stop")
+    assert (change.state, change.woken_by) == ("waiting", None)

@@ -48,7 +48,7 @@ _LOGGED_STATES: dict[str, Activity] = {
 }
 # The log is written a moment after the hooks run.
 _POLLS_AFTER_A_TURN = 2
-_LOG_LAG_SECONDS = 1.0
+_LOG_LAG_SECONDS = 1.5
 
 
 def _logged(line: bytes) -> tuple[Payload, float]:
@@ -112,7 +112,7 @@ class CopilotDecoder(Decoder):
         self._conversation = ""
         self._shells = Shells()
         self._starts: dict[str, float] = {}
-        self._last_hook = self._last_shell = 0.0
+        self._last_hook = self._last_shell = self._last_stop = 0.0
         self._state: Activity = "waiting"
         self._polls_left = 0
         self._stopping = False
@@ -131,7 +131,7 @@ class CopilotDecoder(Decoder):
         if (notice := text_at(payload, "notification_type")) in _QUESTIONS:
             return reports + self._become("permission", actor, awaits=_QUESTIONS[notice])
         if not actor and "stopReason" in payload:
-            reports += self._catch_up()
+            reports += self._catch_up(time)
         if not actor and ("prompt" in payload or "stopReason" in payload):
             return reports + self._become("working" if "prompt" in payload else "waiting")
         return reports
@@ -209,10 +209,10 @@ class CopilotDecoder(Decoder):
             other.actor, other.cwd = actor, cwd
         return [*calls, *(self._shells.read(text, time) if tool in ("read_bash", "stop_bash") else ())]
 
-    def _catch_up(self) -> Iterator[Report]:
+    def _catch_up(self, time: float) -> Iterator[Report]:
         """Only the log tells whether background work has ended, so wait until it has reached this hook."""
         deadline = monotonic() + _LOG_LAG_SECONDS
-        while (self._shells or self._subagents) and not self._stopping and monotonic() < deadline:
+        while (self._shells or self._subagents) and self._last_stop < time - 1 and monotonic() < deadline:
             sleep(0.02)
             yield from self._read_log()
 
@@ -232,6 +232,7 @@ class CopilotDecoder(Decoder):
             yield from self._shells.read(text_at(data, "result", "content"), time, only_the_end=True)
         elif kind in ("hook.start", "hook.end") and main and at(data, "hookType") == "agentStop":
             self._stopping = kind == "hook.start"
+            self._last_stop = time if self._stopping else self._last_stop
         elif kind == "tool.execution_start" and main and _starts_in_the_background(data):
             self._subagents.add(text_at(data, "toolCallId"))
         elif kind in ("subagent.completed", "subagent.failed") or (
