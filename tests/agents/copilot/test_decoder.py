@@ -66,6 +66,14 @@ class Copilot:
         return list(self.decoder.poll())
 
 
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_log(monkeypatch):
+    """Time passes only as the decoder sleeps."""
+    slept = []
+    monkeypatch.setattr("cully.agents.copilot.decoder.sleep", slept.append)
+    monkeypatch.setattr("cully.agents.copilot.decoder.monotonic", lambda: len(slept) / 2)
+
+
 @pytest.fixture
 def copilot(tmp_path):
     return Copilot(tmp_path)
@@ -175,3 +183,17 @@ def test_a_stop_waits_for_the_log_even_if_that_has_only_reached_an_earlier_stop(
     monkeypatch.setattr("cully.agents.copilot.decoder.sleep", lambda _: late and copilot.log(late.pop(0)))
     [change] = copilot.hook("stop")
     assert (change.state, change.woken_by) == ("waiting", None)
+
+
+def test_a_stop_waits_for_the_log_to_tell_of_a_subagent_that_was_just_started(copilot, monkeypatch):
+    arguments = {"mode": "background"}
+    copilot.hook("task", toolArgs=arguments)
+    late = [
+        {
+            "type": "tool.execution_start",
+            "data": {"toolName": "task", "arguments": arguments, "toolCallId": "1"},
+        },
+        {"type": "hook.start", "data": {"hookType": "agentStop"}},
+    ]
+    monkeypatch.setattr("cully.agents.copilot.decoder.sleep", lambda _: late and copilot.log(late.pop(0)))
+    assert copilot.hook("stop")[-1].woken_by == "subagent"

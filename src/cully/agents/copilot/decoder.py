@@ -115,7 +115,7 @@ class CopilotDecoder(Decoder):
         self._last_hook = self._last_shell = self._last_stop = 0.0
         self._state: Activity = "waiting"
         self._polls_left = 0
-        self._stopping = False
+        self._stopping = self._delegated = False
         self._subagents: set[str] = set()
 
     def decode(self, payload: Payload) -> Iterable[Report]:
@@ -204,6 +204,7 @@ class CopilotDecoder(Decoder):
             self._last_shell = time
             call = ShellCall(command=command, actor=actor, cwd=cwd, seconds=seconds)
             return [self._shells.started(call, text, time)]
+        self._delegated |= tool == "task" and text_at(arguments, "mode") == "background"
         calls = _other_calls(tool, arguments, ok=text_at(payload, "toolResult", "resultType") == "success")
         for other in calls:
             other.actor, other.cwd = actor, cwd
@@ -211,8 +212,10 @@ class CopilotDecoder(Decoder):
 
     def _catch_up(self, time: float) -> Iterator[Report]:
         """Only the log tells whether background work has ended, so wait until it has reached this hook."""
-        deadline = monotonic() + _LOG_LAG_SECONDS
-        while (self._shells or self._subagents) and self._last_stop < time - 1 and monotonic() < deadline:
+        deadline, delegated, self._delegated = monotonic() + _LOG_LAG_SECONDS, self._delegated, False
+        while (delegated or self._shells or self._subagents) and self._last_stop < time - 1:
+            if monotonic() > deadline:
+                return
             sleep(0.02)
             yield from self._read_log()
 
