@@ -4,15 +4,15 @@ from bench.figure import Figure
 
 SLACK = 1.2
 RATIOS = {
-    "Added to a Claude Code Read call under `cully run`": 0.43,
-    "Added to a Claude Code Bash call under `cully run`": 0.69,
-    "Added to a Claude Code Read call by always-on hooks": 0.50,
-    "Added to a Claude Code Bash call by always-on hooks": 0.72,
-    "Output through the terminal, clearing frames": 2.43,
-    "import 100 MB, Claude Code": 7.55,
-    "import 100 MB, Codex": 10.7,
-    "An idle session's memory under `cully run`": 16.5,
-    "An idle session's memory under `setup --always`": 11.9,
+    "Added to a Claude Code Read call under `cully run`": 0.45,
+    "Added to a Claude Code Bash call under `cully run`": 0.65,
+    "Added to a Claude Code Read call by always-on hooks": 0.44,
+    "Added to a Claude Code Bash call by always-on hooks": 0.70,
+    "Output through the terminal, clearing frames": 2.24,
+    "import 100 MB, Claude Code": 10.0,
+    "import 100 MB, Codex": 16.2,
+    "An idle session's memory under `cully run`": 18.7,
+    "An idle session's memory under `setup --always`": 13.6,
 }
 
 

@@ -189,8 +189,8 @@ def _event_cost(box: Sandbox) -> Iterator[Figure]:
 
 def _status(box: Sandbox, python: str) -> Figure:
     with RunningSession(box) as session:
-        for _ in range(100):  # in one batch, their readings would pile up behind the session's end
-            session.send(*_work(100))
+        for _ in range(125):  # in one batch, their readings would pile up behind the session's end
+            session.send(*_work(80))
     *_, journal = sorted(box.cully_home.glob("journals/*/*.jsonl"))
     opening = b"".join(journal.read_bytes().splitlines(keepends=True)[:50])
     for number in range(1000):
@@ -254,15 +254,23 @@ def _lines(count: int) -> str:
     return "".join(json.dumps(payload) + "\n" for payload in (*_work(count), TURN))
 
 
+def _await_rest(processes: list[int]) -> None:
+    """The checks among the events are still being filed when their hook has returned."""
+    used = -1.0
+    while (now := sum(map(_processor_seconds, processes))) - used > 0.05:
+        used = now
+        time.sleep(2)
+
+
 def _idle(box: Sandbox, python: str) -> Iterator[Figure]:
     bare = subprocess.Popen([python, "-c", "input()"], stdin=subprocess.PIPE)
     with _on_a_terminal(box, "run", "claude") as (pump, terminal), _memory_server(box) as server:
         session = _read_until(terminal, b"started").rpartition(b"> started")[0][-12:].decode()
         box.cully("hook", "generic", stdin=_lines(1000), env={"CULLY_SESSION": session})
         always = [_conversation(box), server]
-        time.sleep(2)
         hosted = [pump.pid, *children(pump.pid), server]  # the recorder, and the fork that leads the terminal
         kinds = {"`cully run`": hosted, "`setup --always`": always}
+        _await_rest([*hosted, *always])
         before = {kind: sum(map(_processor_seconds, processes)) for kind, processes in kinds.items()}
         time.sleep(IDLE_SECONDS)
         baseline = _resident_megabytes(bare.pid)

@@ -52,11 +52,9 @@ class Worktree:
     def see_check(self, event: Event, moment: float) -> None:
         work, blame = self.work, self.blame
         line = work.see_check(event, moment)
-        current, failing = (
-            work.last is line,
-            {run.check.hash for run in work.failures() if run is not line.blamed},
-        )
-        blame.told &= {UNCHECKED, *(run.check.hash for run in work.failures())}
+        current, standing = work.last is line, work.failures()
+        failing = {run.check.hash for run in standing if run is not line.blamed}
+        blame.told &= {UNCHECKED, *(run.check.hash for run in standing)}
         if current and line.edits == work.edits and not event.amends:
             blame.see_covered()
         for check in event.checks if current and not event.pending else ():
