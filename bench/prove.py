@@ -2,11 +2,11 @@
 
 import itertools
 import os
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from bench.figure import Figure
+from bench.projects import settle
 from bench.session import medians, processor_time, timed
 from tests.support.programs import CULLY
 from tests.support.sandbox import Sandbox
@@ -24,7 +24,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     box.write(".cully.toml", 'checks = ["./ci"]')
     box.commit()
     box.write("pkg0/module0.py", "fixed = True\n")
-    time.sleep(2)  # a file's digest is cached only once it is that old
+    settle()
 
     def worktree() -> float:
         return timed(["git", "worktree", "add", "--detach", scratch / f"tree{next(numbers)}"], box)()

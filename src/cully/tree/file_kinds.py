@@ -20,11 +20,12 @@ _TEST = (
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+|[^/]*(?:[._-](?:test|spec)s?|[a-z0-9]Tests?)\.\w+)$"
 )
 # What tools leave behind, in projects that do not ignore it. Committing a cache does not make it code.
+_CACHE_FILES = (".coverage", ".DS_Store", ".eslintcache", ".phpunit.result.cache", "coverage.xml")
 _CACHE = re.compile(
     r"/(?:(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.hypothesis|\.nyc_output|htmlcov)/"
-    r"|(?:\.coverage|\.DS_Store|\.eslintcache|\.phpunit\.result\.cache|coverage\.xml|cully-replay-\w+\.html)$)"
+    rf"|(?:{'|'.join(map(re.escape, _CACHE_FILES))}|cully-replay-\w+\.html)$)"
 )
-CACHE_ENDINGS = (".coverage", ".DS_Store", ".eslintcache", ".result.cache", "coverage.xml", ".html")
+CACHE_ENDINGS = (*_CACHE_FILES, ".html")
 """Each cache that is a single file ends with one of these."""
 _LEFT_BEHIND = re.compile(
     r"(?:^|/)(?:node_modules|\.venv|\.tox|\.nox|[^/]+\.egg-info)/|^venv/|(?:\.log|\.sw[a-p]|~|(?:^|/)\.?#[^/]*)$"
