@@ -1,10 +1,12 @@
 import gc
 import os
 import signal
+import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import warm
 from tests.support.sandbox import Sandbox
 
 settings.register_profile(
@@ -21,11 +23,25 @@ def away_from_the_real_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CULLY_EVAL_INTERVAL", "off")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cold", action="store_true", help="start each `cully` anew: see support/warm.py")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def warm_starts(request):
+    with warm.serving(), pytest.MonkeyPatch.context() as patch:
+        if not request.config.getoption("--cold"):
+            patch.setattr(Sandbox, "Popen", warm.Warm)
+        yield
+
+
 @pytest.fixture
-def sandbox(tmp_path, monkeypatch):
+def sandbox(tmp_path, monkeypatch, request):
     """A Sandbox whose environment this process shares, for tests that call Cully's functions."""
     box = Sandbox(tmp_path)
     box.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # our plugins would double the cost of its pytest
+    if request.node.get_closest_marker("cold"):
+        box.Popen = subprocess.Popen
     for name in ("HOME", "CULLY_HOME"):
         monkeypatch.setenv(name, box.env[name])
     return box

@@ -2,9 +2,11 @@
 
 import contextlib
 import json
+import os
 import subprocess
 
 from cully.verdict.outputs import read_content
+from tests.support import warm
 from tests.support.programs import CULLY, require
 from tests.support.sandbox import eventually
 
@@ -26,14 +28,19 @@ def alive(pid):
 
 def recorder_of(pid):
     """The process id of the recorder that this `cully run` started."""
-    return eventually(lambda: next((c for c, line in children(pid).items() if "cully.recorder" in line), 0))
+
+    def is_recorder(child, line):
+        with contextlib.suppress(ProcessLookupError):
+            return "cully.recorder" in line or (warm.__file__ in line and os.getsid(child) == child)
+
+    return eventually(lambda: next((child[0] for child in children(pid).items() if is_recorder(*child)), 0))
 
 
 class RunningSession:
     def __init__(self, sandbox, *, cwd=None, env=None, command=("sh", "-c", WAIT_FOR_EOF), prefix=()):
         self._sandbox = sandbox
         self.env = {**sandbox.env, **(env or {})}
-        self.process = subprocess.Popen(
+        self.process = sandbox.Popen(
             [*prefix, CULLY, "run", *command],
             cwd=cwd or sandbox.project,
             env=self.env,

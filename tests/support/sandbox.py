@@ -16,6 +16,9 @@ from tests.support.programs import CULLY
 
 
 class Sandbox:
+    Popen = subprocess.Popen
+    """How it starts `cully`. The tests put `warm.Warm` here, and the benchmarks do not."""
+
     def __init__(self, folder):
         self.folder = Path(os.path.realpath(folder))
         self.home = self.folder / "home"
@@ -62,16 +65,19 @@ class Sandbox:
         self.git("commit", "-qm", "work", "--allow-empty")
 
     def cully(self, *words, cwd=None, env=None, stdin="", check=True):
-        done = subprocess.run(
+        with self.Popen(
             [CULLY, *map(str, words)],
             cwd=cwd or self.project,
             env={**self.env, **(env or {})},
-            input=stdin,
-            capture_output=True,
+            **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
             encoding="utf-8",
             errors="surrogateescape",
-            timeout=120,
-        )
+        ) as process:
+            try:
+                printed = process.communicate(stdin, timeout=120)
+            finally:
+                process.kill()
+        done = subprocess.CompletedProcess(process.args, process.returncode, *printed)
         if check:
             assert done.returncode == 0, done.stdout + done.stderr
         return done
