@@ -55,7 +55,9 @@ def documentation() -> dict[str, str]:
     """Real English from the installed Python: each long docstring's first sentence, and the rest of it."""
     passages = {}
     for path in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")):
-        for node in ast.walk(ast.parse(path.read_bytes())):
+        for node in (nodes := [ast.parse(path.read_bytes())]):
+            # As `ast.walk`, but an expression holds no definition, and most nodes are in one.
+            nodes += (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
             if isinstance(node, ast.FunctionDef | ast.ClassDef):
                 sentence, _, rest = (ast.get_docstring(node) or "").partition("\n\n")
                 if 30 < len(sentence) < 160 and len(rest) > 200:

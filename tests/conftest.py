@@ -53,6 +53,11 @@ def pytest_xdist_auto_num_workers():
     return min(2 * (os.cpu_count() or 1) + 1, 8)
 
 
+def pytest_collection_modifyitems(items):
+    """Workers steal from the end of the list, and each that took one of these would start its own."""
+    items.sort(key=lambda item: {"any_browser", "browser"}.isdisjoint(item.fixturenames))
+
+
 def pytest_collection_finish():
     gc.freeze()  # or each search for garbage walks thousands of tests
 

@@ -5,12 +5,13 @@ import json
 import subprocess
 
 from tests.support.programs import CULLY
+from tests.support.sandbox import Sandbox
 
 
 class Client:
     def __init__(self, cwd, env, command=(CULLY, "mcp"), *, probe=None):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        self.process = subprocess.Popen(command, cwd=cwd, env=env, bufsize=0, **pipes)
+        self.process = Sandbox.Popen(command, cwd=cwd, env=env, bufsize=0, **pipes)
         self._replies = open(self.process.stdout.fileno(), "rb", closefd=False)  # noqa: SIM115
         self._ids = itertools.count(1)
         hello = {

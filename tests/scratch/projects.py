@@ -5,7 +5,7 @@ import os
 import pwd
 import site
 import subprocess
-import sys
+import venv
 from pathlib import Path
 
 from tests.support.programs import require
@@ -18,7 +18,7 @@ NEW_TEST = OLD_TEST + "\n\ndef test_first():\n    assert total([2]) == 2\n"
 
 def make_venv(folder, source):
     """With `source` installed as an editable install is, and the pytest of these tests."""
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    venv.create(folder, symlinks=True)
     (packages,) = folder.glob("lib/*/site-packages")
     (packages / "tools.pth").write_text(site.getsitepackages()[0] + "\n")
     (packages / "__editable__.ledger.pth").write_text(f"{source}\n")

@@ -32,6 +32,7 @@ Without a namespace or an agent the test skips.
 """
 
 import contextlib
+import functools
 import shutil
 import subprocess
 import tempfile
@@ -82,14 +83,10 @@ class Lab:
         self._agents = {}
 
     def __enter__(self):
-        with contextlib.ExitStack() as stack:
-            # Short, for socket paths, and not above HOME: Codex will not unpack its helpers there.
-            folder = Path(tempfile.mkdtemp(prefix="lab-"))
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
-            self._namespace = Namespace()
-            stack.callback(self._namespace.close)
-            self._cleanup = stack.pop_all()
-        self.prefix = self._namespace.prefix
+        self._cleanup = contextlib.ExitStack()
+        # Short, for socket paths, and not above HOME: Codex will not unpack its helpers there.
+        folder = Path(tempfile.mkdtemp(prefix="lab-"))
+        self._cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
         self._bin = folder / "bin"
         self._bin.mkdir()
         (folder / "tmp").mkdir()
@@ -101,6 +98,14 @@ class Lab:
 
     def __exit__(self, *error):
         self._cleanup.close()
+
+    @functools.cached_property
+    def _namespace(self):
+        return self._cleanup.enter_context(contextlib.closing(Namespace()))
+
+    @property
+    def prefix(self):
+        return self._namespace.prefix
 
     def agent(self, name, *, old=False):
         """With `old`, the oldest version that Cully supports."""

@@ -32,17 +32,21 @@ AT_START = {"LANG": "C.UTF-8", "TZ": "UTC"}
 LIBRARIES = ("pathspec", "tomllib", "tree_sitter", "tree_sitter_bash")
 TOO_LARGE = ("mcp", "psycopg", "textual")  # few commands need them, and every fork would be slower
 
-_PARAMETERS = inspect.signature(subprocess.Popen._execute_child)
+_PARAMETERS = list(inspect.signature(subprocess.Popen._execute_child).parameters)[1:]
+
+
+def _starts_differently(env):
+    names = {name for name in env if name.startswith(READ_AT_START)} - {"PYTHONDONTWRITEBYTECODE"}
+    return {name: env[name] for name in names} != AT_START
 
 
 class _Forking(subprocess.Popen):
     """Starts whatever is not `PROGRAM` as `Popen` does."""
 
     def _execute_child(self, *arguments):
-        given = types.SimpleNamespace(**_PARAMETERS.bind(self, *arguments).arguments)
-        env = dict(os.environ if given.env is None else given.env)
-        at_start = {name: value for name, value in env.items() if name.startswith(READ_AT_START)}
-        if list(given.args)[: len(self.PROGRAM)] != self.PROGRAM or at_start != AT_START:
+        given = types.SimpleNamespace(**dict(zip(_PARAMETERS, arguments, strict=True)))
+        env = os.environ if given.env is None else given.env
+        if list(given.args)[: len(self.PROGRAM)] != self.PROGRAM or _starts_differently(env):
             super()._execute_child(*arguments)
             return
         streams = enumerate((given.p2cread, given.c2pwrite, given.errwrite))
@@ -50,7 +54,7 @@ class _Forking(subprocess.Popen):
         os.umask(umask := os.umask(0o077))
         order = {
             "argv": list(map(str, given.args[len(self.PROGRAM) - 1 :])),
-            "env": {name: str(value) for name, value in env.items()},
+            "env": {name: str(env[name]) for name in env},
             "cwd": os.path.abspath(given.cwd or "."),
             "umask": umask,
             "places": list(files),
@@ -189,6 +193,8 @@ def _serve():
         caller = socket.socket(fileno=files.pop(0))
         with caller.makefile("rb") as orders:
             order = json.loads(orders.readline())
+        if order["argv"][1:] == ["mcp"]:
+            importlib.import_module("cully.memory.server")
         if not (pid := os.fork()):
             _run("cully.__main__", files, **order)
         callers[pid] = caller

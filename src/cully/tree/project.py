@@ -5,6 +5,7 @@ This reads `.git` directly, so it is quick enough for every event and works when
 
 import os
 import re
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,18 +40,12 @@ class Project(NamedTuple):
         return head[:7] or None
 
 
-def _first_line(path: Path) -> str:
+def _first_line(path: str | Path) -> str:
     try:
-        return os.fsdecode(path.read_bytes()).rstrip("\r\n")
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read()).rstrip("\r\n")
     except OSError:
         return ""
-
-
-def _git_dir(folder: Path) -> Path | None:
-    marker = folder / ".git"
-    if os.path.isfile(marker):
-        marker = folder / _first_line(marker).removeprefix("gitdir: ")
-    return Path(os.path.realpath(marker)) if os.path.isfile(marker / "HEAD") else None
 
 
 def _start(folder: str | Path) -> Path:
@@ -61,15 +56,21 @@ def _start(folder: str | Path) -> Path:
 
 
 def _repository_at(folder: Path) -> Project | None:
-    if not (git_dir := _git_dir(folder)):
+    """`folder` is a real path, so only what leads elsewhere needs resolving."""
+    git_dir = folder / ".git"
+    if os.path.isfile(git_dir) or os.path.islink(git_dir):
+        named = _first_line(git_dir).removeprefix("gitdir: ")
+        git_dir = Path(os.path.realpath(folder / named if named else git_dir))
+    if not os.path.isfile(f"{git_dir}/HEAD"):
         return None
-    return Project(folder, git_dir, Path(os.path.realpath(git_dir / _first_line(git_dir / "commondir"))))
+    shared = _first_line(f"{git_dir}/commondir")
+    return Project(folder, git_dir, Path(os.path.realpath(git_dir / shared)) if shared else git_dir)
 
 
 def find_repository(folder: str | Path) -> Project:
     """The Git work tree around a folder, as Git itself finds it."""
     start = _start(folder)
-    return next(filter(None, map(_repository_at, (start, *start.parents))), Project(start))
+    return next(filter(None, map(_repository_at, chain([start], start.parents))), Project(start))
 
 
 def _holds_files_of(git_dir: Path, folder: str) -> bool:
@@ -84,7 +85,7 @@ def _holds_files_of(git_dir: Path, folder: str) -> bool:
 
 def find_project(folder: str | Path) -> Project:
     start = _start(folder)
-    for candidate in (start, *start.parents):
+    for candidate in chain([start], start.parents):
         if project := _repository_at(candidate):
             # A home folder's repository of dotfiles is not the project of every folder below it.
             at_home = candidate != start and str(candidate) == os.path.realpath(os.path.expanduser("~"))
