@@ -33,6 +33,7 @@ def long_notes():
 
 
 @pytest.mark.parametrize("collection", [real_english, long_notes])
+@pytest.mark.parametrize("url", [""], ids=["sqlite"])
 def test_ranking_is_no_worse_than_plain_bm25(store, collection):
     texts, questions = collection()
     load(store, texts)
@@ -40,6 +41,15 @@ def test_ranking_is_no_worse_than_plain_bm25(store, collection):
         baseline = sum(about in plain.best(question) for question, about in questions)
     assert len(questions) / 2 < baseline < len(questions)
     assert sum(about in best(store, question) for question, about in questions) >= baseline
+
+
+def test_postgresql_ranks_as_sqlite_does(sandbox, postgres):
+    texts, questions = real_english()
+    with Store(sandbox.cully_home) as sqlite, Store(sandbox.cully_home, postgres.emptied()) as postgresql:
+        load(sqlite, texts)
+        load(postgresql, texts)
+        for question, _ in questions[::8]:
+            assert best(postgresql, question) == best(sqlite, question)
 
 
 def test_the_quick_first_pass_keeps_the_best_note_and_nearly_all_of_the_top_five(sandbox, monkeypatch):

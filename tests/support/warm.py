@@ -120,6 +120,7 @@ def _run(module, files, argv, env, cwd, umask, places, leader):
     try:
         if leader:
             os.setsid()
+        atexit._clear()
         signal.set_wakeup_fd(-1)
         for number in signal.valid_signals():
             if callable(signal.getsignal(number)):
