@@ -5,7 +5,7 @@ import pytest
 
 from bench.memory_corpus import Corpus, PlainSearch, documentation
 from cully.memory import index
-from cully.memory.note import Note
+from cully.memory.note import Note, storable
 from cully.memory.store import Store
 
 
@@ -22,7 +22,7 @@ def best(store, question):
 @functools.cache
 def real_english():
     passages = documentation()
-    return list(passages.values()), [(sentence, n) for n, sentence in enumerate(passages)]
+    return list(map(storable, passages.values())), [(sentence, n) for n, sentence in enumerate(passages)]
 
 
 @functools.cache
