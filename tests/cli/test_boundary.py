@@ -1,5 +1,6 @@
 """What every command shares: help, errors, pipes, locales, colour and completion."""
 
+import os
 import subprocess
 
 import click
@@ -75,10 +76,13 @@ def test_names_never_act_on_the_terminal_in_any_locale(troubled):
 
 
 def test_a_reader_that_stops_early_causes_no_error(troubled):
-    for report in (*REPORTS, "replay --json", "--help"):
-        line = f"(sleep 0.2; {CULLY} {report}) | true"
-        done = subprocess.run(line, shell=True, cwd=troubled.project, env=troubled.env, capture_output=True)
-        assert done.stderr == b"", report
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as unread:
+        streams = {"stdout": unread, "stderr": subprocess.PIPE}
+        for report in (*REPORTS, "replay --json", "--help"):
+            done = subprocess.run([CULLY, *report.split()], cwd=troubled.project, env=troubled.env, **streams)
+            assert done.stderr == b"", report
 
 
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])

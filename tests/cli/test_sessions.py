@@ -111,6 +111,7 @@ def test_a_mistake_in_the_projects_file_is_shown_and_recording_goes_on(sandbox):
     assert ("line 2" in text, "0 ✓  1 ✕" in text) == (True, True)
 
 
+@pytest.mark.cold
 def test_the_demo_runs_without_a_terminal_and_leaves_nothing(sandbox):
     (scratch := sandbox.folder / "tmp").mkdir()
     (own := sandbox.folder / "own.gitconfig").write_text("[commit]\ngpgSign\n[push]\ngpgSign\n")

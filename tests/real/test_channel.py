@@ -7,8 +7,11 @@ from tests.support.lab import Lab
 from tests.support.model_apis import steps
 
 CHECK = "pytest -q -p no:cacheprovider"
-# The pause is a slow command's: the recorder mends twice a second.
-CLEAN_UP = 'rm -r "/tmp/cully-$CULLY_SESSION.sock" "$CULLY_HOME/run" "$CULLY_HOME/bin"; sleep 1.5'
+# A slow command, which outlasts the recorder's mending.
+CLEAN_UP = """socket=/tmp/cully-$CULLY_SESSION.sock
+rm -r "$socket" "$CULLY_HOME/run" "$CULLY_HOME/bin"
+until [ -S "$socket" ] && [ -x "$CULLY_HOME/bin/hook" ]; do sleep 0.1; done
+"""
 
 
 def events(sandbox):

@@ -43,6 +43,7 @@ def test_a_fault_in_advice_or_display_does_not_stop_the_recording(sandbox, fault
 
 
 @pytest.mark.parametrize(("death", "replaced"), [(signal.SIGSEGV, False), (signal.SIGKILL, True)])
+@pytest.mark.cold
 def test_a_fault_signal_is_a_crash_and_a_kill_is_not(sandbox, death, replaced):
     with RunningSession(sandbox) as session:
         pump = session.process.pid

@@ -63,6 +63,7 @@ def test_a_check_that_is_heard_of_after_the_prompt_counts_for_the_code_that_the_
     assert not os.path.exists(f"/tmp/cully-{session.id}.sock")
 
 
+@pytest.mark.cold
 def test_the_next_command_sees_the_end_of_an_agent_that_exited_before_its_recorder_had_started(sandbox):
     with Tmux(sandbox.env) as tmux:
         tmux.start("cully run false; cully status --json >../status", sandbox.project).wait("EXIT=0")

@@ -15,6 +15,7 @@ from tests.support.story import failing, passing
 from tests.support.tmux import Tmux
 
 
+@pytest.mark.cold
 def test_arguments_streams_umask_and_exit_status_are_the_agents_own(sandbox):
     script = 'printf "%s|" "$@"; cat; umask; echo "$CULLY_AGENT" >&2; exit 7'
     words = ["--help", "", "--", "a b", "--nudge"]
@@ -28,11 +29,13 @@ def test_arguments_streams_umask_and_exit_status_are_the_agents_own(sandbox):
 
 
 @pytest.mark.parametrize("locale", [{"LANG": "C"}, {"LANG": "C", "LC_CTYPE": "C.UTF-8"}])
+@pytest.mark.cold
 def test_the_agent_gets_the_users_environment_and_two_more_variables(sandbox, locale):
     seen = dict(line.split("=", 1) for line in sandbox.cully("run", "env", env=locale).stdout.splitlines())
     assert seen == {**sandbox.env, **locale, "CULLY_AGENT": "env", "CULLY_SESSION": seen["CULLY_SESSION"]}
 
 
+@pytest.mark.cold
 def test_an_agent_ended_by_a_signal_ends_cully_the_same_way(sandbox):
     assert sandbox.cully("run", "sh", "-c", "kill -TERM $$", check=False).returncode == -signal.SIGTERM
     assert sandbox.json("status")["partial"] == []
@@ -72,6 +75,7 @@ def test_an_empty_directory_made_for_cully_becomes_owner_only(sandbox):
     assert stat.S_IMODE(sandbox.cully_home.stat().st_mode) == 0o700
 
 
+@pytest.mark.cold
 def test_when_a_hook_returns_its_event_is_in_the_journal(sandbox):
     with RunningSession(sandbox) as session:
         for count in range(1, 6):
@@ -91,6 +95,7 @@ def test_what_cannot_be_read_is_counted_as_partial_data(sandbox):
         assert len(session.steps()) == 1
 
 
+@pytest.mark.cold
 def test_a_killed_recorder_is_replaced_and_remembers_the_session(sandbox):
     with RunningSession(sandbox) as session:
         for number in range(3):
@@ -102,6 +107,7 @@ def test_a_killed_recorder_is_replaced_and_remembers_the_session(sandbox):
     assert status["partial"] == ["the recorder restarted 3 times, so an event may be missing"]
 
 
+@pytest.mark.cold
 def test_a_long_lived_pipe_outlives_a_recorder_without_a_loss_or_a_repeat(sandbox):
     with RunningSession(sandbox) as session:
         environment = {**sandbox.env, "CULLY_SESSION": session.id}
@@ -113,6 +119,7 @@ def test_a_long_lived_pipe_outlives_a_recorder_without_a_loss_or_a_repeat(sandbo
         assert [step["path"] for step in session.steps()] == ["before.py", "after.py"]
 
 
+@pytest.mark.cold
 def test_when_no_recorder_can_run_hooks_are_still_answered(sandbox):
     with RunningSession(sandbox) as session:
         session.send(read())
@@ -123,6 +130,7 @@ def test_when_no_recorder_can_run_hooks_are_still_answered(sandbox):
 
 
 @pytest.mark.parametrize("with_recorder", [False, True])
+@pytest.mark.cold
 def test_a_session_whose_process_died_is_not_running(sandbox, with_recorder):
     with RunningSession(sandbox) as session:
         session.send(read())
@@ -221,6 +229,7 @@ def test_a_folder_without_git_is_a_project(sandbox):
     assert {"branch", "uncommitted", "context_percent"}.isdisjoint(status)
 
 
+@pytest.mark.cold
 def test_a_project_cannot_shadow_cullys_modules(sandbox):
     for name in ("json.py", "cully/__init__.py", "selectors.py"):
         sandbox.write(name, "raise SystemExit(9)")

@@ -66,6 +66,7 @@ CLAUDE_READ = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_inpu
 
 
 @pytest.mark.parametrize(("agent", "step"), [("generic", edit("%s.py")), ("claude", CLAUDE_READ)])
+@pytest.mark.cold
 def test_a_recorder_killed_while_appending_loses_and_repeats_no_event(sandbox, agent, step):
     """The generic hook comes by the socket, and the others by a slot."""
     chance = random.Random(9)

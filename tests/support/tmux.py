@@ -7,6 +7,7 @@ import tempfile
 import time
 
 from tests.support.programs import require
+from tests.support.sandbox import eventually
 
 
 class Tmux:
@@ -66,8 +67,10 @@ class Tmux:
         self("send-keys", *keys)
 
     def say(self, text):
+        before = self.screen()
         self.keys("-l", text)
-        time.sleep(0.5)  # agents take an instant Enter for part of a paste
+        eventually(lambda: (now := self.screen()) != before and text.strip() in now, 60)
+        time.sleep(0.3)  # agents take an Enter that comes sooner for part of a paste
         self.keys("Enter")
 
     def resize(self, columns, rows):
