@@ -41,7 +41,7 @@ def sandbox(tmp_path, monkeypatch, request):
     box = Sandbox(tmp_path)
     box.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"  # our plugins would double the cost of its pytest
     if request.node.get_closest_marker("cold"):
-        box.Popen = subprocess.Popen
+        monkeypatch.setattr(Sandbox, "Popen", subprocess.Popen)
     for name in ("HOME", "CULLY_HOME"):
         monkeypatch.setenv(name, box.env[name])
     return box

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import anyio
 import mcp
+import pytest
 
 from cully.journal import live
 from cully.memory import postgres as postgres_database
@@ -196,6 +197,7 @@ def test_a_frozen_database_cannot_hold_the_agent(sandbox, monkeypatch):
             call.join()
 
 
+@pytest.mark.cold
 def test_calls_in_progress_are_answered_when_the_input_ends(sandbox):
     with Client(sandbox.project, sandbox.env) as client:
         for number in range(10, 15):
@@ -207,6 +209,7 @@ def test_calls_in_progress_are_answered_when_the_input_ends(sandbox):
     assert saved == {note["id"] for note in sandbox.json("memory", "list")["notes"]}
 
 
+@pytest.mark.cold
 def test_a_client_that_goes_away_mid_call_ends_the_server_quietly(sandbox):
     with Client(sandbox.project, sandbox.env) as client:
         client.process.stdout.close()

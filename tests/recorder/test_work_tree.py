@@ -27,6 +27,7 @@ def advice(sandbox):
     }
 
 
+@pytest.mark.cold
 def test_a_change_by_a_command_is_unchecked_before_any_check_has_run(committed):
     with RunningSession(committed) as session:
         committed.write("app.py", "two")

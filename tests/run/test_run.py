@@ -213,6 +213,7 @@ def test_a_change_through_the_shell_is_unchecked_even_once_committed(sandbox, pa
     assert sandbox.json("status")["verification"] == verification
 
 
+@pytest.mark.cold
 def test_the_start_holds_the_branch_head_and_only_the_files_already_changed(sandbox):
     sandbox.commit()
     sandbox.write("mine.py", "")

@@ -1,8 +1,9 @@
 """Cully's commands and recorder, forked from a process that has already imported them.
 
 Imports are most of a command's time, and the tests start thousands. Each is still a process of its own,
-with its own environment, folder, streams and exit code. What differs is its parent and its name in `ps`,
-so a test of the process itself is marked `cold`. `pytest --cold` starts every one anew.
+with its own environment, folder, streams and exit code. But its parent and its name in `ps` differ, it skips
+Python's shutdown, and a recorder is ready at once, with the module state of its `cully run`. A test that
+depends on any of that is marked `cold`. `pytest --cold` starts every one anew.
 """
 
 import atexit
@@ -46,17 +47,16 @@ class _Forking(subprocess.Popen):
     def _execute_child(self, *arguments):
         given = types.SimpleNamespace(**dict(zip(_PARAMETERS, arguments, strict=True)))
         env = os.environ if given.env is None else given.env
-        if list(given.args)[: len(self.PROGRAM)] != self.PROGRAM or _starts_differently(env):
+        unusual = given.executable or given.preexec_fn or max(given.umask, given.process_group) >= 0
+        if list(given.args)[: len(self.PROGRAM)] != self.PROGRAM or unusual or _starts_differently(env):
             super()._execute_child(*arguments)
             return
         streams = enumerate((given.p2cread, given.c2pwrite, given.errwrite))
         files = {at: at if file == -1 else file for at, file in streams} | {at: at for at in given.pass_fds}
-        os.umask(umask := os.umask(0o077))
         order = {
             "argv": list(map(str, given.args[len(self.PROGRAM) - 1 :])),
             "env": {name: str(env[name]) for name in env},
             "cwd": os.path.abspath(given.cwd or "."),
-            "umask": umask,
             "places": list(files),
             "leader": given.start_new_session,
         }
@@ -78,7 +78,7 @@ class Warm(_Forking):
             socket.send_fds(self.server, [b"!"], [theirs.fileno(), *files])
             ours.sendall(json.dumps(order).encode() + b"\n")
             self._news = ours.makefile("rb", buffering=0)
-        return int(self._news.readline())
+            return int(self._news.readline())
 
     def poll(self):
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -114,7 +114,7 @@ class _WithRecorder(_Forking):
         return pid
 
 
-def _run(module, files, argv, env, cwd, umask, places, leader):
+def _run(module, files, argv, env, cwd, places, leader):
     """Become what `exec` would make of this process, and never return."""
     status = 1
     try:
@@ -136,14 +136,13 @@ def _run(module, files, argv, env, cwd, umask, places, leader):
         sys.stdout = open(1, "w", closefd=False, errors="surrogateescape")  # noqa: SIM115
         sys.stderr = open(2, "w", 1, closefd=False, errors="backslashreplace")  # noqa: SIM115
         os.chdir(cwd)
-        os.umask(umask)
         os.environ.clear()
         os.environ.update(env)
         sys.argv = argv
         sys.modules[module].main()
         status = 0
     except SystemExit as end:
-        status = end.code or 0
+        status = end.code if isinstance(end.code, int) else int(bool(end.code))
     except BaseException:
         traceback.print_exc()
     finally:
@@ -193,13 +192,14 @@ def _serve():
             return
         caller = socket.socket(fileno=files.pop(0))
         with caller.makefile("rb") as orders:
-            order = json.loads(orders.readline())
-        if order["argv"][1:] == ["mcp"]:
-            importlib.import_module("cully.memory.server")
-        if not (pid := os.fork()):
-            _run("cully.__main__", files, **order)
-        callers[pid] = caller
-        caller.sendall(b"%d\n" % pid)
+            line = orders.readline()
+        with contextlib.suppress(OSError, ValueError):  # its test was stopped meanwhile
+            if (order := json.loads(line))["argv"][1:] == ["mcp"]:
+                importlib.import_module("cully.memory.server")
+            if not (pid := os.fork()):
+                _run("cully.__main__", files, **order)
+            callers[pid] = caller
+            caller.sendall(b"%d\n" % pid)
         for file in files:
             os.close(file)
 

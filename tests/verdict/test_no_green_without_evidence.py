@@ -67,6 +67,7 @@ def test_anyones_later_pass_clears_it(project):
 
 
 @pytest.mark.parametrize("step", [edit("app.py"), shell("./generate-and-commit")])
+@pytest.mark.cold
 def test_unchecked_work_that_was_committed_is_a_later_sessions_doubt(project, step):
     with RunningSession(project) as session:
         project.write("app.py", BROKEN)
@@ -148,6 +149,7 @@ def test_a_change_of_mode_after_a_pass_is_a_change(project):
 
 
 @pytest.mark.parametrize("steps", [[{"tool": "mcp__refactor__rename"}], [{"tool": "search"}], []])
+@pytest.mark.cold
 def test_a_change_by_an_unknown_tool_or_a_silent_agent_is_unchecked(project, steps):
     with RunningSession(project) as session:
         project.write("app.py", BROKEN)

@@ -57,12 +57,13 @@ def _start(folder: str | Path) -> Path:
 
 def _repository_at(folder: Path) -> Project | None:
     """`folder` is a real path, so only what leads elsewhere needs resolving."""
-    git_dir = folder / ".git"
-    if os.path.isfile(git_dir) or os.path.islink(git_dir):
-        named = _first_line(git_dir).removeprefix("gitdir: ")
-        git_dir = Path(os.path.realpath(folder / named if named else git_dir))
+    git_dir = marker = folder / ".git"
+    if os.path.isfile(marker):
+        git_dir = folder / _first_line(marker).removeprefix("gitdir: ")
     if not os.path.isfile(f"{git_dir}/HEAD"):
         return None
+    if git_dir != marker or os.path.islink(marker):
+        git_dir = Path(os.path.realpath(git_dir))
     shared = _first_line(f"{git_dir}/commondir")
     return Project(folder, git_dir, Path(os.path.realpath(git_dir / shared)) if shared else git_dir)
 
