@@ -27,7 +27,7 @@ _STOPS: dict[Phase, str] = {
     "error": "was stopped by an API error",
     "limit": "was stopped by a rate limit",
 }
-_SENT_BACK_SECONDS = 1.5  # by then a decoder has seen that a quick Stop hook kept the agent working
+_SENT_BACK_SECONDS = 1.5  # by then a decoder has seen that a Stop hook kept the agent working
 _LONGEST_STOP_HOOK = 600.0
 _VERDICT_WAIT = 3.0
 _LOOPS_HELD = 3
@@ -64,6 +64,8 @@ class Attention:
         self._loops_from = 0.0
         self._phase = phase_of(tracker)
         self._stop_from = math.inf
+        self._hook_seen = -math.inf
+        """When a Stop hook of the user's was last known to run."""
 
     @property
     def folder(self) -> Path:
@@ -90,9 +92,13 @@ class Attention:
 
     def _stop_due(self) -> float:
         """The alert says whether the work is verified, so it waits for Git's word on the work tree."""
-        if self._phase == "finished" and time.monotonic() >= self._stop_from and self._may_go_on():
-            return self._stop_from + _LONGEST_STOP_HOOK
-        return self._stop_from + (0 if self._trees.settled else _VERDICT_WAIT)
+        due = self._stop_from + (0 if self._trees.settled else _VERDICT_WAIT)
+        if self._phase != "finished" or due == math.inf:
+            return due
+        if self._may_go_on():
+            self._hook_seen = time.monotonic()
+        # An agent that the hook sends back says so only a moment after its end.
+        return max(due, min(self._hook_seen + _SENT_BACK_SECONDS, self._stop_from + _LONGEST_STOP_HOOK))
 
     def due(self) -> float:
         """When `take` has something, by the monotonic clock."""

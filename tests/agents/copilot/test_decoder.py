@@ -197,3 +197,17 @@ def test_a_stop_waits_for_the_log_to_tell_of_a_subagent_that_was_just_started(co
     ]
     monkeypatch.setattr("cully.agents.copilot.decoder.sleep", lambda _: late and copilot.log(late.pop(0)))
     assert copilot.hook("stop")[-1].woken_by == "subagent"
+
+
+def test_a_turn_may_go_on_until_the_log_tells_that_its_stop_hooks_have_ended(copilot):
+    copilot.hook("stop")
+    for entry in ("hook.start", "hook.end"):
+        assert copilot.decoder.may_go_on
+        copilot.log({"type": entry, "data": {"hookType": "agentStop"}})
+    assert not copilot.decoder.may_go_on
+
+
+def test_a_log_that_never_tells_of_a_stop_is_given_up_on(copilot, monkeypatch):
+    copilot.hook("stop")
+    monkeypatch.setattr("cully.agents.copilot.decoder.monotonic", lambda: 11)
+    assert not copilot.decoder.may_go_on

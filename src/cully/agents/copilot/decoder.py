@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from math import inf
 from pathlib import Path
 from time import monotonic, sleep
 
@@ -48,7 +49,8 @@ _LOGGED_STATES: dict[str, Activity] = {
 }
 # The log is written a moment after the hooks run.
 _POLLS_AFTER_A_TURN = 2
-_LOG_LAG_SECONDS = 1.5
+_LOG_LAG_SECONDS = 1.5  # as long as a hook may be held
+_LONGEST_LAG_SECONDS = 10.0  # on a busy machine
 
 
 def _logged(line: bytes) -> tuple[Payload, float]:
@@ -113,6 +115,8 @@ class CopilotDecoder(Decoder):
         self._shells = Shells()
         self._starts: dict[str, float] = {}
         self._last_hook = self._last_shell = self._last_stop = 0.0
+        self._stop_hook = self._stop_heard = -inf
+        """The last stop's time as its hook gave it, and by the monotonic clock."""
         self._state: Activity = "waiting"
         self._polls_left = 0
         self._stopping = self._delegated = False
@@ -131,7 +135,8 @@ class CopilotDecoder(Decoder):
         if (notice := text_at(payload, "notification_type")) in _QUESTIONS:
             return reports + self._become("permission", actor, awaits=_QUESTIONS[notice])
         if not actor and "stopReason" in payload:
-            reports += self._catch_up(time)
+            self._stop_hook, self._stop_heard = time, monotonic()
+            reports += self._catch_up()
         if not actor and ("prompt" in payload or "stopReason" in payload):
             return reports + self._become("working" if "prompt" in payload else "waiting")
         return reports
@@ -153,11 +158,11 @@ class CopilotDecoder(Decoder):
 
     @property
     def may_go_on(self) -> bool:
-        return self._stopping
+        return self._stopping or self._log_is_behind(_LONGEST_LAG_SECONDS)
 
     @property
     def polling(self) -> bool:
-        return self._state != "waiting" or self._polls_left > 0 or bool(self._shells) or self._stopping
+        return self._state != "waiting" or self._polls_left > 0 or bool(self._shells) or self.may_go_on
 
     def poll(self) -> Iterable[Report]:
         self._polls_left = max(self._polls_left - 1, 0)
@@ -210,12 +215,14 @@ class CopilotDecoder(Decoder):
             other.actor, other.cwd = actor, cwd
         return [*calls, *(self._shells.read(text, time) if tool in ("read_bash", "stop_bash") else ())]
 
-    def _catch_up(self, time: float) -> Iterator[Report]:
+    def _log_is_behind(self, patience: float) -> bool:
+        """It has yet to tell of the last stop, and may still do so."""
+        return self._last_stop < self._stop_hook - 1 and monotonic() < self._stop_heard + patience
+
+    def _catch_up(self) -> Iterator[Report]:
         """Only the log tells whether background work has ended, so wait until it has reached this hook."""
-        deadline, delegated, self._delegated = monotonic() + _LOG_LAG_SECONDS, self._delegated, False
-        while (delegated or self._shells or self._subagents) and self._last_stop < time - 1:
-            if monotonic() > deadline:
-                return
+        delegated, self._delegated = self._delegated, False
+        while (delegated or self._shells or self._subagents) and self._log_is_behind(_LOG_LAG_SECONDS):
             sleep(0.02)
             yield from self._read_log()
 
