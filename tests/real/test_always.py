@@ -226,7 +226,7 @@ def test_claude_codes_state_follows_an_early_escape_and_a_permission_that_was_gi
     tmux.say(" on")
     tmux.wait("Do you want")
     becomes("permission")
-    tmux.keys("Enter")
+    tmux.confirm("Do you want")
     becomes("working")
     assert not sandbox.steps()
     sandbox.write("go-on", "")

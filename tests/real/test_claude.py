@@ -156,7 +156,7 @@ def test_a_question_waits_for_the_user_and_a_refusal_is_no_step(lab, sandbox):
     tmux.say("Go")
     tmux.wait("Do you want")
     state_becomes("permission")
-    tmux.keys("Enter")
+    tmux.confirm("Do you want")
     state_becomes("working")
     sandbox.write("go-on", "")
     tmux.wait("touch refused")

@@ -217,7 +217,7 @@ def test_an_interactive_session_is_approved_once_and_runs_under_the_bar(lab, cod
     review_hooks(tmux, "Trust all")
     tmux.wait("Run tests?")
     eventually(lambda: "permission" in sandbox.cully("status").stdout)
-    eventually(lambda: "Run tests?" not in tmux.screen() or tmux.keys("Enter"))  # ignored at first
+    tmux.confirm("Run tests?")
     tmux.wait("It fails.")
     eventually(lambda: "waiting for you" in sandbox.cully("status").stdout)
     assert brief(sandbox) == [("check", None, "failed")]

@@ -35,7 +35,7 @@ def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab
     tmux = lab.tmux().start(["cully", "run", "gemini", "--prompt-interactive=Try it"], sandbox.project, 140)
     tmux.wait("Allow execution", 120)
     becomes(sandbox, "permission")
-    tmux.keys("Enter")
+    tmux.confirm("Allow execution")
     tmux.wait("It fails.")
     status = becomes(sandbox, "waiting")
     assert (status["checks"]["failed"], status["tests"]) == (1, {"passed": 0, "failed": 1})
@@ -53,8 +53,7 @@ def test_the_interactive_cli_reports_state_results_and_context_under_the_bar(lab
         tmux.wait("Allow execution")
         becomes(sandbox, "permission")
         if allowed:
-            tmux.keys("Enter")
-            tmux.wait("Allow execution", gone=True)
+            tmux.confirm("Allow execution")
             becomes(sandbox, "working")
         tmux.keys("Escape")
         becomes(sandbox, "waiting")

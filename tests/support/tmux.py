@@ -73,5 +73,9 @@ class Tmux:
         time.sleep(0.3)  # agents take an Enter that comes sooner for part of a paste
         self.keys("Enter")
 
+    def confirm(self, question):
+        """Agents ignore keys for a moment after a dialog opens. No other dialog may follow this one."""
+        eventually(lambda: question not in self.screen() or self.keys("Enter"), 60)
+
     def resize(self, columns, rows):
         self("resize-window", "-x", columns, "-y", rows)
