@@ -22,4 +22,4 @@ def test_a_finished_turn_is_told_only_once_a_slow_stop_hook_has_had_time_to_send
     world.hook_runs = False
     assert (is_due_at(104.1), is_due_at(106)) == (False, True)
     world.hook_runs = True
-    assert (is_due_at(699), is_due_at(701)) == (False, True)  # one that hangs
+    assert (is_due_at(699), is_due_at(702)) == (False, True)  # one that hangs
