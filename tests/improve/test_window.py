@@ -238,7 +238,8 @@ def test_without_proposals_every_key_is_harmless(tmp_path):
 
 def test_the_window_opens_in_a_real_terminal_and_takes_a_click(home, sandbox):
     with Tmux(sandbox.env) as tmux:
-        rows = tmux.start([CULLY, "improve"], sandbox.project, 40, 12).wait("q Quit").splitlines()
+        tmux.start([CULLY, "improve"], sandbox.project, 40, 12).wait("q Quit")
+        rows = tmux.wait(TITLE).splitlines()  # a frame after the buttons
         y = next(y for y, row in enumerate(rows, 1) if TITLE in row)
         x = rows[y - 1].index(TITLE) + 1
         tmux.keys("-l", f"\x1b[<0;{x};{y}M\x1b[<0;{x};{y}m")
